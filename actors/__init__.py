@@ -1,0 +1,1 @@
+"""The rules of the twelve actors: plain functions of a state, a message and the time."""

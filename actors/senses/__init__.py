@@ -1,0 +1,1 @@
+"""The ten senses, one to a file."""

@@ -1,0 +1,1 @@
+"""Messages, mailboxes, routes and subscriptions."""

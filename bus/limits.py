@@ -1,0 +1,19 @@
+"""How much input Vagus takes. Each limit is far above what real use brings."""
+
+MESSAGE_CHARS = 1_000_000  # a longer message still counts, but its tone is not read
+NAME_CHARS = 1_000  # sessions, titles, ids and queries
+TEXT_CHARS = 100_000  # card commands, notes and memories
+TOKENS = 10**12
+OPEN_ITEMS = 20_000
+SESSIONS = 1_000
+CARD_BYTES = 16 * 2**20
+IMPORT_BYTES = 16 * 2**20
+SETTINGS_BYTES = 2**20
+NESTING = 64
+SCENARIO_LINE_BYTES = 16 * 2**20
+SCENARIO_LINES = 5_000_000
+REQUEST_BYTES = 32 * 2**20
+WORKSPACE_FILES = 500_000
+WORKSPACE_FOLDERS = 100_000
+WATCHED_FOLDERS = 256
+WATCHERS = 16  # in one process

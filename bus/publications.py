@@ -1,0 +1,85 @@
+"""What subscribers receive. The bus fills in `at` and `seq` as it sends each one out."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+UNSTAMPED = datetime.fromtimestamp(0, UTC)
+
+
+class Publication(Struct, frozen=True, kw_only=True):
+    topic: str
+    at: datetime = UNSTAMPED
+    seq: int = 0
+
+
+class ReadingChange(Publication, frozen=True, kw_only=True):
+    """`sense/<name>` or `hormone/change`: the actor's new reading."""
+
+    reading: Any
+
+
+class HormoneEdge(Publication, frozen=True, kw_only=True):
+    """A hormone left its range, or came back into it."""
+
+    topic: str = "hormone/edge"
+    name: str
+    value: float
+    out_of_range: bool
+
+
+class OpenItem(Struct, frozen=True):
+    id: str
+    title: str
+    note: str
+    created_at: datetime
+    age_days: float
+    weight: float
+
+
+class Urge(Publication, frozen=True, kw_only=True):
+    """The being would like to speak first."""
+
+    topic: str = "urge"
+    reason: str
+    hours_since_dialogue: float | None
+    unresolved: OpenItem | None
+
+
+class ChannelDiff(Struct, frozen=True):
+    before: float
+    after: float
+    delta: float
+
+
+class CardChange(Publication, frozen=True, kw_only=True):
+    """One entity of a card changed. The channels are exact; `diff` has one decimal."""
+
+    topic: str = "dlc/change"
+    card_id: str
+    entity_id: str | None
+    command: str
+    narrative_ids: tuple[str, ...]
+    channels_before: dict[str, float]
+    channels_after: dict[str, float]
+    flags_before: dict[str, int]
+    flags_after: dict[str, int]
+    diff: dict[str, ChannelDiff]
+    timestamp: int
+
+
+class Fault(Publication, frozen=True, kw_only=True):
+    """Something failed. `source` is an actor's name, `watcher` or `store`."""
+
+    topic: str = "runtime/fault"
+    source: str
+    error: str
+    switched_off: bool = False
+
+
+class Lagged(Publication, frozen=True, kw_only=True):
+    """Stands in for the messages that a slow subscriber lost."""
+
+    topic: str = "runtime/lagged"
+    missed: int

@@ -1,0 +1,1 @@
+"""Stores, logs and the lock."""

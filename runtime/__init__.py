@@ -1,0 +1,1 @@
+"""An inner state for long-lived LLM agents that is computed, not prompted."""

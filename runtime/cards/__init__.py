@@ -1,0 +1,1 @@
+"""Cards in a running being: their folders, their handle and their tools."""

@@ -1,0 +1,1 @@
+"""The journal, and what it makes possible: replay, why and the report."""

@@ -1,0 +1,1 @@
+"""File activity: what the pulse is told about the workspace."""
