@@ -1,0 +1,71 @@
+"""The two ways in which a value moves: it approaches a target, or it takes a dose.
+
+Every move names its cause. A plain float forgets it. A `Traced` float remembers, so that running
+the same rules over one tells how much of the present value each cause still accounts for.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Move(NamedTuple):
+    """value = value before × `kept` + `amount`."""
+
+    before: "Move | None"
+    kept: float
+    amount: float
+    cause: str
+    at: float | None
+
+
+class Traced(float):
+    __slots__ = ("move",)
+    move: Move
+
+    def contributions(self) -> Iterator[tuple[str, float | None, float]]:
+        """(cause, time, what is left of it) for each move, newest first. They add up to self."""
+        move: Move | None = self.move
+        left = 1.0
+        while move:
+            yield move.cause, move.at, move.amount * left
+            left *= move.kept
+            move = move.before
+
+
+def trace(value: float, cause: str, at: float) -> float:
+    """`value` as a float that remembers its moves from here on."""
+    return _traced(value, Move(None, 0.0, float(value), cause, at))
+
+
+def approach(value: float, target: float, kept: float, cause: str) -> float:
+    """What is left when all but the share `kept` of the way to `target` has been gone."""
+    moved = target + (value - target) * kept
+    if type(value) is Traced:
+        return _traced(moved, Move(value.move, kept, target * (1 - kept), cause, None))
+    return moved
+
+
+def dose(
+    value: float,
+    amount: float,
+    cause: str,
+    at: float | None = None,
+    low: float = 0.0,
+    high: float = 1.0,
+) -> float:
+    """`value` + `amount`, kept in range. The cause is credited with what fitted."""
+    moved = value + amount
+    moved = low if moved < low else high if moved > high else moved
+    if type(value) is Traced:
+        return _traced(moved, Move(value.move, 1.0, moved - value, cause, at))
+    return moved
+
+
+def clamp(value: float) -> float:
+    return 0.0 if value < 0.0 else 1.0 if value > 1.0 else value
+
+
+def _traced(value: float, move: Move) -> Traced:
+    traced = Traced(value)
+    traced.move = move
+    return traced

@@ -1,0 +1,232 @@
+"""The hormone actor: session events move four values, and tell affect how the work is going."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vagus.actors.hormone import doses, sessions
+from vagus.actors.hormone.levels import HORMONES, Levels, debt_left, out_of_range, project
+from vagus.actors.hormone.sessions import Session
+from vagus.actors.hormone.settings import HormoneSettings
+from vagus.actors.hormone.state import (
+    ROW,
+    HormoneState,
+    from_plugin_keys,
+    pack_history,
+    plugin_keys,
+)
+from vagus.actors.locale import MINUTE, Phrase, within_hours
+from vagus.actors.rules import Reading, Rules, Step
+from vagus.bus.events import Outcome, ToolResult, TurnEnd, Usage
+from vagus.bus.letters import Closing, HumanMessage, Lasting, LineShown, Started, WorkOutcome
+from vagus.bus.publications import HormoneEdge
+from vagus.persistence.commit import Document
+
+PATH = "hormone/state.json"
+SUCCESS, SETBACK = WorkOutcome("success"), WorkOutcome("setback")
+
+
+class Hormones(Struct, frozen=True):
+    levels: Levels
+    state: HormoneState
+
+
+class HormoneReading(Reading, frozen=True):
+    cortisol: float
+    energy: float
+    dopamine: float
+    boredom: float
+    debt: float
+
+
+class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
+    name = "hormone"
+    about = Phrase(
+        "Stress (cortisol), energy, reward (dopamine) and boredom, each from 0 to 1.",
+        "压力（cortisol）、精力（energy）、奖赏（dopamine）和无聊（boredom），各在 0 到 1 之间。",
+    )
+    state_type = HormoneState
+    settings: HormoneSettings
+
+    @property
+    def topic(self) -> str:
+        return "hormone/change"
+
+    def start(self, now: float) -> HormoneState:
+        s = self.settings
+        starts = s.cortisol_start, s.energy_start, s.dopamine_start, s.boredom_start
+        return HormoneState(Levels(*starts, now, now, now))
+
+    def tick(self, state: HormoneState, now: float, seen: Any) -> Step[HormoneState]:
+        return self._edges(state, self._project(state, now))
+
+    def receive(
+        self, state: HormoneState, letter: Any, now: float, seen: Any
+    ) -> Step[HormoneState]:
+        match letter:
+            case HumanMessage(tone):
+                return self._message(state, tone, now)
+            case ToolResult(ok, session):
+                return self._tool_result(state, session or "", ok, now)
+            case Usage(tokens, cached, session):
+                turn = self._open_turn(state, session or "", now)
+                spent = tokens - cached * (1 - self.settings.cached_weight)
+                return self._put(
+                    state, session or "", replace(turn, tokens=turn.tokens + spent)
+                ), ()
+            case TurnEnd(tokens, session):
+                return self._end_turn(state, session or "", tokens, now)
+            case Outcome(good):
+                return state, (SUCCESS if good else SETBACK,)
+            case LineShown(names, named):
+                told = replace(state, told=names, told_at=now if named else state.told_at)
+                return (state if told == state else told), ()
+            case Lasting(session):
+                return _outlasting(state, {session or ""}), ()
+            case Started():
+                return _outlasting(state, set(state.sessions)), ()
+            case Closing():
+                return self._settle(state, now)
+        return state, ()
+
+    def _message(self, state: HormoneState, tone: str | None, now: float) -> Step[HormoneState]:
+        s = self.settings
+        levels = doses.message(self._project(state, now), s)
+        if tone == "praise":
+            return self._store(state, doses.praise(levels, s), "praised", WorkOutcome("praise"))
+        if tone == "blame":
+            return self._store(state, doses.blame(levels, s), "blamed", WorkOutcome("blame"))
+        return self._store(state, levels, "user-chat")
+
+    def _tool_result(
+        self, state: HormoneState, key: str, ok: bool, now: float
+    ) -> Step[HormoneState]:
+        turn, s = self._open_turn(state, key, now), self.settings
+        streak = 0 if ok else turn.streak + 1
+        turn = replace(turn, streak=streak, tools=turn.tools + 1, errors=turn.errors + (not ok))
+        state = self._put(state, key, turn)
+        if ok:
+            return state, ()
+        levels = doses.failure(self._project(state, now), s)
+        if streak % s.streak_length:
+            return self._store(state, levels, "tool-error")
+        return self._store(state, doses.streak(levels, s), "errors-3", SETBACK)
+
+    def _end_turn(
+        self, state: HormoneState, key: str, tokens: int, now: float
+    ) -> Step[HormoneState]:
+        turn, s = self._open_turn(state, key, now), self.settings
+        state = self._put(state, key, Session(now, turn.streak))
+        if not turn.tools:
+            return state, ()
+        night = within_hours(self.locale.local(now), s.night_from, s.night_until)
+        levels = doses.work(self._project(state, now), turn.tokens + tokens, night, s)
+        if turn.streak if s.judge_by_ending else turn.errors:
+            return self._store(state, levels, "turn-end")
+        return self._store(state, doses.clean_turn(levels, s), "turn-done", SUCCESS)
+
+    def _settle(self, state: HormoneState, now: float) -> Step[HormoneState]:
+        turns = [(s.opened_at or now, key) for key, s in state.sessions.items() if s.ends_on_close]
+        outputs: list[object] = []
+        for _, key in sorted(turns):
+            state, sent = self._end_turn(state, key, 0, now)
+            outputs += sent
+        return state, outputs
+
+    def _open_turn(self, state: HormoneState, key: str, now: float) -> Session:
+        session = sessions.find(state.sessions, key, now, self.settings.session_lasts * MINUTE)
+        return replace(session, fed_at=now, opened_at=session.opened_at or now, ends_on_close=True)
+
+    def _put(self, state: HormoneState, key: str, session: Session) -> HormoneState:
+        lasts = self.settings.session_lasts * MINUTE
+        return replace(state, sessions=sessions.put(state.sessions, key, session, lasts))
+
+    def _project(self, state: HormoneState, now: float) -> Levels:
+        return project(state.levels, now, self.settings, self.locale)
+
+    def _store(
+        self, state: HormoneState, levels: Levels, why: str, *letters: WorkOutcome
+    ) -> Step[HormoneState]:
+        s, history = self.settings, state.history
+        values = [getattr(levels, name) for name in HORMONES]
+        moved = sum(abs(getattr(levels, name) - getattr(state.levels, name)) for name in HORMONES)
+        if moved >= s.history_step:
+            row = ROW.pack(levels.at, *values, debt_left(levels, levels.at, s), why.encode())
+            history = (history + row)[-s.history_rows * ROW.size :]
+        state, edges = self._edges(replace(state, levels=levels, history=history), levels)
+        return state, (*edges, *letters)
+
+    def _edges(self, state: HormoneState, levels: Levels) -> Step[HormoneState]:
+        outside = out_of_range(levels, self.settings)
+        if outside == state.published:
+            return state, ()
+        return replace(state, published=outside), [
+            HormoneEdge(
+                name=name, value=round(getattr(levels, name), 3), out_of_range=name in outside
+            )
+            for name in HORMONES
+            if (name in outside) != (name in state.published)
+        ]
+
+    def shift(self, state: HormoneState, seconds: float) -> HormoneState:
+        times = ("at", "last_work", "last_message", "debt_at")
+        levels = replace(
+            state.levels, **{key: getattr(state.levels, key) + seconds for key in times}
+        )
+        moved = {
+            key: replace(
+                s, fed_at=s.fed_at + seconds, opened_at=s.opened_at and s.opened_at + seconds
+            )
+            for key, s in state.sessions.items()
+        }
+        rows = b"".join(ROW.pack(t + seconds, *row) for t, *row in ROW.iter_unpack(state.history))
+        told_at = state.told_at and state.told_at + seconds
+        return replace(state, levels=levels, sessions=moved, told_at=told_at, history=rows)
+
+    def view(self, state: HormoneState, now: float, seen: Any) -> Hormones:
+        return Hormones(self._project(state, now), state)
+
+    def reading(self, view: Hormones) -> HormoneReading:
+        levels = view.levels
+        return HormoneReading(
+            round(levels.cortisol, 3),
+            round(levels.energy, 3),
+            round(levels.dopamine, 3),
+            round(levels.boredom, 3),
+            round(debt_left(levels, levels.at, self.settings), 3),
+        )
+
+    def baseline(self, view: Hormones) -> dict[str, Any]:
+        return {name: getattr(self.settings, f"{name}_start") for name in HORMONES}
+
+    def drift(self, view: Hormones) -> float:
+        starts = self.baseline(view).items()
+        apart: list[float] = [abs(getattr(view.levels, name) - start) for name, start in starts]
+        return sum(apart) / len(apart)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (PATH,)
+
+    def exact(self, state: HormoneState) -> Any:
+        exact = super().exact(replace(state, history=b""))
+        del exact["history"]
+        return exact
+
+    def dump(self, state: HormoneState, view: Hormones, now: float) -> dict[str, Document]:
+        return {PATH: self.head(state, now) | plugin_keys(state, self.locale)}
+
+    def load(self, documents: Mapping[str, Document], now: float) -> HormoneState:
+        history = pack_history(documents.get(PATH, {}).get("history", ()))
+        return replace(super().load(documents, now), history=history)
+
+    def adopt(self, document: Document, now: float) -> HormoneState:
+        return from_plugin_keys(document)
+
+
+def _outlasting(state: HormoneState, keys: set[str]) -> HormoneState:
+    """The state in which closing leaves the turns of these sessions open."""
+    kept = {k: replace(s, ends_on_close=False) for k, s in state.sessions.items() if k in keys}
+    return replace(state, sessions=state.sessions | kept)

@@ -1,0 +1,80 @@
+"""The four values, and how time alone moves them from where the last event left them."""
+
+from msgspec import Struct
+
+from vagus.actors.curves import approach, dose
+from vagus.actors.hormone.settings import HormoneSettings
+from vagus.actors.locale import MINUTE, Locale, within_hours
+from vagus.actors.rules import Instant, Unit
+
+HORMONES = ("cortisol", "energy", "dopamine", "boredom")
+
+
+class Levels(Struct, frozen=True):
+    cortisol: Unit
+    energy: Unit
+    dopamine: Unit
+    boredom: Unit
+    at: Instant
+    last_work: Instant
+    last_message: Instant
+    debt: Unit = 0.0
+    debt_at: Instant = 0.0
+    rewards: float = 0.0  # how many came lately, for habituation
+
+
+def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> Levels:
+    at = levels.at
+    if now <= at:
+        return levels
+    minutes = (now - at) / MINUTE
+    calming = s.cortisol_half_life * (1 - s.dopamine_speeds_calming * levels.dopamine)
+    alone = max(0.0, now - max(at, levels.last_message + s.boredom_delay * MINUTE)) / MINUTE
+    return Levels(
+        approach(levels.cortisol, 0.0, 0.5 ** (minutes / calming), "time"),
+        _energy(levels, now, s, locale),
+        approach(levels.dopamine, 0.0, 0.5 ** (minutes / s.dopamine_half_life), "time"),
+        approach(levels.boredom, 1.0, 0.5 ** (alone / s.boredom_half_life), "silence"),
+        now,
+        levels.last_work,
+        levels.last_message,
+        levels.debt,
+        levels.debt_at,
+        levels.rewards and levels.rewards * 0.5 ** (minutes / s.habituation_half_life),
+    )
+
+
+def _energy(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> float:
+    energy, local = levels.energy, locale.local(now)
+    if local.date() != locale.local(levels.at).date():
+        energy = dose(energy, s.new_day_energy, "new day")
+    ceiling = 1 - debt_left(levels, now, s)
+    resting = (now - max(levels.at, levels.last_work + s.rest_delay * MINUTE)) / MINUTE
+    if resting > 0:
+        night = within_hours(local, s.night_from, s.night_until)
+        target = min(s.night_energy if night else s.day_energy, ceiling)
+        half_life = s.energy_half_life * (1 + s.cortisol_slows_rest * levels.cortisol)
+        energy = approach(energy, target, 0.5 ** (resting / half_life), "rest")
+    return under_ceiling(energy, ceiling)
+
+
+def debt_left(levels: Levels, now: float, s: HormoneSettings) -> float:
+    paid = (now - levels.debt_at) / (s.debt_lasts * MINUTE)
+    return 0.0 if paid >= 1 else levels.debt * (1 - max(0.0, paid))
+
+
+def under_ceiling(energy: float, ceiling: float) -> float:
+    return energy if energy <= ceiling else dose(energy, 0.0, "sleep debt", high=ceiling)
+
+
+def out_of_range(levels: Levels, s: HormoneSettings) -> tuple[str, ...]:
+    names: tuple[str, ...] = ()
+    if levels.cortisol > s.cortisol_above:
+        names += ("cortisol",)
+    if levels.energy < s.energy_below:
+        names += ("energy",)
+    if levels.dopamine > s.dopamine_above:
+        names += ("dopamine",)
+    if levels.boredom > s.boredom_above:
+        names += ("boredom",)
+    return names

@@ -1,0 +1,71 @@
+"""The hormones' constants. Times are minutes."""
+
+from typing import Annotated, Literal
+
+import attrs
+
+from vagus.actors.settings import Factor, Hour, Minutes, Period, Share, Span, Within
+
+
+@attrs.frozen
+class HormoneSettings:
+    period: Period = 300
+    mode: Literal["inject", "observe"] = "inject"
+    debug: bool = False
+    praise_words: tuple[str, ...] = ()
+    blame_words: tuple[str, ...] = ()
+
+    cortisol_start: Share = 0.2
+    energy_start: Share = 0.9
+    dopamine_start: Share = 0.1
+    boredom_start: Share = 0.05
+
+    cortisol_half_life: Span = 180
+    energy_half_life: Span = 240
+    dopamine_half_life: Span = 40
+    boredom_half_life: Span = 300
+    boredom_delay: Minutes = 25
+    rest_delay: Minutes = 30
+
+    new_day_energy: Share = 0.8
+    day_energy: Share = 0.9
+    night_energy: Share = 0.45
+    night_from: Hour = 0
+    night_until: Hour = 7
+    debt_per_cost: Factor = 1.3
+    debt_limit: Share = 0.4
+    debt_lasts: Span = 1_440
+
+    dopamine_speeds_calming: Annotated[float, Within(0, 0.99)] = 0.35
+    cortisol_slows_rest: Factor = 1.5
+    cortisol_raises_cost: Factor = 0.4
+    dopamine_lowers_cost: Factor = 0.5
+
+    daily_budget: Annotated[float, Within(1, 1e15)] = 13_000_000
+    cached_weight: Share = 1
+    least_cost_scale: Factor = 0.4
+    most_cost_scale: Factor = 2.5
+
+    message_boredom: Share = 0.3
+    praise_dopamine: Share = 0.4
+    praise_boredom: Share = 0.1
+    blame_cortisol: Share = 0.12
+    error_cortisol: Share = 0.08
+    streak_cortisol: Share = 0.15
+    streak_length: Annotated[int, Within(1, 1_000)] = 3
+    done_cortisol: Share = 0.2
+    done_dopamine: Share = 0.35
+    done_boredom: Share = 0.25
+
+    judge_by_ending: bool = False
+    habituation: Factor = 0
+    habituation_half_life: Span = 120
+
+    cortisol_above: Share = 0.75
+    energy_below: Share = 0.2
+    dopamine_above: Share = 0.6
+    boredom_above: Share = 0.55
+    remind_after: Minutes = 40
+    session_lasts: Span = 1_440
+    history_rows: Annotated[int, Within(1, 10_000)] = 400
+    history_step: Share = 0.02

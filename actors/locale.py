@@ -1,0 +1,41 @@
+"""Where a being lives: its time zone and its language."""
+
+from datetime import datetime, tzinfo
+from typing import Literal, NamedTuple
+
+Language = Literal["en", "zh"]
+
+MINUTE = 60.0
+HOUR = 3_600.0
+DAY = 86_400.0
+
+
+class Phrase(NamedTuple):
+    en: str
+    zh: str
+
+
+class Locale:
+    def __init__(self, zone: tzinfo, language: Language) -> None:
+        self.zone = zone
+        self.language = language
+        self._tongue = Phrase._fields.index(language)
+
+    def say(self, phrase: Phrase) -> str:
+        return phrase[self._tongue]
+
+    def local(self, instant: float) -> datetime:
+        return datetime.fromtimestamp(instant, self.zone)
+
+    def local_or_none(self, instant: float | None) -> datetime | None:
+        return None if instant is None else datetime.fromtimestamp(instant, self.zone)
+
+    def instant(self, when: datetime) -> float:
+        """Epoch seconds. A time with no zone is local, and the earlier one where it repeats."""
+        return (when if when.tzinfo else when.replace(tzinfo=self.zone)).timestamp()
+
+
+def within_hours(local: datetime, start: float, end: float) -> bool:
+    """Whether a time of day is from `start` to before `end`, which may lie across midnight."""
+    hour = local.hour + local.minute / 60
+    return start <= hour < end if start <= end else hour >= start or hour < end

@@ -1,0 +1,128 @@
+"""The one short line that tells the model what has changed in it. Most turns have none."""
+
+import json
+from typing import NamedTuple
+
+import attrs
+
+from vagus.actors.hormone.actor import Hormones
+from vagus.actors.hormone.levels import out_of_range
+from vagus.actors.hormone.settings import HormoneSettings
+from vagus.actors.locale import MINUTE, Locale, Phrase
+from vagus.actors.senses.expression_bias import Expression, underlying_tone
+from vagus.actors.senses.unresolved_weight import Unresolved
+from vagus.actors.settings import Share
+from vagus.bus.letters import LineShown
+
+PREFIX = "[hormone] "
+LONGEST = 110
+SHORTEST_TITLE = 12
+
+
+@attrs.frozen
+class PromptSettings:
+    senses: bool = False
+    tone_margin: Share = 0.05
+    heavy_item: Share = 0.6
+
+
+class Advice(NamedTuple):
+    full: Phrase
+    brief: Phrase  # all four brief ones fit in a line
+
+
+ADVICE = {
+    "cortisol": Advice(
+        Phrase("keep answers short, take on no extra work", "回答简短，别主动揽活"),
+        Phrase("be brief", "简短些"),
+    ),
+    "energy": Advice(
+        Phrase("one sentence where one will do", "能一句话说完就一句"),
+        Phrase("say less", "少说些"),
+    ),
+    "dopamine": Advice(
+        Phrase("room to say a little more", "可以多说两句"), Phrase("chat a bit", "可多聊")
+    ),
+    "boredom": Advice(
+        Phrase("free to bring something up", "可以主动找个话题"), Phrase("speak up", "找话题")
+    ),
+}
+TONES = {
+    "terse": Phrase("tone: terse, stay civil", "语气：有点急，但保持礼貌"),
+    "withdrawn": Phrase("tone: withdrawn", "语气：低落"),
+    "playful": Phrase("tone: playful", "语气：俏皮"),
+    "warm": Phrase("tone: warm", "语气：温和"),
+    "neutral": Phrase("tone: neutral again", "语气：恢复平常"),
+}
+STILL_OPEN = Phrase("still open: ", "还惦记着：")
+COLON, SEMICOLON = Phrase(": ", "："), Phrase("; ", "；")
+
+
+class PromptLine:
+    def __init__(self, settings: PromptSettings, hormone: HormoneSettings, locale: Locale) -> None:
+        self._settings = settings
+        self._hormone = hormone
+        self._say = locale.say
+
+    def compose(
+        self, hormones: Hormones | None, expression: Expression, unresolved: Unresolved, now: float
+    ) -> tuple[str, LineShown]:
+        """The line, and what the actors must remember of it. What does not fit waits a turn."""
+        outside = out_of_range(hormones.levels, self._hormone) if hormones else ()
+        clauses = self._hormone_clauses(hormones, outside, now) if hormones else []
+        named, tone, item_id = bool(clauses), None, None
+        if self._settings.senses:
+            clause = self._say(TONES[expression.underlying_tone])
+            if self._tone_has_changed(expression) and len(clause) <= self._room(clauses):
+                clauses.append(clause)
+                tone = expression.underlying_tone
+            if unresolved.heaviest and (clause := self._item_clause(unresolved, clauses)):
+                clauses.append(clause)
+                item_id = unresolved.heaviest.id
+        return (self._line(clauses) if clauses else ""), LineShown(outside, named, tone, item_id)
+
+    def _hormone_clauses(
+        self, hormones: Hormones, outside: tuple[str, ...], now: float
+    ) -> list[str]:
+        state, colon = hormones.state, self._say(COLON)
+        names = [name for name in outside if name not in state.told]
+        if not names and now - (state.told_at or 0.0) >= self._hormone.remind_after * MINUTE:
+            names = list(outside)
+        heads = {name: f"{name} {getattr(hormones.levels, name):.2f}{colon}" for name in names}
+        full = [head + self._say(ADVICE[name].full) for name, head in heads.items()]
+        if len(self._line(full)) <= LONGEST:
+            return full
+        return [head + self._say(ADVICE[name].brief) for name, head in heads.items()]
+
+    def _tone_has_changed(self, expression: Expression) -> bool:
+        """Only once affect is clear of the tone last told, so that a cut-off causes no flicker."""
+        affect, margin = expression.affect, self._settings.tone_margin
+        nudges = (-margin, 0.0, margin)
+        near = {
+            underlying_tone(affect.valence + v, affect.arousal + a) for v in nudges for a in nudges
+        }
+        return expression.told_tone not in near
+
+    def _item_clause(self, unresolved: Unresolved, clauses: list[str]) -> str:
+        item, head = unresolved.heaviest, self._say(STILL_OPEN)
+        room = self._room(clauses) - len(head)
+        if not item or item.id == unresolved.state.told_id:
+            return ""
+        if item.weight < self._settings.heavy_item or room < SHORTEST_TITLE:
+            return ""
+        return head + quoted(item.title, room)
+
+    def _room(self, clauses: list[str]) -> int:
+        return LONGEST - len(self._line([*clauses, ""]))
+
+    def _line(self, clauses: list[str]) -> str:
+        return PREFIX + self._say(SEMICOLON).join(clauses)
+
+
+def quoted(title: str, room: int) -> str:
+    """A user's title as one quoted string of at most `room` characters, which it cannot leave."""
+    words = "".join(char if char.isprintable() else " " for char in title).split()
+    text = " ".join(words)[:room]
+    while len(literal := json.dumps(text, ensure_ascii=False)) > room:
+        text = text[:-2] + "…"
+    return literal

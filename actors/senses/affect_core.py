@@ -1,0 +1,160 @@
+"""Mood on three axes. Each relaxes to a baseline, leans with activity and jumps with outcomes."""
+
+from math import exp
+from typing import Annotated, Any, Literal
+
+import attrs
+from msgspec import Struct
+
+from vagus.actors.curves import approach, dose
+from vagus.actors.locale import MINUTE, Phrase
+from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, instant_of, iso_of
+from vagus.actors.settings import Period, Share, Signed, Span, Within
+from vagus.bus.letters import Sample, Shaken, WorkOutcome
+from vagus.persistence.commit import Document
+
+AffectLabel = Literal["calm", "bright", "tense", "low", "neutral"]
+PUSH_MINUTES = 5  # a push is given for this long
+
+
+@attrs.frozen
+class AffectSettings:
+    period: Period = 300
+    valence_baseline: Signed = 0.05
+    arousal_baseline: Share = 0.35
+    dominance_baseline: Share = 0.55
+    valence_tau: Span = 180
+    arousal_tau: Span = 45
+    dominance_tau: Span = 120
+    valence_push: Signed = 0.02
+    arousal_push: Signed = 0.03
+    dominance_push: Signed = -0.01
+    neutral_activity: Annotated[float, Within(0, 1)] = 0.25
+    setback_share: Share = 0.25
+    success_share: Share = 0.03
+    praise_share: Share = 0.0
+    blame_share: Share = 0.0
+
+
+class AffectState(Struct, frozen=True):
+    valence: Bipolar
+    arousal: Unit
+    dominance: Unit
+    at: Instant
+    activity: Unit = 0.0
+
+
+class Affect(Struct, frozen=True):
+    valence: float
+    arousal: float
+    dominance: float
+    drift: float
+
+
+class AffectReading(Reading, frozen=True):
+    valence: float
+    arousal: float
+    dominance: float
+    label: AffectLabel
+
+
+def affect_label(valence: float, arousal: float) -> AffectLabel:
+    if valence > 0.25 and arousal < 0.4:
+        return "calm"
+    if valence > 0.25:
+        return "bright"
+    if valence < -0.2 and arousal > 0.5:
+        return "tense"
+    if valence < -0.2:
+        return "low"
+    return "neutral"
+
+
+def _relax(
+    value: float, baseline: float, push: float, tau: float, minutes: float, low: float
+) -> float:
+    kept = exp(-minutes / tau)
+    lean = push * tau / PUSH_MINUTES * (1 - kept)
+    return dose(approach(value, baseline, kept, "baseline"), lean, "workspace activity", None, low)
+
+
+class AffectCore(Rules[AffectState, Affect, AffectReading]):
+    name = "affect_core"
+    about = Phrase(
+        "Mood: valence (-1 to 1), arousal and dominance (0 to 1).",
+        "情绪：愉悦度（-1 到 1）、唤醒度和掌控感（0 到 1）。",
+    )
+    state_type = AffectState
+    instants = ("at",)
+    neutral = Affect(0.0, 0.35, 0.55, 0.0)
+    settings: AffectSettings
+
+    def start(self, now: float) -> AffectState:
+        s = self.settings
+        return AffectState(s.valence_baseline, s.arousal_baseline, s.dominance_baseline, now)
+
+    def receive(self, state: AffectState, letter: Any, now: float, seen: Any) -> Step[AffectState]:
+        if isinstance(letter, WorkOutcome):
+            return self._after_outcome(state, letter.kind, now)
+        # On `Started` activity is 0 until the pulse, if there is one, says otherwise.
+        activity = letter.activity if isinstance(letter, Sample) else 0.0
+        return AffectState(*self._axes(state, now), max(now, state.at), activity), ()
+
+    def _after_outcome(self, state: AffectState, kind: str, now: float) -> Step[AffectState]:
+        share: float = getattr(self.settings, f"{kind}_share")
+        if not share:
+            return state, ()
+        valence, arousal, dominance = self._axes(state, now)
+        if kind in ("setback", "blame"):
+            valence = dose(valence, share * (-1 - valence), kind, now, -1.0)
+            arousal = dose(arousal, share * (1 - arousal), kind, now)
+        else:
+            valence = dose(valence, share * (1 - valence), kind, now, -1.0)
+            dominance = dose(dominance, share * (1 - dominance), kind, now)
+        return AffectState(valence, arousal, dominance, now, state.activity), (Shaken(),)
+
+    def _axes(self, state: AffectState, now: float) -> tuple[float, float, float]:
+        if now <= state.at:
+            return state.valence, state.arousal, state.dominance
+        s, minutes, activity = self.settings, (now - state.at) / MINUTE, state.activity
+        cheer = s.valence_push * (activity - s.neutral_activity)
+        stir, yield_ = s.arousal_push * activity, s.dominance_push * activity
+        return (
+            _relax(state.valence, s.valence_baseline, cheer, s.valence_tau, minutes, -1.0),
+            _relax(state.arousal, s.arousal_baseline, stir, s.arousal_tau, minutes, 0.0),
+            _relax(state.dominance, s.dominance_baseline, yield_, s.dominance_tau, minutes, 0.0),
+        )
+
+    def view(self, state: AffectState, now: float, seen: Any) -> Affect:
+        valence, arousal, dominance = self._axes(state, now)
+        s = self.settings
+        apart = (
+            abs(valence - s.valence_baseline) / 2
+            + abs(arousal - s.arousal_baseline)
+            + abs(dominance - s.dominance_baseline)
+        )
+        return Affect(valence, arousal, dominance, apart / 3)
+
+    def reading(self, view: Affect) -> AffectReading:
+        return AffectReading(
+            round(view.valence, 3),
+            round(view.arousal, 3),
+            round(view.dominance, 3),
+            affect_label(view.valence, view.arousal),
+        )
+
+    def baseline(self, view: Affect) -> dict[str, Any]:
+        axes = ("valence", "arousal", "dominance")
+        return {axis: getattr(self.settings, f"{axis}_baseline") for axis in axes}
+
+    def drift(self, view: Affect) -> float:
+        return view.drift
+
+    def dump(self, state: AffectState, view: Affect, now: float) -> dict[str, Document]:
+        documents = super().dump(state, view, now)
+        documents[self.paths[0]]["last_integrated"] = iso_of(now)
+        return documents
+
+    def adopt(self, document: Document, now: float) -> AffectState:
+        at = instant_of(document.get("last_integrated") or document["last_read"])
+        return self.from_exact(document["reading"] | {"at": at})

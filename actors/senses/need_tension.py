@@ -1,0 +1,245 @@
+"""Three needs that drain with time. Activity refills them all, and conversation two."""
+
+from datetime import datetime
+from math import ceil, exp
+from typing import Any, Literal
+
+import attrs
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vagus.actors.curves import approach, dose
+from vagus.actors.locale import MINUTE, Locale, Phrase
+from vagus.actors.rules import Instant, Reading, Rules, Step, Tally, Unit, instant_of, iso_of
+from vagus.actors.settings import Count, Period, Share, Span
+from vagus.bus.letters import Conversation, Sample
+from vagus.persistence.commit import Document
+
+NeedName = Literal["connection", "stimulation", "resolution"]
+Basis = Literal["baseline", "samples", "dialogue", "decay_only"]
+NEEDS: tuple[NeedName, ...] = ("connection", "stimulation", "resolution")
+SLOT = 30 * MINUTE
+
+HINTS = (
+    Phrase("would like some company", "想有人说说话"),
+    Phrase("would like something new", "想要点新鲜事"),
+    Phrase("would like to finish something", "想把一件事做完"),
+)
+CONTENT = Phrase("wants for nothing", "眼下什么都不缺")
+
+
+@attrs.frozen
+class NeedSettings:
+    period: Period = 300
+    connection_start: Share = 0.55
+    stimulation_start: Share = 0.45
+    resolution_start: Share = 0.5
+    connection_tau: Span = 240
+    stimulation_tau: Span = 120
+    resolution_tau: Span = 360
+    connection_refill: Share = 0.18
+    stimulation_refill: Share = 0.14
+    resolution_refill: Share = 0.12
+    connection_per_message: Share = 0.08
+    stimulation_per_message: Share = 0.05
+    messages_per_period: Count = 3
+    least_activity: Share = 0.2
+
+
+class Stretch(Struct, frozen=True):
+    """What has happened since the last settle."""
+
+    start: Instant
+    active_slots: Tally = 0
+    slots_seen: Tally = 0  # active slots before this one are already counted
+    messages: Tally = 0
+
+
+class Settle(Struct, frozen=True):
+    slots: Tally
+    active_slots: Tally
+    messages: Tally
+
+
+class NeedState(Struct, frozen=True):
+    connection: Unit
+    stimulation: Unit
+    resolution: Unit
+    at: Instant
+    stretch: Stretch
+    activity: Unit = 0.0
+    settle: Settle | None = None
+    last_dialogue: Instant | None = None
+
+
+class Needs(Struct, frozen=True):
+    connection: float
+    stimulation: float
+    resolution: float
+    mean_deficit: float
+    largest_deficit: float
+    dominant: NeedName
+    last_dialogue: float | None = None
+    settle: Settle | None = None
+
+
+class Need(Struct, frozen=True):
+    saturation: float
+    deficit: float
+    label: Literal["full", "ok", "low"]
+    hint: str
+
+
+class NeedReading(Reading, frozen=True):
+    connection: Need
+    stimulation: Need
+    resolution: Need
+    dominant_deficit: NeedName
+    summary: str
+    windows_integrated: int
+    active_windows: int
+    dialogue_turns: int
+    basis: Basis
+    last_dialogue_at: datetime | None = None
+
+
+def _drain(value: float, refill: float, tau: float, minutes: float) -> float:
+    kept = exp(-minutes / tau)
+    gained = refill * tau * MINUTE / SLOT * (1 - kept)
+    return dose(approach(value, 0.0, kept, "time"), gained, "workspace activity")
+
+
+def _need(saturation: float, hint: str) -> Need:
+    rounded, deficit = round(saturation, 3), round(1 - saturation, 3)
+    if saturation < 0.4:
+        return Need(rounded, deficit, "low", hint)
+    return Need(rounded, deficit, "full" if saturation >= 0.7 else "ok", "")
+
+
+def _basis(settle: Settle | None) -> Basis:
+    if settle is None:
+        return "baseline"
+    return "samples" if settle.active_slots else "dialogue" if settle.messages else "decay_only"
+
+
+class NeedTension(Rules[NeedState, Needs, NeedReading]):
+    name = "need_tension"
+    about = Phrase(
+        "How well the needs for connection, stimulation and resolution are met.",
+        "联结、刺激和完成这三种需求的满足程度。",
+    )
+    state_type = NeedState
+    instants = ("at", "last_dialogue")
+    neutral = Needs(0.6, 0.6, 0.6, 0.4, 0.4, "connection")
+    settings: NeedSettings
+
+    def __init__(self, settings: NeedSettings, locale: Locale) -> None:
+        super().__init__(settings, locale)
+        self._hints = dict(zip(NEEDS, map(locale.say, HINTS), strict=True))
+
+    def start(self, now: float) -> NeedState:
+        s = self.settings
+        starts = s.connection_start, s.stimulation_start, s.resolution_start
+        return NeedState(*starts, now, Stretch(now))
+
+    def tick(self, state: NeedState, now: float, seen: Any) -> Step[NeedState]:
+        stretch = self._stretch_until(state, now)
+        slots = max(1, ceil((now - stretch.start) / SLOT))
+        settle = Settle(slots, stretch.active_slots, stretch.messages)
+        return replace(state, stretch=Stretch(now), settle=settle), ()
+
+    def receive(self, state: NeedState, letter: Any, now: float, seen: Any) -> Step[NeedState]:
+        stretch, at = self._stretch_until(state, now), max(now, state.at)
+        connection, stimulation, resolution = self._saturations(state, now)
+        activity, last_dialogue = state.activity, state.last_dialogue
+        if isinstance(letter, Sample):
+            activity = letter.activity
+        elif isinstance(letter, Conversation):
+            last_dialogue = now
+            if stretch.messages < self.settings.messages_per_period:
+                s = self.settings
+                stretch = replace(stretch, messages=stretch.messages + 1)
+                connection = dose(connection, s.connection_per_message, "message", now)
+                stimulation = dose(stimulation, s.stimulation_per_message, "message", now)
+        else:  # `Started`: a gap's slots count from here
+            activity, stretch = 0.0, Stretch(now, messages=stretch.messages)
+        saturations = connection, stimulation, resolution
+        return NeedState(*saturations, at, stretch, activity, state.settle, last_dialogue), ()
+
+    def shift(self, state: NeedState, seconds: float) -> NeedState:
+        stretch = replace(state.stretch, start=state.stretch.start + seconds)
+        return replace(super().shift(state, seconds), stretch=stretch)
+
+    def _refilling(self, state: NeedState) -> float:
+        return state.activity if state.activity >= self.settings.least_activity else 0.0
+
+    def _stretch_until(self, state: NeedState, now: float) -> Stretch:
+        stretch = state.stretch
+        since = max(state.at, stretch.start)
+        if now <= since or not self._refilling(state):
+            return stretch
+        first = max(stretch.slots_seen, int((since - stretch.start) // SLOT))
+        end = max(first, ceil((now - stretch.start) / SLOT))
+        return Stretch(stretch.start, stretch.active_slots + end - first, end, stretch.messages)
+
+    def _saturations(self, state: NeedState, now: float) -> tuple[float, float, float]:
+        if now <= state.at:
+            return state.connection, state.stimulation, state.resolution
+        s, minutes, activity = self.settings, (now - state.at) / MINUTE, self._refilling(state)
+        return (
+            _drain(state.connection, s.connection_refill * activity, s.connection_tau, minutes),
+            _drain(state.stimulation, s.stimulation_refill * activity, s.stimulation_tau, minutes),
+            _drain(state.resolution, s.resolution_refill * activity, s.resolution_tau, minutes),
+        )
+
+    def view(self, state: NeedState, now: float, seen: Any) -> Needs:
+        saturations = self._saturations(state, now)
+        least = min(saturations)
+        dominant = NEEDS[saturations.index(least)]
+        mean_deficit = 1 - sum(saturations) / 3
+        return Needs(
+            *saturations, mean_deficit, 1 - least, dominant, state.last_dialogue, state.settle
+        )
+
+    def reading(self, view: Needs) -> NeedReading:
+        hints, settle = self._hints, view.settle or Settle(0, 0, 0)
+        return NeedReading(
+            _need(view.connection, hints["connection"]),
+            _need(view.stimulation, hints["stimulation"]),
+            _need(view.resolution, hints["resolution"]),
+            view.dominant,
+            hints[view.dominant] if view.largest_deficit > 0.6 else self.locale.say(CONTENT),
+            settle.slots,
+            settle.active_slots,
+            settle.messages,
+            _basis(view.settle),
+        )
+
+    def stamp(self, reading: NeedReading, view: Needs, at: datetime) -> NeedReading:
+        last_dialogue_at = self.locale.local_or_none(view.last_dialogue)
+        return replace(reading, scanned_at=at, last_dialogue_at=last_dialogue_at)
+
+    def baseline(self, view: Needs) -> dict[str, Any]:
+        return {need: getattr(self.settings, f"{need}_start") for need in NEEDS}
+
+    def drift(self, view: Needs) -> float:
+        apart: list[float] = [abs(getattr(view, n) - s) for n, s in self.baseline(view).items()]
+        return sum(apart) / 3
+
+    def dump(self, state: NeedState, view: Needs, now: float) -> dict[str, Document]:
+        documents = super().dump(state, view, now)
+        documents[self.paths[0]] |= {
+            "last_integrated": iso_of(now),
+            "last_replenish_at": iso_of(state.stretch.start),
+            "skipped_minutes": 0,
+        }
+        return documents
+
+    def adopt(self, document: Document, now: float) -> NeedState:
+        at = instant_of(document.get("last_integrated") or document["last_read"])
+        reading = document["reading"]
+        spoke = reading.get("last_dialogue_at")
+        return self.from_exact(
+            {need: reading[need]["saturation"] for need in NEEDS}
+            | {"at": at, "stretch": {"start": at}, "last_dialogue": spoke and instant_of(spoke)}
+        )

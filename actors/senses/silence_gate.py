@@ -1,0 +1,213 @@
+"""Whether now is a time to speak, and the urge to speak first, which has manners."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Annotated, Any, NamedTuple
+from zlib import crc32
+
+import attrs
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vagus.actors.locale import HOUR, MINUTE, Phrase, within_hours
+from vagus.actors.rules import Instant, Reading, Rules, Step, Tally
+from vagus.actors.senses.expression_bias import Expression
+from vagus.actors.senses.need_tension import Needs
+from vagus.actors.senses.time_sense import DayPhase, Time
+from vagus.actors.senses.unresolved_weight import Unresolved
+from vagus.actors.senses.workspace_pulse import Pulse
+from vagus.actors.settings import Count, Hour, Period, Within
+from vagus.bus.letters import SnoozeUntil
+from vagus.bus.publications import Urge
+
+Seen = tuple[Pulse, Time, Needs, Expression, Unresolved]
+
+
+@attrs.frozen
+class GateSettings:
+    period: Period = 300
+    quiet_from: Hour = 23
+    quiet_until: Hour = 8
+    first_delay: Annotated[float, Within(0, 43_200)] = 120
+    backoff: Annotated[float, Within(1, 4)] = 2
+    unanswered_limit: Annotated[int, Within(0, 10)] = 3
+    daily_limit: Count | None = None
+    morning_spread: Annotated[float, Within(0, 1_440)] = 0
+
+
+class Verdict(NamedTuple):
+    should_speak: bool
+    confidence: float
+    reason: Phrase
+
+
+BUSY = Verdict(False, 0.85, Phrase("they are busy", "对方正忙"))
+TOO_LATE = Verdict(False, 0.8, Phrase("too late at night", "夜太深了"))
+LITTLE_TO_SAY = Verdict(False, 0.75, Phrase("little to say", "没什么想说的"))
+JUST_ACTIVE = Verdict(False, 0.7, Phrase("they were only just active", "对方刚刚还在忙"))
+WANTS_TO = Verdict(True, 0.8, Phrase("wants to speak, and they are free", "想说话，对方也有空"))
+MAY = Verdict(True, 0.6, Phrase("may speak, no hurry", "可以开口，但不着急"))
+NOT_YET = Verdict(False, 0.55, Phrase("not yet", "还不到时候"))
+
+
+def verdict(
+    activity_level: float, is_late_night: bool, initiative: float, quiet_minutes: float
+) -> Verdict:
+    if activity_level >= 0.7:
+        return BUSY
+    if is_late_night and initiative < 0.85:
+        return TOO_LATE
+    if initiative < 0.35:
+        return LITTLE_TO_SAY
+    if quiet_minutes < 2 and activity_level >= 0.4:
+        return JUST_ACTIVE
+    if initiative >= 0.7:
+        return WANTS_TO
+    if initiative >= 0.5:
+        return MAY
+    return NOT_YET
+
+
+class GateState(Struct, frozen=True):
+    first_start: Instant
+    last_urge: Instant | None = None
+    unanswered: Tally = 0  # as of the last urge
+    urges_that_day: Tally = 0
+    delivered: bool = True
+    snoozed_until: Instant | None = None
+
+
+class Gate(Struct, frozen=True):
+    verdict: Verdict
+    initiative: float
+    activity: float
+    time: Time
+    last_dialogue: float | None
+    state: GateState
+
+
+class GateInputs(Struct, frozen=True):
+    initiative: float
+    activity_level: float
+    elapsed_since_last_interaction: float | None
+    is_late_night: bool
+    day_phase: DayPhase
+
+
+class GateReading(Reading, frozen=True):
+    should_speak: bool
+    should_stay_silent: bool
+    confidence: float
+    reason: str
+    inputs: GateInputs
+    next_urge_not_before: datetime | None = None
+
+
+def _unanswered(state: GateState, last_dialogue: float | None) -> int:
+    answered = last_dialogue is not None and last_dialogue >= (state.last_urge or 0.0)
+    return 0 if answered else state.unanswered
+
+
+class SilenceGate(Rules[GateState, Gate, GateReading]):
+    name = "silence_gate"
+    about = Phrase("Whether now is a good time to speak unasked.", "现在是否适合主动开口。")
+    state_type = GateState
+    instants = ("first_start", "last_urge", "snoozed_until")
+    settings: GateSettings
+
+    def start(self, now: float) -> GateState:
+        return GateState(now)
+
+    def tick(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
+        last_dialogue = seen[2].last_dialogue
+        rested = self._rested_at(state, last_dialogue)
+        if rested is None or now < rested:
+            return state, ()
+        decision, local = self.view(state, now, seen).verdict, self.locale.local(now)
+        if not decision.should_speak or not self._is_polite(state, local):
+            return state, ()
+        urge = Urge(
+            reason=self.locale.say(decision.reason),
+            hours_since_dialogue=last_dialogue and round((now - last_dialogue) / HOUR, 2),
+            unresolved=seen[4].heaviest,
+        )
+        unanswered, today = _unanswered(state, last_dialogue), self._urges_on(state, local.date())
+        return GateState(state.first_start, now, unanswered + 1, today + 1), (urge,)
+
+    def catch_up(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
+        return state, ()  # urges are not made up for
+
+    def receive(self, state: GateState, letter: Any, now: float, seen: Seen) -> Step[GateState]:
+        if isinstance(letter, SnoozeUntil):
+            return replace(state, snoozed_until=letter.until), ()
+        if state.delivered and state.unanswered:  # `UrgeUndelivered`
+            return replace(state, unanswered=state.unanswered - 1, delivered=False), ()
+        return state, ()
+
+    def _rested_at(self, state: GateState, last_dialogue: float | None) -> float | None:
+        """When the wait since the last urge or message is over. None once it has given up."""
+        s, unanswered = self.settings, _unanswered(state, last_dialogue)
+        if unanswered >= s.unanswered_limit:
+            return None
+        since = max(state.first_start, state.last_urge or 0.0, last_dialogue or 0.0)
+        wait = s.first_delay * MINUTE * s.backoff**unanswered
+        return max(since + wait, state.snoozed_until or 0.0)
+
+    def _urges_on(self, state: GateState, day: date) -> int:
+        same_day = state.last_urge and self.locale.local(state.last_urge).date() >= day
+        return state.urges_that_day if same_day else 0
+
+    def _opening(self, state: GateState, day: date) -> datetime:
+        """The end of the quiet hours, put off by a share of the spread that differs each day."""
+        s = self.settings
+        awake_minutes = ((s.quiet_from - s.quiet_until) % 24 or 24) * 60
+        luck = crc32(f"{day}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
+        minutes = s.quiet_until % 24 * 60 + luck * min(s.morning_spread, awake_minutes - 10)
+        return datetime.combine(day, time(), self.locale.zone) + timedelta(minutes=round(minutes))
+
+    def _is_polite(self, state: GateState, local: datetime) -> bool:
+        s, day = self.settings, local.date()
+        if s.daily_limit is not None and self._urges_on(state, day) >= s.daily_limit:
+            return False
+        if within_hours(local, s.quiet_from, s.quiet_until):
+            return False
+        return not s.morning_spread or local >= self._opening(state, day)
+
+    def _next_polite(self, state: GateState, local: datetime) -> datetime | None:
+        if self._is_polite(state, local):
+            return local
+        days = [local.date() + timedelta(days) for days in range(3)]
+        midnights = [datetime.combine(day, time(), self.locale.zone) for day in days]
+        starts = sorted([*midnights, *(self._opening(state, day) for day in days)])
+        return next((at for at in starts if at > local and self._is_polite(state, at)), None)
+
+    def view(self, state: GateState, now: float, seen: Seen) -> Gate:
+        pulse, clock, needs, expression, _ = seen
+        initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
+        decision = verdict(pulse.activity, clock.is_late_night, initiative, quiet)
+        return Gate(decision, initiative, pulse.activity, clock, needs.last_dialogue, state)
+
+    def reading(self, view: Gate) -> GateReading:
+        should_speak, confidence, reason = view.verdict
+        quiet = view.time.quiet_minutes
+        inputs = GateInputs(
+            round(view.initiative, 3),
+            round(view.activity, 2),
+            None if quiet is None else round(quiet, 1),
+            view.time.is_late_night,
+            view.time.day_phase,
+        )
+        words = self.locale.say(reason)
+        return GateReading(should_speak, not should_speak, confidence, words, inputs)
+
+    def stamp(self, reading: GateReading, view: Gate, at: datetime) -> GateReading:
+        earliest = self.locale.local_or_none(self._rested_at(view.state, view.last_dialogue))
+        if earliest is not None:
+            overdue = earliest < at and not self._is_polite(view.state, at)
+            earliest = self._next_polite(view.state, at if overdue else earliest)
+        return replace(reading, scanned_at=at, next_urge_not_before=earliest)
+
+    def baseline(self, view: Gate) -> dict[str, Any]:
+        return {"initiative": 0.5}
+
+    def drift(self, view: Gate) -> float:
+        return abs(view.initiative - 0.5)

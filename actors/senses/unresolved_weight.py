@@ -1,0 +1,177 @@
+"""Things left unfinished, which weigh more with each day."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import attrs
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vagus.actors.locale import DAY, Phrase
+from vagus.actors.rules import Answer, Instant, Reading, Rules, Step, Tally, instant_of, iso_of
+from vagus.actors.settings import Period, Share, Within
+from vagus.bus import limits
+from vagus.bus.errors import InputError
+from vagus.bus.letters import LineShown, Request
+from vagus.bus.publications import OpenItem
+from vagus.persistence.commit import Commit, Document, Item, Line
+
+LISTED = 50
+RESOLVED_IN_FILE = 100  # earlier ones move to the archive, so that the file stays small
+ARCHIVE_PATH = "sensory/resolved_items.jsonl"
+
+
+@attrs.frozen
+class UnresolvedSettings:
+    period: Period = 300
+    first_weight: Share = 0.15
+    weight_per_day: Annotated[float, Within(0, 100)] = 0.12
+
+
+class Matter(Struct, frozen=True, omit_defaults=True):
+    id: str
+    title: str
+    created_at: Instant
+    note: str = ""
+    resolved_at: Instant | None = None
+    number: Tally = 0  # how many had been resolved once this one was
+
+
+class UnresolvedState(Struct, frozen=True):
+    open: tuple[Matter, ...] = ()  # oldest first
+    resolved_count: Tally = 0
+    told_id: str | None = None  # the one that the prompt line last gave
+    resolved: tuple[Matter, ...] = ()
+
+
+class Unresolved(Struct, frozen=True):
+    heaviest: OpenItem | None
+    now: float = 0.0
+    state: UnresolvedState = UnresolvedState()
+
+
+class UnresolvedReading(Reading, frozen=True):
+    unresolved_items: tuple[OpenItem, ...]
+    count: int
+    total_weight: float
+    oldest_age_days: float
+    resolved_count: int
+
+
+class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
+    name = "unresolved_weight"
+    about = Phrase(
+        "Unfinished things, which weigh more each day. Pass `add` or `resolve` to change them.",
+        "尚未了结的事，越久越沉。用 `add` 记下，用 `resolve` 了结。",
+    )
+    state_type = UnresolvedState
+    neutral = Unresolved(None)
+    settings: UnresolvedSettings
+
+    def answer(
+        self, state: UnresolvedState, request: Request, now: float, seen: Any
+    ) -> Answer[UnresolvedState]:
+        asked, commit = request.arguments, Commit()
+        if asked.get("resolve") is not None:
+            state = self._resolve(state, asked["resolve"], now, commit)
+        if asked.get("add") is not None:
+            state = self._add(state, asked["add"], asked.get("note") or "", now, commit)
+        return Answer(state, self.envelope(self.view(state, now, ()), now), commit=commit)
+
+    def _add(
+        self, state: UnresolvedState, title: str, note: str, now: float, commit: Commit
+    ) -> UnresolvedState:
+        if len(state.open) >= limits.OPEN_ITEMS:
+            raise InputError(f"add: {limits.OPEN_ITEMS:,} items are open already; resolve some")
+        serial = len(state.open) + state.resolved_count
+        matter = Matter(f"u-{round(now * 1000)}-{serial:06x}", title, now, note)
+        commit.items.append(Item(self.paths[0], _row(matter)))
+        return replace(state, open=(*state.open, matter))
+
+    def _resolve(
+        self, state: UnresolvedState, wanted: str, now: float, commit: Commit
+    ) -> UnresolvedState:
+        found = (i for i, matter in enumerate(state.open) if wanted in (matter.id, matter.title))
+        if (index := next(found, None)) is None:
+            raise InputError(f"resolve: no open item has the id or title {wanted!r}")
+        done = replace(state.open[index], resolved_at=now, number=state.resolved_count + 1)
+        resolved = (*state.resolved, done)
+        commit.items.append(Item(self.paths[0], _row(done)))
+        commit.lines.extend(Line(ARCHIVE_PATH, _row(m), "id") for m in resolved[:-RESOLVED_IN_FILE])
+        still_open = state.open[:index] + state.open[index + 1 :]
+        return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
+
+    def receive(
+        self, state: UnresolvedState, letter: LineShown, now: float, seen: Any
+    ) -> Step[UnresolvedState]:
+        return (replace(state, told_id=letter.item_id) if letter.item_id else state), ()
+
+    def shift(self, state: UnresolvedState, seconds: float) -> UnresolvedState:
+        moved = tuple(replace(m, created_at=m.created_at + seconds) for m in state.open)
+        return replace(state, open=moved)
+
+    def _weight(self, matter: Matter, now: float) -> float:
+        days = max(0.0, now - matter.created_at) / DAY
+        return min(1.0, self.settings.first_weight + self.settings.weight_per_day * days)
+
+    def _listed(self, matter: Matter, now: float) -> OpenItem:
+        days = round(max(0.0, now - matter.created_at) / DAY, 2)
+        created = self.locale.local(matter.created_at)
+        weight = round(self._weight(matter, now), 2)
+        return OpenItem(matter.id, matter.title, matter.note, created, days, weight)
+
+    def _total(self, view: Unresolved) -> float:
+        return sum([self._weight(matter, view.now) for matter in view.state.open], 0.0)
+
+    def view(self, state: UnresolvedState, now: float, seen: Any) -> Unresolved:
+        return Unresolved(self._listed(state.open[0], now) if state.open else None, now, state)
+
+    def reading(self, view: Unresolved) -> UnresolvedReading:
+        state, heaviest = view.state, view.heaviest
+        if heaviest is None:
+            return UnresolvedReading((), 0, 0.0, 0.0, state.resolved_count)
+        listed = (heaviest, *[self._listed(matter, view.now) for matter in state.open[1:LISTED]])
+        total = round(self._total(view), 2)
+        return UnresolvedReading(
+            listed, len(state.open), total, heaviest.age_days, state.resolved_count
+        )
+
+    def baseline(self, view: Unresolved) -> dict[str, Any]:
+        return {"total_weight": 0}
+
+    def drift(self, view: Unresolved) -> float:
+        return min(1.0, self._total(view) / 3)
+
+    def exact(self, state: UnresolvedState) -> Any:
+        return super().exact(replace(state, resolved=()))
+
+    def head(self, state: UnresolvedState, now: float) -> Document:
+        rows = [_row(matter) for matter in (*state.open, *state.resolved)]
+        return super().head(replace(state, open=()), now) | {"items": rows}
+
+    def load(self, documents: Mapping[str, Document], now: float) -> UnresolvedState:
+        state = super().load(documents, now)
+        matters = [_matter(row) for row in documents.get(self.paths[0], {}).get("items", ())]
+        still_open = sorted(
+            (m for m in matters if m.resolved_at is None), key=lambda m: m.created_at
+        )
+        resolved = sorted((m for m in matters if m.resolved_at is not None), key=lambda m: m.number)
+        count = max(state.resolved_count, len(resolved), *(matter.number for matter in resolved))
+        return UnresolvedState(tuple(still_open), count, state.told_id, tuple(resolved))
+
+
+def _row(matter: Matter) -> Document:
+    row: Document = {
+        "id": matter.id,
+        "title": matter.title,
+        "note": matter.note,
+        "created_at": iso_of(matter.created_at),
+        "resolved_at": None if matter.resolved_at is None else iso_of(matter.resolved_at),
+    }
+    return row | {"number": matter.number} if matter.number else row
+
+
+def _matter(row: Document) -> Matter:
+    times = {key: instant_of(row[key]) for key in ("created_at", "resolved_at") if row.get(key)}
+    return msgspec.convert(row | times | {"note": row.get("note") or ""}, Matter)

@@ -1,0 +1,207 @@
+"""How much is happening in the workspace, from the times at which its files changed."""
+
+import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any
+
+import attrs
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vagus.actors.locale import DAY, MINUTE, Locale, Phrase
+from vagus.actors.rules import FORMAT_VERSION, Reading, Rules, Step, Unit
+from vagus.actors.settings import Period, Share, Within
+from vagus.bus.letters import Files, Sample, Started
+from vagus.persistence.commit import Document
+
+SAMPLES_PATH = "sensory/pulse_samples.json"
+# A day of samples as objects would be most of a being's memory.
+SAMPLE = struct.Struct("<ddd?")  # time, activity, quiet minutes, rebuilt
+
+
+@attrs.frozen
+class PulseSettings:
+    period: Period = 120
+    window: Annotated[float, Within(1, 1_440)] = 30
+    full_activity_files: Annotated[int, Within(1, 1_000)] = 20
+    baseline_weight: Share = 0.2
+
+
+class PulseState(Struct, frozen=True):
+    activity: Unit = 0.0  # of the latest sample
+    usual: tuple[Unit, float] | None = None  # moving averages of activity and quiet minutes
+    files: Files = Files()
+    samples: bytes = b""
+
+
+class Pulse(Struct, frozen=True):
+    activity: float
+    quiet_minutes: float | None
+    newest: float | None = None
+    now: float = 0.0
+    state: PulseState = PulseState()
+
+
+class RecentChange(Struct, frozen=True):
+    path: str
+    size: int
+    modified: datetime
+
+
+class PulseReading(Reading, frozen=True):
+    activity_level: float
+    quiet_minutes: float
+    recent_changes: tuple[RecentChange, ...]
+    file_count: int
+    truncated: bool
+    samples: int
+    sample_span_minutes: float
+
+
+class StoredSample(Struct, omit_defaults=True):
+    t: Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+    a: Unit
+    q: float | None = None
+    backfill: bool = False
+
+
+class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
+    name = "workspace_pulse"
+    about = Phrase(
+        "How busy the workspace is, from file times alone.",
+        "工作区的忙碌程度，只看文件的修改时间。",
+    )
+    state_type = PulseState
+    replays_marks = True
+    parting = (Sample(0.0),)
+    neutral = Pulse(0.0, None)
+    settings: PulseSettings
+
+    def __init__(self, settings: PulseSettings, locale: Locale) -> None:
+        super().__init__(settings, locale)
+        self._window = settings.window * MINUTE
+        self._recent: tuple[Files | None, int, tuple[RecentChange, ...]] = (None, 0, ())
+
+    def tick(
+        self, state: PulseState, now: float, seen: Any, rebuilt: bool = False
+    ) -> Step[PulseState]:
+        mtimes = state.files.mtimes
+        before = bisect_left(mtimes, now)
+        activity = self._level(before - bisect_right(mtimes, now - self._window))
+        quiet = (now - mtimes[before - 1]) / MINUTE if before else 0.0
+        usual_activity, usual_quiet = state.usual or (activity, quiet)
+        weight = self.settings.baseline_weight
+        usual = (
+            usual_activity + weight * (activity - usual_activity),
+            usual_quiet + weight * (quiet - usual_quiet),
+        )
+        samples = _after(state.samples, now - DAY) + SAMPLE.pack(now, activity, quiet, rebuilt)
+        news = () if activity == state.activity else (Sample(activity),)
+        return PulseState(activity, usual, state.files, samples), news
+
+    def catch_up(self, state: PulseState, now: float, seen: Any) -> Step[PulseState]:
+        return self.tick(state, now, seen, rebuilt=True)
+
+    def receive(self, state: PulseState, letter: Any, now: float, seen: Any) -> Step[PulseState]:
+        if isinstance(letter, Started):
+            return state, (Sample(state.activity),)
+        if isinstance(letter, Files):
+            return replace(state, files=letter), ()
+        return replace(state, activity=0.0), (Sample(0.0),)  # `Lapse`
+
+    def shift(self, state: PulseState, seconds: float) -> PulseState:
+        rows = SAMPLE.iter_unpack(state.samples)
+        return replace(state, samples=b"".join(SAMPLE.pack(t + seconds, *row) for t, *row in rows))
+
+    def _level(self, changed_files: int) -> float:
+        full = self.settings.full_activity_files
+        return 1.0 if changed_files >= full else changed_files / full
+
+    def view(self, state: PulseState, now: float, seen: Any) -> Pulse:
+        mtimes = state.files.mtimes
+        past = bisect_right(mtimes, now)
+        if not past:
+            return Pulse(0.0, 0.0, None, now, state)
+        activity = self._level(past - bisect_right(mtimes, now - self._window))
+        return Pulse(activity, (now - mtimes[past - 1]) / MINUTE, mtimes[past - 1], now, state)
+
+    def reading(self, view: Pulse) -> PulseReading:
+        files, samples = view.state.files, view.state.samples
+        span = 0.0
+        if samples:
+            span = SAMPLE.unpack_from(samples, -SAMPLE.size)[0] - SAMPLE.unpack_from(samples)[0]
+        return PulseReading(
+            round(view.activity, 2),
+            round(view.quiet_minutes or 0.0, 1),
+            self._recent_changes(files, view.now) if view.activity else (),
+            files.file_count,
+            files.truncated,
+            len(samples) // SAMPLE.size,
+            round(span / MINUTE, 1),
+        )
+
+    def _recent_changes(self, files: Files, now: float) -> tuple[RecentChange, ...]:
+        if self._recent[0] is not files:
+            local = self.locale.local
+            changes = tuple(RecentChange(f.path, f.size, local(f.mtime)) for f in files.recent)
+            self._recent = (files, len(changes), changes)
+        _, count, changes = self._recent
+        while count and files.recent[count - 1].mtime <= now - self._window:
+            count -= 1
+        return changes[:count]
+
+    def baseline(self, view: Pulse) -> dict[str, Any]:
+        activity, quiet = _usual(view)
+        return {"activity_level": round(activity, 2), "quiet_minutes": round(quiet, 1)}
+
+    def drift(self, view: Pulse) -> float:
+        activity, quiet = _usual(view)
+        quieter = (view.quiet_minutes or 0.0) - quiet
+        return min(1.0, abs(view.activity - activity) + abs(quieter) / 120)
+
+    def notes(self, view: Pulse) -> str:
+        return self.locale.say(self.about if view.state.files.watched else UNWATCHED)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (*super().paths, SAMPLES_PATH)
+
+    def exact(self, state: PulseState) -> Any:
+        return {"activity": state.activity, "usual": state.usual and list(state.usual)}
+
+    def dump(self, state: PulseState, view: Pulse, now: float) -> dict[str, Document]:
+        samples = [
+            StoredSample(round(t * 1000), activity, round(quiet, 1), rebuilt)
+            for t, activity, quiet, rebuilt in SAMPLE.iter_unpack(state.samples)
+        ]
+        stored = {"version": FORMAT_VERSION, "samples": msgspec.to_builtins(samples)}
+        return super().dump(state, view, now) | {SAMPLES_PATH: stored}
+
+    def load(self, documents: Mapping[str, Document], now: float) -> PulseState:
+        state = super().load(documents, now)
+        stored = documents.get(SAMPLES_PATH, {"samples": []})["samples"]
+        rows = sorted(msgspec.convert(stored, list[StoredSample]), key=lambda row: row.t)
+        if rows and "exact" not in documents.get(self.paths[0], ()):
+            state = replace(state, activity=rows[-1].a)
+        packed = (SAMPLE.pack(row.t / 1000, row.a, row.q or 0.0, row.backfill) for row in rows)
+        return replace(state, samples=b"".join(packed))
+
+
+UNWATCHED = Phrase(
+    "File events are unavailable, so the workspace is scanned before each sample.",
+    "无法监听文件事件，改为在每次采样前扫描工作区。",
+)
+
+
+def _after(samples: bytes, horizon: float) -> bytes:
+    start = 0
+    while start < len(samples) and SAMPLE.unpack_from(samples, start)[0] <= horizon:
+        start += SAMPLE.size
+    return samples[start:]
+
+
+def _usual(view: Pulse) -> tuple[float, float]:
+    return view.state.usual or (view.activity, view.quiet_minutes or 0.0)

@@ -1,0 +1,114 @@
+"""What a host tells a being. Each event checks its own fields as it is made."""
+
+from datetime import datetime
+from os import PathLike
+from types import NoneType
+
+from msgspec import Struct
+
+from vagus.bus import limits
+from vagus.bus.errors import InputError
+
+
+class UserMessage(Struct, frozen=True):
+    """A message reached the agent. Only the source `user` is human. The text is never stored."""
+
+    text: str
+    source: str = "user"
+    cwd: str | PathLike[str] | None = None
+    session: str | None = None
+
+    def __post_init__(self) -> None:
+        _check(self, "text", "text", str)
+        _check(self, "source", "text", str)
+        _check(self, "cwd", "a path", str, PathLike, NoneType)
+        _check_session(self)
+
+
+class ToolResult(Struct, frozen=True, tag="tool_result", omit_defaults=True):
+    """One of the agent's tools succeeded or failed."""
+
+    ok: bool
+    session: str | None = None
+
+    def __post_init__(self) -> None:
+        _check(self, "ok", "true or false", bool)
+        _check_session(self)
+
+
+class Usage(Struct, frozen=True, tag="usage", omit_defaults=True):
+    """One model call used `tokens`, of which `cached` were read from the cache."""
+
+    tokens: int
+    cached: int = 0
+    session: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_count(self, "tokens", limits.TOKENS)
+        _check_count(self, "cached", self.tokens)
+        _check_session(self)
+
+
+class TurnEnd(Struct, frozen=True, tag="turn_end", omit_defaults=True):
+    """The agent's turn is over. `tokens` are those that no `Usage` has reported."""
+
+    tokens: int = 0
+    session: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_count(self, "tokens", limits.TOKENS)
+        _check_session(self)
+
+
+class Outcome(Struct, frozen=True, tag="outcome"):
+    """A success or a setback, for a host with its own idea of them."""
+
+    good: bool
+
+    def __post_init__(self) -> None:
+        _check(self, "good", "true or false", bool)
+
+
+class Snooze(Struct, frozen=True):
+    """No urge goes out before `until`: a datetime or epoch seconds. A past time ends a snooze.
+
+    A datetime with no zone is read in the being's zone.
+    """
+
+    until: datetime | float
+
+    def __post_init__(self) -> None:
+        _check(self, "until", "a datetime or epoch seconds", datetime, float, int)
+        if not isinstance(self.until, datetime) and not 0 <= self.until <= limits.LAST_INSTANT:
+            raise InputError("Snooze: until must be a time from 1970 to 9000, in seconds")
+
+
+class UrgeUndelivered(Struct, frozen=True, tag="urge_undelivered"):
+    """The latest urge reached nobody, so it does not count as unanswered."""
+
+
+Event = UserMessage | ToolResult | Usage | TurnEnd | Outcome | Snooze | UrgeUndelivered
+
+
+def _check(event: Struct, field: str, wanted: str, *types: type) -> None:
+    value = getattr(event, field)
+    if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
+        got = type(value).__name__
+        raise InputError(f"{type(event).__name__}: {field} must be {wanted}, not {got}")
+
+
+def _check_count(event: Struct, field: str, most: int) -> None:
+    _check(event, field, "a whole number", int)
+    if not 0 <= getattr(event, field) <= most:
+        raise InputError(f"{type(event).__name__}: {field} must be from 0 to {most:,}")
+
+
+def _check_session(event: UserMessage | ToolResult | Usage | TurnEnd) -> None:
+    if event.session is None:
+        return
+    _check(event, "session", "text", str)
+    if len(event.session) > limits.NAME_CHARS or not event.session.isprintable():
+        raise InputError(
+            f"{type(event).__name__}: session must be printable text"
+            f" of at most {limits.NAME_CHARS:,} characters"
+        )

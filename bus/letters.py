@@ -1,0 +1,85 @@
+"""What actors receive besides the host's events. Times are epoch seconds.
+
+A letter with a tag comes from outside the actors, and so is kept in the journal.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+
+class Started(Struct, frozen=True):
+    """The being was opened. It is delivered at the time at which it last stopped."""
+
+
+class Closing(Struct, frozen=True, tag="closing"):
+    """The being is about to close, and settles the turns that its host left open."""
+
+
+class ChangedFile(Struct, frozen=True):
+    path: str
+    size: int
+    mtime: float
+
+
+class Files(Struct, frozen=True):
+    """What the workspace looks like. `mtimes` are sorted, and `recent` has the newest first."""
+
+    mtimes: tuple[float, ...] = ()
+    file_count: int = 0
+    truncated: bool = False
+    recent: tuple[ChangedFile, ...] = ()
+    watched: bool = True
+
+
+class Sample(Struct, frozen=True):
+    """The workspace's activity level, which holds until the next `Sample`."""
+
+    activity: float
+
+
+class Lapse(Struct, frozen=True):
+    """A stretch begins that is too long ago to rebuild, and so counts as quiet."""
+
+
+class Conversation(Struct, frozen=True, tag="conversation"):
+    """A human spoke. It carries nothing of what they said."""
+
+
+class HumanMessage(Struct, frozen=True, tag="human_message", omit_defaults=True):
+    tone: Literal["praise", "blame"] | None = None
+
+
+class Lasting(Struct, frozen=True, tag="lasting"):
+    """The turn of this session is fed by short processes, so closing does not end it."""
+
+    session: str | None
+
+
+class WorkOutcome(Struct, frozen=True):
+    kind: Literal["success", "setback", "praise", "blame"]
+
+
+class Shaken(Struct, frozen=True):
+    """An outcome has just moved affect."""
+
+
+class SnoozeUntil(Struct, frozen=True, tag="snooze"):
+    until: float
+
+
+class LineShown(Struct, frozen=True, tag="line_shown", omit_defaults=True):
+    """What a call of `prompt_line` found, and what it told the model."""
+
+    out_of_range: tuple[str, ...] = ()
+    named_hormones: bool = False
+    tone: str | None = None
+    item_id: str | None = None
+
+
+class Request(Struct, frozen=True, tag="request", omit_defaults=True):
+    """A question for one actor, which may change its state. The caller waits for the answer."""
+
+    actor: str
+    action: str
+    arguments: dict[str, Any] = {}
