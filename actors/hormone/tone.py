@@ -68,7 +68,7 @@ class _Reading:
         question = rules.asks(clause, end)
         asks_for_more = question or rules.requests(clause)
         approval = set() if question or end is Kind.ELLIPSIS else rules.approval(clause)
-        if not self.distanced:
+        if not self.distanced and Kind.IF not in clause:
             self._hear_blame(clause, question)
             self._hear_user_words(clause, question)
             self._hear_praise(approval)
@@ -88,7 +88,7 @@ class _Reading:
         self.disapproved |= not self.new_subject and rules.disapproves(clause, question=question)
 
     def _hear_user_words(self, clause: list[Kind], question: bool) -> None:
-        if not question and Kind.IF not in clause:
+        if not question and Kind.REPORT not in clause:
             self.accused |= rules.affirms(clause, Kind.USER_BLAME)
             self.praised |= rules.affirms(clause, Kind.USER_PRAISE)
 

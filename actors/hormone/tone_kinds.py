@@ -35,7 +35,7 @@ class Kind(Enum):
 
     ASK = auto()
     REQUEST = auto()
-    IF = auto()  # the rest of the sentence is only supposed
+    IF = auto()  # its clause and the rest of the sentence are only supposed
     REPORT = auto()  # the rest of the sentence is someone else's words
     SOUR = auto()  # sarcasm, or thanks that decline
     SORRY = auto()  # the writer takes the blame

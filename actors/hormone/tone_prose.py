@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from vagus.actors.hormone.tone_chinese import TRADITIONAL
 
+_EDGE_CHARS = 5_000  # the middle of longer prose is a pasted document, and is slow to read
 _OMITTED = " _ "  # an unlisted word, so that what is left of the clause is not taken for all of it
 
 _PLAIN = str.maketrans(
@@ -16,10 +17,10 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("“”„«»「」『』《》", '"')
     | dict.fromkeys("‘’´", "'")
     | dict.fromkeys("\ufeff\u200b\ufe0f", "")
-    | {"：": ": ", "。": ". ", "、": ",", "…": "...", "—": " - ", "–": " - "}
+    | {"\xa0": " ", "：": ": ", "。": ". ", "、": ",", "…": "...", "—": " - ", "–": " - "}
 )
 _APOSTROPHE = re.compile(r"(?<=[a-z])'(?=[a-z])")
-_FENCED = re.compile(r"(```|^~~~).*?(?:\1|\n~~~|\Z)", re.DOTALL | re.MULTILINE)
+_FENCED = re.compile(r"(```|~~~(?=[a-z]{0,20}\r?\n)).*?(?:\1|\Z)", re.DOTALL)
 _TAGGED = re.compile(r"<([a-z][\w-]{0,30}+)[^<>]{0,200}>.*?(?:</\1>|\Z)", re.DOTALL)
 _QUOTED = re.compile(r"""`[^`\n]*`?|"[^"]*"?|'[^'\n]*'""")
 _MACHINE_LINE = re.compile(
@@ -51,11 +52,14 @@ def tokens_of_message(text: str) -> list[str]:
     text = _FENCED.sub(_OMITTED, _plain(text))
     text = _TAGGED.sub(_OMITTED, text)
     text = _QUOTED.sub(_OMITTED, text)
-    return _TOKEN.findall("\n".join(_own_lines(text)))
+    text = "\n".join(_own_lines(text))
+    if len(text) > 2 * _EDGE_CHARS:
+        text = text[:_EDGE_CHARS] + _OMITTED + text[-_EDGE_CHARS:]
+    return _TOKEN.findall(text)
 
 
 def _plain(text: str) -> str:
-    return _APOSTROPHE.sub("", text.translate(_PLAIN).casefold())
+    return _APOSTROPHE.sub("", text.translate(_PLAIN).casefold().replace("**", ""))
 
 
 def _own_lines(text: str) -> Iterator[str]:
@@ -73,4 +77,5 @@ def _own_lines(text: str) -> Iterator[str]:
         else:
             introduced = line.endswith(":")
             lead, colon, _ = line.partition(": ")
-            yield lead + colon
+            # Like a colon, a bullet opens a list, and kind words in a list are its data.
+            yield (": " if lead.lstrip().startswith(("- ", "* ", "• ")) else "") + lead + colon

@@ -17,7 +17,7 @@ def simplified(clause: list[Kind]) -> list[Kind]:
         noun = {Kind.OTHER, Kind.THIS, Kind.REQUEST, Kind.REPORT}  # "your fix", "your reply"
         return [Kind.YOU, *dropwhile(noun.__contains__, clause[1:])]
     subject, rest = _split(clause)
-    if rest[:1] == [Kind.OBJECT] and rest[-1] in _DEEDS:
+    if Kind.YOU in subject and rest[:1] == [Kind.OBJECT] and rest[-1] in _DEEDS:
         return [*subject, rest[-1]]
     return clause
 
@@ -92,10 +92,9 @@ def approval(clause: list[Kind]) -> set[Kind]:
     if kinds.isdisjoint(_APPROVAL):
         return {Kind.GOOD} if clause == [Kind.THIS, Kind.WORKS] else set()
     if tail:  # "perfect squares", but "thanks for the fix" and "great, go on" without its comma
-        gives_reason = tail[0] is Kind.ABOUT and kinds & {Kind.THANKS, Kind.PRAISE}
-        if gives_reason:
+        if _gives_reason(head, tail):
             return kinds | {Kind.PRAISE}
-        if head[-1] is not Kind.PRAISE and (tail[0] is not Kind.REQUEST or len(tail) == 1):
+        if tail[0] is not Kind.REQUEST or len(tail) == 1:
             return set()
     return kinds
 
@@ -103,6 +102,12 @@ def approval(clause: list[Kind]) -> set[Kind]:
 def affirms(clause: list[Kind], kind: Kind) -> bool:
     """Whether it has a phrase of this kind with no negation before it."""
     return kind in clause and Kind.NOT not in clause[: clause.index(kind)]
+
+
+def _gives_reason(head: list[Kind], tail: list[Kind]) -> bool:
+    if tail[0] in {Kind.ABOUT, Kind.YOUR}:
+        return Kind.THANKS in head or Kind.PRAISE in head
+    return head[-2:] == [Kind.THANKS, Kind.YOU]  # Chinese needs no "for": "谢谢你陪我"
 
 
 def _split(clause: list[Kind]) -> tuple[list[Kind], list[Kind]]:
