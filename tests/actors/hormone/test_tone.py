@@ -1,6 +1,6 @@
-"""Praise and blame. The messages in tone_cases.tsv are model-written and model-labelled."""
+"""Praise and blame. The messages in tone_*.tsv are model-written and model-labelled."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -33,6 +33,18 @@ CASES = cases(HERE / "tone_cases.tsv")
 @pytest.mark.parametrize(("text", "tone"), CASES)
 def test_a_message_has_its_tone(text, tone):
     assert tone_of(text) == tone
+
+
+def test_held_out_messages_give_the_documented_score():
+    """The word lists are not fitted to these messages. docs/tone.md gives the same score."""
+    score = Counter((tone, tone_of(text)) for text, tone in cases(HERE / "tone_held_out.tsv"))
+    assert score == {
+        ("praise", "praise"): 19,
+        ("praise", None): 11,
+        ("blame", "blame"): 15,
+        ("blame", None): 15,
+        (None, None): 40,
+    }
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
