@@ -1,0 +1,56 @@
+"""Finds a being's cards among many, and holds the cards that come with Vagus."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from vagus.actors.dlc.card import Card
+from vagus.actors.dlc.loading import is_safe_name, load_card
+from vagus.actors.dlc.resolving import quoted
+from vagus.bus.errors import CardError
+from vagus.persistence.card_files import SINGLE_FILE, plain, read_card
+
+BUNDLED = Path(__file__).parent / "bundled"
+_STARTER = Path(__file__).parent / "starter"
+_STARTER_ID = '"starter"'
+
+
+def load_cards(paths: Iterable[Path]) -> tuple[dict[str, tuple[Path, Card]], list[str]]:
+    """The cards that load, by id and in order of id, and a message for each that is left out.
+
+    Of two cards with one id, the one whose folder or file has that name wins, else the first. Ids
+    that differ only in case count as one, since on some systems they would share a state folder.
+    """
+    chosen: dict[str, tuple[Path, Card]] = {}
+    messages = []
+    for path in paths:
+        try:
+            card = load_card(read_card(path))
+        except CardError as error:
+            messages.append(str(error))
+            continue
+        key, entry = card.id.casefold(), (path, card)
+        if rival := chosen.get(key):
+            entry, loser = (
+                (entry, rival) if _named(*entry) and not _named(*rival) else (rival, entry)
+            )
+            message = f"The card at {loser[0]} is left out: {entry[0]} has its id, {card.id!r}."
+            messages.append(plain(message))
+        chosen[key] = entry
+    return dict(sorted((card.id, (path, card)) for path, card in chosen.values())), messages
+
+
+def new_card_files(card_id: str) -> dict[str, str]:
+    """The files of a small working card, by relative path."""
+    if not is_safe_name(card_id) or card_id != plain(card_id):
+        raise CardError(f"{quoted(card_id)} cannot be a card's id, which must name a folder.")
+    # A safe name has no quote or backslash, so it needs no escaping.
+    return {
+        path.relative_to(_STARTER).as_posix(): path.read_text("utf-8").replace(
+            _STARTER_ID, f'"{card_id}"'
+        )
+        for path in sorted(_STARTER.rglob("*.json"))
+    }
+
+
+def _named(path: Path, card: Card) -> bool:
+    return path.name.removesuffix(SINGLE_FILE) == card.id
