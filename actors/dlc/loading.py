@@ -20,7 +20,7 @@ from vagus.actors.dlc.model import (
     Threshold,
 )
 from vagus.actors.dlc.narratives import Narratives
-from vagus.actors.dlc.references import dangling
+from vagus.actors.dlc.references import dangling, problem_of
 from vagus.actors.dlc.structuring import is_comment, located, structure
 from vagus.actors.dlc.written import Place, Written
 from vagus.bus.errors import InputError
@@ -66,7 +66,7 @@ def _load(content: str) -> Card:
     card, errors = draft_card(CardSource("", json.loads(content)))
     if errors:
         raise BrokenCardError("", errors)
-    return evolve(card, problems=tuple(dangling(card)))
+    return evolve(card, problems=tuple(map(problem_of, dangling(card))))
 
 
 def draft_card(source: CardSource) -> tuple[Card, list[Problem]]:
@@ -202,7 +202,7 @@ class _Reader:
 
 
 def _settled(item: Item) -> Item:
-    kind, rarity = item.type.lower(), item.rarity.lower()
+    kind, rarity = item.type, item.rarity
     if kind not in ITEM_TYPES:
         kind = "consumable" if item.stackable else "permanent"
     return evolve(item, type=kind, rarity=rarity if rarity in RARITIES else "common")

@@ -25,14 +25,14 @@ COMPARE: dict[str, Callable[[float, float], bool]] = {
 }
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Module(Written):
     """A part of the card. Its other keys name files, by default `<module>/<key>.json`."""
 
     enabled: bool = field(default=True, metadata=spelled(bare=True))
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Manifest(Written):
     """What a card is. Only an id is required."""
 
@@ -43,7 +43,7 @@ class Manifest(Written):
     modules: dict[str, Module | None] = field(factory=dict)
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Channel(Written):
     """A number that commands and time move."""
 
@@ -64,7 +64,7 @@ class Channel(Written):
         return min(0.0, self.max) if self.min == -LARGEST else self.min
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Entity(Written):
     """Channels and flags. A flag is a number, a boolean, or an object, which means off."""
 
@@ -72,7 +72,7 @@ class Entity(Written):
     flags: dict[str, bool | float | dict[str, Any]] = field(factory=dict)
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Change(Written):
     """What a modifier does to one channel, by (base + uniform(0, random)) × intensity."""
 
@@ -83,7 +83,7 @@ class Change(Written):
     count: int = field(default=1, metadata=spelled(least=0))
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Modifier(Written):
     """Changes to the channels of one entity, or with type `flag_toggle` the flip of a flag."""
 
@@ -95,7 +95,7 @@ class Modifier(Written):
     trigger_probability: float = field(default=0.0, metadata=spelled(least=0))
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Threshold(Written):
     """A comparison that tells an event when it holds."""
 
@@ -121,7 +121,7 @@ class Effect(Written, Tagged):
     __slots__ = ()
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class ModifierEffect(Effect):
     """Applies a modifier."""
 
@@ -129,7 +129,7 @@ class ModifierEffect(Effect):
     intensity: float = 1.0
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class FlagEffect(Effect):
     """Sets or clears a flag."""
 
@@ -137,14 +137,14 @@ class FlagEffect(Effect):
     flag: str
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class EventEffect(Effect):
     """Tells an event, at warning severity."""
 
     event_id: str
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class AssemblyEffect(Effect):
     """Tells a command's text, with the state at this point. By default its own command's."""
 
@@ -152,14 +152,14 @@ class AssemblyEffect(Effect):
     vars: dict[str, str | bool | float] = field(factory=dict)
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class MemoryEffect(Effect):
     """Writes to the chatlog. `{input}` is what was typed."""
 
     template: str = "{input}"
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class ItemEffect(Effect):
     """Gives an item, or with a negative quantity takes it."""
 
@@ -167,7 +167,7 @@ class ItemEffect(Effect):
     quantity: int = 1
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class UnknownEffect(Effect):
     type: str
 
@@ -187,7 +187,7 @@ Effect.family = Family(
 )
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Command(Written):
     """Something that a player can do."""
 
@@ -208,7 +208,7 @@ class Command(Written):
         return self.id.removeprefix("cmd_")
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Item(Written):
     """Something that a player can own and use."""
 

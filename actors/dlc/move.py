@@ -10,7 +10,7 @@ from vagus.actors.dlc.card import Card
 from vagus.actors.dlc.modifiers import modified, with_flag
 from vagus.actors.dlc.narratives import split_level
 from vagus.actors.dlc.narrator import Narrator, Scene, Variables
-from vagus.actors.dlc.references import assembly_name, modifier_problems
+from vagus.actors.dlc.references import assembly_name, defect_of
 from vagus.actors.dlc.resolving import quoted
 from vagus.actors.dlc.state import CardState, Dice, EntityState
 from vagus.bus.errors import CardError
@@ -54,9 +54,8 @@ class Move:
         modifier = self._card.modifiers.get(modifier_id)
         if modifier is None:
             raise CardError(f"The card has no modifier {quoted(modifier_id)}.")
-        for problem in modifier_problems(self._card, modifier):
-            if problem.severity == "error":
-                raise CardError(f"The modifier {modifier_id!r} cannot act: {problem.message}.")
+        if defect := defect_of(self._card, modifier):
+            raise CardError(f"The modifier {modifier_id!r} cannot act: {defect}.")
         entity_id = modifier.target_entity
         if wait := self.before.entities[entity_id].modifier_waits.get(modifier_id):
             raise CardError(_cooling(f"The modifier {modifier_id!r}", wait, "tick"))
@@ -64,22 +63,23 @@ class Move:
         self._put(entity_id, modified(self._card, modifier_id, entity, intensity, self._dice))
 
     def fire_thresholds(self) -> None:
-        told = set()
+        fired: dict[str, model.Threshold] = {}
+        waits: dict[str, dict[str, int]] = {name: {} for name in self._card.entities}
         for name, rule in self._card.thresholds.items():
-            entity = (
-                self._state.entities[rule.entity] if rule.entity in self._card.entities else None
-            )
+            entity = self._state.entities[rule.entity] if rule.entity in waits else None
             if entity is None or rule.channel not in entity.channels:
                 continue
-            if name in entity.threshold_waits or not rule.holds(entity.channels[rule.channel]):
-                continue
-            if rule.cooldown_ticks:
-                waits = {**entity.threshold_waits, name: rule.cooldown_ticks}
-                self._put(rule.entity, replace(entity, threshold_waits=waits))
-            if rule.event_id not in told:
-                told.add(rule.event_id)
-                self.ids.append(rule.narrative_id)
-                self.texts.append(self._narrator.tell_threshold(rule, self._scene()))
+            if name not in entity.threshold_waits and rule.holds(entity.channels[rule.channel]):
+                fired.setdefault(rule.event_id, rule)
+                if rule.cooldown_ticks:
+                    waits[rule.entity][name] = rule.cooldown_ticks
+        for entity_id, begun in waits.items():
+            if begun:
+                entity = self._state.entities[entity_id]
+                entity = replace(entity, threshold_waits=entity.threshold_waits | begun)
+                self._put(entity_id, entity)
+        self.ids += [rule.narrative_id for rule in fired.values()]
+        self.texts += [self._narrator.tell_threshold(r, self._scene()) for r in fired.values()]
 
     def cooldown_of(self, command: model.Command) -> str | None:
         """Why the command cannot run yet, if it cannot."""

@@ -5,7 +5,7 @@ from posixpath import basename, splitext
 from typing import Any
 
 from vagus.actors.dlc.passages import Passage, Sections, Template
-from vagus.actors.dlc.structuring import structure
+from vagus.actors.dlc.structuring import located, structure
 from vagus.actors.dlc.written import Place
 from vagus.persistence.card_files import Problem
 
@@ -80,7 +80,7 @@ class Narratives:
         return (
             _first(self.flat, [f"{domain}.{name}" for domain in ("threshold", "boundary", "event")])
             or _first(self.events, [prefix + name for prefix in _EVENT_PREFIXES])
-            or _first(self.assemblies, [name, f"cmd_{name}"])
+            or _first(self.assemblies, [name, f"cmd_{name}", name.removeprefix("cmd_")])
         )
 
     def _varied_event(self, event: str, variant: str) -> list[Passage]:
@@ -98,7 +98,7 @@ class Narratives:
                 _add(table, getattr(sections, name))
         if not isinstance(document, dict):
             return
-        flat = {key: value for key, value in document.items() if "." in key}
+        flat = located({key: value for key, value in document.items() if "." in key}, at)
         _add(self.flat, structure(flat, dict[str, Passage], at, problems) or {})
         if template := structure(document, Template, at, problems):
             command = stem.removeprefix("cmd_")

@@ -85,7 +85,7 @@ class Narrator:
             self._telling.pop()
 
     def _step(self, step: passages.Step, scene: Scene) -> Iterator[str]:
-        self._steps += 1
+        self._steps += 1 + _choices_in(step) // 20
         if self._steps > MOST_STEPS:
             raise CardError(f"The card's text takes more than {MOST_STEPS:,} steps to tell.")
         if isinstance(step, passages.EventStep):
@@ -137,6 +137,11 @@ def shown(value: str | bool | float) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return f"{round(value, 2) + 0.0:.15g}"
+
+
+def _choices_in(step: passages.Step) -> int:
+    """A step with a long list to go through counts as several."""
+    return sum(len(getattr(step, name, ())) for name in ("brackets", "tests", "variants"))
 
 
 def _templates(step: passages.Step, scene: Scene) -> list[str]:

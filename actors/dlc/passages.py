@@ -12,14 +12,14 @@ class Step(Written, Tagged):
     __slots__ = ()
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class InterpStep(Step):
     """The text, with its variables filled."""
 
     template: str = field(metadata=spelled("template", "text", bare=True))
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class RangeStep(Step):
     """The text of the bracket that holds a channel's value, or else the level."""
 
@@ -42,7 +42,7 @@ class RangeStep(Step):
         return near[-1] if near else None
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class SwitchStep(Step):
     """The case that a channel, flag or variable names, or else the level."""
 
@@ -51,7 +51,7 @@ class SwitchStep(Step):
     default: str = ""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Test(Written):
     """Compares a channel, or asks whether a flag is set."""
 
@@ -62,7 +62,7 @@ class Test(Written):
     set: bool = True
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class CondStep(Step):
     """`base`, and the text of each test that holds."""
 
@@ -71,7 +71,7 @@ class CondStep(Step):
     base: str = ""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Span(Written):
     """Holds if min ≤ the channel, or else the level, ≤ max."""
 
@@ -80,7 +80,7 @@ class Span(Written):
     max: float | None = None
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class ConditionalStep(Step):
     """The text, if the condition holds."""
 
@@ -88,7 +88,7 @@ class ConditionalStep(Step):
     text: str = ""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Variant(Written):
     """One text that chance may pick."""
 
@@ -97,21 +97,21 @@ class Variant(Written):
     id: str | float = ""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class RandStep(Step):
     """One variant, by weight."""
 
     variants: tuple[Variant, ...] = ()
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class TextStep(Step):
     """The first text."""
 
     texts: tuple[str, ...] = field(default=(), metadata=spelled("texts", "text", single=True))
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class EventStep(Step):
     """Another event."""
 
@@ -119,7 +119,7 @@ class EventStep(Step):
     severity: str = "warning"
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class FlagStep(Step):
     """`texts.true` or `texts.false`, by a flag. `default` stands in for one that is absent."""
 
@@ -128,7 +128,7 @@ class FlagStep(Step):
     texts: dict[str, str] = field(factory=dict)
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class UnknownStep(Step):
     op: str
 
@@ -151,7 +151,7 @@ Step.family = Family(
 )
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Gate(Written):
     """Flags that must be set, and flags that must not be."""
 
@@ -159,7 +159,7 @@ class Gate(Written):
     flag_unset: tuple[str, ...] = field(default=(), metadata=spelled(single=True))
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Passage(Written):
     """An event or an assembly: a pipeline, texts by severity, or one text."""
 
@@ -169,7 +169,7 @@ class Passage(Written):
     condition: Gate = Gate()
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Template(Written):
     """`<command>.json`: a command's texts by level, and by variant."""
 
@@ -181,7 +181,7 @@ class Template(Written):
     )
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Sections(Written):
     """A file of narration. Any other key with a dot in it is a whole narrative id."""
 

@@ -63,7 +63,7 @@ def structure(value: Any, kind: Any, at: Place, problems: list[Problem]) -> Any:
 def fields_of(kind: type) -> Iterator[tuple[Any, tuple[str, ...]]]:
     """Each attrs field that an author writes, with its keys."""
     for field in attrs.fields(kind):
-        if field.name != "at":
+        if not hasattr(Written, field.name):
             yield field, field.metadata.get("keys") or (field.name,)
 
 
@@ -166,14 +166,21 @@ def _mapping(value: Any, kind: Any) -> dict[str, Any]:
         raise _mismatch(value, dict)
     keys = [key for key, item in value.items() if not is_comment(key, item)]
     items = _gather((f".{key}", value[key], get_args(kind)[1]) for key in keys)
+    if isinstance(value, _Object):
+        items = [_placed(item, value.at.child(key)) for key, item in zip(keys, items, strict=True)]
     return dict(zip(keys, items, strict=True))
+
+
+def _placed(item: Any, at: Place) -> Any:
+    """What was written as a bare string or number learns its place from the map that holds it."""
+    return attrs.evolve(item, at=at) if isinstance(item, Written) and not item.at.file else item
 
 
 def _written(value: Any, kind: Any) -> Any:
     if Tagged in kind.__bases__:
         family = kind.family
         tag = value.get(family.key) if isinstance(value, dict) else None
-        kind = family.default if tag is None else family.kinds.get(str(tag), family.unknown)
+        kind = family.default if tag is None else family.kinds.get(str(tag).lower(), family.unknown)
     place = {"at": value.at} if isinstance(value, _Object | _List) else {}
     if isinstance(value, dict):
         parts = dict(_parts(value, kind))
@@ -181,7 +188,7 @@ def _written(value: Any, kind: Any) -> Any:
         for field in attrs.fields(kind):
             if field.metadata.get("single") and not isinstance(fields.get(field.name, ()), tuple):
                 fields[field.name] = (fields[field.name],)
-        return kind(**place, **fields)
+        return kind(**place, json=value, **fields)
     bare = {
         _wanted(field.type): field for field, _ in fields_of(kind) if field.metadata.get("bare")
     }
@@ -205,6 +212,8 @@ def _parts(value: dict[str, Any], kind: type) -> Iterator[tuple[str, tuple[str, 
             wanted = get_args(wanted)[0]
         if least is not None and _json_kind(item) is float and item < least:
             item = ValueError(f"expected {least} or more, found {item}")
+        if "known" in field.metadata and isinstance(item, str):
+            item = item.lower()
         yield field.name, (f".{key}", item, wanted)
 
 

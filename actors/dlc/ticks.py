@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from vagus.actors.dlc.card import Card
 from vagus.actors.dlc.model import COMPARE, Channel, Threshold
 from vagus.actors.dlc.modifiers import modified
-from vagus.actors.dlc.references import modifier_problems
+from vagus.actors.dlc.references import defect_of
 from vagus.actors.dlc.state import CardState, Dice, EntityState, Timed
 
 DRAWN_TICKS = 288  # a day, at the default tick
@@ -36,8 +36,7 @@ class Clockwork:
         self._chancy = [
             (name, modifier)
             for name, modifier in card.modifiers.items()
-            if modifier.trigger_probability
-            and all(found.severity != "error" for found in modifier_problems(card, modifier))
+            if modifier.trigger_probability and not defect_of(card, modifier)
         ]
         self._watched = [
             (name, rule, COMPARE[rule.operator])

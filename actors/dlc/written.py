@@ -21,6 +21,9 @@ class Place(NamedTuple):
         return Problem("warning", self.file, self.path, message)
 
 
+NOWHERE = Place("", "")
+
+
 def spelled(
     *keys: str, bare: bool = False, single: bool = False, least: float | None = None
 ) -> dict[str, Any]:
@@ -32,11 +35,12 @@ def spelled(
     return {"keys": keys, "bare": bare, "single": single, "least": least}
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, eq=False, repr=False)
 class Written:
     """Something that an author wrote, and where."""
 
-    at: Place = field(default=Place("", ""), eq=False, repr=False)
+    at: Place = NOWHERE
+    json: dict[str, Any] = field(factory=dict)  # as it was written, unknown keys included
 
 
 class Family(NamedTuple):
