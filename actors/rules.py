@@ -10,7 +10,7 @@ and never change a state in place: a step returns a new one, so the last good st
 `seen` holds the views of the actors upstream, in the order that the wiring gives them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
@@ -22,10 +22,9 @@ from vagus.actors.locale import Locale, Phrase
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.letters import Request
-from vagus.bus.publications import UNSTAMPED
+from vagus.bus.publications import UNSTAMPED, Publication
 from vagus.persistence.commit import Commit, Document
-
-FORMAT_VERSION = 1
+from vagus.persistence.documents import FORMAT_VERSION
 
 # Bounds on what a state file may hold. They are checked on loading only.
 Unit = Annotated[float, Meta(ge=0, le=1)]
@@ -45,6 +44,13 @@ R = TypeVar("R", bound=Reading)
 Step = tuple[S, Sequence[object]]
 
 
+class Deferred(Struct, frozen=True):
+    """Publications that are made only if their topic has a subscriber."""
+
+    topic: str
+    make: Callable[[], Sequence[Publication]]
+
+
 class Answer(Struct, Generic[S], frozen=True):
     """`commit` is written before the state is adopted and the caller gets `value`."""
 
@@ -57,6 +63,7 @@ class Answer(Struct, Generic[S], frozen=True):
 class Rules(Generic[S, V, R]):
     name: ClassVar[str]
     about: ClassVar[Phrase]
+    settings_type: ClassVar[type]
     state_type: type[S]
     instants: ClassVar[tuple[str, ...]] = ()  # the state's fields that hold a wall time
     replays_marks: ClassVar[bool] = False  # whether it needs each mark that was missed

@@ -47,6 +47,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         "Stress (cortisol), energy, reward (dopamine) and boredom, each from 0 to 1.",
         "压力（cortisol）、精力（energy）、奖赏（dopamine）和无聊（boredom），各在 0 到 1 之间。",
     )
+    settings_type = HormoneSettings
     state_type = HormoneState
     settings: HormoneSettings
 

@@ -84,6 +84,7 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
         "Mood: valence (-1 to 1), arousal and dominance (0 to 1).",
         "情绪：愉悦度（-1 到 1）、唤醒度和掌控感（0 到 1）。",
     )
+    settings_type = AffectSettings
     state_type = AffectState
     instants = ("at",)
     neutral = Affect(0.0, 0.35, 0.55, 0.0)

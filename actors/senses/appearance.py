@@ -34,6 +34,7 @@ A = TypeVar("A", bound=Appearance)
 
 
 class AppearanceRules(Rules[AppearanceState, A, R], Generic[A, R]):
+    settings_type = AppearanceSettings
     state_type = AppearanceState
     visible_from: ClassVar[float]
     phrases: ClassVar[dict[str, dict[str, Phrase]]]

@@ -90,6 +90,7 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
         "The tone to speak in, what it masks, and the wish to speak.",
         "说话的语气、掩饰的程度，以及想开口的意愿。",
     )
+    settings_type = ExpressionSettings
     state_type = ExpressionState
     neutral = Expression("neutral", "none", 0.0, 0.5, AffectCore.neutral, NeedTension.neutral)
 

@@ -128,6 +128,7 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
         "How well the needs for connection, stimulation and resolution are met.",
         "联结、刺激和完成这三种需求的满足程度。",
     )
+    settings_type = NeedSettings
     state_type = NeedState
     instants = ("at", "last_dialogue")
     neutral = Needs(0.6, 0.6, 0.6, 0.4, 0.4, "connection")

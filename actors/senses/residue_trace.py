@@ -79,6 +79,7 @@ def _size(contribution: tuple[float, Trace]) -> float:
 class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
     name = "residue_trace"
     about = Phrase("What still lingers from earlier feelings.", "先前的情绪还留下多少余波。")
+    settings_type = ResidueSettings
     state_type = ResidueState
     replays_marks = True
     settings: ResidueSettings

@@ -110,6 +110,7 @@ def _unanswered(state: GateState, last_dialogue: float | None) -> int:
 class SilenceGate(Rules[GateState, Gate, GateReading]):
     name = "silence_gate"
     about = Phrase("Whether now is a good time to speak unasked.", "现在是否适合主动开口。")
+    settings_type = GateSettings
     state_type = GateState
     instants = ("first_start", "last_urge", "snoozed_until")
     settings: GateSettings

@@ -60,6 +60,7 @@ class TimeSense(Rules[TimeState, Time, TimeReading]):
         "The local time, and how long the workspace has been quiet.",
         "当地时间，以及工作区安静了多久。",
     )
+    settings_type = TimeSettings
     state_type = TimeState
     neutral = Time("afternoon", False, None)
 

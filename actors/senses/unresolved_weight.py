@@ -65,6 +65,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         "Unfinished things, which weigh more each day. Pass `add` or `resolve` to change them.",
         "尚未了结的事，越久越沉。用 `add` 记下，用 `resolve` 了结。",
     )
+    settings_type = UnresolvedSettings
     state_type = UnresolvedState
     neutral = Unresolved(None)
     settings: UnresolvedSettings

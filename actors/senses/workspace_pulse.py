@@ -12,10 +12,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.locale import DAY, MINUTE, Locale, Phrase
-from vagus.actors.rules import FORMAT_VERSION, Reading, Rules, Step, Unit
+from vagus.actors.rules import Reading, Rules, Step, Unit
 from vagus.actors.settings import Period, Share, Within
 from vagus.bus.letters import Files, Sample, Started
 from vagus.persistence.commit import Document
+from vagus.persistence.documents import FORMAT_VERSION
 
 SAMPLES_PATH = "sensory/pulse_samples.json"
 # A day of samples as objects would be most of a being's memory.
@@ -74,6 +75,7 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
         "How busy the workspace is, from file times alone.",
         "工作区的忙碌程度，只看文件的修改时间。",
     )
+    settings_type = PulseSettings
     state_type = PulseState
     replays_marks = True
     parting = (Sample(0.0),)
@@ -107,10 +109,17 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
 
     def receive(self, state: PulseState, letter: Any, now: float, seen: Any) -> Step[PulseState]:
         if isinstance(letter, Started):
+            state = state if state.samples or state.usual else self._with_past_day(state, now)
             return state, (Sample(state.activity),)
         if isinstance(letter, Files):
             return replace(state, files=letter), ()
         return replace(state, activity=0.0), (Sample(0.0),)  # `Lapse`
+
+    def _with_past_day(self, state: PulseState, now: float) -> PulseState:
+        period = self.settings.period
+        for mark in range(int((now - DAY) // period + 1) * period, int(now) + 1, period):
+            state, _ = self.catch_up(state, float(mark), ())
+        return state
 
     def shift(self, state: PulseState, seconds: float) -> PulseState:
         rows = SAMPLE.iter_unpack(state.samples)

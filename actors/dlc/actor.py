@@ -1,0 +1,212 @@
+"""The `dlc` actor: it runs every card, and turns each move into one commit."""
+
+import zlib
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+import attrs
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vagus.actors.dlc import memory
+from vagus.actors.dlc.card import Card
+from vagus.actors.dlc.documents import GAME_FILE
+from vagus.actors.dlc.game import CardState, Game, Played
+from vagus.actors.dlc.loading import load_card
+from vagus.actors.locale import Locale, Phrase
+from vagus.actors.rules import Answer, Deferred, Rules, Step, instant_of
+from vagus.actors.settings import Period, Within
+from vagus.bus.errors import CardError
+from vagus.bus.letters import Request
+from vagus.persistence.card_files import CardSource
+from vagus.persistence.commit import Commit, Document
+from vagus.persistence.documents import FORMAT_VERSION
+
+BACKUPS = "state/.backups"
+
+
+@attrs.frozen
+class DlcSettings:
+    cards_dir: str | None = None
+    default_card: str | None = None
+    tick: Period | Literal["command"] = 300
+    seed: Annotated[int, Within(0, 2**63 - 1)] | None = None
+    in_place: bool = False
+
+
+class Table(Struct, frozen=True):
+    """A card in play. Its ticks have passed up to `at`."""
+
+    game: Game
+    state: CardState
+    at: float
+
+
+class Deck(Struct, frozen=True):
+    tables: dict[str, Table] = {}
+
+
+def home_of(card_id: str) -> str:
+    return f"cards/{card_id}"
+
+
+class Dlc(Rules[Deck, Deck, Any]):
+    name = "dlc"
+    about = Phrase("The Digital Life Cards in play.", "正在运行的数字生命卡。")
+    settings_type = DlcSettings
+    state_type = Deck
+    neutral = Deck()
+    settings: DlcSettings
+
+    def __init__(self, settings: DlcSettings, locale: Locale) -> None:
+        self.settings, self.locale = settings, locale
+        self.period = None if settings.tick == "command" else settings.tick
+
+    @property
+    def topic(self) -> None:
+        return None
+
+    def tick(self, state: Deck, now: float, seen: Any) -> Step[Deck]:
+        tables, news, period = {}, [], self.period
+        for card_id, table in state.tables.items():
+            tables[card_id] = table
+            if period and (ticks := int(now // period - table.at // period)) > 0:
+                played = table.game.advance(table.state, ticks, now)
+                tables[card_id] = Table(table.game, played.state, now)
+                if played.state is not table.state:
+                    news.append(_changes_of(played))
+        return Deck(tables), news
+
+    def view(self, state: Deck, now: float, seen: Any) -> Deck:
+        return state
+
+    def answer(self, state: Deck, request: Request, now: float, seen: Any) -> Answer[Deck]:
+        asked = request.arguments
+        if request.action == "load":
+            return self._load(state, asked["cards"], now)
+        card_id: str = asked["card_id"]
+        if card_id not in state.tables:
+            raise CardError(f"the card {card_id!r} is not in play")
+        table, home, at = state.tables[card_id], home_of(card_id), self.locale.local(now)
+        match request.action:
+            case "record":
+                line = memory.chat_line(home, at, asked["role"], asked["content"], asked["extras"])
+                return Answer(state, commit=Commit(lines=[line]))
+            case "summarize":
+                slot = memory.timeline_slot(home, at, asked["summary"], asked["hour"], asked["extras"])
+                return Answer(state, commit=Commit(slots=[slot]))
+            case "backup":
+                name, export = _backup(table, now)
+                return Answer(state, name, commit=Commit(created={f"{home}/{BACKUPS}/{name}": export}))
+        played = _play(table, request, now)
+        if played.state is table.state and (played.command is None or played.result.error):
+            return Answer(state, played)
+        after = Table(table.game, played.state, now)
+        commit = self._commit(table, after, played, asked.get("command", ""), at)
+        return Answer(Deck(state.tables | {card_id: after}), played, [_changes_of(played)], commit)
+
+    def _commit(self, before: Table, after: Table, played: Played, typed: str, at: datetime) -> Commit:
+        card = before.game.card
+        commit, home = Commit(self.documents(after)), home_of(card.id)
+        if played.backup:
+            name, export = _backup(before, after.at)
+            commit.created[f"{home}/{BACKUPS}/{name}"] = export
+        if played.command:
+            commit.lines.append(memory.state_line(home, at, played))
+        if card.remembers and (typed or played.memories):
+            lines, slot = memory.exchange(home, at, typed, played)
+            commit.lines.extend(lines)
+            commit.slots.append(slot)
+        return commit
+
+    def _load(self, state: Deck, cards: Mapping[str, Document], now: float) -> Answer[Deck]:
+        """Puts exactly these cards in play. One that was in play before keeps its state."""
+        tables, commit = {}, Commit()
+        for card_id, entry in cards.items():
+            table = state.tables.get(card_id)
+            if "card" in entry:
+                card = load_card(CardSource(card_id, entry["card"]))
+                seated = self.seat(card, entry.get("documents", {}), now, now)
+                if table:
+                    unchanged = replace(table.state, entities=seated.state.entities | table.state.entities)
+                    seated = Table(seated.game, seated.game.adopt(unchanged, now), now)
+                table = seated
+                commit.created.update(self.documents(table))
+            if table:
+                tables[card_id] = table
+        return Answer(Deck(tables), commit=commit)
+
+    def shift(self, state: Deck, seconds: float) -> Deck:
+        return Deck(
+            {
+                card_id: Table(table.game, table.game.shift(table.state, seconds), table.at + seconds)
+                for card_id, table in state.tables.items()
+            }
+        )
+
+    # Each card has files of its own, so the runtime loads and saves them table by table.
+
+    def game(self, card: Card) -> Game:
+        s = self.settings
+        return Game(card, tick=s.tick, seed=s.seed, language=self.locale.language)
+
+    def seat(self, card: Card, documents: Mapping[str, Document], now: float, stopped: float) -> Table:
+        """A card with its stored state. Files that carry no time are taken as of `stopped`."""
+        game, prefix = self.game(card), f"{home_of(card.id)}/"
+        stored = {path.removeprefix(prefix): document for path, document in documents.items()}
+        at = stored.get(GAME_FILE, {}).get("saved_at", stopped if stored else now)
+        return Table(game, game.load(stored, now), instant_of(at))
+
+    def documents(self, table: Table) -> dict[str, Document]:
+        files = table.game.dump(table.state)
+        files[GAME_FILE]["saved_at"] = table.at
+        home = home_of(table.game.card.id)
+        return {f"{home}/{path}": {"version": FORMAT_VERSION} | doc for path, doc in files.items()}
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return ()
+
+    def exact(self, state: Deck) -> Any:
+        return {
+            card_id: {"card": table.game.card.source.files, "documents": self.documents(table)}
+            for card_id, table in state.tables.items()
+        }
+
+    def from_exact(self, exact: Any) -> Deck:
+        tables = {}
+        for card_id, entry in exact.items():
+            at = entry["documents"][f"{home_of(card_id)}/{GAME_FILE}"]["saved_at"]
+            card = load_card(CardSource(card_id, entry["card"]))
+            tables[card_id] = self.seat(card, entry["documents"], at, at)
+        return Deck(tables)
+
+
+def _play(table: Table, request: Request, now: float) -> Played:
+    game, state, asked = table.game, table.state, request.arguments
+    match request.action:
+        case "execute":
+            return game.execute(state, asked["command"], asked.get("params"), now)
+        case "modify":
+            return game.apply_modifier(state, asked["modifier_id"], asked["intensity"], now)
+        case "give":
+            return game.give(state, asked["item"], asked["quantity"], now)
+        case "use":
+            return game.use(state, asked["item"], now)
+        case "reset":
+            return game.reset(state, now)
+        case "import":
+            return game.import_state(state, asked["document"], now)
+    raise CardError(f"a card cannot {request.action}")
+
+
+def _changes_of(played: Played) -> Deferred:
+    return Deferred("dlc/change", lambda: played.changes)
+
+
+def _backup(table: Table, now: float) -> tuple[str, Document]:
+    export = table.game.export(table.state, now)
+    when, digest = datetime.fromtimestamp(now, UTC), zlib.crc32(msgspec.json.encode(export))
+    return f"{when:%Y%m%dT%H%M%S}.{when.microsecond // 1000:03}Z-{digest:08x}.dlc-state", export

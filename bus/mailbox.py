@@ -1,0 +1,63 @@
+"""An actor's mailbox: a bounded queue with one receiver, who is woken at the least cost."""
+
+from collections import deque
+from typing import TypeVar
+
+import trio
+from outcome import Error, Value
+from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
+
+T = TypeVar("T")
+
+
+class Mailbox(trio.abc.ReceiveChannel[T]):
+    """With only one receiver, it needs none of the bookkeeping of a memory channel."""
+
+    __slots__ = ("_capacity", "_closed", "_queue", "_waiting")
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._queue: deque[T] | None = None  # made on demand: an empty deque takes 760 bytes
+        self._waiting: Task | None = None
+        self._closed = False
+
+    def tell(self, message: T) -> None:
+        """Never waits. Raises `trio.WouldBlock` if the mailbox is full."""
+        if waiting := self._waiting:
+            self._waiting = None
+            reschedule(waiting, Value(message))
+            return
+        if self._closed:
+            raise trio.ClosedResourceError
+        if self._queue is None:
+            self._queue = deque()
+        if len(self._queue) >= self._capacity:
+            raise trio.WouldBlock
+        self._queue.append(message)
+
+    async def receive(self) -> T:
+        """If it is cancelled, no message is lost."""
+        if self._queue:
+            await trio.lowlevel.checkpoint()
+            return self._queue.popleft()
+        if self._closed:
+            await trio.lowlevel.checkpoint()
+            raise trio.EndOfChannel
+        self._waiting = current_task()
+        message: T = await wait_task_rescheduled(self._abort)
+        return message
+
+    def _abort(self, _: object) -> Abort:
+        self._waiting = None
+        return Abort.SUCCEEDED
+
+    def close(self) -> None:
+        """The receiver still gets what is queued."""
+        self._closed = True
+        if waiting := self._waiting:
+            self._waiting = None
+            reschedule(waiting, Error(trio.EndOfChannel()))
+
+    async def aclose(self) -> None:
+        self.close()
+        await trio.lowlevel.checkpoint()

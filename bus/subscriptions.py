@@ -1,0 +1,99 @@
+"""The change bus. Publishing never waits, and never runs a subscriber's code."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from vagus.bus.errors import InputError
+from vagus.bus.publications import Lagged, Publication
+
+DEFAULT_BUFFER = 1_024
+
+
+class Inbox:
+    """One subscriber's messages. The bus fills it, and one other thread may empty it."""
+
+    __slots__ = ("_held", "_queue", "_taken", "closed", "sent", "topics", "wake")
+
+    def __init__(self, topics: frozenset[str], buffer: int) -> None:
+        self.topics = topics
+        self.closed = False
+        self.wake: Callable[[], object] | None = None  # set by a reader that waits
+        # Messages are numbered, so the reader can tell how many fell out without taking a lock.
+        self._queue: deque[tuple[int, Publication]] = deque(maxlen=buffer)
+        self._held: Publication | None = None
+        self._taken = self.sent = 0
+
+    def put(self, message: Publication) -> None:
+        self.sent += 1
+        self._queue.append((self.sent, message))
+        if wake := self.wake:
+            self.wake = None
+            wake()
+
+    @property
+    def ready(self) -> bool:
+        return bool(self._queue or self._held or self.closed)
+
+    def take(self) -> Publication | None:
+        """The oldest message, after a `Lagged` if any were lost before it."""
+        if message := self._held:
+            self._held = None
+            return message
+        if not self._queue:
+            return None
+        number, message = self._queue.popleft()
+        missed, self._taken = number - self._taken - 1, number
+        if not missed:
+            return message
+        self._held = message
+        return Lagged(at=message.at, seq=message.seq - 1, missed=missed)
+
+    def close(self) -> None:
+        self.closed = True
+        if wake := self.wake:
+            self.wake = None
+            wake()
+
+
+class Bus:
+    def __init__(self, topics: Iterable[str]) -> None:
+        self.audiences: dict[str, tuple[Inbox, ...]] = dict.fromkeys(topics, ())
+        self.seq = 0
+
+    def match(self, patterns: Iterable[str]) -> frozenset[str]:
+        topics: set[str] = set()
+        for pattern in patterns:
+            if not isinstance(pattern, str):
+                raise InputError(f"a topic is text, not {type(pattern).__name__}")
+            if not (found := [topic for topic in self.audiences if fnmatchcase(topic, pattern)]):
+                known = ", ".join(self.audiences)
+                raise InputError(f"no topic matches {pattern!r}; the topics are {known}")
+            topics.update(found)
+        return frozenset(topics)
+
+    def join(self, inbox: Inbox) -> None:
+        for topic in inbox.topics:
+            self.audiences[topic] += (inbox,)
+
+    def leave(self, inbox: Inbox) -> None:
+        for topic in inbox.topics:
+            self.audiences[topic] = tuple(i for i in self.audiences[topic] if i is not inbox)
+        inbox.close()
+
+    def publish(self, message: Publication, at: datetime) -> None:
+        if self.audiences[message.topic]:
+            self.deliver(replace(message, at=at, seq=self.seq + 1))
+
+    def deliver(self, message: Publication) -> None:
+        """For a message that already has its time and the next `seq`."""
+        self.seq = message.seq
+        for inbox in self.audiences[message.topic]:
+            inbox.put(message)
+
+    def close(self) -> None:
+        for inbox in {inbox for audience in self.audiences.values() for inbox in audience}:
+            self.leave(inbox)

@@ -1,0 +1,19 @@
+"""The note that says who holds a state folder, and how to reach them.
+
+A command hook reads it on every tool call, so this module imports next to nothing.
+"""
+
+import json
+import os
+
+HOLDER_PATH = "journal/holder.json"
+
+
+def read_holder(state_dir: str | os.PathLike[str]) -> dict[str, object]:
+    """The note, or nothing if there is none. A crash leaves a stale one behind."""
+    try:
+        with open(os.path.join(state_dir, HOLDER_PATH), "rb") as file:
+            note = json.load(file)
+    except (OSError, ValueError):
+        return {}
+    return note if isinstance(note, dict) else {}

@@ -1,0 +1,165 @@
+"""Makes a change last with one append, and brings the state files up to date afterwards.
+
+Commits go to the open segment, a file of their own. A checkpoint seals the segment, applies it to
+the state files, and only then deletes it. After a crash the same code applies the segments that
+are left, so recovery is a checkpoint that starts late, and may itself be cut short.
+"""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Struct
+
+from vagus.persistence import documents
+from vagus.persistence.commit import Commit, Document, Item, Line, Slot
+from vagus.persistence.documents import FORMAT_VERSION
+from vagus.persistence.logs import Appender, encode_line, with_slot
+from vagus.persistence.store import Store
+
+FOLDER = "journal"
+SEGMENT_NAME = re.compile(r"ledger-v(\d+)-(\d+)\.jsonl")
+
+
+class Plan(Struct, tag="plan"):
+    """What a checkpoint is about to append to each log, and where: an append cannot be redone."""
+
+    additions: dict[str, tuple[int, str]]
+
+
+class Segment(Struct):
+    path: str
+    commits: list[Commit]
+    plan: Plan | None = None
+
+
+class Ledger:
+    """`commit` and `seal` belong to the event loop, `apply` to one worker thread at a time."""
+
+    def __init__(self, store: Store, *, durable: bool = True, sync_each: bool = False) -> None:
+        self._store = store
+        self._durable = durable
+        self._sync_each = sync_each
+        self._appender = Appender(store)
+        self._sealed: deque[Segment] = deque()
+        self._number = 0
+        self._open = self._next_segment()
+
+    @property
+    def backlog(self) -> int:
+        """How many commits the state files do not reflect yet."""
+        return len(self._open.commits) + sum(len(s.commits) for s in list(self._sealed))
+
+    def recover(self) -> None:
+        found = filter(None, map(SEGMENT_NAME.fullmatch, self._store.names(FOLDER)))
+        for name in sorted(found, key=lambda name: int(name[2])):
+            documents.refuse_newer(int(name[1]), f"{FOLDER}/{name[0]}")
+            self._sealed.append(self._read_segment(f"{FOLDER}/{name[0]}"))
+        self.apply({})
+
+    def commit(self, commit: Commit) -> None:
+        if self._durable:
+            self._store.append(self._open.path, encode_line(commit))
+            if self._sync_each:
+                self._store.sync()
+        self._open.commits.append(commit)
+
+    def seal(self) -> None:
+        """Call at the moment at which the states for the next `apply` are taken."""
+        self._sealed.append(self._open)
+        self._open = self._next_segment()
+
+    def apply(self, latest: Mapping[str, Document], together: tuple[str, ...] = ()) -> None:
+        """Writes the sealed commits and the `latest` documents, which supersede theirs.
+
+        The documents named in `together` only make sense with each other, so they are recorded
+        as one commit before the first of them is written.
+        """
+        if together and self._durable:
+            record = Commit(documents={path: latest[path] for path in together})
+            self._store.append(self._sealed[-1].path, encode_line(record))
+        for segment in self._sealed:
+            self._apply_logs(segment)
+        self._store.sync()
+        commits = [commit for segment in self._sealed for commit in segment.commits]
+        for path, document in (self._redone(commits, latest) | dict(latest)).items():
+            self._store.write(path, documents.encode(document))
+        while self._sealed:
+            self._store.delete(self._sealed[0].path)
+            self._sealed.popleft()
+
+    def _next_segment(self) -> Segment:
+        self._number += 1
+        return Segment(f"{FOLDER}/ledger-v{FORMAT_VERSION}-{self._number}.jsonl", [])
+
+    def _read_segment(self, path: str) -> Segment:
+        data, segment, damaged = self._store.read(path) or b"", Segment(path, []), False
+        for line in data.splitlines():
+            try:
+                record = msgspec.json.decode(line, type=Document)
+                if record.get("type") == "plan":
+                    segment.plan = msgspec.convert(record, Plan)
+                else:
+                    segment.commits.append(msgspec.convert(record, Commit))
+            except (ValueError, RecursionError):
+                damaged = damaged or bool(line.strip())
+        if damaged:
+            documents.set_aside(self._store, path, data)
+        return segment
+
+    def _redone(self, commits: list[Commit], latest: Mapping[str, Document]) -> dict[str, Document]:
+        replaced = {path: doc for commit in commits for path, doc in commit.documents.items()}
+        redone = {p: d for p, d in replaced.items() if self._store.size(p) is not None}
+        items: dict[str, list[Item]] = defaultdict(list)
+        for commit in commits:
+            redone |= commit.created
+            for item in commit.items:
+                items[item.path].append(item)
+        for path in items.keys() - latest.keys():
+            if self._store.size(path) is not None:
+                rows, stored = documents.load(self._store, [path], _rows_by_id)
+                rows |= {item.value["id"]: item.value for item in items[path]}
+                redone[path] = stored.get(path, {}) | {"items": list(rows.values())}
+        return redone
+
+    def _apply_logs(self, segment: Segment) -> None:
+        if segment.plan is None:
+            segment.plan = self._plan(segment)
+        for path, (offset, text) in segment.plan.additions.items():
+            self._complete(path, offset, text.encode())
+        slots: dict[str, dict[str, Slot]] = defaultdict(dict)
+        for slot in (slot for commit in segment.commits for slot in commit.slots):
+            slots[slot.path][slot.value[slot.key]] = slot
+        for path, by_key in slots.items():
+            data = self._store.read(path) or b""
+            for slot in by_key.values():
+                data = with_slot(data, slot)
+            self._store.write(path, data)
+
+    def _plan(self, segment: Segment) -> Plan:
+        by_path: dict[str, list[Line]] = defaultdict(list)
+        for line in (line for commit in segment.commits for line in commit.lines):
+            by_path[line.path].append(line)
+        additions = {path: self._appender.addition(path, lines) for path, lines in by_path.items()}
+        plan = Plan({path: (at, data.decode()) for path, (at, data) in additions.items() if data})
+        if plan.additions and self._durable:
+            # The newline ends a record that a crash cut short.
+            self._store.append(segment.path, b"\n" + encode_line(plan))
+            self._store.sync()
+        return plan
+
+    def _complete(self, path: str, offset: int, data: bytes) -> None:
+        there = self._store.read(path, offset) or b""
+        if data in there:
+            return
+        if offset > (self._store.size(path) or 0) or not data.startswith(there):
+            # Someone changed the log since the plan, so add to whatever it is now.
+            if data not in (whole := self._store.read(path) or b""):
+                self._store.append(path, b"\n" + data if whole.rpartition(b"\n")[2] else data)
+        else:
+            self._store.append(path, data[len(there) :])
+
+
+def _rows_by_id(found: dict[str, Document]) -> dict[str, Document]:
+    return {row["id"]: row for document in found.values() for row in document.get("items", ())}

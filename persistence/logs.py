@@ -1,0 +1,72 @@
+"""Files of JSON lines: reading them past damage, and working out what to add to them."""
+
+import logging
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from vagus.persistence.commit import Document, Line, Slot
+from vagus.persistence.documents import parse
+from vagus.persistence.store import Store
+
+log = logging.getLogger("vagus")
+REMEMBERED_LOGS = 8
+
+
+def encode_line(value: object) -> bytes:
+    return msgspec.json.encode(value) + b"\n"
+
+
+def entries(lines: Iterable[bytes], path: str) -> Iterator[Document]:
+    """A damaged line is skipped, and stays in its file."""
+    warned = False
+    for line in lines:
+        if (entry := parse(line)) is not None:
+            yield entry
+        elif line.strip() and not warned:
+            log.warning("%s has a damaged line, which is skipped and left in place", path)
+            warned = True
+
+
+class Appender:
+    """Turns `Line`s into the bytes to append, without reading a log again for each batch."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._known: dict[str, tuple[int, set[str]]] = {}  # bytes read, and the keys in them
+
+    def addition(self, path: str, lines: list[Line]) -> tuple[int, bytes]:
+        """Where the log ends now, and what to put there."""
+        size = self._store.size(path) or 0
+        unique = lines[0].unique
+        if unique:
+            held, fresh = self._keys(path, size, unique), dict[str, Line]()
+            for line in lines:
+                fresh.setdefault(str(line.value[unique]), line)
+            lines = [line for key, line in fresh.items() if key not in held]
+        text = b"".join(encode_line(line.value) for line in lines)
+        cut_short = text and size and self._store.read(path, size - 1) != b"\n"
+        return size, b"\n" + text if cut_short else text
+
+    def _keys(self, path: str, size: int, unique: str) -> set[str]:
+        read, keys = self._known.pop(path, (0, set()))
+        if size < read:
+            read, keys = 0, set()
+        data = self._store.read(path, read) or b""
+        keys.update(str(entry.get(unique)) for entry in entries(data.splitlines(), path))
+        self._known[path] = read + len(data), keys
+        if len(self._known) > REMEMBERED_LOGS:
+            del self._known[next(iter(self._known))]
+        return keys
+
+
+def with_slot(data: bytes, slot: Slot) -> bytes:
+    """The log with the slot's line in place of the one with its key, or else at the end."""
+    wanted, line = slot.value[slot.key], encode_line(slot.value)
+    needle, end = msgspec.json.encode(wanted), len(data)
+    while (found := data.rfind(needle, 0, end)) >= 0:
+        start, stop = data.rfind(b"\n", 0, found) + 1, data.find(b"\n", found) + 1 or len(data)
+        if (parse(data[start:stop]) or {}).get(slot.key) == wanted:
+            return data[:start] + line + data[stop:]
+        end = start
+    return data + line if data.endswith(b"\n") or not data else data + b"\n" + line

@@ -1,0 +1,143 @@
+"""Writes down what comes in, so that any recent moment can be rebuilt. Recovery never needs it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from vagus.actors.locale import DAY
+from vagus.bus.letters import Files
+from vagus.history.records import FilesSeen, Keyframe, Record, Stop, digest
+from vagus.organism import Organism
+from vagus.persistence.documents import parse
+from vagus.persistence.store import Store
+from vagus.settings import JournalSettings
+
+FOLDER = "journal"
+FILE_NAME = re.compile(r"life-(\d+)-(-?\d+)\.jsonl")
+FILES_AT_FULL_SIZE = 16
+_encode = msgspec.json.Encoder().encode
+
+
+class Chapter(NamedTuple):
+    """One file of the journal: a keyframe and about a day."""
+
+    number: int
+    start: int
+
+    @property
+    def path(self) -> str:
+        return f"{FOLDER}/life-{self.number:06}-{self.start}.jsonl"
+
+
+def chapters(store: Store) -> list[Chapter]:
+    names = filter(None, map(FILE_NAME.fullmatch, store.names(FOLDER)))
+    return sorted(Chapter(int(name[1]), int(name[2])) for name in names)
+
+
+def exact_states(organism: Organism) -> dict[str, Any]:
+    cells = (cell for cell in organism.cells if cell.state is not None)
+    return {cell.rules.name: cell.rules.exact(cell.state) for cell in cells}
+
+
+class Journal:
+    """A write that fails is reported, and the journal begins a new file once it can."""
+
+    def __init__(
+        self,
+        store: Store,
+        keeping: JournalSettings,
+        settings: dict[str, Any],
+        organism: Organism,
+        failed: Callable[[OSError], None],
+    ) -> None:
+        self._store = store
+        self._keeping = keeping
+        self._settings = settings
+        self._organism = organism
+        self._failed = failed
+        self._chapter = Chapter(0, 0)
+        self._path: str | None = None  # None while the file does not lead to the present state
+        self._room = 0
+        self._files: Files | None = None
+        self._needs_pruning = False
+
+    def resume(self) -> None:
+        """Carries on in the last file, if that ends with the states that the being now has."""
+        if not self._keeping.enabled or not (found := chapters(self._store)):
+            return
+        self._chapter = found[-1]
+        size = self._store.size(self._chapter.path) or 0
+        tail = self._store.read(self._chapter.path, max(0, size - 100)) or b""
+        stop = parse(tail[tail.rfind(b"{") :].removesuffix(b"]\n")) or {}
+        if tail.endswith(b"]\n") and stop.get("digest") == self._digest():
+            self._path, self._room = self._chapter.path, self._chapter_bytes - size
+
+    def write(self, *records: Record) -> None:
+        """Call it once the records have had their effect."""
+        if self._path:
+            now = self._organism.now
+            data = b"".join([_encode((now, record)) + b"\n" for record in records])
+            self._room -= len(data)
+            try:
+                self._store.append(self._path, data)
+            except OSError as error:
+                self._path = None
+                self._failed(error)
+
+    def write_files(self, files: Files) -> None:
+        before, self._files = self._files, files
+        if before is None:
+            self.write(FilesSeen(list(files.mtimes), None, files.file_count))
+        elif self._path and (files.mtimes, files.file_count) != (before.mtimes, before.file_count):
+            old, new = Counter(before.mtimes), Counter(files.mtimes)
+            add, drop = list((new - old).elements()), list((old - new).elements())
+            self.write(FilesSeen(add, drop, files.file_count))
+
+    def turn_page(self) -> None:
+        """Begins a new file if one is due. Call it between waves."""
+        now = self._organism.now
+        if self._path and self._room > 0 and 0 <= now - self._chapter.start < DAY:
+            return
+        if not self._keeping.enabled:
+            return
+        follows = self._path is not None
+        self._chapter = Chapter(self._chapter.number + 1, int(now))
+        self._path = self._chapter.path
+        self.write(Keyframe(follows, self._settings, exact_states(self._organism)))
+        self._room, self._needs_pruning = self._chapter_bytes, True
+        if files := self._files:
+            self._files = None
+            self.write_files(files)
+
+    def begin_again(self) -> None:
+        self._path = None
+
+    def stop(self) -> None:
+        if self._path:
+            self.write(Stop(self._digest()))
+
+    @property
+    def needs_pruning(self) -> bool:
+        return self._needs_pruning
+
+    def prune(self, now: float) -> None:
+        """Deletes the oldest files past the days or the size to keep. It blocks."""
+        self._needs_pruning = False
+        found = chapters(self._store)
+        sizes = [self._store.size(chapter.path) or 0 for chapter in found]
+        excess = sum(sizes) + self._chapter_bytes - self._keeping.megabytes * 2**20
+        for chapter, size, following in zip(found, sizes, found[1:], strict=False):
+            if excess <= 0 and abs(now - following.start) < self._keeping.days * DAY:
+                break
+            self._store.delete(chapter.path)
+            excess -= size
+
+    @property
+    def _chapter_bytes(self) -> int:
+        return self._keeping.megabytes * 2**20 // FILES_AT_FULL_SIZE
+
+    def _digest(self) -> str:
+        return digest(self._settings, exact_states(self._organism))

@@ -1,0 +1,147 @@
+"""Every setting with its type and range, and the one place where given values are checked."""
+
+import difflib
+import math
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import attrs
+import cattrs
+
+from vagus.actors.locale import Language
+from vagus.actors.prompt_line import PromptSettings
+from vagus.actors.settings import Within
+from vagus.actors.wiring import ACTORS
+from vagus.bus.errors import InputError
+
+
+@attrs.frozen
+class GeneralSettings:
+    workspace: str | None = None
+    profile: Literal["coder", "companion"] | None = None
+    timezone: str | None = None
+    language: Language = "en"
+    state_dir: str = ".dsh"
+    disabled: tuple[str, ...] = ()
+    fsync: Literal["second", "always"] = "second"
+
+
+@attrs.frozen
+class JournalSettings:
+    enabled: bool = True
+    days: Annotated[int, Within(1, 3_650)] = 30
+    megabytes: Annotated[int, Within(1, 10_000)] = 64
+
+
+TABLES: dict[str, type] = {name: actor.settings_type for name, actor in ACTORS.items()} | {
+    "prompt": PromptSettings,
+    "journal": JournalSettings,
+}
+
+
+@attrs.frozen
+class Settings:
+    general: GeneralSettings
+    tables: Mapping[str, Any]
+
+    def given(self) -> dict[str, Any]:
+        """The values that differ from the defaults, from which `check` makes these again."""
+        tables = {name: changed for name, t in self.tables.items() if (changed := _changed(t))}
+        return _changed(self.general) | tables
+
+
+def check(given: Mapping[str, Any], origin: str) -> Settings:
+    """Raises one `InputError` that lists every problem, each with its path."""
+    problems: list[str] = []
+    top = {key: value for key, value in given.items() if key not in TABLES}
+    general = _table(top, GeneralSettings, "", problems)
+    tables = {
+        name: _table(given.get(name, {}), kind, f"{name}.", problems) for name, kind in TABLES.items()
+    }
+    for name in general.disabled:
+        if name not in ACTORS:
+            problems.append(f"disabled: there is no actor {name!r}{nearest(name, ACTORS)}")
+    if problems:
+        raise InputError(f"{origin}: " + "; ".join(problems))
+    return Settings(general, tables)
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.0) -> str:
+    close = difflib.get_close_matches(word[:100], list(known), n=1, cutoff=cutoff)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def _table(given: object, kind: type, prefix: str, problems: list[str]) -> Any:
+    if not isinstance(given, Mapping):
+        problems.append(f"{prefix[:-1]} must be a table")
+        return _defaults(kind)
+    keys = attrs.fields_dict(kind)
+    for key in sorted(given.keys() - keys.keys(), key=str):
+        known = [*keys, *(() if prefix else TABLES)]
+        problems.append(f"unknown key {prefix}{key}{nearest(str(key), known)}")
+    try:
+        return _converter().structure(given, kind) if given else _defaults(kind)
+    except cattrs.ClassValidationError as errors:
+        for message in cattrs.transform_error(errors, "", lambda error, _: str(error)):
+            cause, _, path = message.rpartition(" @ .")
+            problems.append(f"{prefix}{path} {cause}")
+        return _defaults(kind)
+
+
+@cache
+def _defaults(kind: type) -> Any:
+    return kind()
+
+
+def _changed(table: Any) -> dict[str, Any]:
+    return attrs.asdict(table, filter=lambda field, value: value != field.default)
+
+
+@cache
+def _converter() -> cattrs.Converter:
+    """cattrs would turn "false" into True and 2.5 into 2, so every plain value goes by `_fit`."""
+    converter = cattrs.Converter()
+    converter.register_structure_hook_func(lambda kind: not attrs.has(kind), _structure_value)
+    return converter
+
+
+def _structure_value(value: object, kind: Any) -> object:
+    choices = get_args(kind) if _is_union(kind) else (kind,)
+    for choice in choices:
+        if (fitted := _fit(value, choice)) is not NotImplemented:
+            return fitted
+    wanted = " or ".join(_describe(choice) for choice in choices if choice is not type(None))
+    raise ValueError(f"must be {wanted}, not {value!r:.60}")
+
+
+def _is_union(kind: Any) -> bool:
+    return get_origin(kind) not in (None, Annotated, Literal, tuple)
+
+
+def _fit(value: object, kind: Any) -> object:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        fits = isinstance(value, str) and (value := value.lower()) in arguments
+    elif origin is tuple:
+        fits = isinstance(value, list | tuple) and all(type(item) is str for item in value)
+        value = tuple(value) if fits else value  # type: ignore[arg-type]
+    elif origin is Annotated:
+        number, (low, high) = arguments
+        if type(value) not in (int, float) or not low <= value <= high:
+            return NotImplemented
+        fits = math.isclose(number(value), value, rel_tol=0)  # type: ignore[arg-type]
+        value = number(value)
+    else:
+        fits = type(value) is kind and "\0" not in str(value)
+    return value if fits else NotImplemented
+
+
+def _describe(kind: Any) -> str:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        return " or ".join(f'"{choice}"' for choice in arguments)
+    if origin is Annotated:
+        number, (low, high) = arguments
+        return f"a {'whole ' * (number is int)}number from {low:,.15g} to {high:,.15g}"
+    return "a list of text" if origin is tuple else "true or false" if kind is bool else "text"
