@@ -159,8 +159,8 @@ class Clockwork:
 def _decayed(value: float, loss: float, rest: float) -> float:
     """`value` less `loss`, stopping at `rest`. A value that is already past `rest` stays."""
     later = value - loss
-    if later % 1:  # rounding is slow, and whole numbers need none
-        later = round(later, 12)
+    # Both round to 12 decimals. The first is much faster, and exact while the digits fit a float.
+    later = round(later * 1e12) / 1e12 if -1000 < later < 1000 else round(later, 12)
     if loss > 0:
         return later if later > rest else min(value, rest)
     return later if later < rest else max(value, rest)
