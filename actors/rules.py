@@ -67,6 +67,7 @@ class Rules(Generic[S, V, R]):
     state_type: type[S]
     instants: ClassVar[tuple[str, ...]] = ()  # the state's fields that hold a wall time
     replays_marks: ClassVar[bool] = False  # whether it needs each mark that was missed
+    commits: ClassVar[bool] = False  # whether its file must exist for a commit to change
     parting: ClassVar[tuple[object, ...]] = ()  # what it sends when it is switched off
     neutral: ClassVar[Any] = None  # the view that others assume while it is off
 

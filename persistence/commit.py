@@ -31,7 +31,7 @@ class Slot(Struct, frozen=True, array_like=True):
 
 
 class Commit(Struct, frozen=True, omit_defaults=True):
-    """`documents` replace files that still exist, so a deleted one stays gone. `created` are new."""
+    """`documents` replace only files that exist, so a deleted one stays gone. `created` add."""
 
     documents: dict[str, Document] = {}
     created: dict[str, Document] = {}

@@ -74,6 +74,20 @@ class FileStore:
         """Whether the folder was deleted while it was held. Another writer may be there now."""
         return self._lock is not None and read_holder(self.root).get("pid") != os.getpid()
 
+    def reclaim(self) -> None:
+        """Takes the folder again after it has vanished. If that fails, it is still `vanished`."""
+        lost = self._lock
+        assert lost
+        lost.release()
+        try:
+            self.acquire()
+        finally:
+            self._lock = self._lock or lost
+
+    @property
+    def mounted(self) -> list[Path]:
+        return list(self._mounts.values())
+
     def mount(self, prefix: str, folder: Path) -> None:
         """Keeps the paths that start with `prefix` in another folder, which they cannot leave."""
         self._mounts = self._mounts | {prefix: folder.resolve()}

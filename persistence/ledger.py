@@ -65,6 +65,10 @@ class Ledger:
                 self._store.sync()
         self._open.commits.append(commit)
 
+    def note(self, commit: Commit) -> None:
+        """Like `commit`, for what a crash may lose. It cannot fail."""
+        self._open.commits.append(commit)
+
     def seal(self) -> None:
         """Call at the moment at which the states for the next `apply` are taken."""
         self._sealed.append(self._open)

@@ -52,7 +52,9 @@ class Memory:
     def _search(self, path: str, query: str | None, field: str) -> Iterator[Document]:
         wanted = (query or "").casefold()
         lines = (
-            line for block in _blocks(self._store.read(path) or b"") for line in _likely(block, wanted)
+            line
+            for block in _blocks(self._store.read(path) or b"")
+            for line in _likely(block, wanted)
         )
         return (e for e in entries(lines, path) if wanted in str(e.get(field, "")).casefold())
 

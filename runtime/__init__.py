@@ -1,1 +1,73 @@
-"""An inner state for long-lived LLM agents that is computed, not prompted."""
+"""An inner state for long-lived LLM agents that is computed, not prompted.
+
+Names are imported when they are first used, so that a command hook starts without trio.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vagus.actors.hormone.tone import tone_of
+    from vagus.being import Being, open_being
+    from vagus.bus.errors import (
+        ActorError,
+        CardError,
+        ClosedError,
+        InputError,
+        LockedError,
+        StoreError,
+        VagusError,
+    )
+    from vagus.bus.events import (
+        Outcome,
+        Snooze,
+        ToolResult,
+        TurnEnd,
+        UrgeUndelivered,
+        Usage,
+        UserMessage,
+    )
+    from vagus.bus.publications import CardChange, Fault, HormoneEdge, Lagged, ReadingChange, Urge
+    from vagus.cards.handle import Card
+    from vagus.config import Config
+    from vagus.persistence.file_store import FileStore
+    from vagus.persistence.store import MemoryStore, Store
+    from vagus.snapshot import Snapshot
+    from vagus.tools import Tool
+
+_HOMES = {
+    "actors.hormone.tone": "tone_of",
+    "being": "Being open_being",
+    "bus.errors": "ActorError CardError ClosedError InputError LockedError StoreError VagusError",
+    "bus.events": "Outcome Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
+    "bus.publications": "CardChange Fault HormoneEdge Lagged ReadingChange Urge",
+    "cards.handle": "Card",
+    "config": "Config",
+    "persistence.file_store": "FileStore",
+    "persistence.store": "MemoryStore Store",
+    "snapshot": "Snapshot",
+    "tools": "Tool",
+}
+
+__all__ = [
+    "ActorError", "Being", "Card", "CardChange", "CardError", "ClosedError", "Config", "Fault",
+    "FileStore", "HormoneEdge", "InputError", "Lagged", "LockedError", "MemoryStore", "Outcome",
+    "ReadingChange", "Snapshot", "Snooze", "Store", "StoreError", "Tool", "ToolResult", "TurnEnd",
+    "Urge", "UrgeUndelivered", "Usage", "UserMessage", "VagusError", "open_being", "tone_of",
+]  # fmt: skip
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # so that a type checker still finds a misspelt name
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name == "testing":
+            return import_module("vagus.testing")
+        for home, names in _HOMES.items():
+            if name in names.split():
+                value = globals()[name] = getattr(import_module(f"vagus.{home}"), name)
+                return value
+        raise AttributeError(f"module 'vagus' has no attribute {name!r}")

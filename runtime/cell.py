@@ -19,8 +19,8 @@ log = logging.getLogger("vagus")
 
 class Cell:
     __slots__ = (
-        "_commit", "_fault_at", "_faults", "_parting", "_sees", "_ticks",
-        "bit", "index", "off", "published", "rules", "state",
+        "_commit", "_fault_at", "_faults", "_parting", "_ticks",
+        "bit", "index", "off", "published", "rules", "sees", "state",
     )  # fmt: skip
 
     def __init__(
@@ -33,7 +33,7 @@ class Cell:
         self.off = state is None
         self.published: Reading | None = None
         self._commit = commit
-        self._sees = ROUTES.sees[self.index]
+        self.sees = ROUTES.sees[self.index]
         self._ticks = type(rules).tick is not Rules.tick
         self._parting: Sequence[object] = ()
         self._faults = 0
@@ -50,7 +50,7 @@ class Cell:
             outputs: Sequence[object] = ()
             if self._ticks and wave.due & bit:
                 step = rules.catch_up if wave.missed else rules.tick
-                state, outputs = step(state, now, self._seen(wave) if self._sees else ())
+                state, outputs = step(state, now, self._seen(wave) if self.sees else ())
             if wave.letters and (letters := wave.letters.get(self.index)):
                 for letter in letters:
                     state, more = rules.receive(state, letter, now, self._seen(wave))
@@ -82,7 +82,7 @@ class Cell:
     def look(self, wave: Wave) -> Any:
         if not self.off:
             try:
-                seen = self._seen(wave) if self._sees else ()
+                seen = self._seen(wave) if self.sees else ()
                 return self.rules.view(wave.states[self.index], wave.now, seen)
             except Exception as error:
                 self.fail(wave, error)
@@ -90,7 +90,7 @@ class Cell:
 
     def _seen(self, wave: Wave) -> list[Any]:
         views = wave.views
-        return [views[index] or wave.view(index) for index in self._sees]
+        return [views[index] or wave.view(index) for index in self.sees]
 
     def _answer(self, wave: Wave, request: Request) -> tuple[Any, Sequence[object]]:
         answer = self.rules.answer(self.state, request, wave.now, self._seen(wave))
@@ -108,7 +108,7 @@ class Cell:
 
     def _tell(self, wave: Wave) -> None:
         rules, index = self.rules, self.index
-        seen = self._seen(wave) if self._sees else ()
+        seen = self._seen(wave) if self.sees else ()
         view = wave.views[index] = rules.view(self.state, wave.now, seen)
         reading = rules.reading(view)
         if reading != self.published:

@@ -93,7 +93,7 @@ class Organism:
         return wave
 
     def event(self, *letters: object, quiet: bool = False) -> Wave:
-        """A wave for letters or a request at the present instant. If `quiet`, no reading goes out."""
+        """A wave for letters or a request, now. If `quiet`, no reading goes out."""
         wave = Wave(self.cells, self.states, self.now)
         wave.listened = 0 if quiet else self._listened
         for letter in letters:
@@ -178,6 +178,12 @@ class Organism:
         shown = self._guarded(wave, self.working(name), show)
         self._raise_fault(wave)
         return shown
+
+    def views(self, *names: str) -> list[Any]:
+        wave = self.look()
+        views = [wave.view(ROUTES.index[name]) for name in names]
+        self._raise_fault(wave)
+        return views
 
     def readings(self) -> dict[str, Any]:
         """Every sense's and the hormones' reading. One that is off reads None."""

@@ -57,7 +57,8 @@ def check(given: Mapping[str, Any], origin: str) -> Settings:
     top = {key: value for key, value in given.items() if key not in TABLES}
     general = _table(top, GeneralSettings, "", problems)
     tables = {
-        name: _table(given.get(name, {}), kind, f"{name}.", problems) for name, kind in TABLES.items()
+        name: _table(given.get(name, {}), kind, f"{name}.", problems)
+        for name, kind in TABLES.items()
     }
     for name in general.disabled:
         if name not in ACTORS:

@@ -95,11 +95,15 @@ class Dlc(Rules[Deck, Deck, Any]):
                 line = memory.chat_line(home, at, asked["role"], asked["content"], asked["extras"])
                 return Answer(state, commit=Commit(lines=[line]))
             case "summarize":
-                slot = memory.timeline_slot(home, at, asked["summary"], asked["hour"], asked["extras"])
+                slot = memory.timeline_slot(
+                    home, at, asked["summary"], asked["hour"], asked["extras"]
+                )
                 return Answer(state, commit=Commit(slots=[slot]))
             case "backup":
                 name, export = _backup(table, now)
-                return Answer(state, name, commit=Commit(created={f"{home}/{BACKUPS}/{name}": export}))
+                return Answer(
+                    state, name, commit=Commit(created={f"{home}/{BACKUPS}/{name}": export})
+                )
         played = _play(table, request, now)
         if played.state is table.state and (played.command is None or played.result.error):
             return Answer(state, played)
@@ -107,7 +111,9 @@ class Dlc(Rules[Deck, Deck, Any]):
         commit = self._commit(table, after, played, asked.get("command", ""), at)
         return Answer(Deck(state.tables | {card_id: after}), played, [_changes_of(played)], commit)
 
-    def _commit(self, before: Table, after: Table, played: Played, typed: str, at: datetime) -> Commit:
+    def _commit(
+        self, before: Table, after: Table, played: Played, typed: str, at: datetime
+    ) -> Commit:
         card = before.game.card
         commit, home = Commit(self.documents(after)), home_of(card.id)
         if played.backup:
@@ -130,7 +136,9 @@ class Dlc(Rules[Deck, Deck, Any]):
                 card = load_card(CardSource(card_id, entry["card"]))
                 seated = self.seat(card, entry.get("documents", {}), now, now)
                 if table:
-                    unchanged = replace(table.state, entities=seated.state.entities | table.state.entities)
+                    unchanged = replace(
+                        table.state, entities=seated.state.entities | table.state.entities
+                    )
                     seated = Table(seated.game, seated.game.adopt(unchanged, now), now)
                 table = seated
                 commit.created.update(self.documents(table))
@@ -141,7 +149,9 @@ class Dlc(Rules[Deck, Deck, Any]):
     def shift(self, state: Deck, seconds: float) -> Deck:
         return Deck(
             {
-                card_id: Table(table.game, table.game.shift(table.state, seconds), table.at + seconds)
+                card_id: Table(
+                    table.game, table.game.shift(table.state, seconds), table.at + seconds
+                )
                 for card_id, table in state.tables.items()
             }
         )
@@ -152,7 +162,9 @@ class Dlc(Rules[Deck, Deck, Any]):
         s = self.settings
         return Game(card, tick=s.tick, seed=s.seed, language=self.locale.language)
 
-    def seat(self, card: Card, documents: Mapping[str, Document], now: float, stopped: float) -> Table:
+    def seat(
+        self, card: Card, documents: Mapping[str, Document], now: float, stopped: float
+    ) -> Table:
         """A card with its stored state. Files that carry no time are taken as of `stopped`."""
         game, prefix = self.game(card), f"{home_of(card.id)}/"
         stored = {path.removeprefix(prefix): document for path, document in documents.items()}

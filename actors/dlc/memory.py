@@ -23,7 +23,11 @@ def chat_line(
 
 
 def timeline_slot(
-    home: str, at: datetime, summary: str, hour: str | None = None, extras: Mapping[str, Any] | None = None
+    home: str,
+    at: datetime,
+    summary: str,
+    hour: str | None = None,
+    extras: Mapping[str, Any] | None = None,
 ) -> Slot:
     date_hour = hour or f"{at.date()}-{at.hour:02}"
     entry = {"date_hour": date_hour, "ts": at.timestamp(), "summary": summary}

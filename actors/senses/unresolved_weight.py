@@ -67,6 +67,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
     )
     settings_type = UnresolvedSettings
     state_type = UnresolvedState
+    commits = True
     neutral = Unresolved(None)
     settings: UnresolvedSettings
 

@@ -44,6 +44,11 @@ class Shelf:
         self._found: dict[str, tuple[Path, Card]] = {}
         self._stamps: object = None
 
+    @property
+    def editable(self) -> bool:
+        """Whether there is a folder of the user's own to look after."""
+        return self.folder is not None and self.folder != BUNDLED and self.folder.exists()
+
     def find(self) -> None:
         """Loads the cards, and touches no state."""
         self._found, problems = load_cards(self._paths_if_changed() or ())
@@ -56,7 +61,9 @@ class Shelf:
         default = self._rules.settings.default_card
         if self.folder and default is not None and default not in self._found and not problems:
             hint = nearest(default, self._found)
-            raise InputError(f"dlc.default_card: there is no card {default!r} in {self.folder}{hint}")
+            raise InputError(
+                f"dlc.default_card: there is no card {default!r} in {self.folder}{hint}"
+            )
 
     def mount(self) -> None:
         for path, card in self._found.values():
@@ -67,7 +74,7 @@ class Shelf:
         return Deck({key: self._seat(path, card, now, stopped)[0] for key, (path, card) in found})
 
     def changes(self, now: float) -> tuple[dict[str, Document] | None, list[str]]:
-        """The cards for a `load` request, if any was edited, added or removed, and what is wrong."""
+        """The cards for a `load` request, if any was edited, added or removed, and the errors."""
         if (paths := self._paths_if_changed()) is None:
             return None, []
         found, problems = load_cards(paths)

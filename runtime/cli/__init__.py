@@ -1,1 +1,14 @@
-"""The command line."""
+"""The `vagus` command. Each subcommand is a module here, loaded only when it is wanted."""
+
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"]:  # it runs on every tool call, so it does without click
+        from vagus.hosts.hook import main as hook
+
+        sys.exit(hook(sys.argv[2:]))
+
+    from vagus.cli.group import run
+
+    sys.exit(run(sys.argv[1:]))

@@ -1,5 +1,6 @@
 """Writes down what comes in, so that any recent moment can be rebuilt. Recovery never needs it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from vagus.settings import JournalSettings
 FOLDER = "journal"
 FILE_NAME = re.compile(r"life-(\d+)-(-?\d+)\.jsonl")
 FILES_AT_FULL_SIZE = 16
+RETRY_SECONDS = 60
 _encode = msgspec.json.Encoder().encode
 
 
@@ -62,7 +64,8 @@ class Journal:
         self._path: str | None = None  # None while the file does not lead to the present state
         self._room = 0
         self._files: Files | None = None
-        self._needs_pruning = False
+        self._failed_at = -math.inf
+        self.needs_pruning = False
 
     def resume(self) -> None:
         """Carries on in the last file, if that ends with the states that the being now has."""
@@ -76,7 +79,7 @@ class Journal:
             self._path, self._room = self._chapter.path, self._chapter_bytes - size
 
     def write(self, *records: Record) -> None:
-        """Call it once the records have had their effect."""
+        """Stamps them with the being's present time."""
         if self._path:
             now = self._organism.now
             data = b"".join([_encode((now, record)) + b"\n" for record in records])
@@ -84,12 +87,12 @@ class Journal:
             try:
                 self._store.append(self._path, data)
             except OSError as error:
-                self._path = None
+                self._path, self._failed_at = None, now
                 self._failed(error)
 
-    def write_files(self, files: Files) -> None:
+    def write_files(self, files: Files, in_full: bool = False) -> None:
         before, self._files = self._files, files
-        if before is None:
+        if before is None or in_full:
             self.write(FilesSeen(list(files.mtimes), None, files.file_count))
         elif self._path and (files.mtimes, files.file_count) != (before.mtimes, before.file_count):
             old, new = Counter(before.mtimes), Counter(files.mtimes)
@@ -101,31 +104,26 @@ class Journal:
         now = self._organism.now
         if self._path and self._room > 0 and 0 <= now - self._chapter.start < DAY:
             return
-        if not self._keeping.enabled:
+        if not self._keeping.enabled or 0 <= now - self._failed_at < RETRY_SECONDS:
             return
         follows = self._path is not None
         self._chapter = Chapter(self._chapter.number + 1, int(now))
         self._path = self._chapter.path
         self.write(Keyframe(follows, self._settings, exact_states(self._organism)))
-        self._room, self._needs_pruning = self._chapter_bytes, True
-        if files := self._files:
-            self._files = None
-            self.write_files(files)
+        self._room, self.needs_pruning = self._chapter_bytes, True
+        if self._files:
+            self.write_files(self._files, in_full=True)
 
     def begin_again(self) -> None:
-        self._path = None
+        self._path, self._failed_at = None, -math.inf
 
     def stop(self) -> None:
         if self._path:
             self.write(Stop(self._digest()))
 
-    @property
-    def needs_pruning(self) -> bool:
-        return self._needs_pruning
-
     def prune(self, now: float) -> None:
         """Deletes the oldest files past the days or the size to keep. It blocks."""
-        self._needs_pruning = False
+        self.needs_pruning = False
         found = chapters(self._store)
         sizes = [self._store.size(chapter.path) or 0 for chapter in found]
         excess = sum(sizes) + self._chapter_bytes - self._keeping.megabytes * 2**20

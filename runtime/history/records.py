@@ -49,8 +49,9 @@ class Stop(Struct, frozen=True, tag="stop"):
 
 
 class Gap(Struct, frozen=True, tag="gap"):
-    """The marks up to `grace` seconds before this time were missed."""
+    """The marks from this time to `grace` seconds before `until` were missed."""
 
+    until: float
     grace: float
 
 

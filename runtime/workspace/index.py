@@ -49,7 +49,10 @@ class Index:
         for path in waiting:  # breadth first, so that a truncated scan keeps the top
             before = self._folders.pop(path, None)
             self._file_count -= before.file_count if before else 0
-            if self._file_count >= limits.WORKSPACE_FILES or len(self._folders) >= limits.WORKSPACE_FOLDERS:
+            if (
+                self._file_count >= limits.WORKSPACE_FILES
+                or len(self._folders) >= limits.WORKSPACE_FOLDERS
+            ):
                 self._truncated = True
                 continue
             folder = self._folders[path] = self._read(path, since, now, check)
@@ -65,7 +68,8 @@ class Index:
                 waiting += folder.subfolders
 
     def _read(self, path: str, since: float, now: float, check: Check) -> Folder:
-        changed, subfolders, count, older, touched = [], [], 0, None, 0.0
+        subfolders: list[str] = []
+        changed, count, older, touched = [], 0, None, 0.0
         room, skips = limits.WORKSPACE_FILES - self._file_count, self._ignoring.skips
         check()
         try:
@@ -112,7 +116,10 @@ class Index:
     def liveliest(self) -> list[str]:
         """The folders most worth watching: the root, and those touched last."""
         named = [path for path in self._folders if path and path == well_formed(path)]
-        return ["", *nlargest(limits.WATCHED_FOLDERS - 1, named, lambda p: self._folders[p].touched)]
+        return [
+            "",
+            *nlargest(limits.WATCHED_FOLDERS - 1, named, lambda p: self._folders[p].touched),
+        ]
 
 
 def _file_status(

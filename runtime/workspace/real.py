@@ -7,14 +7,15 @@ import trio
 
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus.letters import Files
+from vagus.threads import SCANNERS
 from vagus.workspace.index import Index
 from vagus.workspace.watcher import Watcher
 
-_scanners = trio.lowlevel.RunVar[trio.CapacityLimiter]("scanners")
-
 
 class RealWorkspace:
-    def __init__(self, root: Path, own: Callable[[], Iterable[Path]], clock: Callable[[], float]) -> None:
+    def __init__(
+        self, root: Path, own: Callable[[], Iterable[Path]], clock: Callable[[], float]
+    ) -> None:
         self.watcher = Watcher(root, self._note)
         self.news = trio.Event()
         self.scan_seconds = 0.0
@@ -68,11 +69,4 @@ class RealWorkspace:
             return index.files(since, max(now, self._clock()), settings, not self.watcher.failure)
 
         async with self._scanning:
-            return await trio.to_thread.run_sync(look, limiter=_limiter())
-
-
-def _limiter() -> trio.CapacityLimiter:
-    """Scans get threads of their own, so that many beings cannot starve the host's."""
-    if (limiter := _scanners.get(None)) is None:
-        _scanners.set(limiter := trio.CapacityLimiter(2))
-    return limiter
+            return await trio.to_thread.run_sync(look, limiter=SCANNERS.limiter)

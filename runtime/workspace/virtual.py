@@ -19,7 +19,7 @@ class VirtualWorkspace:
         self._truncated = False
 
     def touch(self, paths: Iterable[str], mtime: float) -> None:
-        for path in [_checked(path) for path in paths]:
+        for path in [checked_path(path) for path in paths]:
             if not ALWAYS_SKIPPED.isdisjoint(path.split("/")):
                 continue
             self.remove([path])
@@ -45,7 +45,7 @@ class VirtualWorkspace:
         return summarize(changed, older, now, settings, file_count=count, truncated=self._truncated)
 
 
-def _checked(path: object) -> str:
+def checked_path(path: object) -> str:
     if not isinstance(path, str) or not path or not path.isprintable():
         raise InputError(f"a path must be printable text, not {path!r:.60}")
     return PurePosixPath(path.replace("\\", "/")).as_posix()

@@ -1,0 +1,1 @@
+"""Measurements of speed, size and behaviour over time."""

@@ -1,0 +1,65 @@
+"""Finds the subcommand, and turns every failure into a line or two."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from vagus.bus.errors import VagusError
+from vagus.persistence.card_files import plain
+
+COMMANDS = (
+    "demo", "init", "run", "status", "watch", "why", "report", "replay",
+    "call", "card", "simulate", "mcp", "hook", "bench",
+)  # fmt: skip
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"vagus.cli.{cmd_name}").command
+        return command
+
+
+class Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="vagus")
+def vagus() -> None:
+    """An inner state for long-lived LLM agents that is computed, not prompted."""
+
+
+def complain(message: object) -> None:
+    print(f"vagus: {plain(str(message))}", file=sys.stderr)
+
+
+def run(arguments: Sequence[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    logging.getLogger("vagus").addHandler(Warnings(logging.WARNING))
+    try:
+        status = vagus.main(arguments or ["--help"], "vagus", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        complain(error.format_message())
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return 141
+    except (VagusError, OSError) as error:
+        complain(error)
+        return 1
+    return status if isinstance(status, int) else 0

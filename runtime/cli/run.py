@@ -1,0 +1,53 @@
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+import trio
+
+from vagus import access
+from vagus.bus.errors import ClosedError
+from vagus.cli.group import complain
+from vagus.cli.messages import describe
+from vagus.cli.options import json_flag, json_text, locate, place_options, split_topics
+from vagus.cli.signals import run_until_stopped
+from vagus.config import Setup
+
+
+@click.command("run")
+@click.option("--topics", metavar="A,B", help="Topics or patterns to print. By default all.")
+@place_options
+@json_flag
+def command(topics: str | None, workspace: str | None, config: str | None, as_json: bool) -> None:
+    """Run the being on a real workspace, and print its bus until stopped."""
+    run_until_stopped(_print_bus, *locate(workspace, config), split_topics(topics), as_json)
+
+
+async def _print_bus(workspace: Path, setup: Setup, topics: Sequence[str], as_json: bool) -> None:
+    while True:  # if another process held the being and has left, this one takes over
+        with suppress(ClosedError):
+            async with (
+                access.reach(workspace, setup, stay=True) as link,
+                link.listen(topics) as bus,
+            ):
+                held = (
+                    f", held by process {link.holder['pid']}"
+                    if isinstance(link, access.Remote)
+                    else ""
+                )
+                complain(f"living in {workspace}{held}; Ctrl-C stops")
+                async for message in bus:
+                    await _print(message, as_json)
+        await trio.sleep(0.05)
+
+
+async def _print(message: dict[str, Any], as_json: bool) -> None:
+    """From a thread and past `sys.stdout`, so that a full pipe holds up neither being nor exit."""
+    line = f"{json_text(message) if as_json else describe(message)}\n".encode()
+
+    def write() -> None:
+        with open(1, "wb", closefd=False) as output:
+            output.write(line)
+
+    await trio.to_thread.run_sync(write, abandon_on_cancel=True)

@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from vagus.cli.messages import gist, one_line
+from vagus.cli.options import ask, json_flag, place_options, print_json
+
+BAR = 12
+Row = tuple[str, str | Text]
+
+
+@click.command("status")
+@place_options
+@json_flag
+def command(workspace: str | None, config: str | None, as_json: bool) -> None:
+    """Show the state now."""
+    status = ask(workspace, config, "status")
+    if as_json:
+        print_json(status)
+        return
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    for group in filter(None, map(list, (_world(status), _levels(status), _outside(status)))):
+        if table.rows:
+            table.add_row()
+        for label, value in group:
+            table.add_row(Text(label), Text(value) if isinstance(value, str) else value)
+    Console().print(table)
+
+
+def bar(value: float, low: float = 0.0, note: str = "") -> Text:
+    filled = round((value - low) / (1 - low) * BAR)
+    return Text.assemble(
+        ("█" * filled, "cyan"), ("░" * (BAR - filled), "dim"), f" {value:5.2f}  {note}".rstrip()
+    )
+
+
+def _gists(status: dict[str, Any], **labels: str) -> Iterator[Row]:
+    return (
+        (label, gist(actor, status[actor])) for label, actor in labels.items() if actor in status
+    )
+
+
+def _world(status: dict[str, Any]) -> Iterator[Row]:
+    return _gists(status, time="time_sense", workspace="workspace_pulse")
+
+
+def _levels(status: dict[str, Any]) -> Iterator[Row]:
+    if hormone := status.get("hormone"):
+        for name in ("cortisol", "energy", "dopamine", "boredom"):
+            in_debt = name == "energy" and hormone["debt"]
+            yield (
+                name,
+                bar(hormone[name], note=f"sleep debt {hormone['debt']:.2f}" if in_debt else ""),
+            )
+    if affect := status.get("affect_core"):
+        yield "valence", bar(affect["valence"], -1, affect["label"])
+        yield from ((axis, bar(affect[axis])) for axis in ("arousal", "dominance"))
+    if needs := status.get("need_tension"):
+        for name in ("connection", "stimulation", "resolution"):
+            yield name, bar(needs[name]["saturation"], note=needs[name]["hint"])
+
+
+def _outside(status: dict[str, Any]) -> Iterator[Row]:
+    yield from _gists(
+        status, tone="expression_bias", residue="residue_trace", face="face", body="body"
+    )
+    if gate := status.get("silence_gate"):
+        yield "speak first", f"{'yes' if gate['should_speak'] else 'no'}: {gate['reason']}"
+    if items := status.get("unresolved_weight"):
+        titles = "".join(
+            f"; {one_line(item['title'])[:40]}" for item in items["unresolved_items"][:2]
+        )
+        yield "unresolved", gist("unresolved_weight", items) + titles
+    for card_id, entities in status.get("dlc", {}).items():
+        channels = (pair for entity in entities.values() for pair in entity["channels"].items())
+        yield (
+            one_line(card_id),
+            one_line(", ".join(f"{name} {value:.4g}" for name, value in channels)),
+        )

@@ -1,0 +1,93 @@
+"""The tasks that a being on real time runs besides its actors."""
+
+import logging
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from vagus.bus.errors import ClosedError, VagusError
+from vagus.bus.letters import Request
+from vagus.bus.publications import Fault
+from vagus.cards.shelf import Shelf
+from vagus.life import Life
+from vagus.saver import in_thread
+from vagus.timers import mark_after
+from vagus.workspace.real import RealWorkspace
+
+LONGEST_SLEEP = 60.0  # trio's clock stops while a laptop sleeps, so the wall clock is asked again
+CARD_POLL = 1.0
+log = logging.getLogger("vagus")
+
+
+def report(life: Life, source: str, error: object) -> None:
+    log.warning("%s: %s", source, error)
+    life.organism.publish(Fault(source=source, error=str(error)))
+
+
+async def repeat(life: Life, source: str, errand: Callable[[], Awaitable[None]]) -> None:
+    """Runs an errand over and over. Its failure is reported, and never reaches the host."""
+    while True:
+        try:
+            await errand()
+        except ClosedError:
+            return
+        except Exception as error:
+            report(life, source, error if isinstance(error, VagusError) else repr(error))
+            await trio.sleep(LONGEST_SLEEP)
+
+
+async def await_mark(life: Life) -> None:
+    await trio.sleep(min(LONGEST_SLEEP, max(0.001, life.organism.timers.next_mark - life.clock())))
+    await life.keep_up()
+
+
+class Lookout:
+    """Passes on what the watcher hears, and scans the whole workspace just before each sample."""
+
+    def __init__(self, life: Life, workspace: RealWorkspace) -> None:
+        self._life = life
+        self._workspace = workspace
+        self._settings = life.setup.settings.tables["workspace_pulse"]
+        self._scanned_for = 0.0
+        self._failure: str | None = None
+
+    async def look(self) -> None:
+        life, workspace = self._life, self._workspace
+        await workspace.keep_watching(retry=False)
+        if workspace.watcher.failure and workspace.watcher.failure != self._failure:
+            self._failure = workspace.watcher.failure
+            report(life, "watcher", f"{self._failure}; the pulse goes on by scanning")
+            await self._follow_news()
+        mark = mark_after(life.clock(), self._settings.period)
+        lead = min(1 + 2 * workspace.scan_seconds, self._settings.period / 2)
+        wait = mark - life.clock() - (0 if mark == self._scanned_for else lead)
+        with trio.move_on_after(min(LONGEST_SLEEP, max(0.001, wait))):
+            await workspace.news.wait()
+        if mark != self._scanned_for and mark - life.clock() <= lead:
+            self._scanned_for = mark
+            await life.look_again()
+            await workspace.keep_watching(retry=True)
+        elif workspace.news.is_set():
+            await self._follow_news()
+
+    async def _follow_news(self) -> None:
+        life, started = self._life, trio.current_time()
+        now = max(life.clock(), life.organism.now)
+        await life.notice(await self._workspace.follow_news(life.since(now), now, self._settings))
+        # However busy the workspace is, most of the time stays the host's.
+        await trio.sleep(min(5.0, 2 * (trio.current_time() - started)))
+
+
+async def reload_cards(life: Life, shelf: Shelf) -> None:
+    started = trio.current_time()
+    cards, problems = await in_thread(life.store, lambda: shelf.changes(life.organism.now))
+    took = trio.current_time() - started
+    for problem in problems:
+        report(life, "dlc", problem)
+    if cards is not None:
+        try:
+            await life.ask(Request("dlc", "load", {"cards": cards}))
+        except VagusError:
+            shelf.forget()
+            raise
+    await trio.sleep(min(LONGEST_SLEEP, max(CARD_POLL, 200 * took)))

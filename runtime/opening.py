@@ -1,0 +1,228 @@
+"""Opens a being under trio, and closes it whatever happens."""
+
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from vagus import errands, loading
+from vagus.actors.dlc.actor import Dlc
+from vagus.bus.errors import InputError, LockedError, StoreError
+from vagus.cards.shelf import Shelf, cards_folder
+from vagus.config import Setup
+from vagus.life import Life
+from vagus.persistence import documents
+from vagus.persistence.file_store import FileStore
+from vagus.persistence.holder import read_holder
+from vagus.persistence.ledger import Ledger
+from vagus.persistence.store import Store
+from vagus.saver import in_thread, is_volatile
+from vagus.workspace.real import RealWorkspace
+from vagus.workspace.source import Source
+from vagus.workspace.virtual import VirtualWorkspace
+
+WAKING_WAIT = 0.5  # a longer first scan goes on in the background, and callers wait for it there
+BRIEF_HOLDER_WAIT = 20.0
+
+
+class Plan(NamedTuple):
+    """What to open. A virtual workspace goes with virtual time, which the caller moves."""
+
+    setup: Setup
+    workspace: Path | None
+    clock: Callable[[], float]
+    store: Store
+    virtual: VirtualWorkspace | None = None
+    brief: bool = False  # a command that leaves at once: it serves nobody, and ends no turn
+    prepare: Callable[[Life], object] | None = None  # runs before the first wave
+
+
+def default_store(setup: Setup, workspace: Path) -> FileStore:
+    folder = setup.path(setup.settings.general.state_dir, workspace)
+    if workspace.is_relative_to(folder.resolve()):
+        raise InputError(
+            f"{setup.origin}: state_dir must not be the workspace or a folder above it"
+        )
+    return FileStore(folder)
+
+
+@asynccontextmanager
+async def open_life(plan: Plan) -> AsyncIterator[Life]:
+    """The block's exception is caught inside the nursery and raised outside, so it stays itself."""
+    life, shelf = await _load(plan)
+    failure: BaseException | None = None
+    try:
+        async with trio.open_nursery() as nursery:
+            life.conductor.start(nursery)
+            background = _Background(plan, life, shelf)
+            try:
+                await background.start(nursery)
+                yield life
+            except BaseException as error:
+                failure = error
+            nursery.cancel_scope.shield = True
+            try:
+                await background.stop()
+                await life.close(settle=not plan.brief)
+            except BaseException as error:
+                failure = failure or error
+            life.conductor.stop()
+    finally:
+        plan.store.release()
+    if failure:
+        raise failure
+
+
+async def _load(plan: Plan) -> tuple[Life, Shelf]:
+    setup, store = plan.setup, plan.store
+    actors = loading.make_actors(setup)
+    dlc = next(rules for rules in actors if isinstance(rules, Dlc))
+    shelf = Shelf(cards_folder(setup, plan.workspace), dlc, store)
+    await in_thread(store, shelf.find)
+    plan.clock()  # a bad clock is refused before the folder is made
+    await _acquire(store, wait=not plan.brief)
+    try:
+        life = await in_thread(store, partial(_revive, plan, actors, shelf, _source(plan)))
+    except BaseException:
+        store.release()
+        raise
+    return life, shelf
+
+
+async def _acquire(store: Store, wait: bool) -> None:
+    """A command that holds the state for a moment is waited for; a running being is not."""
+    patience = time.monotonic() + (BRIEF_HOLDER_WAIT if wait else 0)
+    while True:
+        try:
+            return await in_thread(store, store.acquire)
+        except LockedError:
+            if not isinstance(store, FileStore) or time.monotonic() >= patience:
+                raise
+            if read_holder(store.root).get("staying"):
+                raise
+        except StoreError as error:
+            raise StoreError(f"{error}; set state_dir to a folder that can be written") from error
+        await trio.sleep(0.02)
+
+
+def _revive(plan: Plan, actors: list[loading.AnyRules], shelf: Shelf, source: Source) -> Life:
+    store, general, now = plan.store, plan.setup.settings.general, plan.clock()
+    enabled = {rules.name: rules for rules in actors if rules.name not in general.disabled}
+    if isinstance(store, FileStore) and not plan.brief:
+        store.announce(staying=True)
+    ours = loading.refuse_newer_files(store, actors)
+    if isinstance(store, FileStore) and not (ours or plan.virtual) and "hormone" in enabled:
+        loading.adopt_shared_hormones(store, enabled["hormone"], now)
+    shelf.mount()
+    ledger = Ledger(store, durable=not is_volatile(store), sync_each=general.fsync == "always")
+    ledger.recover()
+    loaded = loading.load(store, list(enabled.values()), now)
+    # A commit changes only files that exist, so that recovery never undoes a deletion.
+    founding = {
+        rules.paths[0]: rules.head(loaded.states[name], loaded.stopped)
+        for name, rules in enabled.items()
+        if rules.commits and name in loaded.fresh
+    }
+    if isinstance(dlc := enabled.get("dlc"), Dlc):
+        deck = loaded.states["dlc"] = shelf.deck(now, loaded.stopped)
+        founding |= {
+            p: d for table in deck.tables.values() for p, d in dlc.documents(table).items()
+        }
+    for path, document in founding.items():
+        if store.size(path) is None:
+            store.write(path, documents.encode(document))
+    life = Life(plan.setup, plan.workspace, source, plan.clock, store, ledger, actors, loaded)
+    life.journal.resume()
+    return life
+
+
+def _source(plan: Plan) -> Source:
+    if (
+        plan.virtual
+        or not plan.workspace
+        or "workspace_pulse" in plan.setup.settings.general.disabled
+    ):
+        return plan.virtual or VirtualWorkspace()
+    return RealWorkspace(plan.workspace, partial(_own_folders, plan.store), plan.clock)
+
+
+def _own_folders(store: Store) -> list[Path]:
+    if not isinstance(store, FileStore):
+        return []
+    return [store.root, *(card / name for card in store.mounted for name in ("state", "MEMORY"))]
+
+
+class _Background:
+    """Every task but the actors'. They outlive a cancelled block, and end as the being closes."""
+
+    def __init__(self, plan: Plan, life: Life, shelf: Shelf) -> None:
+        self._plan, self._life, self._shelf = plan, life, shelf
+        self._scope = trio.CancelScope(shield=True)
+        self._woken, self._stopped = trio.Event(), trio.Event()
+        self._failure: Exception | None = None
+
+    async def start(self, nursery: trio.Nursery) -> None:
+        plan, life = self._plan, self._life
+        if plan.prepare:
+            plan.prepare(life)
+        if plan.virtual and is_volatile(plan.store):
+            self._stopped.set()
+            await life.wake()
+            return
+        with trio.CancelScope(shield=True):
+            await nursery.start(self._run)
+        with trio.move_on_after(float("inf") if plan.virtual or plan.brief else WAKING_WAIT):
+            await self._woken.wait()
+        if self._failure:
+            raise self._failure
+
+    async def stop(self) -> None:
+        self._scope.cancel()
+        await self._stopped.wait()
+
+    async def _run(self, task_status: trio.TaskStatus[None]) -> None:
+        life = self._life
+        try:
+            with self._scope:
+                async with trio.open_nursery() as nursery:
+                    await nursery.start(self._wake, nursery)
+                    if isinstance(life.store, FileStore) and not (
+                        self._plan.brief or self._plan.virtual
+                    ):
+                        from vagus.endpoint import Endpoint
+
+                        await nursery.start(Endpoint(life, life.store).serve)
+                    task_status.started()
+        finally:
+            if isinstance(life.source, RealWorkspace):
+                await life.source.watcher.stop()
+            self._stopped.set()
+
+    async def _wake(self, nursery: trio.Nursery, task_status: trio.TaskStatus[None]) -> None:
+        life = self._life
+        try:
+            await life.wake(task_status)
+        except Exception as error:
+            self._failure = error
+            errands.report(life, "runtime", error)
+            return
+        finally:
+            self._woken.set()
+        nursery.start_soon(life.saver.run)
+        if not (self._plan.virtual or self._plan.brief):
+            for source, errand in self._errands():
+                nursery.start_soon(errands.repeat, life, source, errand)
+
+    def _errands(self) -> list[tuple[str, Callable[[], Awaitable[None]]]]:
+        life = self._life
+        found: list[tuple[str, Callable[[], Awaitable[None]]]] = []
+        found.append(("runtime", partial(errands.await_mark, life)))
+        if isinstance(life.source, RealWorkspace):
+            found.append(("watcher", errands.Lookout(life, life.source).look))
+        if self._shelf.editable:
+            found.append(("dlc", partial(errands.reload_cards, life, self._shelf)))
+        return found

@@ -1,0 +1,182 @@
+"""Writes changed state behind the actors' backs, off the event loop."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import trio
+
+from vagus.actors.dlc.actor import Deck, Dlc
+from vagus.bus.errors import StoreError, VagusError
+from vagus.bus.publications import Fault
+from vagus.cell import Cell
+from vagus.history.journal import Journal
+from vagus.organism import Organism
+from vagus.persistence.commit import Document
+from vagus.persistence.file_store import FileStore
+from vagus.persistence.ledger import Ledger
+from vagus.persistence.store import MemoryStore, Store
+from vagus.threads import WRITERS
+from vagus.turnstile import Turnstile
+from vagus.wave import Wave
+
+DELAY = 0.4  # with the write itself, a change is on the disk within a second
+BACKLOG_IN_MEMORY = 256
+T = TypeVar("T")
+log = logging.getLogger("vagus")
+
+
+def store_error(error: OSError) -> StoreError:
+    place = f"{error.filename}: " if error.filename else ""
+    return StoreError(f"the store failed: {place}{error.strerror or error}")
+
+
+def is_volatile(store: Store) -> bool:
+    """Such a store dies with the process, so it needs no crash safety and no thread."""
+    return type(store) is MemoryStore
+
+
+async def in_thread(store: Store, work: Callable[[], T]) -> T:
+    """Once begun, the work runs to its end even if the caller is cancelled."""
+    try:
+        if is_volatile(store):
+            return work()
+        return await trio.to_thread.run_sync(work, limiter=WRITERS.limiter)
+    except OSError as error:
+        raise store_error(error) from error
+
+
+class Saver:
+    def __init__(
+        self, store: Store, ledger: Ledger, journal: Journal, organism: Organism, turn: Turnstile
+    ) -> None:
+        self.on_reclaimed: Callable[[], object] = lambda: None
+        self._store = store
+        self._ledger = ledger
+        self._journal = journal
+        self._organism = organism
+        self._turn = turn
+        self._volatile = is_volatile(store)
+        self._writing = Turnstile()
+        self._wanted = trio.Event()
+        self._failing = False
+        self._saved_deck: Deck = organism.cell("dlc").state or Deck()
+
+    def nudge(self) -> None:
+        """Says that something has changed. Call it between waves."""
+        if not self._volatile:
+            self._wanted.set()
+        elif self._journal.needs_pruning or self._ledger.backlog > BACKLOG_IN_MEMORY:
+            self._ledger.seal()
+            self._ledger.apply({})
+            self._journal.prune(self._organism.now)
+
+    async def run(self) -> None:
+        while not self._volatile:
+            await self._wanted.wait()
+            await trio.sleep(DELAY)
+            self._wanted = trio.Event()
+            try:
+                await self.save()
+            except VagusError:
+                await trio.sleep(DELAY)
+                self._wanted.set()
+
+    def failed(self, error: Exception) -> None:
+        """Reports a failure of the store, once for each run of failures."""
+        if not self._failing:
+            cause = str(store_error(error) if isinstance(error, OSError) else error)
+            log.warning("%s", cause)
+            self._organism.publish(Fault(source="store", error=cause))
+        self._failing = True
+        self._wanted.set()
+
+    @property
+    def vanished(self) -> bool:
+        return isinstance(self._store, FileStore) and self._store.vanished
+
+    async def save(self) -> None:
+        async with self._writing:
+            await self._save()
+
+    async def read(self, work: Callable[[], T]) -> T:
+        """Runs `work` in a thread, on files that reflect every commit so far."""
+        async with self._writing:
+            if self._ledger.backlog:
+                await self._save()
+            try:
+                return await trio.to_thread.run_sync(work)
+            except OSError as error:
+                raise store_error(error) from error
+
+    async def _save(self) -> None:
+        organism, stirred = self._organism, 0
+        try:
+            if self.vanished:
+                await self._reclaim()
+            async with self._turn:
+                stirred, write = organism.stirred, self._capture()
+            await in_thread(self._store, write)
+        except BaseException as error:
+            organism.stirred |= stirred
+            if isinstance(error, VagusError):
+                self.failed(error)
+            raise
+        self._failing = False
+
+    async def _reclaim(self) -> None:
+        assert isinstance(self._store, FileStore)
+        self.failed(StoreError(f"{self._store.root} was deleted; the state is written again"))
+        await in_thread(self._store, self._store.reclaim)
+        self._organism.stirred, self._saved_deck = -1, Deck()
+        self._journal.begin_again()
+        self.on_reclaimed()
+
+    def _capture(self) -> Callable[[], None]:
+        """Takes this instant's states, which never change, and returns the work of writing them."""
+        organism = self._organism
+        living = [cell for cell in organism.cells if cell.state is not None]
+        # The first file tells the next start when this one stopped.
+        cells = [cell for cell in living if cell.bit & organism.stirred or cell is living[0]]
+        wave = Wave(organism.cells, organism.states.copy(), organism.now)
+        organism.stirred = 0
+        self._ledger.seal()
+
+        def write() -> None:
+            dlc = organism.cell("dlc")
+            deck = wave.states[dlc.index] or Deck()
+            cards = self._card_documents(dlc, deck)
+            latest = {path: doc for cell in cells for path, doc in _dump(cell, wave).items()}
+            self._ledger.apply(cards | latest, together=tuple(cards))
+            self._saved_deck = deck
+            if self._journal.needs_pruning:
+                self._journal.prune(wave.now)
+
+        return write
+
+    def _card_documents(self, cell: Cell, deck: Deck) -> dict[str, Document]:
+        assert isinstance(cell.rules, Dlc)
+        saved = self._saved_deck.tables
+        changed = [table for key, table in deck.tables.items() if table is not saved.get(key)]
+        return {path: doc for table in changed for path, doc in cell.rules.documents(table).items()}
+
+
+def _dump(cell: Cell, wave: Wave) -> dict[str, Document]:
+    rules, state = cell.rules, wave.states[cell.index]
+    if not rules.paths:
+        return {}
+    try:
+        return rules.dump(state, _view(cell, wave), wave.now)
+    except Exception:  # a fault in a reading must not cost the state
+        log.debug("%s is saved without its reading", rules.name, exc_info=True)
+        return {rules.paths[0]: rules.head(state, wave.now)}
+
+
+def _view(cell: Cell, wave: Wave) -> Any:
+    """Unlike `Wave.view` it notes no fault, so it is safe in another thread."""
+    if wave.states[cell.index] is None:
+        return cell.rules.neutral
+    if wave.views[cell.index] is None:
+        seen = [_view(wave.cells[index], wave) for index in cell.sees]
+        wave.views[cell.index] = cell.rules.view(wave.states[cell.index], wave.now, seen)
+    return wave.views[cell.index]
