@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import trio
+
 from vagus.life import Life
 from vagus.opening import Plan, open_life
 from vagus.portal import DIRECT, Portal
@@ -10,5 +12,14 @@ from vagus.portal import DIRECT, Portal
 
 @asynccontextmanager
 async def host(plan: Plan) -> AsyncIterator[tuple[Life, Portal]]:
-    async with open_life(plan) as life:
-        yield life, DIRECT
+    if trio.lowlevel.in_trio_task():
+        async with open_life(plan) as life:
+            yield life, DIRECT
+        return
+    # Imported late, so that the commands start without asyncio.
+    from vagus.crossing import AsyncioPortal
+    from vagus.trio_thread import Resident
+
+    portal = AsyncioPortal(Resident(plan))
+    async with portal.open() as life:
+        yield life, portal

@@ -18,7 +18,7 @@ class Portal(Protocol):
         """Runs a plain function there without waiting, so even a cancelled caller can."""
 
     async def wait(self, inbox: Inbox) -> None:
-        """Lets the caller's other tasks run, and returns once the inbox is `ready`."""
+        """Lets other tasks run, and returns at the latest once the inbox is `ready`."""
 
 
 class Direct:

@@ -16,12 +16,13 @@ class Subscription:
     the oldest ones, and gets a `Lagged` in their place.
     """
 
-    __slots__ = ("_burst", "_inbox", "_portal")
+    __slots__ = ("_burst", "_inbox", "_portal", "_waiting")
 
     def __init__(self, inbox: Inbox, portal: Portal) -> None:
         self._inbox = inbox
         self._portal = portal
         self._burst = 0
+        self._waiting = False
 
     def __aiter__(self) -> Self:
         return self
@@ -32,9 +33,13 @@ class Subscription:
             self._burst -= 1
             return message
         while True:
-            if inbox.wake:
+            if self._waiting:
                 raise InputError("another task is already reading this subscription")
-            await self._portal.wait(inbox)
+            self._waiting = True
+            try:
+                await self._portal.wait(inbox)
+            finally:
+                self._waiting = False
             closed = inbox.closed  # asked first, as the being may run in another thread
             if message := inbox.take():
                 self._burst = BURST
