@@ -15,6 +15,9 @@ from vagus.actors.dlc.card import Card
 from vagus.actors.dlc.documents import GAME_FILE
 from vagus.actors.dlc.game import CardState, Game, Played
 from vagus.actors.dlc.loading import load_card
+from vagus.actors.dlc.narratives import split_level
+from vagus.actors.dlc.narrator import Narrator, Scene
+from vagus.actors.dlc.state import Dice
 from vagus.actors.locale import Locale, Phrase
 from vagus.actors.rules import Answer, Deferred, Rules, Step, instant_of
 from vagus.actors.settings import Period, Within
@@ -42,6 +45,16 @@ class Table(Struct, frozen=True):
     game: Game
     state: CardState
     at: float
+
+    def narrate(self, narrative_id: str) -> str:
+        """Its draws are not kept, so looking changes nothing."""
+        card, entities = self.game.card, self.state.entities
+        narrator, scene = Narrator(card, Dice(self.state)), Scene(entities, entities)
+        for rule in card.thresholds.values():
+            if rule.narrative_id == narrative_id:
+                return narrator.tell_threshold(rule, scene)
+        level = split_level(narrative_id)[1]
+        return narrator.tell(card.narratives.by_id(narrative_id), replace(scene, level=level))
 
 
 class Deck(Struct, frozen=True):

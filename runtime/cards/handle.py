@@ -96,6 +96,11 @@ class Card:
         asked = {"modifier_id": _text(modifier_id, "modifier_id"), "intensity": intensity}
         return (await self._play("modify", **asked)).result
 
+    async def narrate(self, narrative_id: str) -> str:
+        """The card's text for an id from `dlc/change`, told in the present state; "" if none."""
+        wanted = _text(narrative_id, "narrative_id")
+        return await self._look(lambda table, _: table.narrate(wanted))
+
     async def state(self) -> dict[str, dict[str, Any]]:
         """From each entity's id to its `channels` and `flags`."""
         return await self._look(lambda table, _: table.game.entities(table.state))
