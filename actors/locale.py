@@ -1,6 +1,8 @@
 """Where a being lives: its time zone and its language."""
 
+from collections.abc import Callable
 from datetime import datetime, tzinfo
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 Language = Literal["en", "zh"]
@@ -20,15 +22,16 @@ class Locale:
         self.zone = zone
         self.language = language
         self._tongue = Phrase._fields.index(language)
+        # The actors of a wave all ask for the same few instants.
+        self.local: Callable[[float], datetime] = lru_cache(8)(
+            partial(datetime.fromtimestamp, tz=zone)
+        )
 
     def say(self, phrase: Phrase) -> str:
         return phrase[self._tongue]
 
-    def local(self, instant: float) -> datetime:
-        return datetime.fromtimestamp(instant, self.zone)
-
     def local_or_none(self, instant: float | None) -> datetime | None:
-        return None if instant is None else datetime.fromtimestamp(instant, self.zone)
+        return None if instant is None else self.local(instant)
 
     def instant(self, when: datetime) -> float:
         """Epoch seconds. A time with no zone is local, and the earlier one where it repeats."""

@@ -90,7 +90,10 @@ class Cell:
 
     def _seen(self, wave: Wave) -> list[Any]:
         views = wave.views
-        return [views[index] or wave.view(index) for index in self.sees]
+        seen = []
+        for index in self.sees:  # a comprehension would cost a call
+            seen.append(views[index] or wave.view(index))
+        return seen
 
     def _answer(self, wave: Wave, request: Request) -> tuple[Any, Sequence[object]]:
         answer = self.rules.answer(self.state, request, wave.now, self._seen(wave))

@@ -1,7 +1,16 @@
 """Gives each actor a task and a mailbox, and leads waves through them, tier by tier."""
 
+from contextlib import suppress
+
 import trio
-from trio.lowlevel import Abort, Task, current_task, enable_ki_protection, reschedule
+from trio.lowlevel import (
+    Abort,
+    Task,
+    current_task,
+    enable_ki_protection,
+    reschedule,
+    wait_task_rescheduled,
+)
 
 from vagus.bus.mailbox import Mailbox
 from vagus.cell import Cell
@@ -10,7 +19,6 @@ from vagus.routes import ROUTES
 from vagus.wave import Wave
 
 Parcel = Wave | list[Wave]
-EVERYONE = -1
 
 
 def _never_abort(_: object) -> Abort:
@@ -20,11 +28,13 @@ def _never_abort(_: object) -> Abort:
 class Conductor:
     """One parcel is under way at a time. The last actor of a tier to finish calls the next tier."""
 
+    __slots__ = ("_busy", "_caller", "_mailboxes", "_organism", "_tiers_left")
+
     def __init__(self, organism: Organism) -> None:
         self._organism = organism
         self._mailboxes = [Mailbox[Parcel](capacity=1) for _ in organism.cells]
-        self._caller: Task | None = None
-        self._tier = 0
+        self._caller: Task
+        self._tiers_left = 0  # the actors of the tiers not yet called
         self._busy = 0
 
     def start(self, nursery: trio.Nursery) -> None:
@@ -38,10 +48,10 @@ class Conductor:
     @enable_ki_protection
     async def conduct(self, wave: Wave) -> None:
         """Once begun, the wave is finished and published even if the caller is cancelled."""
-        self._tier = 0
-        if self._call_next_tier(wave):
+        if wave.called:
             self._caller = current_task()
-            await trio.lowlevel.wait_task_rescheduled(_never_abort)
+            self._call_first_tier_of(wave.called, wave)
+            await wait_task_rescheduled(_never_abort)
         self._organism.finish(wave)
 
     @enable_ki_protection
@@ -50,40 +60,35 @@ class Conductor:
         organism = self._organism
         for wave in waves:
             wave.states = organism.states.copy()
-        self._tier, self._caller = 0, current_task()
-        self._call_next_tier(waves)
-        await trio.lowlevel.wait_task_rescheduled(_never_abort)
+        self._caller = current_task()
+        self._call_first_tier_of(ROUTES.everyone, waves)
+        await wait_task_rescheduled(_never_abort)
         organism.states[:] = waves[-1].states
         for wave in waves:
             organism.finish(wave)
 
-    def _call_next_tier(self, parcel: Parcel) -> bool:
-        called, tiers = parcel.called if isinstance(parcel, Wave) else EVERYONE, ROUTES.tiers
-        while self._tier < len(tiers):
-            members = ROUTES.members[tiers[self._tier] & called]
-            self._tier += 1
-            if members:
-                self._busy = len(members)
-                for index in members:
-                    self._mailboxes[index].tell(parcel)
-                return True
-        return False
+    def _call_first_tier_of(self, actors: int, parcel: Parcel) -> None:
+        members, self._tiers_left = ROUTES.first_tier[actors]
+        self._busy = len(members)
+        for index in members:
+            self._mailboxes[index].tell(parcel)
 
     @enable_ki_protection
     async def _serve(self, cell: Cell, mailbox: Mailbox[Parcel]) -> None:
         # Actors outlive a cancelled block, as closing still takes a wave.
-        with trio.CancelScope(shield=True):
+        with trio.CancelScope(shield=True), suppress(trio.EndOfChannel):
             while True:
-                try:
-                    parcel = await mailbox.receive()
-                except trio.EndOfChannel:
-                    return
+                parcel = await mailbox.receive()
                 if isinstance(parcel, Wave):
                     cell.run(parcel)
+                    waiting = self._tiers_left & parcel.called
                 else:
                     cell.run_all(parcel)
+                    waiting = self._tiers_left
                 self._busy -= 1
-                if not self._busy and not self._call_next_tier(parcel):
-                    assert self._caller
-                    reschedule(self._caller)
-                del parcel  # a day of waves should not live on in an idle task
+                if not self._busy:
+                    if waiting:
+                        self._call_first_tier_of(waiting, parcel)
+                    else:
+                        reschedule(self._caller)
+                del parcel  # a batch of waves should not live on in an idle task

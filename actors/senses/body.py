@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from vagus.actors.curves import clamp
 from vagus.actors.locale import Phrase
+from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading
 from vagus.actors.senses.affect_core import Affect
 from vagus.actors.senses.appearance import Appearance, AppearanceRules, AppearanceState
@@ -132,11 +133,11 @@ class Body(AppearanceRules[Bearing, BodyReading]):
         return BodyReading(
             *view.pose,
             "quick" if view.energy >= 0.65 else "slow" if view.energy <= 0.3 else "even",
-            round(view.energy, 3),
-            round(view.alertness, 3),
-            round(view.heaviness, 3),
-            round(view.stillness, 3),
-            round(view.intensity, 3),
+            thousandths(view.energy),
+            thousandths(view.alertness),
+            thousandths(view.heaviness),
+            thousandths(view.stillness),
+            thousandths(view.intensity),
             self._tell(view),
         )
 

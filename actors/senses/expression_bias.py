@@ -6,6 +6,7 @@ import attrs
 from msgspec import Struct
 
 from vagus.actors.locale import Phrase
+from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step
 from vagus.actors.senses.affect_core import Affect, AffectCore
 from vagus.actors.senses.need_tension import NeedName, Needs, NeedTension
@@ -116,12 +117,12 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
             shown_tone(view.mask, view.underlying_tone, 1 - needs.connection),
             view.underlying_tone,
             view.mask,
-            round(view.mask_score, 3),
-            round(view.initiative, 3),
+            thousandths(view.mask_score),
+            thousandths(view.initiative),
             Deficits(
-                round(1 - needs.connection, 3),
-                round(1 - needs.stimulation, 3),
-                round(1 - needs.resolution, 3),
+                thousandths(1 - needs.connection),
+                thousandths(1 - needs.stimulation),
+                thousandths(1 - needs.resolution),
             ),
             needs.dominant,
         )

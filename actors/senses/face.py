@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from vagus.actors.locale import Phrase
+from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading
 from vagus.actors.senses.affect_core import Affect
 from vagus.actors.senses.appearance import Appearance, AppearanceRules, AppearanceState
@@ -134,11 +135,11 @@ class Face(AppearanceRules[Countenance, FaceReading]):
     def reading(self, view: Countenance) -> FaceReading:
         return FaceReading(
             *view.pose,
-            round(view.warmth, 3),
+            thousandths(view.warmth),
             view.leak,
-            round(view.intensity, 3),
+            thousandths(view.intensity),
             view.expression.mask,
-            round(view.expression.mask_score, 3),
+            thousandths(view.expression.mask_score),
             self._tell(view),
         )
 

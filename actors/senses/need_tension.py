@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from vagus.actors.curves import approach, dose
 from vagus.actors.locale import MINUTE, Locale, Phrase
+from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Instant, Reading, Rules, Step, Tally, Unit, instant_of, iso_of
 from vagus.actors.settings import Count, Period, Share, Span
 from vagus.bus.letters import Conversation, Sample
@@ -110,7 +111,7 @@ def _drain(value: float, refill: float, tau: float, minutes: float) -> float:
 
 
 def _need(saturation: float, hint: str) -> Need:
-    rounded, deficit = round(saturation, 3), round(1 - saturation, 3)
+    rounded, deficit = thousandths(saturation), thousandths(1 - saturation)
     if saturation < 0.4:
         return Need(rounded, deficit, "low", hint)
     return Need(rounded, deficit, "full" if saturation >= 0.7 else "ok", "")

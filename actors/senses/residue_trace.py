@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.locale import MINUTE, Locale, Phrase
+from vagus.actors.rounding import tenths, thousandths
 from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, instant_of, iso_of
 from vagus.actors.senses.affect_core import Affect
 from vagus.actors.senses.expression_bias import underlying_tone
@@ -132,9 +133,9 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         top = [
             Contribution(
                 self.locale.local(trace.at),
-                round((view.now - trace.at) / MINUTE, 1),
-                round(trace.shock, 3),
-                round(left, 3),
+                tenths((view.now - trace.at) / MINUTE),
+                thousandths(trace.shock),
+                thousandths(left),
             )
             for left, trace in view.contributions
         ]

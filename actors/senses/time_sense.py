@@ -8,12 +8,14 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from vagus.actors.locale import Phrase
+from vagus.actors.rounding import tenths
 from vagus.actors.rules import Reading, Rules, Step
 from vagus.actors.senses.workspace_pulse import Pulse
 from vagus.actors.settings import Period
 from vagus.bus.publications import UNSTAMPED
 
 DayPhase = Literal["morning", "afternoon", "evening", "night"]
+TWO_DIGITS = [f"{number:02}" for number in range(60)]
 
 
 @attrs.frozen
@@ -80,11 +82,11 @@ class TimeSense(Rules[TimeState, Time, TimeReading]):
         return TimeReading(
             local.hour,
             local.minute,
-            f"{local.hour:02}:{local.minute:02}",
+            f"{TWO_DIGITS[local.hour]}:{TWO_DIGITS[local.minute]}",
             str(local.tzinfo),
             view.day_phase,
             view.is_late_night,
-            None if quiet is None else round(quiet, 1),
+            None if quiet is None else tenths(quiet),
             "unavailable" if quiet is None else "workspace_activity",
         )
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.locale import DAY, MINUTE, Locale, Phrase
+from vagus.actors.rounding import hundredths, tenths
 from vagus.actors.rules import Reading, Rules, Step, Unit
 from vagus.actors.settings import Period, Share, Within
 from vagus.bus.letters import Files, Sample, Started
@@ -21,6 +22,7 @@ from vagus.persistence.documents import FORMAT_VERSION
 SAMPLES_PATH = "sensory/pulse_samples.json"
 # A day of samples as objects would be most of a being's memory.
 SAMPLE = struct.Struct("<ddd?")  # time, activity, quiet minutes, rebuilt
+TIME = struct.Struct("<d17x")  # the time of a sample alone
 
 
 @attrs.frozen
@@ -141,15 +143,15 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
         files, samples = view.state.files, view.state.samples
         span = 0.0
         if samples:
-            span = SAMPLE.unpack_from(samples, -SAMPLE.size)[0] - SAMPLE.unpack_from(samples)[0]
+            span = TIME.unpack_from(samples, -TIME.size)[0] - TIME.unpack_from(samples)[0]
         return PulseReading(
-            round(view.activity, 2),
-            round(view.quiet_minutes or 0.0, 1),
+            hundredths(view.activity),
+            tenths(view.quiet_minutes or 0.0),
             self._recent_changes(files, view.now) if view.activity else (),
             files.file_count,
             files.truncated,
             len(samples) // SAMPLE.size,
-            round(span / MINUTE, 1),
+            tenths(span / MINUTE),
         )
 
     def _recent_changes(self, files: Files, now: float) -> tuple[RecentChange, ...]:
@@ -164,7 +166,7 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
 
     def baseline(self, view: Pulse) -> dict[str, Any]:
         activity, quiet = _usual(view)
-        return {"activity_level": round(activity, 2), "quiet_minutes": round(quiet, 1)}
+        return {"activity_level": hundredths(activity), "quiet_minutes": tenths(quiet)}
 
     def drift(self, view: Pulse) -> float:
         activity, quiet = _usual(view)
@@ -183,7 +185,7 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
 
     def dump(self, state: PulseState, view: Pulse, now: float) -> dict[str, Document]:
         samples = [
-            StoredSample(round(t * 1000), activity, round(quiet, 1), rebuilt)
+            StoredSample(round(t * 1000), activity, tenths(quiet), rebuilt)
             for t, activity, quiet, rebuilt in SAMPLE.iter_unpack(state.samples)
         ]
         stored = {"version": FORMAT_VERSION, "samples": msgspec.to_builtins(samples)}
@@ -206,10 +208,10 @@ UNWATCHED = Phrase(
 
 
 def _after(samples: bytes, horizon: float) -> bytes:
-    start = 0
-    while start < len(samples) and SAMPLE.unpack_from(samples, start)[0] <= horizon:
-        start += SAMPLE.size
-    return samples[start:]
+    for number, (at,) in enumerate(TIME.iter_unpack(samples)):
+        if at > horizon:
+            return samples[number * SAMPLE.size :]
+    return b""
 
 
 def _usual(view: Pulse) -> tuple[float, float]:
