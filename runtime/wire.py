@@ -12,8 +12,9 @@ import trio
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.persistence.holder import PROTOCOL
 
-GREETING = {"vagus": 1}
+GREETING = {"vagus": PROTOCOL}
 BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError, OSError)
 
 
