@@ -80,7 +80,8 @@ class Cell:
                 self.run(wave)
 
     def look(self, wave: Wave) -> Any:
-        if not self.off:
+        # In a batch, it may have been switched off by a later wave than this.
+        if not self.off or wave.now < self._fault_at:
             try:
                 seen = self._seen(wave) if self.sees else ()
                 return self.rules.view(wave.states[self.index], wave.now, seen)
@@ -96,7 +97,10 @@ class Cell:
         return seen
 
     def _answer(self, wave: Wave, request: Request) -> tuple[Any, Sequence[object]]:
-        answer = self.rules.answer(self.state, request, wave.now, self._seen(wave))
+        seen = self._seen(wave)
+        if wave.error:  # a view upstream failed, so the caller will never get this answer
+            return self.state, ()
+        answer = self.rules.answer(self.state, request, wave.now, seen)
         if answer.commit:
             self._commit(answer.commit)
         wave.value = answer.value

@@ -5,6 +5,8 @@ caller: a living being gives each its own task, and `run` calls them one after a
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 from vagus.actors.locale import DAY, Locale
@@ -25,6 +27,10 @@ EVENT_TOPICS = ("hormone/edge", "urge", "dlc/change", "runtime/fault")
 
 def _keep_nothing(commit: Commit) -> None:
     pass
+
+
+def _stamped(rules: Rules[Any, Any, Any], at: datetime, view: Any) -> Any:
+    return rules.stamp(rules.reading(view), view, at)
 
 
 class Organism:
@@ -141,8 +147,15 @@ class Organism:
                 elif not isinstance(news, Deferred):
                     bus.publish(news, at)
                 elif bus.audiences[news.topic]:
-                    for publication in news.make():
+                    for publication in self._made(news, wave, self.cells[index]):
                         bus.publish(publication, at)
+
+    def _made(self, news: Deferred, wave: Wave, cell: Cell) -> Sequence[Publication]:
+        try:
+            return news.make()
+        except Exception as error:
+            cell.fail(wave, error)
+            return ()
 
     def publish(self, message: Publication) -> None:
         self.bus.publish(message, self.locale.local(self.now))
@@ -191,9 +204,8 @@ class Organism:
         readings: dict[str, Any] = {}
         for cell, topic in zip(self.cells, self._topics, strict=True):
             if topic:
-                rules = cell.rules
-                reading = None if cell.off else self._guarded(wave, cell, rules.reading)
-                readings[rules.name] = reading and rules.stamp(reading, wave.views[cell.index], at)
+                stamped = partial(_stamped, cell.rules, at)
+                readings[cell.rules.name] = None if cell.off else self._guarded(wave, cell, stamped)
         self._raise_fault(wave)
         return readings
 

@@ -1,9 +1,12 @@
 """The whole state as a short paragraph, for hosts that want a single tool."""
 
 from collections.abc import Iterator
+from string import Formatter
+from typing import Any
 
-from vagus.actors.locale import Locale, Phrase
+from vagus.actors.locale import Language, Locale, Phrase
 from vagus.actors.prompt_line import quoted
+from vagus.labels import label_in
 from vagus.snapshot import Snapshot
 
 TIME = Phrase("It is {0.local_time}.", "现在是 {0.local_time}。")
@@ -11,15 +14,16 @@ PULSE = Phrase(
     "Workspace activity is {0.activity_level:.2f}.", "工作区活跃度 {0.activity_level:.2f}。"
 )
 MOOD = Phrase(
-    "Mood is {0.label} (valence {0.valence:+.2f}, arousal {0.arousal:.2f}).",
-    "情绪 {0.label}（愉悦度 {0.valence:+.2f}，唤醒度 {0.arousal:.2f}）。",
+    "Mood is {0.label:word} (valence {0.valence:+z.2f}, arousal {0.arousal:.2f}).",
+    "情绪{0.label:word}（愉悦度 {0.valence:+z.2f}，唤醒度 {0.arousal:.2f}）。",
 )
 RESIDUE = Phrase(
-    "Something {0.dominant_residue} lingers.", "还留着一点 {0.dominant_residue} 的余波。"
+    "Something {0.dominant_residue:word} lingers.", "还留着一点{0.dominant_residue:word}的余波。"
 )
-TONE = Phrase("The tone is {0.tone}.", "语气 {0.tone}。")
+TONE = Phrase("The tone is {0.tone:word}.", "语气{0.tone:word}。")
 MASKED = Phrase(
-    "The tone is {0.tone} over {0.underlying_tone}.", "语气 {0.tone}，底下是 {0.underlying_tone}。"
+    "The tone is {0.tone:word} over {0.underlying_tone:word}.",
+    "语气{0.tone:word}，底下是{0.underlying_tone:word}。",
 )
 NEEDS = Phrase("It {0.summary}.", "{0.summary}。")
 HORMONES = Phrase(
@@ -34,8 +38,21 @@ SILENT = Phrase("It should not speak first: {0.reason}.", "不宜主动开口：
 SPACE, SEMICOLON = Phrase(" ", ""), Phrase("; ", "；")
 
 
+class Wording(Formatter):
+    """`{label:word}` is the label in the being's language."""
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec == "word":
+            return label_in(self._language, value)
+        return format(value, format_spec)
+
+
 def summarize(now: Snapshot, locale: Locale) -> str:
-    sentences = (locale.say(phrase).format(*values) for phrase, *values in _facts(now, locale))
+    word = Wording(locale.language).format
+    sentences = (word(locale.say(phrase), *values) for phrase, *values in _facts(now, locale))
     return locale.say(SPACE).join(sentences)
 
 

@@ -81,8 +81,14 @@ class World:
             raise InputError("time advances forwards only; use set_clock to go back")
         if self._open:
             life, portal = self._open
-            await portal.call(life.live_until, until)
+            await portal.call(self._live_until, life, until)
         self._time = until
+
+    async def _live_until(self, life: Life, until: float) -> None:
+        try:
+            await life.live_until(until)
+        finally:  # even if it is cancelled half way, the clock must not be left behind the being
+            self._time = min(until, max(self._time, life.organism.now))
 
     def set_clock(self, when: datetime | str) -> None:
         """Steps the clock, either way, as a sleeping laptop or a wrong setting does."""

@@ -15,6 +15,7 @@ from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, ins
 from vagus.actors.senses.affect_core import Affect
 from vagus.actors.senses.expression_bias import underlying_tone
 from vagus.actors.settings import Period, Span
+from vagus.bus.publications import UNSTAMPED
 from vagus.persistence.commit import Document
 
 Feeling = Literal["tense", "low", "bright", "warm", "neutral", "none"]
@@ -132,7 +133,7 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
             return ResidueReading(0.0, "none", 0, ())
         top = [
             Contribution(
-                self.locale.local(trace.at),
+                UNSTAMPED,
                 tenths((view.now - trace.at) / MINUTE),
                 thousandths(trace.shock),
                 thousandths(left),
@@ -142,6 +143,11 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         strongest = view.contributions[0][1]
         feeling = FEELINGS[underlying_tone(strongest.valence, strongest.arousal)]
         return ResidueReading(top[0].contribution, feeling, len(top), tuple(top))
+
+    def stamp(self, reading: ResidueReading, view: Residue, at: datetime) -> ResidueReading:
+        pairs = zip(reading.top_contributions, view.contributions, strict=True)
+        top = tuple([replace(row, at=self.locale.local(trace.at)) for row, (_, trace) in pairs])
+        return replace(reading, scanned_at=at, top_contributions=top)
 
     def baseline(self, view: Residue) -> dict[str, Any]:
         return {"lingering": 0}

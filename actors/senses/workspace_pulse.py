@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.locale import DAY, MINUTE, Locale, Phrase
+from vagus.actors.locale import DAY, HOUR, MINUTE, Locale, Phrase
 from vagus.actors.rounding import hundredths, tenths
 from vagus.actors.rules import Reading, Rules, Step, Unit
 from vagus.actors.settings import Period, Share, Within
@@ -103,7 +103,8 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
             usual_quiet + weight * (quiet - usual_quiet),
         )
         samples = _after(state.samples, now - DAY) + SAMPLE.pack(now, activity, quiet, rebuilt)
-        news = () if activity == state.activity else (Sample(activity),)
+        # It is repeated on the hour, so that a fault in a hearer is not felt for days.
+        news = () if activity == state.activity and now % HOUR else (Sample(activity),)
         return PulseState(activity, usual, state.files, samples), news
 
     def catch_up(self, state: PulseState, now: float, seen: Any) -> Step[PulseState]:
