@@ -3,10 +3,16 @@
 import random
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
-from vagus.actors.locale import DAY, HOUR, MINUTE
+from vagus.actors.locale import DAY, HOUR, MINUTE, Locale
 from vagus.bus.events import ToolResult, TurnEnd
-from vagus.scenario import Call, Line, Message, Start, Touch
+from vagus.bus.letters import Request
+from vagus.config import Setup
+from vagus.intake import Intake
+from vagus.scenario import Call, Line, Message, Start, Touch, letters_of
+from vagus.workspace.summary import horizon
+from vagus.workspace.virtual import VirtualWorkspace
 
 START = datetime(2026, 3, 2, 0, 0, 30, tzinfo=UTC).timestamp()
 TURNS_IN_A_SITTING = 5
@@ -29,3 +35,35 @@ def workload(days: int, seed: int = 0) -> Iterator[Line]:
                 yield Line("workload", at + 30, Touch(paths))
                 yield Line("workload", at + 40, TurnEnd(chance.randrange(50_000, 400_000)))
     yield Line("workload", START + days * DAY, Call("sense_hormone"))
+
+
+class Step(NamedTuple):
+    """Live through the marks up to `at`, then deliver the letters, if there are any."""
+
+    at: float
+    letters: list[Any]
+
+
+async def steps(setup: Setup, card_id: str | None, days: int) -> list[Step]:
+    """The workload as the letters that it comes to, so that making them is not timed."""
+    general, tables = setup.settings.general, setup.settings.tables
+    intake = Intake(None, Locale(setup.zone, general.language), tables["hormone"], None)
+    files, pulse, found = VirtualWorkspace(), tables["workspace_pulse"], []
+    for _, at, action in workload(days):
+        letters: list[Any] = []
+        match action:
+            case Touch(paths):
+                files.touch(paths, at)
+                letters = [await files.survey(horizon(at, at, pulse), at, pulse)]
+            case Call("dlc_execute", arguments) if card_id:
+                letters = [Request("dlc", "execute", {"card_id": card_id} | arguments)]
+            case Call("sense_unresolved_weight", item) if (
+                "unresolved_weight" not in general.disabled
+            ):
+                letters = [Request("unresolved_weight", "change", item)]
+            case Call() | Start():
+                pass
+            case _:
+                letters = letters_of(action, intake)
+        found.append(Step(at, letters))
+    return found

@@ -7,27 +7,16 @@ import trio
 from vagus import loading
 from vagus.actors.dlc.actor import Deck
 from vagus.actors.dlc.library import BUNDLED, load_cards
-from vagus.bus.letters import Request, Started
+from vagus.bus.letters import Started
 from vagus.bus.subscriptions import Inbox
 from vagus.config import Setup
 from vagus.history.journal import exact_states
-from vagus.intake import Intake
 from vagus.organism import Organism
 from vagus.persistence.card_files import find_cards
-from vagus.scenario import Call, Touch, letters_of
-from vagus.workload import START, workload
-from vagus.workspace.summary import horizon
-from vagus.workspace.virtual import VirtualWorkspace
+from vagus.subject import BUFFER, drain
+from vagus.workload import START, steps
 
 SETUP = Setup({"timezone": "UTC", "dlc": {"cards_dir": "bundled", "seed": 1}})
-BUFFER = 100_000
-
-
-class Step(NamedTuple):
-    """Live through the marks up to `at`, then deliver the letters, if there are any."""
-
-    at: float
-    letters: list
 
 
 class Ending(NamedTuple):
@@ -38,30 +27,8 @@ class Ending(NamedTuple):
     states: dict
 
 
-def steps(days):
-    return trio.run(_steps, days)
-
-
-async def _steps(days):
-    tables = SETUP.settings.tables
-    locale = loading.make_actors(SETUP)[0].locale
-    intake, files = Intake(None, locale, tables["hormone"], None), VirtualWorkspace()
-    pulse, found = tables["workspace_pulse"], []
-    for _, at, action in list(workload(days))[1:]:
-        match action:
-            case Touch(paths):
-                files.touch(paths, at)
-                letters = [await files.survey(horizon(at, at, pulse), at, pulse)]
-            case Call("dlc_execute", arguments):
-                letters = [Request("dlc", "execute", {"card_id": "ember"} | arguments)]
-            case Call("sense_unresolved_weight", arguments):
-                letters = [Request("unresolved_weight", "change", arguments)]
-            case Call():
-                letters = []
-            case _:
-                letters = letters_of(action, intake)
-        found.append(Step(at, letters))
-    return found
+def prepared(days):
+    return trio.run(steps, SETUP, "ember", days)
 
 
 class Bare:
@@ -96,7 +63,3 @@ class Bare:
 
     def ending(self):
         return Ending(self.organism.ticks, self._messages, exact_states(self.organism))
-
-
-def drain(inbox):
-    return len(list(iter(inbox.take, None)))

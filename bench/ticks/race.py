@@ -1,0 +1,89 @@
+"""Runs every runtime on the same life, checks that all end alike, and prints the ratios."""
+
+import sys
+import tempfile
+from functools import partial
+
+from bench.figures import GOAL_HEADS, Spread, goal, interleaved, print_table
+from bench.ticks import ours, peers
+from bench.ticks.chart import draw
+from bench.ticks.work import SETUP, prepared
+from vagus import FileStore
+
+DAYS = 7
+ROUNDS = 11
+INLINE, VAGUS, SIMULATE = "inline loop (the ceiling)", "Vagus, live", "Vagus, simulate"
+ON_FILES, UNJOURNALED = "Vagus, live, file store", "Vagus, live, file store, no journal"
+TRIO, CHANNELS = "trio: channels, move_on_at", "trio: channels, one timer"
+PEERS = {
+    "asyncio": peers.on_asyncio,
+    "thespian": peers.on_thespian,
+    CHANNELS: peers.on_trio_channels,
+    "pykka": peers.on_pykka,
+    TRIO: peers.on_trio,
+}
+
+
+def on_files(steps, setup=SETUP):
+    with tempfile.TemporaryDirectory() as folder:
+        return ours.live(steps, setup, FileStore(folder))
+
+
+def contestants(days):
+    steps = prepared(days)
+    return {
+        INLINE: partial(peers.inline, steps),
+        SIMULATE: partial(ours.simulate, days),
+        VAGUS: partial(ours.live, steps),
+        ON_FILES: partial(on_files, steps),
+        UNJOURNALED: partial(on_files, steps, SETUP.but(journal={"enabled": False})),
+    } | {name: partial(peer, steps) for name, peer in PEERS.items()}
+
+
+def main(chart=None):
+    results = interleaved(
+        contestants(DAYS) | {"timers": lambda: (peers.empty_timers(DAYS), None)}, ROUNDS
+    )
+    ending = results[INLINE][0][1]
+    for name, runs in results.items():
+        if any(other not in (ending, None) for _, other in runs):
+            raise SystemExit(f"{name} did not end in the state that the inline loop did")
+    spreads = {
+        name: Spread.of([seconds / ending.ticks * 1e6 for seconds, _ in runs])
+        for name, runs in results.items()
+    }
+    cost = {name: spread.median for name, spread in spreads.items()}
+    del spreads["timers"]
+    print(f"{ending.ticks:,} ticks and {ending.messages:,} messages a run; {ROUNDS} runs of each\n")
+    print_table(
+        ("Runtime", "Ticks/s", "µs a tick", "Fastest to slowest", "Overhead, µs"),
+        [
+            (
+                name,
+                f"{1e6 / mid:,.0f}",
+                f"{mid:.1f}",
+                f"{low:.1f} to {high:.1f}",
+                f"{mid - cost[INLINE]:.1f}",
+            )
+            for name, (mid, low, high) in sorted(spreads.items(), key=lambda row: row[1])
+        ],
+    )
+    print_table(GOAL_HEADS, list(_goals(cost)))
+    if chart:
+        draw({n: s for n, s in spreads.items() if n not in (ON_FILES, UNJOURNALED)}, chart)
+
+
+def _goals(cost):
+    overhead = {name: micros - cost[INLINE] for name, micros in cost.items()}
+    for name in PEERS:
+        yield goal(f"ticks/s, over {name}", cost[name] / cost[VAGUS], 2 if name == "pykka" else 1)
+    yield goal(f"overhead, over that of {TRIO}", overhead[VAGUS] / overhead[TRIO], most=0.5)
+    yield goal("overhead, over that of thespian", overhead[VAGUS] / overhead["thespian"], most=0.7)
+    yield goal("simulate, over the ceiling", cost[INLINE] / cost[SIMULATE], 0.75)
+    yield goal("simulate, over twelve empty timers", cost["timers"] / cost[SIMULATE], 1)
+    yield goal("file store, over memory", cost[VAGUS] / cost[ON_FILES], 0.8)
+    yield goal("with the journal, over without", cost[UNJOURNALED] / cost[ON_FILES], 0.9)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
