@@ -1,15 +1,17 @@
-"""Reads and writes state files, and keeps what it can of a damaged one."""
+"""Reads and writes state files, and sets a damaged one aside."""
 
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
-import jiter
 import msgspec
 
 from vagus.bus.errors import InputError, StoreError
 from vagus.persistence.commit import Document
+from vagus.persistence.salvage import readable_start, usable_part
 from vagus.persistence.store import Store
 
 FORMAT_VERSION = 1
@@ -18,6 +20,7 @@ BOM = b"\xef\xbb\xbf"
 WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, InputError)
 
 T = TypeVar("T")
+Reader = Callable[[dict[str, Document]], T]
 log = logging.getLogger("vagus")
 
 
@@ -32,30 +35,39 @@ def parse(data: bytes) -> Document | None:
         return None
 
 
-def load(
-    store: Store, paths: Iterable[str], read: Callable[[dict[str, Document]], T], mend: bool = True
-) -> tuple[T, dict[str, Document]]:
+def peek(data: bytes, path: str) -> Document:
+    """As much of a file as parses. Raises `StoreError` if it is of a newer format."""
+    document = parse(data) or readable_start(data)
+    refuse_newer(document.get("version"), path)
+    return document
+
+
+def load(store: Store, paths: Iterable[str], read: Reader[T]) -> tuple[T, dict[str, Document]]:
     """What `read` makes of the files that exist, and the documents that it was given.
 
-    A file that `read` cannot use whole is set aside, unless `mend` is false, and its readable
-    start is used. The files are tried one by one, so that damage to one costs no other.
+    A file that `read` cannot use whole is set aside, and replaced by what is usable of it. The
+    files are tried one by one, so that damage to one costs no other.
     """
     found = {path: data for path in paths if (data := store.read(path)) is not None}
-    parsed = {path: parse(data) for path, data in found.items()}
-    whole = {path: document for path, document in parsed.items() if document is not None}
+    whole = {path: doc for path, data in found.items() if (doc := parse(data)) is not None}
     for path, document in whole.items():
         refuse_newer(document.get("version"), path)
-    if len(whole) == len(found) and _usable(read, whole):
-        return read(whole), whole
+    if len(whole) == len(found):
+        with suppress(*WRONG_SHAPE):
+            return read(whole), whole
     kept: dict[str, Document] = {}
     for path, data in found.items():
-        candidates = itertools.chain([whole[path]] if path in whole else (), _remains(data, path))
-        best = next((c for c in candidates if _usable(read, kept | {path: c})), None)
-        if best is not None:
-            kept[path] = best
-        if mend and (best is None or best is not whole.get(path)):
-            set_aside(store, path, data)
-            store.delete(path) if best is None else store.write(path, encode(best))
+        usable = partial(_usable, read, kept, path)
+        if path in whole and usable(whole[path]):
+            kept[path] = whole[path]
+            continue
+        part = usable_part(peek(data, path), usable)
+        set_aside(store, path, data)
+        if part is None:
+            store.delete(path)
+        else:
+            store.write(path, encode(part))
+            kept[path] = part
     return read(kept), kept
 
 
@@ -73,26 +85,9 @@ def set_aside(store: Store, path: str, data: bytes) -> None:
     log.warning("%s is damaged; what could be read is kept, and all of it is in %s", path, aside)
 
 
-def _usable(read: Callable[[dict[str, Document]], object], documents: dict[str, Document]) -> bool:
+def _usable(read: Reader[object], others: dict[str, Document], path: str, it: Document) -> bool:
     try:
-        read(documents)
+        read(others | {path: it})
     except WRONG_SHAPE:
         return False
     return True
-
-
-def _remains(data: bytes, path: str) -> Iterator[Document]:
-    """Ever shorter starts of a document. Its last line goes, as a cut number is still a number."""
-    lines = data.removeprefix(BOM).rpartition(b"\n")[0]
-    try:
-        document = jiter.from_json(lines, partial_mode=True, allow_inf_nan=False)
-    except ValueError:
-        return
-    if not isinstance(document, dict):
-        return
-    refuse_newer(document.get("version"), path)
-    while document:
-        yield dict(document)
-        key, value = document.popitem()
-        if isinstance(value, list):
-            yield document | {key: value[:-1]}

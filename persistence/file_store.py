@@ -5,10 +5,9 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 import filelock
 
@@ -18,8 +17,6 @@ from vagus.persistence.holder import HOLDER_PATH, read_holder
 LOCK_PATH = "journal/lock"
 OWN_FOLDERS = ("sensory", "hormone", "cards", "journal")
 WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
-
-T = TypeVar("T")
 
 
 class FileStore:
@@ -32,65 +29,78 @@ class FileStore:
         self._mounts: dict[str, Path] = {}
         self._unsynced: set[str] = set()
         self._syncing = threading.Lock()
+        self._lock_inode = 0
+        self._how_to_reach: dict[str, object] = {}
 
     def acquire(self) -> None:
-        _make_folder(self.root / "journal")
-        lock = filelock.FileLock(self.root / LOCK_PATH, timeout=0, mode=0o600, thread_local=False)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            holder = read_holder(self.root)
-            who = f"process {holder['pid']} ({holder.get('program')})" if holder else "a process"
-            raise LockedError(f"{self.root} is held by {who}") from None
-        self._lock = lock
+        self._lock = self._take_lock()
         try:
             self._furnish()
         except BaseException:
             self.release()
             raise
 
+    def _take_lock(self) -> filelock.BaseFileLock:
+        _make_folder(self.root / "journal")
+        lock = filelock.FileLock(self.root / LOCK_PATH, timeout=0, mode=0o600, thread_local=False)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            note = read_holder(self.root)
+            who = f"process {note['pid']} ({note.get('program')})" if "pid" in note else "a process"
+            raise LockedError(f"{self.root} is held by {who}") from None
+        self._lock_inode = os.stat(self.root / LOCK_PATH).st_ino
+        return lock
+
     def _furnish(self) -> None:
-        self.announce()
-        for name in OWN_FOLDERS:
-            with suppress(FileNotFoundError):
-                (self.root / name).chmod(0o700)  # the older plugins left theirs open
+        self.announce(**self._how_to_reach)
+        for folder in (self.root / name for name in OWN_FOLDERS):
+            if folder.is_dir():
+                folder.chmod(0o700)  # the older plugins left theirs open
         if self.size(".gitignore") is None:
             self.write(".gitignore", b"*\n")
 
     def announce(self, **how_to_reach: object) -> None:
+        self._how_to_reach = how_to_reach
         note = {"pid": os.getpid(), "program": Path(sys.argv[0]).name} | how_to_reach
-        self._replace(self._locate(HOLDER_PATH), json.dumps(note).encode(), lasting=False)
+        self._change(HOLDER_PATH, _replace, json.dumps(note).encode(), False)
 
     def release(self) -> None:
         if self._lock:
-            if not self.vanished:
-                with suppress(OSError):
-                    self.delete(HOLDER_PATH)
+            with suppress(OSError):
+                self.delete(HOLDER_PATH)
             self._lock.release()
-            self._lock = None
+            self._lock, self._mounts, self._how_to_reach = None, {}, {}
 
     @property
     def vanished(self) -> bool:
         """Whether the folder was deleted while it was held. Another writer may be there now."""
-        return self._lock is not None and read_holder(self.root).get("pid") != os.getpid()
+        try:
+            return bool(self._lock) and os.stat(self._prefix + LOCK_PATH).st_ino != self._lock_inode
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
 
     def reclaim(self) -> None:
         """Takes the folder again after it has vanished. If that fails, it is still `vanished`."""
-        lost = self._lock
+        os.stat(self.root.parent)  # a workspace that was deleted or unmounted is not made again
+        lost, inode = self._lock, self._lock_inode
         assert lost
-        lost.release()
+        self._lock = self._take_lock()
         try:
-            self.acquire()
-        finally:
-            self._lock = self._lock or lost
+            self._furnish()
+        except BaseException:
+            self._lock.release()
+            self._lock, self._lock_inode = lost, inode
+            raise
+        lost.release()
 
     @property
     def mounted(self) -> list[Path]:
         return list(self._mounts.values())
 
-    def mount(self, prefix: str, folder: Path) -> None:
-        """Keeps the paths that start with `prefix` in another folder, which they cannot leave."""
-        self._mounts = self._mounts | {prefix: folder.resolve()}
+    def mount(self, folders: Mapping[str, Path]) -> None:
+        """Keeps the paths with each prefix in another folder, which they cannot leave."""
+        self._mounts = {prefix: folder.resolve() for prefix, folder in folders.items()}
 
     def read(self, path: str, offset: int = 0) -> bytes | None:
         try:
@@ -114,38 +124,31 @@ class FileStore:
             return []
 
     def write(self, path: str, data: bytes) -> None:
-        target = self._locate(path)
-        self._in_folder(target, lambda: self._replace(target, data, lasting=True))
+        self._change(path, _replace, data, True)
 
     def append(self, path: str, data: bytes) -> None:
-        target = self._locate(path)
-        file = self._in_folder(target, lambda: os.open(target, WRITING | os.O_APPEND, 0o600))
-        try:
-            _write_all(file, data)
-        finally:
-            os.close(file)
-        self._unsynced.add(target)
+        self._unsynced.add(self._change(path, _append, data))
 
     def sync(self) -> None:
         with self._syncing:  # nobody returns while another thread is still flushing their file
             self._flush_unsynced()
 
     def _flush_unsynced(self) -> None:
-        folders = set()
-        for target in list(self._unsynced):
-            self._unsynced.discard(target)  # first, as the loop may append meanwhile
-            try:
-                _flush(target, os.O_WRONLY)
-            except FileNotFoundError:
-                continue
-            except OSError:
-                self._unsynced.add(target)
-                raise
-            folders.add(os.path.dirname(target))
-        for folder in folders:
-            _flush_folder(folder)
+        targets = list(self._unsynced)
+        self._unsynced.difference_update(targets)  # first, as the loop may append meanwhile
+        try:
+            for target in targets:
+                with suppress(FileNotFoundError):
+                    _flush(target, os.O_WRONLY)
+            for folder in set(map(os.path.dirname, targets)):
+                with suppress(FileNotFoundError):
+                    _flush_folder(folder)
+        except OSError:
+            self._unsynced.update(targets)
+            raise
 
     def delete(self, path: str) -> None:
+        self._check_held()
         with suppress(FileNotFoundError):
             os.unlink(self._locate(path))
 
@@ -158,31 +161,51 @@ class FileStore:
                 return str(target)
         return self._prefix + path
 
-    def _in_folder(self, target: str, create: Callable[[], T]) -> T:
-        try:
-            return create()
-        except FileNotFoundError:
-            if self.vanished:
-                raise OSError(errno.ENOENT, "the folder was deleted", str(self.root)) from None
-            _make_folder(Path(target).parent)
-            return create()
+    def _check_held(self) -> None:
+        if self.vanished:
+            raise OSError(errno.ENOENT, "the folder was deleted", str(self.root))
 
-    def _replace(self, target: str, data: bytes, lasting: bool) -> None:
-        draft = f"{target}.draft"
-        file = os.open(draft, WRITING | os.O_TRUNC, 0o600)
+    def _change(self, path: str, how: Callable[..., None], *arguments: object) -> str:
+        self._check_held()
+        target = self._locate(path)
         try:
             try:
-                _write_all(file, data)
-                if lasting:
-                    os.fsync(file)
-            finally:
-                os.close(file)
-            os.replace(draft, target)
-        except OSError:
-            os.unlink(draft)
+                how(target, *arguments)
+            except FileNotFoundError:
+                self._check_held()
+                _make_folder(Path(target).parent)
+                how(target, *arguments)
+        except OSError as error:
+            error.filename = error.filename or target
             raise
-        if lasting:
-            _flush_folder(os.path.dirname(target))
+        return target
+
+
+def _append(target: str, data: bytes) -> None:
+    file = os.open(target, WRITING | os.O_APPEND, 0o600)
+    try:
+        _write_all(file, data)
+    finally:
+        os.close(file)
+
+
+def _replace(target: str, data: bytes, lasting: bool) -> None:
+    draft = f"{target}.draft"
+    file = os.open(draft, WRITING | os.O_TRUNC, 0o600)
+    try:
+        try:
+            _write_all(file, data)
+            if lasting:
+                os.fsync(file)
+        finally:
+            os.close(file)
+        os.replace(draft, target)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise
+    if lasting:
+        _flush_folder(os.path.dirname(target))
 
 
 def _write_all(file: int, data: bytes) -> None:
@@ -198,9 +221,11 @@ def _write_all(file: int, data: bytes) -> None:
 
 def _make_folder(folder: Path) -> None:
     """`mkdir(parents=True)` would leave the parents open to others."""
-    if not folder.parent.is_dir():
-        _make_folder(folder.parent)
-    folder.mkdir(0o700, exist_ok=True)
+    if not folder.is_dir():
+        if not os.path.lexists(folder.parent):
+            _make_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+        _flush_folder(str(folder.parent))
 
 
 def _flush(target: str, flags: int) -> None:

@@ -5,33 +5,16 @@ the state files, and only then deletes it. After a crash the same code applies t
 are left, so recovery is a checkpoint that starts late, and may itself be cut short.
 """
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Mapping
 
-import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
 from vagus.persistence import documents
 from vagus.persistence.commit import Commit, Document, Item, Line, Slot
-from vagus.persistence.documents import FORMAT_VERSION
-from vagus.persistence.logs import Appender, encode_line, with_slot
+from vagus.persistence.logs import Appender, with_slot
+from vagus.persistence.segment import Plan, Segment, segments_left
 from vagus.persistence.store import Store
-
-FOLDER = "journal"
-SEGMENT_NAME = re.compile(r"ledger-v(\d+)-(\d+)\.jsonl")
-
-
-class Plan(Struct, tag="plan"):
-    """What a checkpoint is about to append to each log, and where: an append cannot be redone."""
-
-    additions: dict[str, tuple[int, str]]
-
-
-class Segment(Struct):
-    path: str
-    commits: list[Commit]
-    plan: Plan | None = None
 
 
 class Ledger:
@@ -43,8 +26,8 @@ class Ledger:
         self._sync_each = sync_each
         self._appender = Appender(store)
         self._sealed: deque[Segment] = deque()
-        self._number = 0
-        self._open = self._next_segment()
+        self._number = 1
+        self._open = Segment.new(store, self._number)
 
     @property
     def backlog(self) -> int:
@@ -52,18 +35,17 @@ class Ledger:
         return len(self._open.commits) + sum(len(s.commits) for s in list(self._sealed))
 
     def recover(self) -> None:
-        found = filter(None, map(SEGMENT_NAME.fullmatch, self._store.names(FOLDER)))
-        for name in sorted(found, key=lambda name: int(name[2])):
-            documents.refuse_newer(int(name[1]), f"{FOLDER}/{name[0]}")
-            self._sealed.append(self._read_segment(f"{FOLDER}/{name[0]}"))
+        self._sealed.extend(Segment.read(self._store, p) for p in segments_left(self._store))
         self.apply({})
 
     def commit(self, commit: Commit) -> None:
-        if self._durable:
-            self._store.append(self._open.path, encode_line(commit))
-            if self._sync_each:
-                self._store.sync()
-        self._open.commits.append(commit)
+        if not self._durable:
+            return self.note(commit)
+        # Recovery must not create again a file that was there, and that somebody then deleted.
+        if there := {p: d for p, d in commit.created.items() if self._store.size(p) is not None}:
+            new = {path: doc for path, doc in commit.created.items() if path not in there}
+            commit = replace(commit, documents=commit.documents | there, created=new)
+        return self._open.add(commit, self._sync_each)
 
     def note(self, commit: Commit) -> None:
         """Like `commit`, for what a crash may lose. It cannot fail."""
@@ -71,8 +53,11 @@ class Ledger:
 
     def seal(self) -> None:
         """Call at the moment at which the states for the next `apply` are taken."""
+        if self._sealed and self._open.is_blank:  # another try at a checkpoint that failed
+            return
         self._sealed.append(self._open)
-        self._open = self._next_segment()
+        self._number += 1
+        self._open = Segment.new(self._store, self._number)
 
     def apply(self, latest: Mapping[str, Document], together: tuple[str, ...] = ()) -> None:
         """Writes the sealed commits and the `latest` documents, which supersede theirs.
@@ -82,9 +67,13 @@ class Ledger:
         """
         if together and self._durable:
             record = Commit(documents={path: latest[path] for path in together})
-            self._store.append(self._sealed[-1].path, encode_line(record))
+            if [record] != self._sealed[-1].commits[-1:]:
+                self._sealed[-1].add(record)
         for segment in self._sealed:
-            self._apply_logs(segment)
+            segment.settle()
+            if not segment.logs_applied:
+                self._apply_logs(segment)
+                segment.logs_applied = True
         self._store.sync()
         commits = [commit for segment in self._sealed for commit in segment.commits]
         for path, document in (self._redone(commits, latest) | dict(latest)).items():
@@ -93,33 +82,13 @@ class Ledger:
             self._store.delete(self._sealed[0].path)
             self._sealed.popleft()
 
-    def _next_segment(self) -> Segment:
-        self._number += 1
-        return Segment(f"{FOLDER}/ledger-v{FORMAT_VERSION}-{self._number}.jsonl", [])
-
-    def _read_segment(self, path: str) -> Segment:
-        data, segment, damaged = self._store.read(path) or b"", Segment(path, []), False
-        for line in data.splitlines():
-            try:
-                record = msgspec.json.decode(line, type=Document)
-                if record.get("type") == "plan":
-                    segment.plan = msgspec.convert(record, Plan)
-                else:
-                    segment.commits.append(msgspec.convert(record, Commit))
-            except (ValueError, RecursionError):
-                damaged = damaged or bool(line.strip())
-        if damaged:
-            documents.set_aside(self._store, path, data)
-        return segment
-
     def _redone(self, commits: list[Commit], latest: Mapping[str, Document]) -> dict[str, Document]:
-        replaced = {path: doc for commit in commits for path, doc in commit.documents.items()}
-        redone = {p: d for p, d in replaced.items() if self._store.size(p) is not None}
+        last = {p: d for commit in commits for p, d in (commit.documents | commit.created).items()}
+        created = {path for commit in commits for path in commit.created}
+        redone = {p: d for p, d in last.items() if p in created or self._store.size(p) is not None}
         items: dict[str, list[Item]] = defaultdict(list)
-        for commit in commits:
-            redone |= commit.created
-            for item in commit.items:
-                items[item.path].append(item)
+        for item in (item for commit in commits for item in commit.items):
+            items[item.path].append(item)
         for path in items.keys() - latest.keys():
             if self._store.size(path) is not None:
                 rows, stored = documents.load(self._store, [path], _rows_by_id)
@@ -148,9 +117,7 @@ class Ledger:
         additions = {path: self._appender.addition(path, lines) for path, lines in by_path.items()}
         plan = Plan({path: (at, data.decode()) for path, (at, data) in additions.items() if data})
         if plan.additions and self._durable:
-            # The newline ends a record that a crash cut short.
-            self._store.append(segment.path, b"\n" + encode_line(plan))
-            self._store.sync()
+            segment.add_plan(plan)
         return plan
 
     def _complete(self, path: str, offset: int, data: bytes) -> None:

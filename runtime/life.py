@@ -1,6 +1,5 @@
 """A being that is open, under trio: it keeps the actors up with the clock, one wave at a time."""
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -20,7 +19,7 @@ from vagus.config import Setup
 from vagus.history.journal import Journal
 from vagus.history.records import Gap, Letter, Shift, Start
 from vagus.intake import Intake
-from vagus.loading import AnyRules, Loaded
+from vagus.loading import AnyRules, Loaded, warn_of_step
 from vagus.organism import GRACE, Organism
 from vagus.persistence.commit import Commit, Line
 from vagus.persistence.ledger import Ledger
@@ -35,7 +34,6 @@ BATCH = 64  # waves for each wake-up, where they need not come one by one
 CLOSING_DEADLINE = 10.0  # for a last scan; the state is saved in any case
 DEBUG_PATH = "hormone/events.jsonl"
 T = TypeVar("T")
-log = logging.getLogger("vagus")
 
 
 class Life:
@@ -54,7 +52,7 @@ class Life:
         self.clock, self.store, self._ledger = clock, store, ledger
         tables = setup.settings.tables
         self.organism = organism = Organism(actors, loaded.states, loaded.stopped, self._commit)
-        organism.stirred = sum(organism.cell(name).bit for name in loaded.fresh)
+        organism.stirred = sum(organism.cell(name).bit for name in loaded.unsaved)
         self.conductor = Conductor(organism)
         self.turn = Turnstile()
         given = setup.settings.given()
@@ -189,9 +187,7 @@ class Life:
         self.saver.nudge()
 
     def _re_anchor(self, seconds: float) -> None:
-        log.warning(
-            "the clock went back %.1f days; every stored time moves with it", -seconds / DAY
-        )
+        warn_of_step(seconds)
         self.journal.write(Shift(seconds))
         self.organism.shift(seconds)
         self.saver.nudge()
@@ -241,11 +237,7 @@ class Life:
         organism = self.organism
         async with self.turn:
             task_status.started()
-            now = self.clock()
-            if now < self._latest - DAY:
-                self._re_anchor(now - self._latest)
-            else:
-                now = max(now, self._latest)
+            now = max(self.clock(), self._latest)
             files = await self.survey(now)
             self.journal.write_files(files)
             self.journal.write(Start())

@@ -15,7 +15,6 @@ from vagus.bus.errors import InputError, LockedError, StoreError
 from vagus.cards.shelf import Shelf, cards_folder
 from vagus.config import Setup
 from vagus.life import Life
-from vagus.persistence import documents
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.holder import read_holder
 from vagus.persistence.ledger import Ledger
@@ -69,11 +68,11 @@ async def open_life(plan: Plan) -> AsyncIterator[Life]:
                 await background.stop()
                 await life.close(settle=not plan.brief)
             except BaseException as error:
-                failure = failure or error
+                failure = error if failure is None else failure
             life.conductor.stop()
     finally:
         plan.store.release()
-    if failure:
+    if failure is not None:
         raise failure
 
 
@@ -114,27 +113,13 @@ def _revive(plan: Plan, actors: list[loading.AnyRules], shelf: Shelf, source: So
     enabled = {rules.name: rules for rules in actors if rules.name not in general.disabled}
     if isinstance(store, FileStore) and not plan.brief:
         store.announce(staying=True)
-    ours = loading.refuse_newer_files(store, actors)
+    ours = loading.refuse_newer_files(store, actors, shelf)
     if isinstance(store, FileStore) and not (ours or plan.virtual) and "hormone" in enabled:
         loading.adopt_shared_hormones(store, enabled["hormone"], now)
-    shelf.mount()
     ledger = Ledger(store, durable=not is_volatile(store), sync_each=general.fsync == "always")
-    ledger.recover()
-    loaded = loading.load(store, list(enabled.values()), now)
-    # A commit changes only files that exist, so that recovery never undoes a deletion.
-    founding = {
-        rules.paths[0]: rules.head(loaded.states[name], loaded.stopped)
-        for name, rules in enabled.items()
-        if rules.commits and name in loaded.fresh
-    }
-    if isinstance(dlc := enabled.get("dlc"), Dlc):
-        deck = loaded.states["dlc"] = shelf.deck(now, loaded.stopped)
-        founding |= {
-            p: d for table in deck.tables.values() for p, d in dlc.documents(table).items()
-        }
-    for path, document in founding.items():
-        if store.size(path) is None:
-            store.write(path, documents.encode(document))
+    with shelf.as_it_was_left():
+        ledger.recover()
+    loaded = loading.load(store, list(enabled.values()), shelf, now)
     life = Life(plan.setup, plan.workspace, source, plan.clock, store, ledger, actors, loaded)
     life.journal.resume()
     return life
@@ -164,15 +149,16 @@ class _Background:
         self._scope = trio.CancelScope(shield=True)
         self._woken, self._stopped = trio.Event(), trio.Event()
         self._failure: Exception | None = None
+        self._running = False
 
     async def start(self, nursery: trio.Nursery) -> None:
         plan, life = self._plan, self._life
         if plan.prepare:
             plan.prepare(life)
         if plan.virtual and is_volatile(plan.store):
-            self._stopped.set()
             await life.wake()
             return
+        self._running = True
         with trio.CancelScope(shield=True):
             await nursery.start(self._run)
         with trio.move_on_after(float("inf") if plan.virtual or plan.brief else WAKING_WAIT):
@@ -182,7 +168,8 @@ class _Background:
 
     async def stop(self) -> None:
         self._scope.cancel()
-        await self._stopped.wait()
+        if self._running:
+            await self._stopped.wait()
 
     async def _run(self, task_status: trio.TaskStatus[None]) -> None:
         life = self._life
@@ -198,9 +185,11 @@ class _Background:
                         await nursery.start(Endpoint(life, life.store).serve)
                     task_status.started()
         finally:
-            if isinstance(life.source, RealWorkspace):
-                await life.source.watcher.stop()
-            self._stopped.set()
+            try:
+                if isinstance(life.source, RealWorkspace):
+                    await life.source.watcher.stop()
+            finally:
+                self._stopped.set()
 
     async def _wake(self, nursery: trio.Nursery, task_status: trio.TaskStatus[None]) -> None:
         life = self._life

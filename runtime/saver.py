@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import trio
 
 from vagus.actors.dlc.actor import Deck, Dlc
-from vagus.bus.errors import StoreError, VagusError
+from vagus.bus.errors import LockedError, StoreError
 from vagus.bus.publications import Fault
 from vagus.cell import Cell
 from vagus.history.journal import Journal
@@ -16,11 +16,12 @@ from vagus.persistence.commit import Document
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.ledger import Ledger
 from vagus.persistence.store import MemoryStore, Store
-from vagus.threads import WRITERS
+from vagus.threads import WAITERS, WRITERS
 from vagus.turnstile import Turnstile
 from vagus.wave import Wave
 
 DELAY = 0.4  # with the write itself, a change is on the disk within a second
+LONGEST_PAUSE = 5.0  # between two tries while the store is failing
 BACKLOG_IN_MEMORY = 256
 T = TypeVar("T")
 log = logging.getLogger("vagus")
@@ -41,7 +42,7 @@ async def in_thread(store: Store, work: Callable[[], T]) -> T:
     try:
         if is_volatile(store):
             return work()
-        return await trio.to_thread.run_sync(work, limiter=WRITERS.limiter)
+        return await WRITERS.run(work)
     except OSError as error:
         raise store_error(error) from error
 
@@ -60,7 +61,8 @@ class Saver:
         self._writing = Turnstile()
         self._wanted = trio.Event()
         self._failing = False
-        self._saved_deck: Deck = organism.cell("dlc").state or Deck()
+        dlc = organism.cell("dlc")
+        self._saved_deck: Deck = Deck() if dlc.off or dlc.bit & organism.stirred else dlc.state
 
     def nudge(self) -> None:
         """Says that something has changed. Call it between waves."""
@@ -72,15 +74,16 @@ class Saver:
             self._journal.prune(self._organism.now)
 
     async def run(self) -> None:
+        pause = DELAY
         while not self._volatile:
             await self._wanted.wait()
-            await trio.sleep(DELAY)
+            await trio.sleep(pause)
             self._wanted = trio.Event()
             try:
                 await self.save()
-            except VagusError:
-                await trio.sleep(DELAY)
-                self._wanted.set()
+                pause = DELAY
+            except (StoreError, LockedError):
+                pause = min(LONGEST_PAUSE, 2 * pause)
 
     def failed(self, error: Exception) -> None:
         """Reports a failure of the store, once for each run of failures."""
@@ -105,7 +108,7 @@ class Saver:
             if self._ledger.backlog:
                 await self._save()
             try:
-                return await trio.to_thread.run_sync(work)
+                return await WAITERS.run(work)
             except OSError as error:
                 raise store_error(error) from error
 
@@ -114,13 +117,18 @@ class Saver:
         try:
             if self.vanished:
                 await self._reclaim()
+            if self._ledger.backlog:  # first, as a long scan can keep a checkpoint waiting
+                await in_thread(self._store, self._store.sync)
             async with self._turn:
                 stirred, write = organism.stirred, self._capture()
             await in_thread(self._store, write)
         except BaseException as error:
             organism.stirred |= stirred
-            if isinstance(error, VagusError):
+            if isinstance(error, StoreError | LockedError):
                 self.failed(error)
+            elif isinstance(error, Exception):  # a store of the host's own can raise anything
+                self.failed(failure := StoreError(f"the state cannot be saved: {error!r}"))
+                raise failure from error
             raise
         self._failing = False
 

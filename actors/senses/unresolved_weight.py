@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.locale import DAY, Phrase
+from vagus.actors.rounding import hundredths, thousandths
 from vagus.actors.rules import Answer, Instant, Reading, Rules, Step, Tally, instant_of, iso_of
 from vagus.actors.settings import Period, Share, Within
 from vagus.bus import limits
@@ -19,7 +20,7 @@ from vagus.persistence.commit import Commit, Document, Item, Line
 
 LISTED = 50
 RESOLVED_IN_FILE = 100  # earlier ones move to the archive, so that the file stays small
-ARCHIVE_PATH = "sensory/resolved_items.jsonl"
+ARCHIVE = "sensory/resolved"
 
 
 @attrs.frozen
@@ -79,7 +80,8 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
             state = self._resolve(state, asked["resolve"], now, commit)
         if asked.get("add") is not None:
             state = self._add(state, asked["add"], asked.get("note") or "", now, commit)
-        return Answer(state, self.envelope(self.view(state, now, ()), now), commit=commit)
+        envelope = self.envelope(self.view(state, now, ()), now)
+        return Answer(state, envelope, commit=commit if commit.items else None)
 
     def _add(
         self, state: UnresolvedState, title: str, note: str, now: float, commit: Commit
@@ -100,7 +102,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         done = replace(state.open[index], resolved_at=now, number=state.resolved_count + 1)
         resolved = (*state.resolved, done)
         commit.items.append(Item(self.paths[0], _row(done)))
-        commit.lines.extend(Line(ARCHIVE_PATH, _row(m), "id") for m in resolved[:-RESOLVED_IN_FILE])
+        commit.lines.extend(map(_archived, resolved[:-RESOLVED_IN_FILE]))
         still_open = state.open[:index] + state.open[index + 1 :]
         return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
 
@@ -110,17 +112,18 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return (replace(state, told_id=letter.item_id) if letter.item_id else state), ()
 
     def shift(self, state: UnresolvedState, seconds: float) -> UnresolvedState:
-        moved = tuple(replace(m, created_at=m.created_at + seconds) for m in state.open)
-        return replace(state, open=moved)
+        still_open = tuple(_moved(matter, seconds) for matter in state.open)
+        resolved = tuple(_moved(matter, seconds) for matter in state.resolved)
+        return replace(state, open=still_open, resolved=resolved)
 
     def _weight(self, matter: Matter, now: float) -> float:
         days = max(0.0, now - matter.created_at) / DAY
         return min(1.0, self.settings.first_weight + self.settings.weight_per_day * days)
 
     def _listed(self, matter: Matter, now: float) -> OpenItem:
-        days = round(max(0.0, now - matter.created_at) / DAY, 2)
+        days = hundredths(max(0.0, now - matter.created_at) / DAY)
         created = self.locale.local(matter.created_at)
-        weight = round(self._weight(matter, now), 2)
+        weight = hundredths(self._weight(matter, now))
         return OpenItem(matter.id, matter.title, matter.note, created, days, weight)
 
     def _total(self, view: Unresolved) -> float:
@@ -134,7 +137,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         if heaviest is None:
             return UnresolvedReading((), 0, 0.0, 0.0, state.resolved_count)
         listed = (heaviest, *[self._listed(matter, view.now) for matter in state.open[1:LISTED]])
-        total = round(self._total(view), 2)
+        total = hundredths(self._total(view))
         return UnresolvedReading(
             listed, len(state.open), total, heaviest.age_days, state.resolved_count
         )
@@ -153,8 +156,13 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return super().head(replace(state, open=()), now) | {"items": rows}
 
     def load(self, documents: Mapping[str, Document], now: float) -> UnresolvedState:
-        state = super().load(documents, now)
-        matters = [_matter(row) for row in documents.get(self.paths[0], {}).get("items", ())]
+        state, document = super().load(documents, now), documents.get(self.paths[0], {})
+        # An item from a clock that was far ahead, and crashed, would not age until that time came.
+        present = max(now, instant_of(document.get("saved_at", now)))
+        matters = [
+            replace(matter, created_at=present) if matter.created_at > present + DAY else matter
+            for matter in map(_matter, document.get("items", ()))
+        ]
         still_open = sorted(
             (m for m in matters if m.resolved_at is None), key=lambda m: m.created_at
         )
@@ -163,15 +171,29 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return UnresolvedState(tuple(still_open), count, state.told_id, tuple(resolved))
 
 
+def _moved(matter: Matter, seconds: float) -> Matter:
+    times = {"created_at": matter.created_at, "resolved_at": matter.resolved_at}
+    moved = {
+        key: max(0.0, round(at + seconds, 3)) for key, at in times.items() if at is not None
+    }
+    return replace(matter, **moved)
+
+
+def _archived(matter: Matter) -> Line:
+    row = _row(matter)
+    return Line(f"{ARCHIVE}/{row['resolved_at'][:7]}.jsonl", row, "id")
+
+
 def _row(matter: Matter) -> Document:
-    row: Document = {
+    """A key that a row cannot do without comes last, so that a cut row is never taken as whole."""
+    return {
         "id": matter.id,
         "title": matter.title,
         "note": matter.note,
-        "created_at": iso_of(matter.created_at),
+        **({"number": matter.number} if matter.number else {}),
         "resolved_at": None if matter.resolved_at is None else iso_of(matter.resolved_at),
+        "created_at": iso_of(matter.created_at),
     }
-    return row | {"number": matter.number} if matter.number else row
 
 
 def _matter(row: Document) -> Matter:

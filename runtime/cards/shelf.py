@@ -2,23 +2,27 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from vagus.actors.dlc.actor import Deck, Dlc, Table, home_of
 from vagus.actors.dlc.card import Card
 from vagus.actors.dlc.library import BUNDLED, load_cards
+from vagus.actors.locale import DAY
 from vagus.bus.errors import InputError
 from vagus.config import Setup
 from vagus.persistence import documents
-from vagus.persistence.card_files import find_cards, stamp_of
+from vagus.persistence.card_files import MANIFEST, find_cards, stamp_of
 from vagus.persistence.commit import Document
 from vagus.persistence.file_store import FileStore
+from vagus.persistence.segment import segments_left
 from vagus.persistence.store import Store
 from vagus.settings import nearest
 
 STORED_FOLDERS = ("state", "MEMORY")
 COPY_NOTE = "copied.json"
+PLACES_NOTE = "journal/in_place.json"
 log = logging.getLogger("vagus")
 
 
@@ -43,6 +47,7 @@ class Shelf:
         self._store = store
         self._found: dict[str, tuple[Path, Card]] = {}
         self._stamps: object = None
+        self._places: dict[str, Path] = {}  # the folders of the cards that are kept in place
 
     @property
     def editable(self) -> bool:
@@ -65,13 +70,28 @@ class Shelf:
                 f"dlc.default_card: there is no card {default!r} in {self.folder}{hint}"
             )
 
-    def mount(self) -> None:
+    def refuse_newer(self) -> None:
+        """Raises `StoreError` if a card's state is of a newer format. It changes nothing."""
         for path, card in self._found.values():
-            self._mount(path, card)
+            self._refuse_newer(path, card)
+
+    @contextmanager
+    def as_it_was_left(self) -> Iterator[None]:
+        """Recovery needs each card where it was at the crash, even one that is not in play now."""
+        store = self._store
+        if isinstance(store, FileStore) and segments_left(store):
+            noted, present = self._noted_places(), self._places_of(self._found)
+            left = {
+                home: Path(os.path.normpath(store.root / str(to))) for home, to in noted.items()
+            }
+            present |= {home: path for home, path in left.items() if (path / MANIFEST).exists()}
+            store.mount({home: path for home, path in present.items() if home in noted})
+        yield
+        self._mount(self._found)
 
     def deck(self, now: float, stopped: float) -> Deck:
         found = self._found.items()
-        return Deck({key: self._seat(path, card, now, stopped)[0] for key, (path, card) in found})
+        return Deck({key: self._seat(path, card, now, stopped) for key, (path, card) in found})
 
     def changes(self, now: float) -> tuple[dict[str, Document] | None, list[str]]:
         """The cards for a `load` request, if any was edited, added or removed, and the errors."""
@@ -87,8 +107,9 @@ class Shelf:
             before = self._found.get(card_id)
             cards[card_id] = {}
             if before is None or before[1].source != card.source:
-                self._mount(path, card)
-                stored = self._seat(path, card, now, now)[1]
+                self._mount({card_id: (path, card)})
+                self._refuse_newer(path, card)
+                stored = self._rules.documents(self._seat_now(path, card, now))
                 cards[card_id] = {"card": card.source.files, "documents": stored}
         unchanged = cards.keys() == self._found.keys() and not any(cards.values())
         self._found = found
@@ -105,22 +126,48 @@ class Shelf:
         return paths if changed else None
 
     def _in_place(self, path: Path) -> bool:
-        return self._rules.settings.in_place and path.is_dir() and self.folder != BUNDLED
+        asked = self._rules.settings.in_place and isinstance(self._store, FileStore)
+        return asked and path.is_dir() and self.folder != BUNDLED
 
-    def _mount(self, path: Path, card: Card) -> None:
-        if isinstance(self._store, FileStore) and self._in_place(path):
-            self._store.mount(f"{home_of(card.id)}/", path)
+    def _places_of(self, cards: dict[str, tuple[Path, Card]]) -> dict[str, Path]:
+        return {
+            f"{home_of(key)}/": path for key, (path, _) in cards.items() if self._in_place(path)
+        }
 
-    def _seat(
-        self, path: Path, card: Card, now: float, stopped: float
-    ) -> tuple[Table, Mapping[str, Document]]:
+    def _noted_places(self) -> Document:
+        return documents.parse(self._store.read(PLACES_NOTE) or b"") or {}
+
+    def _mount(self, cards: dict[str, tuple[Path, Card]]) -> None:
+        if isinstance(store := self._store, FileStore):
+            self._places |= self._places_of(cards)
+            store.mount(self._places)
+            note = {home: _way_to(path, store.root) for home, path in self._places.items()}
+            if note != self._noted_places():
+                store.write(PLACES_NOTE, documents.encode(note))
+
+    def _refuse_newer(self, path: Path, card: Card) -> None:
+        for file in self._rules.game(card).paths:
+            stored = f"{home_of(card.id)}/{file}"
+            if not self._in_place(path) and (data := self._store.read(stored)) is not None:
+                documents.peek(data, stored)
+            elif os.path.isfile(path / file):
+                documents.peek((path / file).read_bytes(), str(path / file))
+
+    def _seat_now(self, path: Path, card: Card, now: float) -> Table:
+        """A card that joins a running being, and may come from a clock that was far ahead."""
+        table = self._seat(path, card, now, now)
+        if table.at <= now + DAY:
+            return table
+        return self._rules.shift(Deck({card.id: table}), now - table.at).tables[card.id]
+
+    def _seat(self, path: Path, card: Card, now: float, stopped: float) -> Table:
         home = home_of(card.id)
-        if not (isinstance(self._store, FileStore) and self._in_place(path)):
+        if not self._in_place(path):
             self._copy_on_first_use(path, home)
         paths = [f"{home}/{file}" for file in self._rules.game(card).paths]
         return documents.load(
             self._store, paths, lambda stored: self._rules.seat(card, stored, now, stopped)
-        )
+        )[0]
 
     def _copy_on_first_use(self, card_folder: Path, home: str) -> None:
         store, note = self._store, f"{home}/{COPY_NOTE}"
@@ -134,6 +181,11 @@ class Shelf:
                 if store.size(target) is None:
                     store.write(target, file.read_bytes())
             store.write(note, documents.encode({"done": True}))
+
+
+def _way_to(folder: Path, start: Path) -> str:
+    """Relative where it can be, so that a copy of a workspace leads to its own cards."""
+    return os.path.relpath(folder, start) if folder.anchor == start.anchor else str(folder)
 
 
 def _stored_files(card_folder: Path) -> Iterator[Path]:
