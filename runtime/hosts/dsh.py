@@ -1,0 +1,127 @@
+"""Translates the session events of the DeepSeek Harness (DSH) into a being's events."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from vagus.bus.errors import InputError
+from vagus.bus.events import Event, ToolResult, TurnEnd, Usage, UserMessage
+from vagus.hosts.hook_events import is_own_line
+
+__all__ = ["Translator", "translate"]
+
+_CLAIMED = "agent/inbox/claimed"
+_KNOWN = (_CLAIMED, "user/message", "assistant/message", "tool/result", "turn/start", "turn/end")
+_REMEMBERED_IDS = 1_000  # a message comes again within its turn
+
+
+def translate(
+    events: Iterable[Mapping[str, Any]],
+    session: str | None = None,
+    cwd: str | os.PathLike[str] | None = None,
+) -> Iterator[Event]:
+    """The events for `Being.emit` that one DSH session's events come to, in order."""
+    translator = Translator(session, cwd)
+    for event in events:
+        yield from translator(event)
+
+
+class Translator:
+    """`translate` for events that arrive one at a time. Keep one for each DSH session.
+
+    Called with `{"type", "data"}`, it returns the events to emit, often none. A malformed event
+    raises `InputError` and changes nothing.
+    """
+
+    def __init__(
+        self, session: str | None = None, cwd: str | os.PathLike[str] | None = None
+    ) -> None:
+        self._session, self._cwd = session, cwd
+        self._turn: int | None = None
+        self._turn_is_open = False
+        self._heard: dict[str, None] = {}
+
+    def __call__(self, event: Mapping[str, Any]) -> list[Event]:
+        if not isinstance(event, Mapping) or not isinstance(kind := event.get("type"), str):
+            raise InputError("a DSH event is an object with a type")
+        if kind not in _KNOWN:  # `assistant/chunk` among them, which repeats the usage
+            return []
+        try:
+            data = _object(event, "data") or event  # a live event has no envelope
+            turn = _count(data, "turn")
+            events = self._events_of(kind, data)
+        except InputError as error:
+            raise InputError(f"DSH event {kind}: {error}") from None
+        if turn is not None and turn != self._turn:
+            if self._turn_is_open and self._turn is not None:
+                events.insert(0, TurnEnd(session=self._session))
+            self._turn, self._turn_is_open = turn, True
+        if kind == "turn/end":
+            self._turn_is_open = False
+        return events
+
+    def _events_of(self, kind: str, data: Mapping[str, Any]) -> list[Event]:
+        match kind:
+            case "user/message" | "agent/inbox/claimed":
+                return self._message(_object(data, "message") or data)
+            case "assistant/message" if usage := _object(data, "usage"):
+                fresh, cached, written, output = (
+                    _count(usage, f"{part}Tokens") or 0
+                    for part in ("input", "cacheRead", "cacheWrite", "output")
+                )
+                return [Usage(fresh + cached + written + output, cached, self._session)]
+            case "tool/result":
+                return [ToolResult(not _failed(_object(data, "message")), self._session)]
+            case "turn/end":
+                return [TurnEnd(session=self._session)]
+        return []
+
+    def _message(self, message: Mapping[str, Any]) -> list[Event]:
+        text = _text_of(message.get("content"))
+        source = "plugin" if is_own_line(text) else _object(message, "source").get("kind", "user")
+        heard = UserMessage(text, source, self._cwd, self._session)
+        if message.get("id") is not None:
+            if (key := str(message["id"])) in self._heard:
+                return []
+            self._heard[key] = None
+            if len(self._heard) > _REMEMBERED_IDS:
+                del self._heard[next(iter(self._heard))]
+        return [heard]
+
+
+def _text_of(content: object) -> str:
+    if isinstance(content, str):
+        return content
+    if not isinstance(content, list | tuple):
+        raise InputError("content must be text or a list of blocks")
+    texts = []
+    for block in content:
+        match block:
+            case {"type": "text", "text": str(text)}:
+                texts.append(text)
+    return "\n".join(texts)
+
+
+def _failed(message: Mapping[str, Any]) -> bool:
+    match message:
+        case {"isError": True} | {"content": [{"isError": True}, *_]}:
+            return True
+    return False
+
+
+def _object(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    if not isinstance(value := parent.get(key), Mapping | None):
+        raise InputError(f"{key} must be an object, not {type(value).__name__}")
+    return value or {}
+
+
+def _count(parent: Mapping[str, Any], key: str) -> int | None:
+    """DSH writes some numbers as text."""
+    if (value := parent.get(key)) is None:
+        return None
+    try:
+        if (number := float(value)) >= 0 and number.is_integer():
+            return int(number)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"{key} must be a whole number from 0 up, not {value!r:.40}")
