@@ -20,6 +20,7 @@ CARD_METHODS = (
     "backup",
     "backups",
     "restore",
+    "narrate",
 )
 
 
