@@ -15,6 +15,8 @@ STATE_LOG = "MEMORY/state_log"
 TIMELINE = "MEMORY/timeline/timeline.jsonl"
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl")
 BLOCK_BYTES = 2**18  # a search lets go of the interpreter between blocks
+WORD = re.compile(r"\w+|[^\x00-\x7f]")
+SHARP_S = ("ß".encode(), "ẞ".encode(), rb"\u00df", rb"\u1e9e")  # each folds to "ss"
 
 
 class Memory:
@@ -36,10 +38,11 @@ class Memory:
         self, query: str | None, start: date | None, end: date | None, limit: int | None
     ) -> list[Document]:
         slots: dict[str, Document] = {}
-        for slot in self._search(f"{self._home}/{TIMELINE}", query, "summary"):
-            slots.setdefault(str(slot.get("date_hour")), slot)
-        hours = [hour for hour in slots if _within(hour[:10], start, end)]
-        return [slots[hour] for hour in sorted(hours, reverse=True)[:limit]]
+        for slot in self._search(f"{self._home}/{TIMELINE}", None, "summary"):
+            slots.setdefault(str(slot.get("date_hour")), slot)  # a later line replaces an earlier
+        wanted = (query or "").casefold()
+        hours = (hour for hour in sorted(slots, reverse=True) if _within(hour[:10], start, end))
+        return list(islice((slots[h] for h in hours if _holds(slots[h], "summary", wanted)), limit))
 
     def _daily(
         self, log: str, query: str | None, field: str, start: date | None, end: date | None
@@ -51,12 +54,13 @@ class Memory:
 
     def _search(self, path: str, query: str | None, field: str) -> Iterator[Document]:
         wanted = (query or "").casefold()
-        lines = (
-            line
-            for block in _blocks(self._store.read(path) or b"")
-            for line in _likely(block, wanted)
-        )
-        return (e for e in entries(lines, path) if wanted in str(e.get(field, "")).casefold())
+        sieve, data = _Sieve(wanted), self._store.read(path) or b""
+        lines = (line for block in _blocks(data) for line in sieve.lines(block))
+        return (e for e in entries(lines, path) if _holds(e, field, wanted))
+
+
+def _holds(entry: Document, field: str, wanted: str) -> bool:
+    return wanted in str(entry.get(field) or "").casefold()
 
 
 def _within(day: str, start: date | None, end: date | None) -> bool:
@@ -72,13 +76,39 @@ def _blocks(data: bytes) -> Iterator[bytes]:
         end = start
 
 
-def _likely(block: bytes, wanted: str) -> list[bytes]:
-    """The lines that may hold `wanted`, last first. Only these need to be parsed."""
-    if wanted and b"\\u" not in block:  # another writer's escapes could hide anything
-        needle = json.dumps(wanted, ensure_ascii=False)[1:-1]
-        folded = block.decode(errors="replace").casefold()
-        if needle not in folded:
-            return []
-        pairs = zip(block.split(b"\n"), folded.split("\n"), strict=True)
-        return [line for line, text in pairs if needle in text][::-1]
-    return block.split(b"\n")[::-1]
+class _Sieve:
+    """Picks out, by their bytes, the lines that may hold a keyword. Only those are parsed.
+
+    It looks for the keyword's longest word, as JSON writers differ in how they spell the rest.
+    """
+
+    def __init__(self, wanted: str) -> None:
+        word = max(WORD.findall(wanted), key=len, default="")
+        self._needle, self._escaped = word.encode(), json.dumps(word)[1:-1].encode()
+        # Lowering bytes is much quicker than folding text, but knows only the ASCII letters.
+        self._foreign = any(letter != letter.upper() for letter in word if not letter.isascii())
+        self._sharp = SHARP_S if "ss" in f"s{word}s" else ()
+
+    def lines(self, block: bytes) -> Iterator[bytes]:
+        """Last first."""
+        if not self._needle:
+            return reversed(block.split(b"\n"))
+        lowered = block.lower()
+        if self._foreign or any(s[0] in lowered and s in lowered for s in self._sharp):
+            return self._folded_lines(block)
+        spans = {span for n in {self._needle, self._escaped} for span in _lines_with(n, lowered)}
+        return (block[start:end] for start, end in sorted(spans, reverse=True))
+
+    def _folded_lines(self, block: bytes) -> Iterator[bytes]:
+        folded = block.decode(errors="replace").casefold().encode()
+        if self._needle in folded or b"\\u" in block:
+            for line, text in zip(block.split(b"\n")[::-1], folded.split(b"\n")[::-1], strict=True):
+                if self._needle in text or b"\\u" in line:
+                    yield line
+
+
+def _lines_with(needle: bytes, data: bytes) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (found := data.find(needle, end)) >= 0:
+        end = data.find(b"\n", found) + 1 or len(data)
+        yield data.rfind(b"\n", 0, found) + 1, end

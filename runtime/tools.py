@@ -58,7 +58,7 @@ class Tool(Struct, frozen=True):
 class Offer(NamedTuple):
     description: Phrase
     arguments: type[Struct]
-    run: Callable[[Any], Awaitable[Any]]
+    run: Callable[[Life, Any], Awaitable[Any]]
     read_only: bool = True
 
 
@@ -77,12 +77,13 @@ def tools(life: Life) -> list[Tool]:
 
 
 async def call(life: Life, name: object, arguments: object) -> Any:
-    offers = _offers(life)
+    for_card = isinstance(name, str) and name in CARD_OFFERS and tables_of(life)
+    offers = CARD_OFFERS if for_card else _offers(life)
     if not isinstance(name, str) or name not in offers:
         raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), offers, cutoff=0.75)}")
     offer = offers[name]
     given = takes.checked({} if arguments is None else arguments, offer.arguments, name)
-    return json_values(await offer.run(given))
+    return json_values(await offer.run(life, given))
 
 
 def _offers(life: Life) -> dict[str, Offer]:
@@ -91,24 +92,17 @@ def _offers(life: Life) -> dict[str, Offer]:
         rules, name = cell.rules, cell.rules.name
         if cell.state is None or not rules.topic:
             continue
-        offer = Offer(rules.about, takes.NoArguments, partial(_read, life, name))
+        offer = Offer(rules.about, takes.NoArguments, partial(_read, name))
         if isinstance(rules, AppearanceRules):
-            offer = offer._replace(run=partial(_show, life, name), read_only=False)
+            offer = offer._replace(run=partial(_show, name), read_only=False)
         elif name == "unresolved_weight":
-            offer = Offer(rules.about, takes.UnresolvedArguments, partial(_unresolved, life), False)
+            offer = Offer(rules.about, takes.UnresolvedArguments, _unresolved, read_only=False)
         offers[f"sense_{name}"] = offer
-    offers["sense_summary"] = Offer(SUMMARY, takes.NoArguments, lambda _: life.read(_summary))
-    if tables_of(life):
-        offers |= {
-            "dlc_execute": Offer(EXECUTE, takes.ExecuteArguments, partial(_execute, life), False),
-            "dlc_get_state": Offer(GET_STATE, takes.CardArguments, partial(_get_state, life)),
-            "dlc_reset": Offer(RESET, takes.CardArguments, partial(_reset, life), False),
-            "dlc_recall": Offer(RECALL, takes.RecallArguments, partial(_recall, life)),
-        }
-    return offers
+    offers["sense_summary"] = Offer(SUMMARY, takes.NoArguments, _summarize)
+    return offers | CARD_OFFERS if tables_of(life) else offers
 
 
-async def _read(life: Life, name: str, _: object = None) -> Any:
+async def _read(name: str, life: Life, _: object = None) -> Any:
     def envelope(organism: Organism) -> Any:
         rules = organism.cell(name).rules
         return organism.read(name, lambda view: rules.envelope(view, organism.now))
@@ -116,7 +110,7 @@ async def _read(life: Life, name: str, _: object = None) -> Any:
     return await life.read(envelope)
 
 
-async def _show(life: Life, name: str, _: object) -> Any:
+async def _show(name: str, life: Life, _: object) -> Any:
     return await life.ask(Request(name, "show"), quiet=True)
 
 
@@ -128,12 +122,12 @@ async def _unresolved(life: Life, given: takes.UnresolvedArguments) -> Any:
     if "note" in asked and "add" not in asked:
         raise InputError("sense_unresolved_weight: a note goes with add")
     if not asked:
-        return await _read(life, "unresolved_weight")
+        return await _read("unresolved_weight", life)
     return await life.ask(Request("unresolved_weight", "change", asked))
 
 
-def _summary(organism: Organism) -> str:
-    return summarize(take_snapshot(organism), organism.locale)
+async def _summarize(life: Life, _: object) -> str:
+    return summarize(await life.read(take_snapshot), life.organism.locale)
 
 
 def _card(life: Life, given: takes.CardArguments) -> Card:
@@ -158,3 +152,11 @@ async def _reset(life: Life, given: takes.CardArguments) -> object:
 async def _recall(life: Life, given: takes.RecallArguments) -> object:
     start, end, limit = given.start or None, given.end or None, given.limit or RECALLED
     return await _card(life, given).memory.recall(given.query, start=start, end=end, limit=limit)
+
+
+CARD_OFFERS = {
+    "dlc_execute": Offer(EXECUTE, takes.ExecuteArguments, _execute, read_only=False),
+    "dlc_get_state": Offer(GET_STATE, takes.CardArguments, _get_state),
+    "dlc_reset": Offer(RESET, takes.CardArguments, _reset, read_only=False),
+    "dlc_recall": Offer(RECALL, takes.RecallArguments, _recall),
+}

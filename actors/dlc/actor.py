@@ -1,12 +1,11 @@
 """The `dlc` actor: it runs every card, and turns each move into one commit."""
 
-import zlib
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 import attrs
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -28,6 +27,7 @@ from vagus.persistence.commit import Commit, Document
 from vagus.persistence.documents import FORMAT_VERSION
 
 BACKUPS = "state/.backups"
+BACKUP_NAME = re.compile(r"\d{8}T\d{6}\.\d{3}Z\.dlc-state")
 
 
 @attrs.frozen
@@ -40,11 +40,16 @@ class DlcSettings:
 
 
 class Table(Struct, frozen=True):
-    """A card in play. Its ticks have passed up to `at`."""
+    """A card in play. Its ticks have passed up to `at`.
+
+    `backed_up` is the epoch millisecond in its last backup's name. It only ever rises, so that
+    the names sort in the order in which they were made, whatever the clock does.
+    """
 
     game: Game
     state: CardState
     at: float
+    backed_up: int = 0
 
     def narrate(self, narrative_id: str) -> str:
         """Its draws are not kept, so looking changes nothing."""
@@ -87,7 +92,7 @@ class Dlc(Rules[Deck, Deck, Any]):
             tables[card_id] = table
             if period and (ticks := int(now // period - table.at // period)) > 0:
                 played = table.game.advance(table.state, ticks, now)
-                tables[card_id] = Table(table.game, played.state, now)
+                tables[card_id] = Table(table.game, played.state, now, table.backed_up)
                 if played.state is not table.state:
                     news.append(_changes_of(played))
         return Deck(tables), news
@@ -113,32 +118,24 @@ class Dlc(Rules[Deck, Deck, Any]):
                 )
                 return Answer(state, commit=Commit(slots=[slot]))
             case "backup":
-                name, export = _backup(table, now)
-                return Answer(
-                    state, name, commit=Commit(created={f"{home}/{BACKUPS}/{name}": export})
-                )
+                after, name, backup = _backup(table, now)
+                commit = Commit(self.documents(after), backup)
+                return Answer(Deck(state.tables | {card_id: after}), name, commit=commit)
         played = _play(table, request, now)
         if played.state is table.state and (played.command is None or played.result.error):
             return Answer(state, played)
-        after = Table(table.game, played.state, now)
-        commit = self._commit(table, after, played, asked.get("command", ""), at)
-        return Answer(Deck(state.tables | {card_id: after}), played, [_changes_of(played)], commit)
-
-    def _commit(
-        self, before: Table, after: Table, played: Played, typed: str, at: datetime
-    ) -> Commit:
-        card = before.game.card
-        commit, home = Commit(self.documents(after)), home_of(card.id)
+        backup: dict[str, Document] = {}
         if played.backup:
-            name, export = _backup(before, after.at)
-            commit.created[f"{home}/{BACKUPS}/{name}"] = export
+            table, _, backup = _backup(table, now)
+        after = Table(table.game, played.state, now, table.backed_up)
+        commit = Commit(self.documents(after), backup)
         if played.command:
             commit.lines.append(memory.state_line(home, at, played))
-        if card.remembers and (typed or played.memories):
-            lines, slot = memory.exchange(home, at, typed, played)
+        if table.game.card.remembers and (asked.get("command") or played.memories):
+            lines, slot = memory.exchange(home, at, asked.get("command", ""), played)
             commit.lines.extend(lines)
             commit.slots.append(slot)
-        return commit
+        return Answer(Deck(state.tables | {card_id: after}), played, [_changes_of(played)], commit)
 
     def _load(self, state: Deck, cards: Mapping[str, Document], now: float) -> Answer[Deck]:
         """Puts exactly these cards in play. One that was in play before keeps its state."""
@@ -152,7 +149,8 @@ class Dlc(Rules[Deck, Deck, Any]):
                     unchanged = replace(
                         table.state, entities=seated.state.entities | table.state.entities
                     )
-                    seated = Table(seated.game, seated.game.adopt(unchanged, now), now)
+                    adopted = seated.game.adopt(unchanged, now)
+                    seated = Table(seated.game, adopted, now, table.backed_up)
                 table = seated
                 commit.created.update(self.documents(table))
             if table:
@@ -162,8 +160,8 @@ class Dlc(Rules[Deck, Deck, Any]):
     def shift(self, state: Deck, seconds: float) -> Deck:
         return Deck(
             {
-                card_id: Table(
-                    table.game, table.game.shift(table.state, seconds), table.at + seconds
+                card_id: replace(
+                    table, state=table.game.shift(table.state, seconds), at=table.at + seconds
                 )
                 for card_id, table in state.tables.items()
             }
@@ -181,12 +179,14 @@ class Dlc(Rules[Deck, Deck, Any]):
         """A card with its stored state. Files that carry no time are taken as of `stopped`."""
         game, prefix = self.game(card), f"{home_of(card.id)}/"
         stored = {path.removeprefix(prefix): document for path, document in documents.items()}
-        at = stored.get(GAME_FILE, {}).get("saved_at", stopped if stored else now)
-        return Table(game, game.load(stored, now), instant_of(at))
+        times = stored.get(GAME_FILE, {})
+        at = instant_of(times.get("saved_at", stopped if stored else now))
+        backed_up = round(instant_of(times.get("backed_up", 0) / 1000) * 1000)
+        return Table(game, game.load(stored, now), at, backed_up)
 
     def documents(self, table: Table) -> dict[str, Document]:
         files = table.game.dump(table.state)
-        files[GAME_FILE]["saved_at"] = table.at
+        files[GAME_FILE] |= {"saved_at": table.at, "backed_up": table.backed_up}
         home = home_of(table.game.card.id)
         return {f"{home}/{path}": {"version": FORMAT_VERSION} | doc for path, doc in files.items()}
 
@@ -231,7 +231,10 @@ def _changes_of(played: Played) -> Deferred:
     return Deferred("dlc/change", lambda: played.changes)
 
 
-def _backup(table: Table, now: float) -> tuple[str, Document]:
-    export = table.game.export(table.state, now)
-    when, digest = datetime.fromtimestamp(now, UTC), zlib.crc32(msgspec.json.encode(export))
-    return f"{when:%Y%m%dT%H%M%S}.{when.microsecond // 1000:03}Z-{digest:08x}.dlc-state", export
+def _backup(table: Table, now: float) -> tuple[Table, str, dict[str, Document]]:
+    """The table once it is backed up, the backup's name, and the file to create."""
+    stamp = max(int(now * 1000), table.backed_up + 1)
+    when = datetime.fromtimestamp(stamp // 1000, UTC)
+    name = f"{when:%Y%m%dT%H%M%S}.{stamp % 1000:03}Z.dlc-state"
+    path = f"{home_of(table.game.card.id)}/{BACKUPS}/{name}"
+    return replace(table, backed_up=stamp), name, {path: table.game.export(table.state, now)}

@@ -19,7 +19,7 @@ def chat_line(
 ) -> Line:
     digest = hashlib.md5(f"{role}|{content}".encode(), usedforsecurity=False).hexdigest()
     entry = {"ts": at.timestamp(), "hash": digest, "role": role, "content": content}
-    return Line(f"{home}/{CHATLOG}/{at.date()}.jsonl", _with(entry, extras), "hash")
+    return Line(f"{home}/{CHATLOG}/{at.date()}.jsonl", {**entry, **(extras or {})}, "hash")
 
 
 def timeline_slot(
@@ -31,7 +31,7 @@ def timeline_slot(
 ) -> Slot:
     date_hour = hour or f"{at.date()}-{at.hour:02}"
     entry = {"date_hour": date_hour, "ts": at.timestamp(), "summary": summary}
-    return Slot(f"{home}/{TIMELINE}", _with(entry, extras), "date_hour")
+    return Slot(f"{home}/{TIMELINE}", {**entry, **(extras or {})}, "date_hour")
 
 
 def state_line(home: str, at: datetime, played: Played) -> Line:
@@ -52,7 +52,3 @@ def exchange(home: str, at: datetime, typed: str, played: Played) -> tuple[list[
     lines = [chat_line(home, at, role, content) for role, content in said if content]
     gist = " → ".join(filter(None, (typed[:SUMMARY_CHARS], text.partition("\n")[0])))
     return lines, timeline_slot(home, at, gist[:SUMMARY_CHARS])
-
-
-def _with(entry: dict[str, Any], extras: Mapping[str, Any] | None) -> dict[str, Any]:
-    return entry | {k: v for k, v in extras.items() if k not in entry} if extras else entry

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from vagus import arguments as takes
-from vagus.actors.dlc.actor import BACKUPS, Deck, Table, home_of
+from vagus.actors.dlc.actor import BACKUP_NAME, BACKUPS, Deck, Table, home_of
 from vagus.actors.dlc.game import CommandResult, OwnedItem, Played
 from vagus.bus import limits
 from vagus.bus.errors import CardError, InputError
@@ -138,9 +138,10 @@ class Card:
         return name
 
     async def backups(self) -> list[str]:
-        """The names of the backups, oldest first."""
+        """The names of the backups, oldest first. Those of other engines count as older."""
         names = await self._read_store(lambda: self._life.store.names(self._backups))
-        return [name for name in names if name.endswith(".dlc-state")]
+        found = (name for name in names if name.endswith(".dlc-state"))
+        return sorted(found, key=lambda name: bool(BACKUP_NAME.fullmatch(name)))
 
     async def restore(self, name: str | None = None) -> str:
         """Imports a backup, by default the latest, and returns its name."""

@@ -24,6 +24,7 @@ T = TypeVar("T")
 Day = date | str | None
 Entry = dict[str, Any]
 CONTEXT_LINE_CHARS = 500
+OWN_KEYS = {"record": {"ts", "hash"}, "summarize": {"ts", "date_hour"}}
 
 
 class Recollection(Struct, frozen=True):
@@ -73,7 +74,8 @@ class CardMemory:
         """Writes the timeline's slot for an hour, by default this one, in place of what it held."""
         summed = {"summary": summary, "extras": extras}
         takes.checked(summed, _Summed, "summarize")
-        await self._write("summarize", summed | {"hour": hour and self._date_hour(hour)})
+        date_hour = None if hour is None else self._date_hour(hour)
+        await self._write("summarize", summed | {"hour": date_hour})
 
     async def recall(
         self,
@@ -111,20 +113,33 @@ class CardMemory:
         sought = takes.checked({"query": query, "limit": limit}, _Sought, "recall")
         if sought.limit is not None and not 0 < sought.limit < 2**31:
             raise InputError("recall: limit must be 1 or more, or None for all")
-        first, last = parse_day(start, "recall: start"), parse_day(end, "recall: end")
+        first, last = self._day(start, "recall: start"), self._day(end, "recall: end")
         if first and last and first > last:
             raise InputError(f"recall: start ({first}) is after end ({last})")
         return first, last
+
+    def _day(self, day: Day, place: str) -> date | None:
+        when = parse_time(day, place) if isinstance(day, str) else day
+        return parse_day(self._local(when) if isinstance(when, datetime) else when, place)
+
+    def _local(self, when: datetime) -> datetime:
+        """The logs are filed by the being's own days and hours."""
+        try:
+            return when.astimezone(self._life.organism.locale.zone) if when.tzinfo else when
+        except OverflowError:
+            raise InputError(f"{when} is out of range") from None
 
     def _date_hour(self, hour: datetime | str) -> str:
         if isinstance(hour, str):
             hour = re.sub(r"^(\d{4}-\d\d-\d\d)-(\d\d)$", r"\1T\2", hour)
         when = hour if isinstance(hour, datetime) else parse_time(hour, "summarize: hour")
-        local = when.astimezone(self._life.organism.locale.zone) if when.tzinfo else when
+        local = self._local(when)
         return f"{local.date()}-{local.hour:02}"
 
     async def _write(self, action: str, arguments: dict[str, Any]) -> None:
         if extras := arguments["extras"]:
+            if taken := sorted(extras.keys() & OWN_KEYS[action]):
+                raise InputError(f"{action}: {taken[0]} is set by Vagus, and cannot be an extra")
             if len(msgspec.json.encode(extras)) > limits.TEXT_CHARS:
                 raise InputError(f"{action}: the extras take more than {limits.TEXT_CHARS:,} bytes")
             arguments = arguments | {"extras": json_values(extras)}

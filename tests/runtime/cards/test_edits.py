@@ -1,0 +1,72 @@
+"""A running being looks at its cards on real time, so these tests wait for it."""
+
+import shutil
+
+import pytest
+import trio
+
+import vagus
+from tests.runtime.cards.cards import edit, heat, write, write_card
+from vagus import errands
+
+CONFIG = vagus.Config(dlc={"tick": "command"}, disabled=["workspace_pulse"])
+
+
+@pytest.fixture(autouse=True)
+def quick_polls(monkeypatch):
+    monkeypatch.setattr(errands, "CARD_POLL", 0.02)
+
+
+async def until(condition):
+    with trio.fail_after(60):
+        while not condition():
+            await trio.sleep(0.02)
+
+
+async def test_an_edit_takes_effect_and_keeps_the_state(tmp_path):
+    folder = write_card(tmp_path)
+    async with vagus.open_being(tmp_path, config=CONFIG) as being:
+        card = being.card()
+        await card.execute("/boil")
+        edit(folder / "engine/entities.json", '"steam":', '"salt": {"initial": 3}, "steam":')
+        edit(folder / "engine/narratives.json", "Heat is", "Now at")
+        write(folder / "card.json", {"card_id": "pot", "card_name": "Kettle"})
+        await until(lambda: card.name == "Kettle")
+        assert "Kettle" in being.instructions
+        assert (await card.execute("/heat")).text == "Now at 59."
+        assert "cooldown" in (await card.execute("/boil")).error
+    async with vagus.open_being(tmp_path, config=CONFIG) as being:
+        pot = {"channels": {"heat": 58, "salt": 3, "steam": 9}, "flags": {"lid": 1}}
+        assert await being.card().state() == {"pot": pot}
+        assert (await being.card().inventory())[0].quantity == 2
+
+
+async def test_a_broken_edit_is_a_fault_and_the_last_good_card_runs_on(tmp_path):
+    folder = write_card(tmp_path)
+    async with (
+        vagus.open_being(tmp_path, config=CONFIG) as being,
+        being.subscribe("runtime/fault") as faults,
+    ):
+        edit(folder / "engine/modifiers.json", '"base": 10', '"base": 20,')
+        with trio.fail_after(60):
+            fault = await anext(faults)
+        assert fault.source == "dlc" and "modifiers.json" in fault.error
+        assert (await being.card().execute("/heat")).text == "Heat is 60."
+        edit(folder / "engine/modifiers.json", '"base": 20,', '"base": 20')
+        write(folder / "card.json", {"card_id": "pot", "card_name": "Mended"})
+        await until(lambda: being.card().name == "Mended")
+        assert (await being.card().execute("/heat")).text == "Heat is 79."
+
+
+async def test_a_card_that_is_taken_away_and_put_back_has_its_state(tmp_path):
+    folder = write_card(tmp_path)
+    async with vagus.open_being(tmp_path, config=CONFIG) as being:
+        card = being.card()
+        await card.apply_modifier("heat")
+        shutil.move(folder, tmp_path / "away")
+        await until(lambda: not being.cards)
+        with pytest.raises(vagus.VagusError):
+            await card.execute("/heat")
+        shutil.move(tmp_path / "away", folder)
+        await until(lambda: being.cards)
+        assert await heat(card) == 60
