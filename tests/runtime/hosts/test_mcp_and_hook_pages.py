@@ -1,0 +1,78 @@
+"""Runs what docs/mcp-and-hooks.md and docs/from-dsh.md tell a user to type."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import sysconfig
+import tomllib
+
+import pytest
+
+from tests.support import REPOSITORY, running, vagus_json
+from vagus import Config
+from vagus.cli.mcp import command as mcp_command
+from vagus.hosts.hook_events import request_for
+from vagus.settings import TABLES
+
+HOSTS, MOVING = (
+    (REPOSITORY / "docs" / name).read_text("utf-8") for name in ("mcp-and-hooks.md", "from-dsh.md")
+)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def run(workspace, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    monkeypatch.setenv("HOME", str(workspace.parent))  # the MCP client passes on little else
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    return lambda command, **options: subprocess.check_output(
+        command, cwd=workspace, text=True, timeout=120, **options
+    )
+
+
+@pytest.mark.parametrize("page", [HOSTS, MOVING], ids=["mcp", "dsh"])
+def test_the_program_prints_what_its_comment_says(run, page):
+    (program,) = blocks(page, "python")
+    (promised,) = re.findall(r"print\(.*\)  # (.*)", program)
+    assert run([sys.executable, "-c", program]).strip() == promised
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_the_shell_example(run, workspace):
+    (script,), (promised,) = blocks(HOSTS, "sh"), blocks(HOSTS, "text")
+    with running(workspace):
+        printed = run(["sh", "-ec", script])
+    assert re.sub(r"0\.8\d", "0.85", printed) == promised  # real time passes
+
+
+def test_the_servers_configuration():
+    server = json.loads(blocks(HOSTS, "json")[0])["mcpServers"]["vagus"]
+    assert [server["command"], *server["args"]] == ["vagus", mcp_command.name]
+
+
+def test_the_hooks_configurations(run, workspace):
+    commands = set()
+    for page in (HOSTS, MOVING):
+        for name, [group] in json.loads(blocks(page, "json")[-1])["hooks"].items():
+            assert request_for({"hook_event_name": name, "prompt": ""})
+            commands.add(group["hooks"][0]["command"])
+    failure = json.dumps({"hook_event_name": "PostToolUse", "tool_response": "Error: no"})
+    for command in commands:
+        words = shlex.split(command)
+        run([word.replace("/path/to/workspace", str(workspace)) for word in words], input=failure)
+    cortisol = vagus_json("status", "--workspace", workspace)["hormone"]["cortisol"]
+    assert cortisol == pytest.approx(0.2 + 2 * 0.08, abs=0.01)
+
+
+def test_the_settings_that_are_named_exist():
+    (settings,) = blocks(MOVING, "toml")
+    assert "in_place" in repr(Config(**tomllib.loads(settings)))
+    named = re.findall(r"`(hormone|dlc)\.(\w+)`", HOSTS + MOVING)
+    assert named
+    assert [key for table, key in named if not hasattr(TABLES[table], key)] == []
