@@ -18,6 +18,7 @@ from vagus.actors.hormone.state import (
     plugin_keys,
 )
 from vagus.actors.locale import MINUTE, Phrase, within_hours
+from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step
 from vagus.bus.events import Outcome, ToolResult, TurnEnd, Usage
 from vagus.bus.letters import Closing, HumanMessage, Lasting, LineShown, Started, WorkOutcome
@@ -104,27 +105,28 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     def _tool_result(
         self, state: HormoneState, key: str, ok: bool, now: float
     ) -> Step[HormoneState]:
-        turn, s = self._open_turn(state, key, now), self.settings
-        streak = 0 if ok else turn.streak + 1
-        turn = replace(turn, streak=streak, tools=turn.tools + 1, errors=turn.errors + (not ok))
+        s = self.settings
+        turn = sessions.count(self._open_turn(state, key, now), ok, s.failure_window)
         state = self._put(state, key, turn)
         if ok:
             return state, ()
         levels = doses.failure(self._project(state, now), s)
-        if streak % s.streak_length:
-            return self._store(state, levels, "tool-error")
-        return self._store(state, doses.streak(levels, s), "errors-3", SETBACK)
+        if turn.streak % s.streak_length == 0:
+            return self._store(state, doses.streak(levels, s), "errors-3", SETBACK)
+        if sessions.mostly_fails(turn, s.failure_window):
+            return self._store(state, doses.rough_patch(levels, s), "mostly-errors", SETBACK)
+        return self._store(state, levels, "tool-error")
 
     def _end_turn(
         self, state: HormoneState, key: str, tokens: int, now: float
     ) -> Step[HormoneState]:
         turn, s = self._open_turn(state, key, now), self.settings
-        state = self._put(state, key, Session(now, turn.streak))
+        state = self._put(state, key, Session(now, turn.streak, recent=turn.recent))
         if not turn.tools:
             return state, ()
         night = within_hours(self.locale.local(now), s.night_from, s.night_until)
         levels = doses.work(self._project(state, now), turn.tokens + tokens, night, s)
-        if turn.streak if s.judge_by_ending else turn.errors:
+        if not sessions.went_well(turn, s):
             return self._store(state, levels, "turn-end")
         return self._store(state, doses.clean_turn(levels, s), "turn-done", SUCCESS)
 
@@ -165,7 +167,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
             return state, ()
         return replace(state, published=outside), [
             HormoneEdge(
-                name=name, value=round(getattr(levels, name), 3), out_of_range=name in outside
+                name=name, value=thousandths(getattr(levels, name)), out_of_range=name in outside
             )
             for name in HORMONES
             if (name in outside) != (name in state.published)
@@ -192,11 +194,11 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     def reading(self, view: Hormones) -> HormoneReading:
         levels = view.levels
         return HormoneReading(
-            round(levels.cortisol, 3),
-            round(levels.energy, 3),
-            round(levels.dopamine, 3),
-            round(levels.boredom, 3),
-            round(debt_left(levels, levels.at, self.settings), 3),
+            thousandths(levels.cortisol),
+            thousandths(levels.energy),
+            thousandths(levels.dopamine),
+            thousandths(levels.boredom),
+            thousandths(debt_left(levels, levels.at, self.settings)),
         )
 
     def baseline(self, view: Hormones) -> dict[str, Any]:

@@ -15,7 +15,9 @@ def message(levels: Levels, s: HormoneSettings) -> Levels:
 
 
 def praise(levels: Levels, s: HormoneSettings) -> Levels:
-    return _reward(levels, s.praise_dopamine, s.praise_boredom, "praise", s)
+    joy = s.praise_dopamine / (1 + s.habituation * levels.praises)
+    pleased = _reward(levels, joy, s.praise_boredom, "praise")
+    return replace(pleased, praises=levels.praises + 1) if s.habituation else pleased
 
 
 def blame(levels: Levels, s: HormoneSettings) -> Levels:
@@ -30,12 +32,16 @@ def streak(levels: Levels, s: HormoneSettings) -> Levels:
     return _stress(levels, s.streak_cortisol, "failures in a row")
 
 
+def rough_patch(levels: Levels, s: HormoneSettings) -> Levels:
+    return _stress(levels, s.streak_cortisol, "most tools failing")
+
+
 def work(levels: Levels, tokens: float, night: bool, s: HormoneSettings) -> Levels:
     now = levels.at
     strain = s.cortisol_raises_cost * levels.cortisol
     ease = s.dopamine_lowers_cost * sqrt(levels.dopamine)
     scale = min(s.most_cost_scale, max(s.least_cost_scale, 1 + strain - ease))
-    cost = tokens / s.daily_budget * scale
+    cost = (s.turn_cost + tokens / s.daily_budget) * scale
     levels = replace(levels, energy=dose(levels.energy, -cost, "work", now), last_work=now)
     if not (night and cost > 0):
         return levels
@@ -45,18 +51,18 @@ def work(levels: Levels, tokens: float, night: bool, s: HormoneSettings) -> Leve
 
 def clean_turn(levels: Levels, s: HormoneSettings) -> Levels:
     calmer = _stress(levels, -s.done_cortisol, "clean turn")
-    return _reward(calmer, s.done_dopamine, s.done_boredom, "clean turn", s)
+    joy = s.done_dopamine / (1 + s.habituation * levels.clean_turns)
+    pleased = _reward(calmer, joy, s.done_boredom, "clean turn")
+    return replace(pleased, clean_turns=levels.clean_turns + 1) if s.habituation else pleased
 
 
 def _stress(levels: Levels, amount: float, cause: str) -> Levels:
     return replace(levels, cortisol=dose(levels.cortisol, amount, cause, levels.at))
 
 
-def _reward(levels: Levels, joy: float, relief: float, cause: str, s: HormoneSettings) -> Levels:
-    felt = joy / (1 + s.habituation * levels.rewards)
+def _reward(levels: Levels, joy: float, relief: float, cause: str) -> Levels:
     return replace(
         levels,
-        dopamine=dose(levels.dopamine, felt, cause, levels.at),
+        dopamine=dose(levels.dopamine, joy, cause, levels.at),
         boredom=dose(levels.boredom, -relief, cause, levels.at),
-        rewards=levels.rewards + 1 if s.habituation else 0.0,
     )

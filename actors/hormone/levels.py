@@ -20,7 +20,9 @@ class Levels(Struct, frozen=True):
     last_message: Instant
     debt: Unit = 0.0
     debt_at: Instant = 0.0
-    rewards: float = 0.0  # how many came lately, for habituation
+    # How many came lately, for habituation.
+    clean_turns: float = 0.0
+    praises: float = 0.0
 
 
 def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> Levels:
@@ -30,6 +32,7 @@ def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> L
     minutes = (now - at) / MINUTE
     calming = s.cortisol_half_life * (1 - s.dopamine_speeds_calming * levels.dopamine)
     alone = max(0.0, now - max(at, levels.last_message + s.boredom_delay * MINUTE)) / MINUTE
+    fresh = 0.5 ** (minutes / s.habituation_half_life) if s.habituation else 0.0
     return Levels(
         approach(levels.cortisol, 0.0, 0.5 ** (minutes / calming), "time"),
         _energy(levels, now, s, locale),
@@ -40,7 +43,8 @@ def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> L
         levels.last_message,
         levels.debt,
         levels.debt_at,
-        levels.rewards and levels.rewards * 0.5 ** (minutes / s.habituation_half_life),
+        levels.clean_turns * fresh,
+        levels.praises * fresh,
     )
 
 

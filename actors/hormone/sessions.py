@@ -3,7 +3,9 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from vagus.actors.hormone.settings import HormoneSettings
 from vagus.actors.rules import Instant, Tally
 from vagus.bus import limits
 from vagus.bus.errors import InputError
@@ -17,6 +19,7 @@ class Session(Struct, frozen=True):
     tools: Tally = 0
     errors: Tally = 0
     ends_on_close: bool = False
+    recent: Tally = 0  # a bit for each of the latest tool results, set if it failed
 
 
 Sessions = dict[str, Session]  # the session `None` has the key ""
@@ -27,11 +30,33 @@ def find(sessions: Sessions, key: str, now: float, lasts: float) -> Session:
     return session if session and now - session.fed_at <= lasts else Session(now)
 
 
+def count(session: Session, ok: bool, window: int) -> Session:
+    """The session after one more tool result, remembering the last `window` of them."""
+    return replace(
+        session,
+        streak=0 if ok else session.streak + 1,
+        tools=session.tools + 1,
+        errors=session.errors + (not ok),
+        recent=(session.recent << 1 | (not ok)) % (1 << window),
+    )
+
+
+def mostly_fails(session: Session, window: int) -> bool:
+    return 2 * session.recent.bit_count() > window
+
+
+def went_well(turn: Session, s: HormoneSettings) -> bool:
+    if not (turn.errors and s.judge_by_ending):
+        return not turn.errors
+    struggling = 2 * turn.errors >= turn.tools or mostly_fails(turn, s.failure_window)
+    return not turn.streak and not struggling
+
+
 def put(sessions: Sessions, key: str, session: Session, lasts: float) -> Sessions:
     """A copy with `session` in it, and without those that are forgotten or hold nothing."""
     horizon = session.fed_at - lasts
     kept = {name: old for name, old in sessions.items() if old.fed_at >= horizon and name != key}
-    if session.opened_at is None and not session.streak:
+    if session.opened_at is None and not session.streak and not session.recent:
         return kept
     if len(kept) >= limits.SESSIONS:
         idle = [name for name, old in kept.items() if old.opened_at is None]

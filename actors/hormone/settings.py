@@ -43,6 +43,7 @@ class HormoneSettings:
 
     daily_budget: Annotated[float, Within(1, 1e15)] = 13_000_000
     cached_weight: Share = 1
+    turn_cost: Share = 0
     least_cost_scale: Factor = 0.4
     most_cost_scale: Factor = 2.5
 
@@ -58,6 +59,7 @@ class HormoneSettings:
     done_boredom: Share = 0.25
 
     judge_by_ending: bool = False
+    failure_window: Annotated[int, Within(0, 50)] = 0
     habituation: Factor = 0
     habituation_half_life: Span = 120
 

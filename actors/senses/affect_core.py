@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from vagus.actors.curves import approach, dose
 from vagus.actors.locale import MINUTE, Phrase
+from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, instant_of, iso_of
 from vagus.actors.settings import Period, Share, Signed, Span, Within
 from vagus.bus.letters import Sample, Shaken, WorkOutcome
@@ -32,6 +33,7 @@ class AffectSettings:
     neutral_activity: Annotated[float, Within(0, 1)] = 0.25
     setback_share: Share = 0.25
     success_share: Share = 0.03
+    cheer_limit: Signed = 1.0  # the valence that successes and praise lead to
     praise_share: Share = 0.0
     blame_share: Share = 0.0
 
@@ -110,7 +112,8 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
             valence = dose(valence, share * (-1 - valence), kind, now, -1.0)
             arousal = dose(arousal, share * (1 - arousal), kind, now)
         else:
-            valence = dose(valence, share * (1 - valence), kind, now, -1.0)
+            cheer = max(0.0, self.settings.cheer_limit - valence)
+            valence = dose(valence, share * cheer, kind, now, -1.0)
             dominance = dose(dominance, share * (1 - dominance), kind, now)
         return AffectState(valence, arousal, dominance, now, state.activity), (Shaken(),)
 
@@ -138,9 +141,9 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
 
     def reading(self, view: Affect) -> AffectReading:
         return AffectReading(
-            round(view.valence, 3),
-            round(view.arousal, 3),
-            round(view.dominance, 3),
+            thousandths(view.valence),
+            thousandths(view.arousal),
+            thousandths(view.dominance),
             affect_label(view.valence, view.arousal),
         )
 

@@ -1,6 +1,7 @@
 """Whether now is a time to speak, and the urge to speak first, which has manners."""
 
 from datetime import date, datetime, time, timedelta
+from math import ceil
 from typing import Annotated, Any, NamedTuple
 from zlib import crc32
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.locale import HOUR, MINUTE, Phrase, within_hours
+from vagus.actors.rounding import hundredths, tenths, thousandths
 from vagus.actors.rules import Instant, Reading, Rules, Step, Tally
 from vagus.actors.senses.expression_bias import Expression
 from vagus.actors.senses.need_tension import Needs
@@ -128,7 +130,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             return state, ()
         urge = Urge(
             reason=self.locale.say(decision.reason),
-            hours_since_dialogue=last_dialogue and round((now - last_dialogue) / HOUR, 2),
+            hours_since_dialogue=last_dialogue and hundredths((now - last_dialogue) / HOUR),
             unresolved=seen[4].heaviest,
         )
         unanswered, today = _unanswered(state, last_dialogue), self._urges_on(state, local.date())
@@ -160,10 +162,12 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def _opening(self, state: GateState, day: date) -> datetime:
         """The end of the quiet hours, put off by a share of the spread that differs each day."""
         s = self.settings
-        awake_minutes = ((s.quiet_from - s.quiet_until) % 24 or 24) * 60
+        opens = s.quiet_until % 24 * 60
+        closes = s.quiet_from * 60 if s.quiet_from * 60 > opens else 1_440
+        spread = max(0.0, min(s.morning_spread, closes - opens - 10))  # leaves a tick or two
         luck = crc32(f"{day}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
-        minutes = s.quiet_until % 24 * 60 + luck * min(s.morning_spread, awake_minutes - 10)
-        return datetime.combine(day, time(), self.locale.zone) + timedelta(minutes=round(minutes))
+        minutes = ceil(round(opens + luck * spread, 6))
+        return datetime.combine(day, time(), self.locale.zone) + timedelta(minutes=minutes)
 
     def _is_polite(self, state: GateState, local: datetime) -> bool:
         s, day = self.settings, local.date()
@@ -173,13 +177,19 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             return False
         return not s.morning_spread or local >= self._opening(state, day)
 
-    def _next_polite(self, state: GateState, local: datetime) -> datetime | None:
+    def _next_polite(self, state: GateState, since: float) -> datetime | None:
+        local = self.locale.local(since)
         if self._is_polite(state, local):
             return local
-        days = [local.date() + timedelta(days) for days in range(3)]
-        midnights = [datetime.combine(day, time(), self.locale.zone) for day in days]
-        starts = sorted([*midnights, *(self._opening(state, day) for day in days)])
-        return next((at for at in starts if at > local and self._is_polite(state, at)), None)
+        for days in range(3):
+            opening = self._opening(state, local.date() + timedelta(days))
+            # Daylight saving may repeat the opening, or skip it so that it comes on the hour.
+            hour = opening.replace(minute=0)
+            starts = hour.replace(hour=0), hour, opening, opening.replace(fold=1)
+            for instant in sorted(start.timestamp() for start in starts):
+                if instant > since and self._is_polite(state, at := self.locale.local(instant)):
+                    return at
+        return None
 
     def view(self, state: GateState, now: float, seen: Seen) -> Gate:
         pulse, clock, needs, expression, _ = seen
@@ -191,9 +201,9 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         should_speak, confidence, reason = view.verdict
         quiet = view.time.quiet_minutes
         inputs = GateInputs(
-            round(view.initiative, 3),
-            round(view.activity, 2),
-            None if quiet is None else round(quiet, 1),
+            thousandths(view.initiative),
+            hundredths(view.activity),
+            None if quiet is None else tenths(quiet),
             view.time.is_late_night,
             view.time.day_phase,
         )
@@ -201,10 +211,10 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return GateReading(should_speak, not should_speak, confidence, words, inputs)
 
     def stamp(self, reading: GateReading, view: Gate, at: datetime) -> GateReading:
-        earliest = self.locale.local_or_none(self._rested_at(view.state, view.last_dialogue))
-        if earliest is not None:
-            overdue = earliest < at and not self._is_polite(view.state, at)
-            earliest = self._next_polite(view.state, at if overdue else earliest)
+        rested, earliest = self._rested_at(view.state, view.last_dialogue), None
+        if rested is not None:
+            overdue = rested < at.timestamp() and not self._is_polite(view.state, at)
+            earliest = self._next_polite(view.state, at.timestamp() if overdue else rested)
         return replace(reading, scanned_at=at, next_urge_not_before=earliest)
 
     def baseline(self, view: Gate) -> dict[str, Any]:
