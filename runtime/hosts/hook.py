@@ -50,7 +50,8 @@ def _options(argv: list[str]) -> dict[str, str]:
 
 
 def _read_event() -> dict[str, object]:
-    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
+    nothing_piped = sys.stdin is None or sys.stdin.isatty()
+    data = b"" if nothing_piped else sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
     if len(data) > limits.REQUEST_BYTES:
         raise InputError(f"the event is larger than the limit of {limits.REQUEST_BYTES:,} bytes")
     try:
