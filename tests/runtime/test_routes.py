@@ -1,0 +1,174 @@
+"""The wiring: what it lets through, and how little a new sense needs."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+
+import pytest
+
+import vagus
+from tests.support import REPOSITORY
+from vagus.actors.wiring import ACTORS, WIRING, Wire
+from vagus.routes import ROUTES, Routes
+from vagus.testing import World
+
+
+@pytest.fixture
+def heard(monkeypatch):
+    """The letters that each actor receives."""
+    letters = defaultdict(list)
+    for actor in ACTORS.values():
+
+        def receive(rules, state, letter, *rest, sound=actor.receive):
+            letters[rules.name].append(letter)
+            return sound(rules, state, letter, *rest)
+
+        monkeypatch.setattr(actor, "receive", receive)
+    return letters
+
+
+@pytest.mark.parametrize(
+    ("event", "hearers"),
+    [
+        (vagus.UserMessage("hi"), {"hormone", "need_tension"}),
+        (vagus.UserMessage("thanks"), {"hormone", "need_tension", "affect_core"}),
+        (vagus.UserMessage("hi", source="cron"), set()),
+        (vagus.ToolResult(ok=False), {"hormone"}),
+        (vagus.Usage(100), {"hormone"}),
+        (vagus.Outcome(good=True), {"hormone", "affect_core", "residue_trace"}),
+        (vagus.Snooze(2e9), {"silence_gate"}),
+    ],
+)
+async def test_an_event_reaches_only_those_that_it_has_a_route_to(heard, event, hearers):
+    async with World().open_being() as being:
+        heard.clear()
+        await being.emit(event)
+        assert set(heard) == hearers
+
+
+async def test_no_actor_gets_the_text_of_a_message(heard):
+    async with World().open_being() as being:
+        await being.emit(vagus.UserMessage("thanks, the password is swordfish"))
+    assert "Conversation" in repr(heard)
+    assert "swordfish" not in repr(heard)
+
+
+async def test_the_wiring_lists_exactly_the_letters_that_actors_send(monkeypatch):
+    sent = defaultdict(set)
+    for actor in ACTORS.values():
+        for method in ("tick", "receive"):
+
+            def step(rules, *arguments, sound=getattr(actor, method), **options):  # noqa: B008
+                state, outputs = sound(rules, *arguments, **options)
+                sent[rules.name] |= {type(output) for output in outputs}
+                return state, outputs
+
+            monkeypatch.setattr(actor, method, step)
+    world = World()
+    async with world.open_being() as being:
+        await being.emit(vagus.Outcome(good=False))
+        await world.touch("a.py")
+        await world.advance(minutes=10)
+    assert sent == {wire.actor.name: set(wire.sends) for wire in WIRING}
+
+
+def test_an_actor_runs_in_a_later_tier_than_all_that_it_depends_on():
+    tier = {
+        name: next(depth for depth, actors in enumerate(ROUTES.tiers) if actors >> index & 1)
+        for name, index in ROUTES.index.items()
+    }
+    for wire in WIRING:
+        senders = [other.actor for other in WIRING if set(other.sends) & set(wire.hears)]
+        for upstream in (*wire.sees, *senders):
+            assert tier[upstream.name] < tier[wire.actor.name]
+
+
+@pytest.mark.parametrize(
+    "wiring",
+    [
+        [Wire(ACTORS["body"], sees=(ACTORS["face"],)), Wire(ACTORS["face"])],
+        [Wire(ACTORS["body"], hears=(int,)), Wire(ACTORS["face"], sends=(int,))],
+        [Wire(ACTORS["body"], hears=(int,), sends=(int,))],
+    ],
+)
+def test_a_route_that_leads_upwards_is_refused(wiring):
+    with pytest.raises(ValueError, match="body is wired above"):
+        Routes(wiring)
+
+
+NEW_SENSE = """
+import attrs
+from msgspec import Struct
+
+from vagus.actors.locale import Phrase
+from vagus.actors.rules import Reading, Rules
+from vagus.actors.settings import Period, Share
+
+@attrs.frozen
+class ThirstSettings:
+    period: Period = 600
+    gain: Share = 0.1
+
+class ThirstState(Struct, frozen=True):
+    level: float = 0.0
+
+class ThirstReading(Reading, frozen=True):
+    level: float
+
+class Thirst(Rules):
+    name, about = "thirst", Phrase("How dry it feels.", "有多渴。")
+    settings_type, state_type = ThirstSettings, ThirstState
+
+    def tick(self, state, now, seen):
+        return ThirstState(state.level + self.settings.gain * seen[0].arousal), ()
+
+    def view(self, state, now, seen):
+        return state
+
+    def reading(self, view):
+        return ThirstReading(round(view.level, 3))
+
+    def baseline(self, view):
+        return {"level": 0}
+
+    def drift(self, view):
+        return view.level
+"""
+ITS_LIFE = """
+import json, trio, vagus
+
+async def main():
+    world = vagus.testing.World(config=vagus.Config(thirst={"gain": 0.2}))
+    async with world.open_being() as being, being.subscribe("sense/thirst") as bus:
+        await world.advance(minutes=20)
+        published = [message.reading.level for message in bus.drain()]
+    async with world.open_being() as being:
+        tool, now = await being.call("sense_thirst"), await being.snapshot()
+    print(json.dumps([published, tool["drift"], now.thirst.level]))
+
+trio.run(main)
+"""
+
+
+def test_a_new_sense_is_one_file_and_one_line_of_wiring(tmp_path):
+    package = shutil.copytree(REPOSITORY / "runtime", tmp_path / "vagus")
+    for folder in ("actors", "bus", "persistence"):
+        shutil.copytree(REPOSITORY / folder, package / folder)
+    (package / "actors/senses/thirst.py").write_text(NEW_SENSE, "utf-8")
+    wiring = package / "actors/wiring.py"
+    wired = wiring.read_text("utf-8").replace(
+        "    Wire(Dlc", "    Wire(Thirst, sees=(Affect,)),\n    Wire(Dlc"
+    )
+    wiring.write_text(f"from vagus.actors.senses.thirst import Thirst\n{wired}", "utf-8")
+    done = subprocess.run(
+        [sys.executable, "-c", ITS_LIFE],
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == [[0.07, 0.14], 0.14, 0.14]
