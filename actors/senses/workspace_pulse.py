@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from vagus.actors.locale import DAY, HOUR, MINUTE, Locale, Phrase
 from vagus.actors.rounding import hundredths, tenths
 from vagus.actors.rules import Reading, Rules, Step, Unit
-from vagus.actors.settings import Period, Share, Within
+from vagus.actors.settings import Share, Within
 from vagus.bus.letters import Files, Sample, Started
 from vagus.persistence.commit import Document
 from vagus.persistence.documents import FORMAT_VERSION
@@ -27,7 +27,7 @@ TIME = struct.Struct("<d17x")  # the time of a sample alone
 
 @attrs.frozen
 class PulseSettings:
-    period: Period = 120
+    period: Annotated[int, Within(10, 86_400)] = 120  # a day of samples must stay small
     window: Annotated[float, Within(1, 1_440)] = 30
     full_activity_files: Annotated[int, Within(1, 1_000)] = 20
     baseline_weight: Share = 0.2
