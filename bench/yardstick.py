@@ -1,0 +1,135 @@
+"""How believable a life each profile gives under simulated traffic.
+
+It prints a table of what a model would see, then checks what the profiles are meant to achieve,
+on twenty seeds that they were not tuned on. The exit status is 1 if any seed misses a goal.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import trio
+
+from bench import traffic
+from bench import yardstick_lives as lives
+from bench.yardstick_lives import share
+from vagus.actors.hormone.levels import HORMONES
+
+SEEDS = range(1_000, 1_020)  # tuning used those below 100
+TABLE_SEEDS = SEEDS[:2]
+PROFILES = ("coder", "companion")
+TRAFFIC = {
+    "light coding": partial(traffic.light_coding, days=3),
+    "heavy coding": partial(traffic.heavy_coding, days=2),
+    "a bad day": traffic.bad_day,
+    "daily chat": traffic.daily_chat,
+    "a week away": traffic.week_away,
+}
+CHEERFUL, UPSET = ("warm", "playful"), ("terse", "withdrawn")
+T = TypeVar("T")
+
+
+class Goal(NamedTuple):
+    name: str
+    seen: str
+    missed: int  # by how many seeds
+
+
+def within(name: str, values: Sequence[float], low: float, high: float, form: str) -> Goal:
+    least, mean, most = min(values), sum(values) / len(values), max(values)
+    seen = f"{least:{form}} to {most:{form}}, mean {mean:{form}}"
+    return Goal(name, seen, sum(not low <= value <= high for value in values))
+
+
+def among(name: str, labels: Sequence[str], wanted: Sequence[str]) -> Goal:
+    seen = ", ".join(f"{label} {count}" for label, count in Counter(labels).most_common())
+    return Goal(name, seen, sum(label not in wanted for label in labels))
+
+
+def each(pool: Executor, life: Callable[[int], Awaitable[T]]) -> list[T]:
+    return list(pool.map(partial(trio.run, life), SEEDS))
+
+
+def coder_goals(seen: Sequence[lives.Coding]) -> Iterator[Goal]:
+    for name in ("cortisol", "energy", "dopamine"):
+        out = [share(name in turn.outside for turn in one.ordinary) for one in seen]
+        yield within(f"coder: {name} is out of range on at most 20% of turns", out, 0, 0.2, ".1%")
+    lines = [share(turn.line for turn in one.ordinary) for one in seen]
+    yield within("coder: 3% to 25% of turns get a line", lines, 0.03, 0.25, ".1%")
+    _, lost, cortisol, tones = zip(*seen, strict=True)
+    yield within("coder: a bad half hour takes cortisol above 0.75", cortisol, 0.751, 1, ".2f")
+    yield among("coder: it leaves the tone terse or withdrawn", tones, UPSET)
+    yield within("coder: work until 04:00 costs 0.1 energy or more at 08:30", lost, 0.1, 1, ".2f")
+
+
+def goals(pool: Executor) -> Iterator[Goal]:
+    yield from coder_goals(each(pool, lives.coding_life))
+    for name, shares, wanted in (
+        ("a third of a chat praises", {"praise": 1 / 3}, CHEERFUL),
+        ("a third blames", {"blame": 1 / 3}, UPSET),
+        ("neither", {}, ("neutral",)),
+    ):
+        tones = each(pool, partial(lives.tone_after_chat, **shares))
+        yield among(f"companion: {name}, so it is {' or '.join(wanted)}", tones, wanted)
+    for profile in PROFILES:
+        recovered = each(pool, partial(lives.day_after_the_worst, profile=profile))
+        labels, cortisol = zip(*recovered, strict=True)
+        yield among(f"{profile}: a day after the worst, affect is neutral", labels, ["neutral"])
+        yield within(f"{profile}: and cortisol is in range", cortisol, 0, 0.75, ".3f")
+        seen = each(pool, partial(lives.manners, profile=profile))
+        _, daily, quiet, unanswered = zip(*seen, strict=True)
+        yield within(f"{profile}: at most one urge on a date", daily, 1, 1, ".3g")
+        yield within(f"{profile}: no urge in quiet hours", quiet, 0, 0, ".3g")
+        yield within(f"{profile}: at most three unanswered urges", unanswered, 1, 3, ".3g")
+
+
+async def row(kind: str, profile: str | None) -> str:
+    turns: list[lives.Turn] = []
+    urges = days = 0
+    for seed in TABLE_SEEDS:
+        async with lives.life(profile) as diary:
+            await diary.live(TRAFFIC[kind](seed))
+            last = diary.world.now.replace(hour=23, minute=59, second=59, microsecond=999_999)
+            await diary.world.advance_to(last)
+        turns += diary.turns
+        urges += len(diary.urges)
+        days += (last - traffic.MONDAY).days + 1
+    shares = [share(name in turn.outside for turn in turns) for name in HORMONES]
+    shares.append(share(turn.line for turn in turns))
+    tones = Counter(turn.tone for turn in turns).most_common()
+    spread = ", ".join(f"{tone} {n / len(turns):.0%}" for tone, n in tones if n > len(turns) / 200)
+    cells = [f"{value:.0%}" for value in shares]
+    return _line(kind, profile or "defaults", *cells, f"{urges / days:.1f}", spread)
+
+
+def _line(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _heading(*names: str) -> str:
+    return _line(*names) + "\n" + "|---" * len(names) + "|"
+
+
+def main() -> int:
+    missed = 0
+    with ProcessPoolExecutor() as pool:
+        print(_heading("Traffic", "Profile", *HORMONES, "A line", "Urges a day", "Underlying tone"))
+        rows = [
+            pool.submit(trio.run, row, kind, profile)
+            for kind in TRAFFIC
+            for profile in (None, *PROFILES)
+        ]
+        for future in rows:
+            print(future.result(), flush=True)
+        print("\n" + _heading("Goal", f"On {len(SEEDS)} seeds", "Missed by"))
+        for goal in goals(pool):
+            print(_line(goal.name, goal.seen, str(goal.missed)), flush=True)
+            missed += goal.missed
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
