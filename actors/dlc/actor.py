@@ -118,8 +118,8 @@ class Dlc(Rules[Deck, Deck, Any]):
                 )
                 return Answer(state, commit=Commit(slots=[slot]))
             case "backup":
-                after, name, backup = _backup(table, now)
-                commit = Commit(self.documents(after), backup)
+                after, name, created = _backup(table, now)
+                commit = Commit(self.documents(after), created)
                 return Answer(Deck(state.tables | {card_id: after}), name, commit=commit)
         played = _play(table, request, now)
         if played.state is table.state and (played.command is None or played.result.error):

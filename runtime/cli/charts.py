@@ -26,7 +26,7 @@ class Level(NamedTuple):
         return float(found)
 
     def figure(self, value: float) -> str:
-        return f"{value:+.2f}" if self.low else f"{value:.2f}"
+        return f"{value:+z.2f}" if self.low else f"{value:.2f}"
 
 
 def _need(name: str, chinese: str) -> Level:

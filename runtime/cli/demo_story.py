@@ -2,7 +2,7 @@
 
 from vagus.bus.events import TurnEnd
 from vagus.cli.demo_diary import Chapter, Diary
-from vagus.config import Setup
+from vagus.config import Config, Setup
 from vagus.testing import World
 
 START = "2026-03-02 09:00"
@@ -10,7 +10,7 @@ CARD = {"cards_dir": "bundled", "default_card": "ember", "tick": 300, "seed": 7}
 
 
 async def live(setup: Setup) -> list[Chapter]:
-    world = World(START, config=setup.but(disabled=[], dlc=CARD))
+    world = World(START, config=Config(**setup.but(disabled=[], dlc=CARD).given))
     async with world.open_being() as being, being.subscribe("urge", "dlc/change") as bus:
         diary = Diary(world, being, bus)
         for chapter in (_good_work, _failures, _late_night, _silence, _dragon):
@@ -19,7 +19,7 @@ async def live(setup: Setup) -> list[Chapter]:
 
 
 async def _good_work(diary: Diary) -> None:
-    diary.begin("A good morning", hours=4, curves=("dopamine", "stimulation"))
+    diary.begin("A good morning", hours=4, curves=("dopamine", "energy"))
     await diary.wait(minutes=10)
     await diary.say("Morning! Could you add CSV export?")
     diary.note("scene", "Three turns of work. Every tool call succeeds.")

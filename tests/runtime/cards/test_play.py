@@ -1,6 +1,9 @@
+import ast
+
 import pytest
 
 from tests.runtime.cards.cards import FILES, heat, world_in, write, write_card
+from tests.support import REPOSITORY
 from vagus import Config
 from vagus.bus.errors import CardError, InputError
 from vagus.testing import World
@@ -170,3 +173,13 @@ async def test_without_a_card_there_are_no_card_tools():
             await being.call("dlc_get_state")
         with pytest.raises(CardError, match="cards_dir"):
             being.card()
+
+
+async def test_the_example_in_the_manual_runs(capsys):
+    page = (REPOSITORY / "docs/cards.md").read_text("utf-8")
+    example = page.partition("```python\n")[2].partition("```")[0]
+    code = compile(example, "cards.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    async with World(config=Config(dlc={"cards_dir": "bundled"})).open_being() as being:
+        await eval(code, {"being": being})
+        assert (await being.card().inventory())[0].quantity == 1
+    assert capsys.readouterr().out.endswith(" 6.0\nMy sister is called 小雨\n")
