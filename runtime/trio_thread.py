@@ -164,6 +164,8 @@ def _close_all() -> None:
     for resident in residents:
         resident.close()
     wait([resident.ended for resident in residents])
+    for resident in residents:
+        resident.join()
 
 
 def _forget_the_parents_thread() -> None:

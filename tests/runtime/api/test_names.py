@@ -1,0 +1,67 @@
+"""Whatever is public stays supported, so a change to these lists is a decision."""
+
+import importlib
+import subprocess
+import sys
+
+import pytest
+
+import vagus
+
+PUBLIC = {
+    "vagus": """
+        ActorError Being Card CardChange CardError ClosedError Config Fault FileStore HormoneEdge
+        InputError Lagged LockedError MemoryStore Outcome ReadingChange Snapshot Snooze Store
+        StoreError Tool ToolResult TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError
+        open_being tone_of
+    """,
+    "vagus.blocking": "Being open_being",
+    "vagus.testing": "World",
+    "vagus.hosts.langchain": "Vagus",
+    "vagus.hosts.openai_agents": "Runner",
+    "vagus.hosts.pydantic_ai": "Vagus",
+}
+FRAMEWORKS = {"pydantic_ai", "agents", "openai", "langchain", "langchain_core", "langgraph", "mcp"}
+
+
+def printed_by(code):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_public_names(name):
+    module = importlib.import_module(name)
+    assert sorted(module.__all__) == PUBLIC[name].split()
+    assert all(callable(getattr(module, public)) for public in module.__all__)
+
+
+def test_the_public_names_of_a_being():
+    assert " ".join(name for name in dir(vagus.Being) if not name.startswith("_")) == (
+        "call card cards emit instructions prompt_line snapshot subscribe tools why"
+    )
+
+
+def test_importing_vagus_loads_no_framework_and_no_loop():
+    loaded = set(printed_by("import sys, vagus; print(*sys.modules)").split())
+    assert "vagus" in loaded
+    assert not loaded & {*FRAMEWORKS, "trio", "asyncio"}
+
+
+def test_using_vagus_loads_no_framework():
+    code = "from vagus import *; import sys, vagus.blocking, vagus.testing; print(*sys.modules)"
+    assert not set(printed_by(code).split()) & FRAMEWORKS
+
+
+@pytest.mark.parametrize("extra", ["pydantic-ai", "openai-agents", "langchain"])
+def test_a_missing_extra_says_what_to_install(extra):
+    said = printed_by(f"""
+import sys, vagus
+sys.modules.update(dict.fromkeys({FRAMEWORKS}))
+try:
+    import vagus.hosts.{extra.replace("-", "_")}
+except ImportError as error:
+    print(isinstance(error, vagus.VagusError), error)
+""")
+    assert said.startswith("True ")
+    assert f'pip install "vagus[{extra}]"' in said
