@@ -56,12 +56,12 @@ def _paths_in(config: str) -> dict[str, str]:
             text = file.read(limits.SETTINGS_BYTES).decode("utf-8-sig")
         keys = {line.partition("=")[0].strip(" \t\"'").lower() for line in text.splitlines()}
         if not (wanted := keys & {"workspace", "state_dir"}):
-            return {"state_dir": os.path.join(os.path.dirname(config), STATE_DIR)}
+            return {}
         import tomllib  # which costs as much as starting Python
 
         given = {key.lower(): value for key, value in tomllib.loads(text).items() if value}
     except (OSError, ValueError):
         return {"state_dir": os.devnull}  # where no holder is found
-    paths = {"state_dir": STATE_DIR} | {key: str(given[key]) for key in wanted & given.keys()}
+    paths = {key: str(given[key]) for key in wanted & given.keys()}
     home = os.path.dirname(config)
     return {key: os.path.join(home, os.path.expanduser(path)) for key, path in paths.items()}
