@@ -8,10 +8,14 @@ Document = dict[str, Any]
 
 
 class Item(Struct, frozen=True, array_like=True):
-    """Joins the `items` of the document at `path`, in place of one with the same `id`."""
+    """Joins the `items` of the document at `path`, in place of one with the same `id`.
+
+    If it is `gone`, that one leaves and none joins.
+    """
 
     path: str
     value: Document
+    gone: bool = False
 
 
 class Line(Struct, frozen=True, array_like=True):

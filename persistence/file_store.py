@@ -62,7 +62,9 @@ class FileStore:
 
     def announce(self, **how_to_reach: object) -> None:
         self._how_to_reach = how_to_reach
+        folder = os.stat(self.root)  # so that the note is void in a copy of the folder
         note = {"pid": os.getpid(), "program": Path(sys.argv[0]).name} | how_to_reach
+        note["folder"] = [folder.st_dev, folder.st_ino]
         self._change(HOLDER_PATH, _replace, json.dumps(note).encode(), False)
 
     def release(self) -> None:

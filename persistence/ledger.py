@@ -36,6 +36,11 @@ class Ledger:
 
     def recover(self) -> None:
         self._sealed.extend(Segment.read(self._store, p) for p in segments_left(self._store))
+        commits = (commit for segment in self._sealed for commit in segment.commits)
+        for path in {path for commit in commits for path in commit.documents}:
+            documents.load(
+                self._store, [path], len
+            )  # a damaged one is set aside, not just replaced
         self.apply({})
 
     def commit(self, commit: Commit) -> None:
@@ -92,7 +97,10 @@ class Ledger:
         for path in items.keys() - latest.keys():
             if self._store.size(path) is not None:
                 rows, stored = documents.load(self._store, [path], _rows_by_id)
-                rows |= {item.value["id"]: item.value for item in items[path]}
+                for item in items[path]:
+                    rows[item.value["id"]] = item.value
+                    if item.gone:
+                        del rows[item.value["id"]]
                 redone[path] = stored.get(path, {}) | {"items": list(rows.values())}
         return redone
 

@@ -238,7 +238,10 @@ class Life:
         async with self.turn:
             task_status.started()
             now = max(self.clock(), self._latest)
-            files = await self.survey(now)
+            pulse = organism.cell("workspace_pulse").state
+            is_new = pulse and not (pulse.samples or pulse.usual)  # then it rebuilds the past day
+            since = horizon(now - DAY if is_new else organism.now, now, self._pulse)
+            files = await self.source.survey(since, now, self._pulse)
             self.journal.write_files(files)
             self.journal.write(Start())
             await self.conductor.conduct(organism.event(files, Started(), quiet=True))

@@ -1,7 +1,7 @@
 """Opens a being under trio, and closes it whatever happens."""
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import trio
 
-from vagus import errands, loading
+from vagus import loading
 from vagus.actors.dlc.actor import Dlc
+from vagus.background import Background
 from vagus.bus.errors import InputError, LockedError, StoreError
 from vagus.cards.shelf import Shelf, cards_folder
 from vagus.config import Setup
@@ -24,7 +25,6 @@ from vagus.workspace.real import RealWorkspace
 from vagus.workspace.source import Source
 from vagus.workspace.virtual import VirtualWorkspace
 
-WAKING_WAIT = 0.5  # a longer first scan goes on in the background, and callers wait for it there
 BRIEF_HOLDER_WAIT = 20.0
 
 
@@ -41,7 +41,8 @@ class Plan(NamedTuple):
 
 
 def default_store(setup: Setup, workspace: Path) -> FileStore:
-    folder = setup.path(setup.settings.general.state_dir, workspace)
+    named = setup.settings.general.state_dir
+    folder = setup.path(named, workspace) if "state_dir" in setup.given else workspace / named
     if workspace.is_relative_to(folder.resolve()):
         raise InputError(
             f"{setup.origin}: state_dir must not be the workspace or a folder above it"
@@ -57,7 +58,7 @@ async def open_life(plan: Plan) -> AsyncIterator[Life]:
     try:
         async with trio.open_nursery() as nursery:
             life.conductor.start(nursery)
-            background = _Background(plan, life, shelf)
+            background = Background(plan, life, shelf)
             try:
                 await background.start(nursery)
                 yield life
@@ -139,79 +140,3 @@ def _own_folders(store: Store) -> list[Path]:
     if not isinstance(store, FileStore):
         return []
     return [store.root, *(card / name for card in store.mounted for name in ("state", "MEMORY"))]
-
-
-class _Background:
-    """Every task but the actors'. They outlive a cancelled block, and end as the being closes."""
-
-    def __init__(self, plan: Plan, life: Life, shelf: Shelf) -> None:
-        self._plan, self._life, self._shelf = plan, life, shelf
-        self._scope = trio.CancelScope(shield=True)
-        self._woken, self._stopped = trio.Event(), trio.Event()
-        self._failure: Exception | None = None
-        self._running = False
-
-    async def start(self, nursery: trio.Nursery) -> None:
-        plan, life = self._plan, self._life
-        if plan.prepare:
-            plan.prepare(life)
-        if plan.virtual and is_volatile(plan.store):
-            await life.wake()
-            return
-        self._running = True
-        with trio.CancelScope(shield=True):
-            await nursery.start(self._run)
-        with trio.move_on_after(float("inf") if plan.virtual or plan.brief else WAKING_WAIT):
-            await self._woken.wait()
-        if self._failure:
-            raise self._failure
-
-    async def stop(self) -> None:
-        self._scope.cancel()
-        if self._running:
-            await self._stopped.wait()
-
-    async def _run(self, task_status: trio.TaskStatus[None]) -> None:
-        life = self._life
-        try:
-            with self._scope:
-                async with trio.open_nursery() as nursery:
-                    await nursery.start(self._wake, nursery)
-                    if isinstance(life.store, FileStore) and not (
-                        self._plan.brief or self._plan.virtual
-                    ):
-                        from vagus.endpoint import Endpoint
-
-                        await nursery.start(Endpoint(life, life.store).serve)
-                    task_status.started()
-        finally:
-            try:
-                if isinstance(life.source, RealWorkspace):
-                    await life.source.watcher.stop()
-            finally:
-                self._stopped.set()
-
-    async def _wake(self, nursery: trio.Nursery, task_status: trio.TaskStatus[None]) -> None:
-        life = self._life
-        try:
-            await life.wake(task_status)
-        except Exception as error:
-            self._failure = error
-            errands.report(life, "runtime", error)
-            return
-        finally:
-            self._woken.set()
-        nursery.start_soon(life.saver.run)
-        if not (self._plan.virtual or self._plan.brief):
-            for source, errand in self._errands():
-                nursery.start_soon(errands.repeat, life, source, errand)
-
-    def _errands(self) -> list[tuple[str, Callable[[], Awaitable[None]]]]:
-        life = self._life
-        found: list[tuple[str, Callable[[], Awaitable[None]]]] = []
-        found.append(("runtime", partial(errands.await_mark, life)))
-        if isinstance(life.source, RealWorkspace):
-            found.append(("watcher", errands.Lookout(life, life.source).look))
-        if self._shelf.editable:
-            found.append(("dlc", partial(errands.reload_cards, life, self._shelf)))
-        return found

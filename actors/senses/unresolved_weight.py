@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.locale import DAY, Phrase
-from vagus.actors.rounding import hundredths, thousandths
+from vagus.actors.rounding import hundredths
 from vagus.actors.rules import Answer, Instant, Reading, Rules, Step, Tally, instant_of, iso_of
 from vagus.actors.settings import Period, Share, Within
 from vagus.bus import limits
@@ -102,7 +102,9 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         done = replace(state.open[index], resolved_at=now, number=state.resolved_count + 1)
         resolved = (*state.resolved, done)
         commit.items.append(Item(self.paths[0], _row(done)))
-        commit.lines.extend(map(_archived, resolved[:-RESOLVED_IN_FILE]))
+        for matter in resolved[:-RESOLVED_IN_FILE]:
+            commit.items.append(Item(self.paths[0], {"id": matter.id}, gone=True))
+            commit.lines.append(_archived(matter))
         still_open = state.open[:index] + state.open[index + 1 :]
         return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
 
@@ -173,9 +175,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
 
 def _moved(matter: Matter, seconds: float) -> Matter:
     times = {"created_at": matter.created_at, "resolved_at": matter.resolved_at}
-    moved = {
-        key: max(0.0, round(at + seconds, 3)) for key, at in times.items() if at is not None
-    }
+    moved = {key: max(0.0, round(at + seconds, 3)) for key, at in times.items() if at is not None}
     return replace(matter, **moved)
 
 

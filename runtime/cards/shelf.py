@@ -165,9 +165,13 @@ class Shelf:
         if not self._in_place(path):
             self._copy_on_first_use(path, home)
         paths = [f"{home}/{file}" for file in self._rules.game(card).paths]
-        return documents.load(
-            self._store, paths, lambda stored: self._rules.seat(card, stored, now, stopped)
-        )[0]
+
+        def seat(stored: dict[str, Document]) -> Table:
+            table = self._rules.seat(card, stored, now, stopped)
+            # Its cooldowns count from its own time, which a clock that went back is behind.
+            return table if table.at <= now else self._rules.seat(card, stored, table.at, stopped)
+
+        return documents.load(self._store, paths, seat)[0]
 
     def _copy_on_first_use(self, card_folder: Path, home: str) -> None:
         store, note = self._store, f"{home}/{COPY_NOTE}"
