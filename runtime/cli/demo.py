@@ -23,12 +23,13 @@ VOICES = {
     "mood": ("feels", "magenta"),
     "urge": ("urge", "yellow"),
     "command": ("you", "bold"),
-    "card": ("card", "green"),
+    "card": ("card", ""),
     "threshold": ("card", "yellow"),
 }
 OPENING = (
     "Three days in the life of an agent, on virtual time. What happens to it is scripted. Every"
-    " feeling, figure and curve is computed by the real actors, with no model."
+    " feeling, figure and curve is computed by the real actors, with no model. A prompt line is"
+    " what the agent's model would be given along with the message."
 )
 NEXT = {
     "vagus watch": "see a being live in your own project",

@@ -19,7 +19,7 @@ async def live(setup: Setup) -> list[Chapter]:
 
 
 async def _good_work(diary: Diary) -> None:
-    diary.begin("A good morning", hours=4, curves=("dopamine", "energy"))
+    diary.begin("A good morning", hours=4, curves=("dopamine",))
     await diary.wait(minutes=10)
     await diary.say("Morning! Could you add CSV export?")
     diary.note("scene", "Three turns of work. Every tool call succeeds.")
@@ -40,7 +40,7 @@ async def _failures(diary: Diary) -> None:
         await diary.work("---", minutes=25, tokens=300_000)
     await diary.say("No, that's wrong. It's still broken.")
     await diary.look()
-    await diary.being.call("sense_unresolved_weight", {"add": "the staging migration"})
+    await diary.being.call("sense_unresolved_weight", {"add": "the migration"})
     await diary.work("+-+", minutes=150, tokens=300_000)
     await diary.finish()
 
@@ -63,7 +63,7 @@ async def _silence(diary: Diary) -> None:
     diary.note("scene", "No message for a day, and no file changes.")
     await diary.wait(hours=26)
     await diary.say("Sorry, I was out sick. Found it: a typo in the schema.")
-    await diary.being.call("sense_unresolved_weight", {"resolve": "the staging migration"})
+    await diary.being.call("sense_unresolved_weight", {"resolve": "the migration"})
     await diary.work("++", minutes=20, tokens=50_000)
     await diary.finish()
 

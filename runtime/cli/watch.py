@@ -37,12 +37,7 @@ def command(workspace: str | None, config: str | None) -> None:
     folder, setup = locate(workspace, config)
     board = Board(str(folder), Locale(setup.zone, setup.settings.general.language))
     with _whole_screen(console) as (live, wants_to_quit):
-
-        def draw() -> None:
-            live.update(Group(*board.lines(*console.size)), refresh=True)
-
-        draw()
-        run_until_stopped(Watch(folder, setup, board, draw).run, wants_to_quit)
+        run_until_stopped(Watch(folder, setup, board, live).run, wants_to_quit)
 
 
 @contextmanager
@@ -60,13 +55,15 @@ def _whole_screen(console: Console) -> Iterator[tuple[Live, Callable[[], bool]]]
 
 
 class Watch:
-    def __init__(self, folder: Path, setup: Setup, board: Board, draw: Callable[[], None]) -> None:
+    def __init__(self, folder: Path, setup: Setup, board: Board, live: Live) -> None:
         self._folder, self._setup = folder, setup
-        self._board, self._draw = board, draw
+        self._board, self._live = board, live
+        self._changed = trio.Event()
         self._failure: Exception | None = None
 
     async def run(self, wants_to_quit: Callable[[], bool]) -> None:
         async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._paint)
             nursery.start_soon(self._follow)
             nursery.start_soon(self._recall)
             while not (self._failure or wants_to_quit()):
@@ -74,6 +71,17 @@ class Watch:
             nursery.cancel_scope.cancel()
         if self._failure:  # raised outside the nursery, it stays itself
             raise self._failure
+
+    async def _paint(self) -> None:
+        """From a thread, so that a terminal that takes nothing does not hold up the being."""
+        while True:
+            self._changed = trio.Event()
+            self._live.update(Group(*self._board.lines(*self._live.console.size)))
+            try:
+                await trio.to_thread.run_sync(self._live.refresh, abandon_on_cancel=True)
+            except OSError as error:
+                self._failure = error
+            await self._changed.wait()
 
     async def _recall(self) -> None:
         try:
@@ -104,7 +112,7 @@ class Watch:
             async with link.listen([]) as bus:
                 while True:
                     board.update(await link.request("status"), time.time())
-                    self._draw()
+                    self._changed.set()
                     with trio.move_on_after(REFRESH):
                         async for message in bus:
                             board.messages.append(message)

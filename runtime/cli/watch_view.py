@@ -33,7 +33,7 @@ PULSE = Phrase("activity {activity_level:.2f}", "活跃度 {activity_level:.2f}"
 UNRESOLVED = Phrase("unresolved", "未了的事")
 FACE = Phrase("face", "表情")
 BODY = Phrase("body", "身体")
-GATE = Phrase("speak first", "主动开口")
+GATE = Phrase("may speak", "主动开口")
 YES, NO = Phrase("yes: ", "可以："), Phrase("no: ", "不宜：")
 QUIET = Phrase("Nothing has gone out yet.", "还没有消息。")
 WAITING = Phrase("Reaching the being…", "正在连接…")
@@ -44,6 +44,7 @@ FOOTER = Phrase("q quits · the curves show the last two hours", "按 q 退出 �
 GLOSSARY = CHINESE | {name: level.label.zh for name, level in LEVELS.items()} | {
     "activity": "活跃度", "quiet": "安静", "min": "分钟", "files": "文件", "underneath": "底下是",
     "mask": "掩饰", "initiative": "主动性", "open": "件未了", "weight": "分量",
+    "morning": "上午", "afternoon": "下午", "evening": "傍晚", "night": "夜里",
     "left its range at": "超出范围：", "is back in range at": "回到范围内：",
 }  # fmt: skip
 GLOSSED = re.compile(rf"\b({'|'.join(GLOSSARY)})\b")
@@ -105,7 +106,7 @@ class Board:
         for name in names:
             level = LEVELS[name]
             if (value := level.value_in(status)) is not None:
-                row = self._row(level.label, f"{level.figure(value):>5} ")
+                row = self._row(level.label, f"{level.figure(value):>5} ", "bold")
                 for past in self.curves[name]:
                     block = "·" if past is None else sparkline([past], level.low)
                     row.append(block, "dim" if past is None else level.colour)
@@ -141,8 +142,8 @@ class Board:
     def _label(self, label: str) -> str:
         return label_in(self.locale.language, label)
 
-    def _row(self, label: Phrase, value: str) -> Text:
-        return _fitted(Text(self.locale.say(label)), LABEL, pad=True).append(value, "bold")
+    def _row(self, label: Phrase, value: str, style: str = "") -> Text:
+        return _fitted(Text(self.locale.say(label)), LABEL, pad=True).append(value, style)
 
     def _rule(self, title: Phrase, width: int) -> Text:
         rule = Text.assemble((self.locale.say(title), "bold"), " ")

@@ -23,7 +23,7 @@ def test_each_chapter_shows_what_its_script_is_for(chapters):
     assert "cortisol" in told(failing, "prompt")[0]
     assert told(failing, "mood")[0].startswith("tense")
     assert min(night["curves"]["energy"]) < 0.2
-    assert "the staging migration" in told(silence, "urge")[0]
+    assert "the migration" in told(silence, "urge")[0]
     assert any("roasts the chestnut" in text for text in told(card, "card"))
     assert "The stove needs a log" in told(card, "threshold")[0]
     assert card["curves"]["warmth"][-1] < max(card["curves"]["warmth"]) / 2

@@ -29,7 +29,7 @@ def assert_left_cleanly(screen):
 
 def test_it_runs_a_being_shows_a_change_and_quits(workspace):
     with terminal("watch", "--workspace", workspace) as screen:
-        screen.see("running here", "trust 10", "cortisol", "speak first", "q quits")
+        screen.see("running here", "trust 10", "cortisol", "may speak", "q quits")
         assert screen.screen.display[0].startswith("vagus ")
         call(workspace, "dlc_execute", command="/pet")
         screen.see("trust 16", "dlc/change", "trust +6")
@@ -56,9 +56,12 @@ def test_it_attaches_in_chinese_without_colour_and_takes_over(workspace):
     assert not COLOUR.search(screen.output) and "\x1b]" not in screen.output
 
 
-def test_a_signal_restores_the_terminal(workspace):
+def test_a_stalled_terminal_holds_up_no_being_and_a_signal_restores_it(workspace):
     with terminal("watch", "--workspace", workspace) as screen:
         screen.see("running here")
+        screen.child.setwinsize(400, 400)  # one frame is more than the terminal's buffer takes
+        for _ in range(2):
+            assert call(workspace, "dlc_execute", command="/pet")["error"] is None
         screen.child.kill(signal.SIGTERM)
         assert_left_cleanly(screen)
 
