@@ -32,9 +32,16 @@ class Traced(float):
             move = move.before
 
 
-def trace(value: float, cause: str, at: float) -> float:
+def trace(value: float, cause: str, at: float | None) -> float:
     """`value` as a float that remembers its moves from here on."""
     return _traced(value, Move(None, 0.0, float(value), cause, at))
+
+
+def retrace(before: float, value: float, cause: str, at: float) -> float:
+    """`value` with the moves of `before`. If the two differ, that is put down to `cause`."""
+    if type(before) is not Traced:
+        return trace(value, cause, at)
+    return _traced(value, Move(before.move, 1.0, value - before, cause, at))
 
 
 def approach(value: float, target: float, kept: float, cause: str) -> float:
@@ -57,6 +64,8 @@ def dose(
     moved = value + amount
     moved = low if moved < low else high if moved > high else moved
     if type(value) is Traced:
+        if not moved:  # nothing is left of any cause, rather than two that cancel out
+            return trace(0.0, cause, at)
         return _traced(moved, Move(value.move, 1.0, moved - value, cause, at))
     return moved
 

@@ -7,12 +7,18 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from vagus.actors.wiring import ACTORS
 from vagus.bus import events, limits
 from vagus.bus.errors import InputError
+from vagus.bus.letters import Conversation, Lasting
 from vagus.clock import checked
+from vagus.config import Setup
 from vagus.dates import parse_time
-from vagus.history.records import Letter
+from vagus.history.journal import UNRECORDED
+from vagus.history.records import FilesSeen, Letter
+from vagus.history.replay import revive
 from vagus.intake import Intake
+from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.text import decode, parse_json
 from vagus.settings import nearest
 from vagus.workspace.virtual import checked_path
@@ -24,6 +30,7 @@ class Message(Struct):
     source: str = "user"
     cwd: str | None = None
     session: str | None = None
+    elsewhere: bool = False  # as with a `cwd` outside the workspace
 
 
 class Snooze(Struct):
@@ -47,11 +54,48 @@ class Prompt(Struct):
 
 
 class Stop(Struct):
-    pass
+    settle: bool = True  # whether open turns end, which a hook or a kill does not do
 
 
 class Start(Struct):
     pass
+
+
+class Settings(Struct):
+    """In place of the simulation's own, from the next start on."""
+
+    settings: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        tables = [self.settings, *(t for t in self.settings.values() if isinstance(t, dict))]
+        for key in (key for table in tables for key in table if key in UNRECORDED):
+            raise InputError(f"a scenario cannot set {key}; give it in --config")
+        Setup(self.settings)
+
+
+class State(Struct):
+    """These actors take up these exact states. That of `dlc` brings its cards with it."""
+
+    states: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for name in self.states.keys() - ACTORS.keys():
+            raise InputError(f"there is no actor {name!r:.40}{nearest(name, ACTORS)}")
+        try:
+            revive(Setup({"timezone": "UTC"}), self.states, 0.0, only=self.states)
+        except WRONG_SHAPE as error:
+            raise InputError(f"states: not a state that Vagus wrote ({error!s:.200})") from None
+
+
+class Sleep(Struct):
+    """The machine sleeps, and the marks until then are missed."""
+
+    until: Any
+
+
+class CardMove(Struct):
+    action: Literal["execute", "modify", "give", "use", "reset", "import", "load"]
+    args: dict[str, Any]
 
 
 EVENTS: dict[str, type[Struct]] = {
@@ -69,7 +113,15 @@ KINDS: dict[str, type[Struct]] = EVENTS | {
     "prompt": Prompt,
     "stop": Stop,
     "start": Start,
+    # What a life from the journal needs besides.
+    "settings": Settings,
+    "state": State,
+    "mtimes": FilesSeen,
+    "sleep": Sleep,
+    "lasting": Lasting,
+    "card": CardMove,
 }
+WHILE_STOPPED = Touch | FilesSeen | Settings
 
 
 class Line(NamedTuple):
@@ -80,7 +132,7 @@ class Line(NamedTuple):
 
 def read_scenario(file: BinaryIO, name: str, zone: tzinfo) -> Iterator[Line]:
     """Raises `InputError`, which names the line, at the first one that is wrong."""
-    latest, stopped, number = 0.0, False, 0
+    latest, stopped, begun, number = 0.0, False, False, 0
     while data := file.readline(limits.SCENARIO_LINE_BYTES + 1):
         number += 1
         place = f"{name}, line {number}"
@@ -97,14 +149,17 @@ def read_scenario(file: BinaryIO, name: str, zone: tzinfo) -> Iterator[Line]:
         if at < latest:
             raise InputError(f"{place}: out of order; its time is before that of the line above")
         action = action_of(fields, KINDS, place)
-        if stopped and not isinstance(action, Touch | Start):
-            raise InputError(f"{place}: only `files` may stand between `stop` and `start`")
-        if isinstance(action, Start) and not stopped and latest:
-            raise InputError(f"{place}: `start` needs a `stop` before it")
-        latest, stopped = (
-            at,
-            isinstance(action, Stop) or (stopped and not isinstance(action, Start)),
-        )
+        if stopped and not isinstance(action, WHILE_STOPPED | Start):
+            raise InputError(
+                f"{place}: only `files` may stand between `stop` and `start`"
+                " (or `mtimes` and `settings`)"
+            )
+        if isinstance(action, Start | Settings) and begun and not stopped:
+            raise InputError(f"{place}: `{str(fields['type']).lower()}` needs a `stop` before it")
+        latest, begun = at, begun or not isinstance(action, Settings | FilesSeen)
+        stopped = isinstance(action, Stop) or (stopped and not isinstance(action, Start))
+        if isinstance(action, Sleep):
+            latest = action.until = max(at, instant_of(action.until, zone, f"{place}: until"))
         yield Line(place, at, action)
 
 
@@ -116,7 +171,8 @@ def instant_of(stamp: object, zone: tzinfo, place: str) -> float:
 
 
 def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str) -> Struct:
-    fields = dict(fields)
+    # Spreadsheets write a whole number as 52000.0.
+    fields = {k: int(v) if type(v) is float and v.is_integer() else v for k, v in fields.items()}
     name = str(fields.pop("type", "")).lower()
     if name not in kinds:
         raise InputError(f"{place}: unknown type {name!r:.40}{nearest(name, kinds)}")
@@ -138,7 +194,10 @@ def letters_of(action: Struct, intake: Intake) -> list[Letter]:
     """The letters for a line that is one of `EVENTS`."""
     if isinstance(action, Message):
         message = events.UserMessage(action.text, action.source, action.cwd, action.session)
-        return intake.message(message, action.tone) if action.tone else intake.letters(message)
+        letters = intake.message(message, action.tone) if action.tone else intake.letters(message)
+        return [one for one in letters if not (action.elsewhere and type(one) is Conversation)]
+    if isinstance(action, Lasting):
+        return [action]
     return intake.letters(_snooze_of(action) if isinstance(action, Snooze) else action)
 
 

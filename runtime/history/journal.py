@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ import msgspec
 
 from vagus.actors.locale import DAY
 from vagus.bus.letters import Files
-from vagus.history.records import FilesSeen, Keyframe, Record, Stop, digest
+from vagus.history.records import FilesSeen, Keyframe, Record, Stop, digest, without
 from vagus.organism import Organism
 from vagus.persistence.documents import parse
 from vagus.persistence.store import Store
@@ -20,6 +19,17 @@ FOLDER = "journal"
 FILE_NAME = re.compile(r"life-(\d+)-(-?\d+)\.jsonl")
 FILES_AT_FULL_SIZE = 16
 RETRY_SECONDS = 60
+# They say where and how things are kept, or are already worked into the other settings.
+UNRECORDED = (
+    "workspace",
+    "state_dir",
+    "fsync",
+    "profile",
+    "journal",
+    "cards_dir",
+    "in_place",
+    "debug",
+)
 _encode = msgspec.json.Encoder().encode
 
 
@@ -44,6 +54,16 @@ def exact_states(organism: Organism) -> dict[str, Any]:
     return {cell.rules.name: cell.rules.exact(cell.state) for cell in cells}
 
 
+def recorded_settings(given: dict[str, Any]) -> dict[str, Any]:
+    """Those that shape a life, which leaves out every path."""
+    kept = {
+        key: recorded_settings(value) if isinstance(value, dict) else value
+        for key, value in given.items()
+        if key not in UNRECORDED
+    }
+    return {key: value for key, value in kept.items() if value != {}}
+
+
 class Journal:
     """A write that fails is reported, and the journal begins a new file once it can."""
 
@@ -57,29 +77,40 @@ class Journal:
     ) -> None:
         self._store = store
         self._keeping = keeping
-        self._settings = settings
+        self._settings = recorded_settings(settings)
         self._organism = organism
         self._failed = failed
         self._chapter = Chapter(0, 0)
         self._path: str | None = None  # None while the file does not lead to the present state
+        self._opened = False
+        self._left_off: str | None = None
         self._room = 0
         self._files: Files | None = None
         self._failed_at = -math.inf
         self.needs_pruning = False
 
     def resume(self) -> None:
-        """Carries on in the last file, if that ends with the states that the being now has."""
+        """Finds the last file, and the states that it ended with. It blocks."""
         if not self._keeping.enabled or not (found := chapters(self._store)):
             return
         self._chapter = found[-1]
         size = self._store.size(self._chapter.path) or 0
         tail = self._store.read(self._chapter.path, max(0, size - 100)) or b""
-        stop = parse(tail[tail.rfind(b"{") :].removesuffix(b"]\n")) or {}
-        if tail.endswith(b"]\n") and stop.get("digest") == self._digest():
-            self._path, self._room = self._chapter.path, self._chapter_bytes - size
+        if tail.endswith(b"]\n"):
+            self._left_off = (parse(tail[tail.rfind(b"{") : -2]) or {}).get("digest")
+        self._room = self._chapter_bytes - size
+
+    def _open(self) -> None:
+        """Carries on in the last file, if that ends with the states that the being now has."""
+        self._opened = True
+        if self._left_off and self._left_off == self._digest():
+            self._path = self._chapter.path
+        self.turn_page()
 
     def write(self, *records: Record) -> None:
-        """Stamps them with the being's present time."""
+        """Stamps them with the being's present time. The first comes before any wave."""
+        if not self._opened:
+            self._open()
         if self._path:
             now = self._organism.now
             data = b"".join([_encode((now, record)) + b"\n" for record in records])
@@ -91,12 +122,13 @@ class Journal:
                 self._failed(error)
 
     def write_files(self, files: Files, in_full: bool = False) -> None:
+        if not self._opened:
+            self._open()
         before, self._files = self._files, files
         if before is None or in_full:
             self.write(FilesSeen(list(files.mtimes), None, files.file_count))
         elif self._path and (files.mtimes, files.file_count) != (before.mtimes, before.file_count):
-            old, new = Counter(before.mtimes), Counter(files.mtimes)
-            add, drop = list((new - old).elements()), list((old - new).elements())
+            add, drop = without(files.mtimes, before.mtimes), without(before.mtimes, files.mtimes)
             self.write(FilesSeen(add, drop, files.file_count))
 
     def turn_page(self) -> None:

@@ -1,11 +1,15 @@
 """The lines of the journal. Each is `[time, record]`; marks are not written, as they follow."""
 
 import hashlib
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from vagus.actors.rules import Instant
+from vagus.bus import limits
 from vagus.bus.events import Outcome, ToolResult, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.letters import (
     Closing,
@@ -22,8 +26,8 @@ from vagus.persistence.documents import FORMAT_VERSION
 class Keyframe(Struct, frozen=True, tag="keyframe"):
     """All that a replay needs to begin here. It is the first line of each file, and only that.
 
-    If it `follows`, replaying the file before arrives at these states. If not, the being was
-    killed, or its files or cards were changed while it was closed.
+    If it `follows`, replaying the file before arrives at these states. If not, the being is new
+    or was killed, or its settings, files or cards were changed while it was closed.
     """
 
     follows: bool
@@ -39,6 +43,11 @@ class FilesSeen(Struct, frozen=True, tag="files", omit_defaults=True):
     drop: list[float] | None = None
     count: int = 0
 
+    def applied_to(self, mtimes: Iterable[float]) -> tuple[float, ...]:
+        if self.drop is None:
+            return tuple(sorted(self.add))
+        return tuple(sorted([*without(mtimes, self.drop), *self.add]))
+
 
 class Start(Struct, frozen=True, tag="start"):
     """The being was opened again. Its time is that of the stop before; a `Gap` follows."""
@@ -51,14 +60,14 @@ class Stop(Struct, frozen=True, tag="stop"):
 class Gap(Struct, frozen=True, tag="gap"):
     """The marks from this time to `grace` seconds before `until` were missed."""
 
-    until: float
-    grace: float
+    until: Instant
+    grace: Annotated[float, Meta(ge=0, le=3_600)]
 
 
 class Shift(Struct, frozen=True, tag="shift"):
     """The clock was set far back, and every stored time moved with it."""
 
-    seconds: float
+    seconds: Annotated[float, Meta(ge=-limits.LAST_INSTANT, le=0)]
 
 
 Letter = (
@@ -76,7 +85,18 @@ Letter = (
     | Usage
 )
 Record = Keyframe | FilesSeen | Start | Stop | Gap | Shift | Letter
-Entry = tuple[float, Record]
+Entry = tuple[Instant, Record]
+
+
+def without(mtimes: Iterable[float], others: Iterable[float]) -> list[float]:
+    """Many files may share an mtime, so each of `others` takes away only one."""
+    left, kept = Counter(others), []
+    for mtime in mtimes:
+        if left.get(mtime):
+            left[mtime] -= 1
+        else:
+            kept.append(mtime)
+    return kept
 
 
 def digest(settings: dict[str, Any], states: dict[str, Any]) -> str:

@@ -1,0 +1,124 @@
+import os
+from pathlib import Path
+
+import click
+import msgspec
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from vagus.bus.errors import VagusError
+from vagus.cli.group import complain
+from vagus.cli.messages import one_line
+from vagus.cli.options import json_flag, json_text, locate, print_json
+from vagus.cli.progress import shown
+from vagus.config import Setup, setup_of
+from vagus.history.audit import Audit, audit
+from vagus.history.comparison import Comparison, Course, compare
+from vagus.history.export import Export
+from vagus.history.journal import chapters
+from vagus.opening import default_store
+from vagus.persistence.file_store import FileStore
+
+BLOCKS = "▁▂▃▄▅▆▇█"
+TIME = "%Y-%m-%d %H:%M:%S"
+
+
+@click.command("replay")
+@click.option("--workspace", metavar="DIR", help="By default the current folder.")
+@click.option("--config", metavar="FILE", help="Also show the same life under these settings.")
+@click.option("--output", metavar="FILE", help="Also write the life out as a scenario.")
+@json_flag
+def command(workspace: str | None, config: str | None, output: str | None, as_json: bool) -> int:
+    """Live the journal again, and confirm that it arrives at the stored state. Changes nothing."""
+    store, setup = _journal_of(workspace, config)
+    found = audit(store, setup, shown)
+    if found.end is None:
+        raise VagusError(f"{store.root}: nothing to replay. {' '.join(found.notes[:2])}")
+    end = found.end.timestamp()
+    comparison = compare(store, setup_of(config), end, shown) if config else None
+    if as_json:
+        print_json(msgspec.to_builtins(found) | {"comparison": comparison})
+    else:
+        _show(found)
+        if comparison:
+            _show_both(comparison, Path(config or "").name)
+    if output:
+        _write_scenario(Export(store, end, shown), output)
+    return 0 if found.confirmed else 1
+
+
+def _journal_of(workspace: str | None, config: str | None) -> tuple[FileStore, Setup]:
+    """The workspace's own being; or else the one that `config` points at, if it has a journal."""
+    folder, setup = locate(workspace, None)
+    store = default_store(setup, folder)
+    if config and not chapters(store):
+        folder, setup = locate(workspace, config)
+        store = default_store(setup, folder)
+    return store, setup
+
+
+def _show(found: Audit) -> None:
+    print(
+        f"Replayed {found.events:,} events, from {found.start:{TIME}} to {found.end:{TIME}},"
+        f" past {found.checkpoints} checkpoint(s)."
+    )
+    if found.resumed:
+        print(
+            f"{len(found.resumed)} time(s) the being went on from its files, after a kill or a"
+            f" change of settings, cards or files; last at {found.resumed[-1]:{TIME}}."
+        )
+    for note in found.notes:
+        print(one_line(note))
+    if difference := found.difference:
+        print(f"First difference, at {difference.at:{TIME}}: {one_line(difference.place)}")
+        print(f"  replayed  {json_text(difference.replayed)[:200]}")
+        print(f"  stored    {json_text(difference.stored)[:200]}")
+    elif found.confirmed:
+        print("The replay arrives at the stored state.")
+    else:
+        print("What can be read of the journal arrives at the stored state.")
+
+
+def _show_both(comparison: Comparison, name: str) -> None:
+    lives = comparison.recorded, comparison.other
+    table = Table(box=None, header_style="bold", pad_edge=False)
+    table.add_column()
+    for title in ("as lived", one_line(name)):
+        table.add_column(Text(title), style="cyan", no_wrap=True, max_width=16)
+        table.add_column("mean", justify="right")
+        table.add_column("end", justify="right")
+    for key in lives[0].numbers | lives[1].numbers:
+        courses = [life.numbers.get(key) for life in lives]
+        low, high = min(c.low for c in courses if c), max(c.high for c in courses if c)
+        table.add_row(
+            Text(one_line(key)), *(cell for c in courses for cell in _cells(c, low, high))
+        )
+    table.add_row()
+    rows = {f"tone {tone}": [f"{life.tones.get(tone, 0):.0%}" for life in lives]
+            for tone in lives[0].tones | lives[1].tones}  # fmt: skip
+    rows["gate open"] = [f"{life.gate_open:.0%}" for life in lives]
+    rows["urges"] = [str(life.urges) for life in lives]
+    rows["setbacks"] = [str(life.setbacks) for life in lives]
+    for label, (ours, theirs) in rows.items():
+        table.add_row(label, "", ours, "", "", theirs, "")
+    print()
+    Console().print(table)
+
+
+def _cells(course: Course | None, low: float, high: float) -> list[str]:
+    if course is None:
+        return ["none", "", ""]
+    steps = (round((value - low) / (high - low or 1) * (len(BLOCKS) - 1)) for value in course.curve)
+    return ["".join(BLOCKS[step] for step in steps), f"{course.mean:z.2f}", f"{course.end:z.2f}"]
+
+
+def _write_scenario(export: Export, output: str) -> None:
+    with open(os.path.expanduser(output), "w", encoding="utf-8") as file:
+        file.writelines(f"{json_text(line)}\n" for line in export.lines)
+    if not export.whole:
+        complain("the clock was once set far back, so the scenario begins after that")
+    if export.private:
+        complain(
+            f"{output} holds {' and '.join(sorted(export.private))}; read it before you share it"
+        )

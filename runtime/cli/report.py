@@ -1,0 +1,72 @@
+import math
+import os
+import time
+from pathlib import Path
+
+import click
+import trio
+
+from vagus.bus.errors import InputError
+from vagus.cli.group import complain
+from vagus.cli.options import locate, place_options
+from vagus.cli.progress import shown
+from vagus.cli.simulate import checked_scenario, simulated_place, timezone_option
+from vagus.config import Setup, zone_named
+from vagus.extras import require
+from vagus.history.lately import lately
+from vagus.history.report import render
+from vagus.opening import default_store
+from vagus.persistence.store import MemoryStore, Store
+from vagus.scenario import instant_of
+from vagus.simulation import Simulation
+
+DAYS = 7
+WHOLE_JOURNAL = {"enabled": True, "days": 3_650, "megabytes": 10_000}
+
+
+@click.command("report")
+@click.argument("scenario", required=False)
+@click.option("--output", "-o", metavar="FILE", required=True, help="The HTML file to write.")
+@click.option("--days", type=float, help=f"By default {DAYS}, or all of a scenario.")
+@click.option("--until", metavar="TIME", help="By default the last that is known of the being.")
+@timezone_option
+@place_options
+def command(
+    scenario: str | None,
+    output: str,
+    days: float | None,
+    until: str | None,
+    timezone: str | None,
+    workspace: str | None,
+    config: str | None,
+) -> None:
+    """Draw the being's last days, or a scenario's, as one HTML file."""
+    require("jinja2", "report")
+    if days is not None and not days > 0:
+        raise InputError("--days must be more than 0")
+    store: Store
+    if scenario:
+        folder, setup = simulated_place(workspace, config, timezone)
+        store, name = MemoryStore(), Path(scenario).stem
+        setup = _simulated(scenario, setup.but(journal=WHOLE_JOURNAL), folder, store)
+    else:
+        folder, setup = locate(workspace, config)
+        store, name, days = default_store(setup, folder), folder.name, days or DAYS
+    if timezone:
+        setup = setup.but(timezone=str(zone_named(timezone, "--timezone")))
+    end = math.inf if until is None else instant_of(until, setup.zone, "--until")
+    timeline, notes = lately(store, setup, time.time(), days or math.inf, end, shown)
+    page = render(timeline, setup, name, notes)
+    Path(os.path.expanduser(output)).write_text(page, "utf-8", errors="replace")
+    for note in notes:
+        complain(note)
+
+
+def _simulated(scenario: str, setup: Setup, folder: Path, store: Store) -> Setup:
+    """The settings that the scenario ended with."""
+    simulation = Simulation(setup, folder, store, (), lambda line: None)
+    with checked_scenario(scenario, setup) as lines:
+        trio.run(simulation.run, iter(shown(lines, "Simulating")))
+    if not hasattr(simulation, "life"):
+        raise InputError(f"{scenario}: the scenario is empty")
+    return simulation.life.setup

@@ -1,0 +1,88 @@
+import re
+from datetime import datetime
+
+import click
+import msgspec
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from vagus.actors.locale import Locale, Phrase
+from vagus.cli.messages import one_line
+from vagus.cli.options import ask, json_flag, locate, place_options, print_json
+from vagus.history.explanation import Cause, Explanation, Rule
+
+BAR = 10
+HEADLINE = Phrase("{name} is {value} at {at}", "{at}，{name} 为 {value}")
+MORE = Phrase("{cause} ({count} lesser ones)", "{cause}（较小的 {count} 次）")
+SINCE = Phrase("since {}", "{} 以来")
+BECAUSE, AND = Phrase("because", "因为"), Phrase(" and ", " 且 ")
+OTHERWISE = Phrase("no other rule holds", "其他规则都不成立")
+NOT_SO, INPUTS = Phrase("not", "不满足"), Phrase("inputs", "输入")
+
+
+@click.command("why")
+@click.argument("name")
+@click.option("--at", metavar="TIME", help="Such as 14:30, for today, or 2026-03-02 14:30.")
+@place_options
+@json_flag
+def command(
+    name: str, at: str | None, workspace: str | None, config: str | None, as_json: bool
+) -> None:
+    """Explain a hormone, an axis of affect, a need, the mood, tone or gate, or a card's channel."""
+    folder, setup = locate(workspace, config)
+    if at and re.fullmatch(r"\s*\d\d?(:\d\d){1,2}\s*", at):
+        at = f"{datetime.now(setup.zone):%Y-%m-%d} {at.strip()}"
+    answer = ask(str(folder), config, "why", name=name, at=at)
+    if as_json:
+        print_json(answer)
+    else:
+        locale = Locale(setup.zone, setup.settings.general.language)
+        show(msgspec.convert(answer, Explanation), locale)
+
+
+def show(why: Explanation, locale: Locale) -> None:
+    console, table = Console(), Table.grid(padding=(0, 2))
+    value = why.value if isinstance(why.value, str) else f"{why.value:z.3f}"
+    headline = locale.say(HEADLINE).format(name=why.name, value=value, at=f"{why.at:%Y-%m-%d %X}")
+    console.print(Text(one_line(headline), "bold"))
+    table.add_column(justify="right", no_wrap=True)
+    largest = max((abs(cause.share) for cause in why.causes), default=0.0)
+    for cause in why.causes:
+        bar = Text(
+            "█" * round(abs(cause.share) / largest * BAR), "cyan" if cause.share > 0 else "magenta"
+        )
+        table.add_row(f"  {cause.share:+z.3f}", bar, *_told(cause, why.at, locale))
+    for rule in why.rules:
+        table.add_row()
+        for label, text in _rows(rule, locale):
+            table.add_row(Text(f"  {label}", "dim"), Text(text))
+    console.print(table)
+    for note in why.notes:
+        console.print(Text(one_line(note), "yellow"), soft_wrap=True)
+
+
+def _told(cause: Cause, now: datetime, locale: Locale) -> tuple[Text, Text]:
+    def clock(at: datetime, time: str) -> str:
+        return format(at, time if at.date() == now.date() else f"%m-%d {time}")
+
+    words, when = one_line(cause.cause), clock(cause.at, "%H:%M:%S")
+    if cause.since:
+        when = locale.say(SINCE).format(clock(cause.since, "%H:%M"))
+    if cause.count:
+        words = locale.say(MORE).format(cause=words, count=cause.count)
+    return Text(when, "dim"), Text(words)
+
+
+def _rows(rule: Rule, locale: Locale) -> list[tuple[str, str]]:
+    inputs = (
+        f"{name} = {f'{value:z.3f}' if isinstance(value, float) else str(value).lower()}"
+        for name, value in rule.inputs.items()
+    )
+    rows = [
+        (rule.label, rule.result),
+        (locale.say(BECAUSE), locale.say(AND).join(rule.held) or locale.say(OTHERWISE)),
+        (locale.say(NOT_SO), "; ".join(rule.passed_over)),
+        (locale.say(INPUTS), ", ".join(inputs)),
+    ]
+    return [row for row in rows if row[1]]

@@ -1,0 +1,161 @@
+"""Checks that replaying the journal arrives at each keyframe, and at the stored state."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from vagus.actors.dlc.actor import Dlc, home_of
+from vagus.actors.dlc.documents import GAME_FILE
+from vagus.config import Setup
+from vagus.history.journal import chapters, exact_states
+from vagus.history.pages import NO_JOURNAL, SWITCHED_OFF
+from vagus.history.records import FilesSeen, Gap, Record, Start, Stop
+from vagus.history.replay import Progress, Replay
+from vagus.history.saved import Saved, read_document, read_saved
+from vagus.loading import make_actors
+from vagus.organism import Organism
+from vagus.persistence.store import Store
+
+TOLERANCE = 1e-9
+
+
+class Difference(Struct, frozen=True):
+    at: datetime
+    place: str
+    replayed: Any
+    stored: Any
+
+
+class Audit(Struct, frozen=True, kw_only=True):
+    """`resumed` has the times at which the being went on from a state that no record leads to."""
+
+    confirmed: bool = False
+    start: datetime | None = None
+    end: datetime | None = None
+    events: int = 0
+    checkpoints: int = 0
+    resumed: tuple[datetime, ...] = ()
+    difference: Difference | None = None
+    damaged: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def audit(store: Store, setup: Setup, progress: Progress = iter) -> Audit:
+    # First, as the journal of a running being is ahead of its files, and never behind.
+    saved = read_saved(store, setup)
+    replay = _Auditor(store, saved)
+    replay.play(store, chapters(store), progress=progress)
+    locale = make_actors(setup.but(language="en"))[0].locale
+    notes = [damage.told(locale) for damage in replay.damage]
+    if not setup.settings.tables["journal"].enabled:
+        notes.append(SWITCHED_OFF.en)
+    if replay.began is None:
+        return Audit(damaged=bool(replay.damage), notes=tuple(notes or [NO_JOURNAL.en]))
+    replay.finish()
+    local = replay.organism.locale.local
+    return Audit(
+        confirmed=not (replay.first or replay.damage),
+        start=local(replay.began),
+        end=local(replay.organism.now),
+        events=replay.events,
+        checkpoints=replay.checkpoints,
+        resumed=tuple(map(local, replay.resumed)),
+        difference=replay.first,
+        damaged=bool(replay.damage),
+        notes=tuple(notes),
+    )
+
+
+class _Auditor(Replay):
+    """A file is written behind, so it may hold its actor's state at any step of its instant."""
+
+    def __init__(self, store: Store, saved: dict[str, Saved]) -> None:
+        super().__init__()
+        self.events = self.checkpoints = 0
+        self.resumed: list[float] = []
+        self.first: Difference | None = None
+        self._store, self._saved = store, saved
+        self._earliest = min((one.at for one in saved.values()), default=math.inf)
+        self._steps: list[tuple[float, float, list[Any]]] = []  # from, to, the states meanwhile
+        self._since = -math.inf
+
+    def on_record(self, at: float, record: Record) -> None:
+        self.events += not isinstance(record, FilesSeen | Start | Stop | Gap)
+
+    def on_keyframe(self, recorded: Organism, follows: bool) -> None:
+        if self.began is None:
+            return
+        self.before_wave(recorded.now)
+        if follows:
+            self.checkpoints += 1
+            self._compare("", [exact_states(self.organism)], exact_states(recorded), recorded.now)
+        else:
+            self.resumed.append(recorded.now)
+
+    def before_wave(self, now: float) -> None:
+        if now >= self._earliest:
+            self._steps.append((self._since, now, self.organism.states.copy()))
+        self._since = now
+
+    def finish(self) -> None:
+        latest = max((one.at for one in self._saved.values()), default=-math.inf)
+        if self.stopped and latest >= self.organism.now:  # every file had time to catch up
+            self._steps, self._since = [], -math.inf
+        else:
+            self.pass_time(latest)
+        self._steps.append((self._since, math.inf, self.organism.states))
+        for cell in self.organism.cells:
+            rules = cell.rules
+            if cell.state is None:
+                continue
+            if isinstance(rules, Dlc):
+                self._compare_cards(rules, cell.index)
+            elif saved := self._saved.get(rules.name):
+                held = [s[cell.index] for start, end, s in self._steps if start <= saved.at <= end]
+                replayed = [rules.exact(state) for state in filter(None, held or [cell.state])]
+                self._compare(rules.name, replayed, rules.exact(saved.state), saved.at)
+            elif self.stopped:
+                self._compare(rules.paths[0], ["a state"], "missing or damaged", self.organism.now)
+
+    def _compare_cards(self, rules: Dlc, index: int) -> None:
+        """A card's files are written one by one, so each may be from a later step than the next."""
+        decks = [states[index] for _, _, states in self._steps if states[index]]
+        for card_id in decks[-1].tables:
+            tables = {id(t): t for deck in decks if (t := deck.tables.get(card_id))}.values()
+            versions = [rules.documents(table) for table in tables]
+            read = partial(read_document, self._store)
+            at = (read(f"{home_of(card_id)}/{GAME_FILE}") or {}).get("saved_at")
+            for path in versions[-1] if at is not None or self.stopped else ():
+                replayed = [version.get(path) for version in versions]
+                self._compare(path, replayed, read(path), self.organism.now)
+
+    def _compare(self, place: str, replayed: list[Any], stored: Any, at: float) -> None:
+        """Notes the first difference, unless one of the `replayed` values is the stored one."""
+        stored = _as_json(stored)
+        found = [next(differences(place, _as_json(one), stored), None) for one in replayed]
+        if self.first is None and all(found) and found[-1]:
+            self.first = Difference(self.organism.locale.local(at), *found[-1])
+
+
+def differences(place: str, ours: Any, theirs: Any) -> Iterator[tuple[str, Any, Any]]:
+    """(path, ours, theirs) for each of two JSON values' parts that are not the same."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for key in ours | theirs:
+            yield from differences(f"{place}.{key}".lstrip("."), ours.get(key), theirs.get(key))
+    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        for index, pair in enumerate(zip(ours, theirs, strict=True)):
+            yield from differences(f"{place}[{index}]", *pair)
+    elif isinstance(ours, int | float) and isinstance(theirs, int | float):
+        if abs(ours - theirs) > TOLERANCE:
+            yield place, ours, theirs
+    elif ours != theirs:
+        yield place, ours, theirs
+
+
+def _as_json(value: Any) -> Any:
+    return msgspec.json.decode(msgspec.json.encode(value))

@@ -1,0 +1,99 @@
+"""Turns times and values into SVG paths, in a box that is 1000 wide and 100 high."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, time, timedelta
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from vagus.actors.locale import DAY, HOUR, MINUTE, Locale
+
+WIDTH, HEIGHT = 1000, 100
+COLUMNS = 500  # of the details on hover
+MOST_TICKS = 13
+TICK_STEPS = (
+    *(MINUTE * n for n in (1, 5, 15, 30)),
+    *(HOUR * n for n in (1, 2, 3, 6, 12)),
+    *(DAY * n for n in (1, 2, 3, 7, 14, 30, 90, 365)),
+)
+T = TypeVar("T")
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+
+    def y(self, value: float) -> float:
+        return round(HEIGHT * (self.high - value) / (self.high - self.low), 1)
+
+
+class Tick(NamedTuple):
+    x: float
+    label: str
+    is_date: bool
+
+
+class Axis(NamedTuple):
+    start: float
+    end: float
+    locale: Locale
+
+    def x(self, at: float) -> float:
+        return round(WIDTH * min(1, max(0, (at - self.start) / (self.end - self.start))), 1)
+
+    def column(self, at: float) -> int:
+        return min(COLUMNS, max(0, round(COLUMNS * (at - self.start) / (self.end - self.start))))
+
+    @property
+    def columns(self) -> list[float]:
+        return [self.start + (self.end - self.start) * n / COLUMNS for n in range(COLUMNS + 1)]
+
+    def by_column(self, samples: Sequence[tuple[float, T]]) -> list[T]:
+        times = [at for at, _ in samples]
+        return [samples[min(len(times) - 1, bisect_left(times, at))][1] for at in self.columns]
+
+    def line(self, curve: Iterable[tuple[float, float]], scale: Scale) -> str:
+        """Each unit of width keeps its lowest and highest point, so that no peak is lost."""
+        points = ((self.x(at), scale.y(value)) for at, value in curve)
+        kept: list[tuple[float, float]] = []
+        for _, group in groupby(points, lambda point: int(point[0])):
+            by_height = sorted(group, key=lambda point: point[1])
+            kept += sorted({by_height[0], by_height[-1]})
+        return "L".join(f"{x:g} {y:g}" for x, y in kept)
+
+    def bands(self, spans: Iterable[tuple[float, float]]) -> str:
+        edges = dict.fromkeys((self.x(start), self.x(end)) for start, end in spans)
+        return "".join(f"M{a:g} 0H{b:g}V{HEIGHT}H{a:g}Z" for a, b in edges if b > a)
+
+    def runs(self, labels: Iterable[tuple[float, str]]) -> dict[str, str]:
+        """The bands in which each label held."""
+        starts = [next(group) for _, group in groupby(labels, lambda sample: sample[1])]
+        spans: dict[str, list[tuple[float, float]]] = {}
+        for (start, label), (end, _) in zip(starts, [*starts[1:], (self.end, "")], strict=False):
+            spans.setdefault(label, []).append((start, end))
+        return {label: self.bands(held) for label, held in spans.items()}
+
+    def strokes(self, times: Iterable[float]) -> str:
+        return "".join(f"M{x:g} 0V{HEIGHT}" for x in dict.fromkeys(map(self.x, times)))
+
+    def nights(self, first_hour: float, last_hour: float) -> str:
+        dusk, length = timedelta(hours=first_hour), timedelta(hours=(last_hour - first_hour) % 24)
+        starts = (midnight + dusk for midnight in self._local_times(DAY, self.start - DAY))
+        return self.bands((start.timestamp(), (start + length).timestamp()) for start in starts)
+
+    def ticks(self) -> list[Tick]:
+        span = self.end - self.start
+        step = next((s for s in TICK_STEPS if span / s <= MOST_TICKS), span / MOST_TICKS)
+        return [
+            Tick(self.x(at.timestamp()), f"{at:%H:%M}" if in_day else f"{at:%m-%d}", not in_day)
+            for at in self._local_times(step, self.start)
+            if at.timestamp() >= self.start
+            for in_day in [at.time() != time()]
+        ]
+
+    def _local_times(self, step: float, since: float) -> Iterator[datetime]:
+        """From the midnight before `since`, by the wall clock."""
+        at = datetime.combine(self.locale.local(since).date(), time(), self.locale.zone)
+        while at.timestamp() <= self.end:
+            yield at
+            at += timedelta(seconds=step)

@@ -1,0 +1,119 @@
+"""A life as curves and marks, taken from a replay. The report and a comparison draw on it."""
+
+import math
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from vagus.actors.senses.expression_bias import shown_tone
+from vagus.bus.events import ToolResult, TurnEnd
+from vagus.bus.letters import HumanMessage, WorkOutcome
+from vagus.bus.publications import CardChange, Urge
+from vagus.config import Setup
+from vagus.history.journal import chapters
+from vagus.history.pages import covering
+from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder
+from vagus.history.records import Gap, Record, Shift
+from vagus.history.replay import Progress, Replay, published
+from vagus.persistence.store import Store
+from vagus.routes import ROUTES
+from vagus.wave import Wave
+
+SAMPLES = 9_000  # about one for each 5-minute mark of 30 days
+SHORTEST_STEP = 1.0
+INDEX = ROUTES.index
+Curve = list[tuple[float, float]]
+
+
+class Mark(NamedTuple):
+    at: float
+    kind: str
+    text: str = ""
+
+
+class Timeline(Replay):
+    """Samples are evenly spaced, and an actor that is disabled has none."""
+
+    def __init__(self, start: float, end: float, other: Setup | None = None) -> None:
+        super().__init__(other=other)
+        self.start, self.end = start, end
+        self.curves = defaultdict[str | Channel, Curve](list)
+        self.labels = defaultdict[str, list[tuple[float, str]]](list)
+        self.marks: list[Mark] = []
+        self.off: list[tuple[float, float]] = []
+        self._step = max(SHORTEST_STEP, (end - start) / SAMPLES)
+        self._next = start
+
+    def live(self, store: Store, progress: Progress = iter) -> "Timeline":
+        found = chapters(store)
+        # Other settings make another life from the very beginning.
+        since = -math.inf if self._other else self.start
+        self.play(store, covering(found, since, self.end), self.end, progress)
+        if self.began is not None:
+            self.pass_time(self.end)
+            self.before_wave(self.end)
+            self.sample(self.end)
+        return self
+
+    def on_record(self, at: float, record: Record) -> None:
+        match record:
+            case ToolResult(ok=False):
+                self._mark(at, "failure")
+            case HumanMessage(tone):
+                self._mark(at, tone or "message")
+            case TurnEnd():
+                self._mark(at, "turn")
+            case Gap(until) if until > self.start:
+                self.off.append((max(at, self.start), min(until, self.end)))
+            case Shift():
+                self._next = math.inf
+
+    def before_wave(self, now: float) -> None:
+        while self._next < now and self._next < self.end:
+            if self.began is not None and self._next >= self.began:
+                self.sample(self._next)
+            self._next += self._step
+
+    def after_wave(self, wave: Wave) -> None:
+        for letter in (wave.letters or {}).get(INDEX["affect_core"], ()):
+            if isinstance(letter, WorkOutcome) and letter.kind == "setback":
+                self._mark(wave.now, "setback")
+        if INDEX["silence_gate"] in wave.news:
+            for urge in published(wave, INDEX["silence_gate"]):
+                if isinstance(urge, Urge):
+                    about = f" · {urge.unresolved.title}" if urge.unresolved else ""
+                    self._mark(wave.now, "urge", urge.reason + about)
+        if (request := wave.request) and request.actor == "unresolved_weight" and not wave.error:
+            for kind in ("resolve", "add"):
+                if kind in request.arguments:
+                    self._mark(wave.now, kind, request.arguments[kind])
+        elif request:
+            for change in published(wave, INDEX["dlc"])[:1]:
+                if isinstance(change, CardChange):
+                    command = change.command.removeprefix("cmd_")
+                    self._mark(wave.now, "card", f"{change.card_id} /{command}")
+
+    def sample(self, at: float) -> None:
+        organism = self.organism
+        wave = Wave(organism.cells, organism.states, at)
+        views: dict[str, Any] = {
+            name: wave.view(INDEX[name])
+            for name in {*ACTOR_OF.values(), "workspace_pulse", "expression_bias", "silence_gate"}
+            if organism.states[INDEX[name]] is not None
+        }
+        for name, actor in ACTOR_OF.items():
+            if actor in views:
+                self.curves[name].append((at, getattr(holder(name, views[actor]), name)))
+        for channel, value in channels_of(organism.states[INDEX["dlc"]]).items():
+            self.curves[channel].append((at, value))
+        if pulse := views.get("workspace_pulse"):
+            self.curves["activity"].append((at, pulse.activity))
+        if view := views.get("expression_bias"):
+            tone = shown_tone(view.mask, view.underlying_tone, 1 - view.needs.connection)
+            self.labels["underlying_tone"].append((at, view.underlying_tone))
+            self.labels["tone"].append((at, tone))
+        if gate := views.get("silence_gate"):
+            self.labels["gate"].append((at, "open" if gate.verdict.should_speak else "closed"))
+
+    def _mark(self, at: float, kind: str, text: str = "") -> None:
+        if at >= self.start:
+            self.marks.append(Mark(at, kind, text))

@@ -1,0 +1,141 @@
+"""Follows one number through a replay, and sums up what moved it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from math import fsum
+from typing import NamedTuple
+
+from vagus.actors.curves import Traced, retrace
+from vagus.actors.locale import DAY, Locale
+from vagus.bus.publications import CardChange
+from vagus.history.explanation import CAUSES, Cause
+from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder, with_value
+from vagus.history.replay import Replay, is_newborn, published
+from vagus.organism import Organism
+from vagus.routes import ROUTES
+from vagus.wave import Wave
+
+LISTED = 12  # events that stand alone; the lesser ones are summed by kind
+FAINT = 0.0005
+NOTHING = 1e-12
+DLC = ROUTES.index["dlc"]
+
+
+class Part(NamedTuple):
+    """What is left of one move. One with no time is a step of something that goes on."""
+
+    cause: str
+    at: float | None
+    share: float
+
+
+class Tracer(Replay):
+    looks_back: float
+    from_birth = False
+
+    def parts(self) -> tuple[float, list[Part]]:
+        """The present value, and what it is made of."""
+        raise NotImplementedError
+
+
+class NumberTracer(Tracer):
+    """The rules run on a float that remembers. At a keyframe it is carried over."""
+
+    looks_back = 2 * DAY  # eight times the slowest default time constant
+
+    def __init__(self, name: str) -> None:
+        self._name, self._actor = name, ACTOR_OF[name]
+        upstream = () if self._actor == "hormone" else ("workspace_pulse", "hormone")
+        super().__init__(only={self._actor, *upstream})
+
+    def on_keyframe(self, recorded: Organism, follows: bool) -> None:
+        name, actor = self._name, self._actor
+        if (state := recorded.cell(actor).state) is None:
+            return
+        value, at = getattr(holder(name, state), name), holder(name, state).at
+        before = None if self.began is None else self.organism.cell(actor).state
+        if before is None or is_newborn(recorded, actor):
+            self.from_birth = is_newborn(recorded, actor)
+            traced = retrace(value, value, "start" if self.from_birth else "earlier", at)
+        else:
+            traced = retrace(getattr(holder(name, before), name), value, "unrecorded", at)
+        recorded.put(actor, with_value(name, state, traced))
+
+    def parts(self) -> tuple[float, list[Part]]:
+        self.organism.working(self._actor)
+        value = getattr(holder(self._name, self.organism.views(self._actor)[0]), self._name)
+        assert isinstance(value, Traced), "every move of a number goes through `curves`"
+        return float(value), [Part(*move) for move in value.contributions()]
+
+
+class ChannelTracer(Tracer):
+    """Nothing fades in a card, so a channel is the sum of the changes that were published."""
+
+    looks_back = 7 * DAY
+
+    def __init__(self, channel: Channel) -> None:
+        super().__init__(only={"dlc"})
+        self._channel = channel
+        self._parts: list[Part] = []
+        self._value = 0.0
+
+    def on_keyframe(self, recorded: Organism, follows: bool) -> None:
+        self._arrive(recorded, recorded.now)
+
+    def after_wave(self, wave: Wave) -> None:
+        card, entity, name = self._channel
+        for change in published(wave, DLC):
+            if not isinstance(change, CardChange) or not self._parts:
+                continue
+            if (change.card_id, change.entity_id) == (
+                card,
+                entity,
+            ) and name in change.channels_after:
+                value, command = change.channels_after[name], change.command
+                cause = ("time", None) if command == "tick" else (_typed(command), wave.now)
+                self._parts.append(Part(*cause, value - self._value))
+                self._value = value
+        if wave.request:  # an edit of the card publishes nothing
+            self._arrive(self.organism, wave.now)
+
+    def _arrive(self, organism: Organism, now: float) -> None:
+        value = channels_of(organism.cell("dlc").state).get(self._channel)
+        if value is not None and (value != self._value or not self._parts):
+            if not self._parts:
+                card, entity, name = self._channel
+                entities = organism.cell("dlc").state.tables[card].game.card.entities
+                self.from_birth = value == entities[entity].channels[name].initial
+            cause = "unrecorded" if self._parts else "initial" if self.from_birth else "earlier"
+            self._parts.append(Part(cause, now, value - self._value))
+            self._value = value
+
+    def parts(self) -> tuple[float, list[Part]]:
+        return self._value, self._parts
+
+
+def _typed(command: str) -> str:
+    return f"/{command.removeprefix('cmd_')}"
+
+
+def causes_of(parts: Iterable[Part], since: float, now: float, locale: Locale) -> list[Cause]:
+    """The largest events one by one, and all else by kind. The largest comes first."""
+
+    def words(cause: str) -> str:
+        return locale.say(CAUSES[cause]) if cause in CAUSES else cause
+
+    causes, kinds, local = list[Cause](), defaultdict[str, list[Part]](list), locale.local
+    for part in sorted((p for p in parts if p.share), key=lambda part: -abs(part.share)):
+        if part.at is not None and abs(part.share) >= FAINT and len(causes) < LISTED:
+            causes.append(Cause(words(part.cause), part.share, local(part.at)))
+        else:
+            kinds[part.cause].append(part)
+    for kind, group in kinds.items():
+        share, times = fsum(p.share for p in group), [p.at for p in group if p.at is not None]
+        if len(times) < len(group):
+            cause = Cause(words(kind), share, local(now), local(since))
+        elif len(times) > 1:
+            cause = Cause(words(kind), share, local(max(times)), local(min(times)), len(times))
+        else:
+            cause = Cause(words(kind), share, local(times[0]))
+        causes.append(cause)
+    return sorted((c for c in causes if abs(c.share) > NOTHING), key=lambda c: -abs(c.share))

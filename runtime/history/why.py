@@ -1,0 +1,124 @@
+"""Explains a number by replaying its last days, and a label by probing its rule."""
+
+from collections.abc import Collection
+from datetime import datetime
+from functools import partial
+
+from vagus.actors.locale import Phrase
+from vagus.bus.errors import InputError
+from vagus.history.explanation import Explanation
+from vagus.history.journal import chapters
+from vagus.history.labels import LABELS
+from vagus.history.pages import NO_JOURNAL, SWITCHED_OFF, covering
+from vagus.history.quantities import ACTOR_OF, Channel, channels_of
+from vagus.history.replay import Replay
+from vagus.history.tracing import ChannelTracer, NumberTracer, Tracer, causes_of
+from vagus.life import Life
+from vagus.organism import Organism
+from vagus.persistence.store import Store
+from vagus.settings import nearest
+
+__all__ = ["Explanation", "ask_why"]
+
+ALIASES = {
+    "affect": "mood",
+    "affect_core": "mood",
+    "label": "mood",
+    "expression_bias": "tone",
+    "silence_gate": "gate",
+    "should_speak": "gate",
+}
+BEGINS = Phrase(
+    "There is no journal before {:%Y-%m-%d %H:%M:%S}, so what came earlier is one sum.",
+    "{:%Y-%m-%d %H:%M:%S} 之前没有日志，更早的原因只能合计。",
+)
+
+
+async def ask_why(life: Life, name: str, at: datetime | None) -> Explanation:
+    if not isinstance(name, str) or not isinstance(at, datetime | None):
+        raise InputError("why takes a name, and for `at` a datetime")
+    present = await life.read(_copy)
+    keeping = life.setup.settings.tables["journal"].enabled
+    return await life.read_store(partial(explain, life.store, present, name, at, keeping))
+
+
+def _copy(organism: Organism) -> Organism:
+    """States never change, so another thread may use this while the being lives on."""
+    states = {cell.rules.name: cell.state for cell in organism.cells if not cell.off}
+    return Organism([cell.rules for cell in organism.cells], states, organism.now)
+
+
+def explain(
+    store: Store, present: Organism, name: str, at: datetime | None, keeping: bool = True
+) -> Explanation:
+    subject, locale = _subject(name, channels_of(present.cell("dlc").state)), present.locale
+    when = present.now if at is None else round(locale.instant(at), 3)
+    if when > present.now:
+        now = locale.local(present.now)
+        raise InputError(f"{at} is in the future; it is {now:%Y-%m-%d %H:%M:%S} for the being")
+    if isinstance(subject, str) and subject in LABELS:
+        replay = Replay(only={cell.rules.name for cell in present.cells} - {"dlc"})
+        organism = present if when == present.now else _rewind(replay, store, when, when, present)
+        actor, rules_of = LABELS[subject]
+        organism.working(actor)
+        organism.locale, notes = locale, tuple(damage.told(locale) for damage in replay.damage)
+        rules = tuple(rules_of(organism))
+        return Explanation(subject, locale.local(when), rules[0].result, rules=rules, notes=notes)
+    tracer = NumberTracer(subject) if isinstance(subject, str) else ChannelTracer(subject)
+    return _number(tracer, str(subject), store, present, when, keeping)
+
+
+def _number(
+    tracer: Tracer, name: str, store: Store, present: Organism, when: float, keeping: bool
+) -> Explanation:
+    locale, start, notes = present.locale, when - tracer.looks_back, []
+    if when < present.now:
+        _rewind(tracer, store, start, when, present)
+    else:
+        tracer.play(store, covering(chapters(store), start, when) if keeping else [])
+        if tracer.began is not None:
+            tracer.pass_time(when)
+        elif not tracer.damage:
+            notes.append(locale.say(NO_JOURNAL if keeping else SWITCHED_OFF))
+        tracer.take_up(present, follows=True)  # so that the value is the true one in any case
+    value, parts = tracer.parts()
+    if not parts:
+        raise InputError(f"{name} was not in play at that time")
+    began = when if tracer.began is None else tracer.began
+    notes += [damage.told(locale) for damage in tracer.damage]
+    if not notes and began > start and not tracer.from_birth:
+        notes.append(locale.say(BEGINS).format(locale.local(began)))
+    since = min(part.at for part in parts if part.at is not None)
+    causes = tuple(causes_of(parts, since, when, locale))
+    return Explanation(name, locale.local(when), value, causes, notes=tuple(notes))
+
+
+def _rewind(replay: Replay, store: Store, start: float, when: float, present: Organism) -> Organism:
+    found, locale = chapters(store), present.locale
+    replay.play(store, covering(found, start, when), until=when)
+    if replay.began is not None and replay.began <= when:
+        replay.pass_time(when)
+        return replay.organism
+    reason = "there is no journal"
+    if replay.damage:
+        reason = replay.damage[0].told(locale)
+    elif found:
+        reason = f"the journal begins at {locale.local(found[0].start):%Y-%m-%d %H:%M:%S}"
+    raise InputError(f"{locale.local(when):%Y-%m-%d %H:%M:%S} cannot be rebuilt: {reason}")
+
+
+def _subject(name: str, channels: Collection[Channel]) -> str | Channel:
+    wanted = name.strip().casefold()
+    actor, _, field = wanted.replace("-", "_").replace(" ", "_").rpartition(".")
+    own = ALIASES.get(field, field)
+    owner = ACTOR_OF.get(own) or (own in LABELS and LABELS[own][0])
+    if owner and actor in ("", owner):
+        return own
+    found = [channel for channel in channels if channel.answers_to(wanted)]
+    if len(found) > 1:
+        raise InputError(f"{name!r:.60} could be {' or '.join(map(str, found))}; say which")
+    if not found:
+        known = [*ACTOR_OF, *LABELS, *dict.fromkeys(channel.name for channel in channels)]
+        hint = nearest(wanted, known, cutoff=0.6) or f"; try one of {', '.join(known[:30])}"
+        raise InputError(f"there is nothing called {name!r:.60} to explain{hint}")
+    return found[0]

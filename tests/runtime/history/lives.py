@@ -1,0 +1,113 @@
+"""Generated lives, with restarts, kills, sleeps and changes of settings in them."""
+
+import io
+import json
+from contextlib import suppress
+from datetime import timedelta
+
+import trio
+from hypothesis import strategies as st
+
+import vagus
+from vagus.config import Setup, setup_of
+from vagus.history.export import Export
+from vagus.scenario import read_scenario
+from vagus.simulation import Simulation
+from vagus.testing import World
+
+SETTINGS = {"timezone": "Asia/Shanghai", "dlc": {"cards_dir": "bundled"}}
+CHANGES = [
+    {},
+    {"profile": "coder", "prompt": {"senses": False}},
+    {"profile": "companion", "language": "zh"},
+    {"hormone": {"error_cortisol": 0.3}, "disabled": ["face", "workspace_pulse"]},
+]
+SESSIONS = st.sampled_from([None, "a"])
+EVENTS = st.one_of(
+    st.builds(vagus.ToolResult, st.booleans(), SESSIONS),
+    st.builds(vagus.TurnEnd, st.integers(0, 5_000_000), SESSIONS),
+    st.builds(vagus.Usage, st.integers(10, 10**6), st.integers(0, 10), SESSIONS),
+    st.builds(vagus.UserMessage, st.sampled_from(["hello", "great job!", "you're useless"])),
+    st.builds(vagus.Outcome, st.booleans()),
+    st.sampled_from([vagus.Snooze(1_767_700_000), vagus.UrgeUndelivered()]),
+)
+CALLS = [
+    ("sense_face", {}),
+    ("sense_unresolved_weight", {"add": "the flaky test", "note": "again"}),
+    ("sense_unresolved_weight", {"resolve": "the flaky test"}),
+    ("dlc_execute", {"command": "/pet"}),
+    ("dlc_execute", {"command": "/market"}),
+    ("dlc_execute", {"command": "/use chestnut"}),
+    ("dlc_reset", {}),
+]
+SPANS = st.sampled_from([0, 0.001, 7.5, 120, 300, 1_234.567, 4 * 3_600, 15 * 3_600, 30 * 3_600])
+STEPS = st.one_of(
+    st.tuples(st.just("emit"), st.lists(EVENTS, min_size=1, max_size=4)),
+    st.tuples(st.just("emit"), st.just([vagus.ToolResult(False)] * 3)),
+    st.tuples(st.just("call"), st.sampled_from(CALLS)),
+    st.tuples(st.just("touch"), st.integers(1, 25)),
+    st.tuples(st.just("prompt"), st.none()),
+    st.tuples(st.sampled_from(["wait", "wait", "sleep"]), SPANS),
+)
+# Each opening: the time off before it, its settings, what happens, and whether it is killed.
+OPENINGS = st.tuples(
+    SPANS | st.just(50 * 3_600),
+    st.sampled_from([{}, {}, *CHANGES]),
+    st.lists(STEPS, min_size=2, max_size=10),
+    st.booleans(),
+)
+LIVES = st.lists(OPENINGS, min_size=2, max_size=4)
+
+
+async def live(openings, look=None):
+    """The world that is left. `look` gets each being just before its end."""
+    world = World("2026-01-05 09:00", config=vagus.Config(**SETTINGS))
+    for number, (off, changes, steps, killed) in enumerate(openings, 1):
+        await world.advance(seconds=off)
+        world._setup = setup_of(vagus.Config(**SETTINGS | changes))
+        async with world.open_being() as being:
+            for count, step in enumerate(steps):
+                await _take(world, being, *step)
+                if count == len(steps) // 2:
+                    await being._life.saver.save()
+            if look:
+                await look(world, being)
+            left = {path: data.copy() for path, data in world.store.files.items()}
+        if killed and number < len(openings):  # what closing wrote never reached the store
+            world.store.files = left
+    return world
+
+
+async def _take(world, being, kind, what):
+    if kind == "emit":
+        for event in what:
+            await being.emit(event)
+    elif kind == "call":
+        with suppress(vagus.InputError):  # nothing to resolve, or no such tool in these settings
+            await being.call(*what)
+    elif kind == "touch":
+        await world.touch(*(f"src/{number}.py" for number in range(what)))
+    elif kind == "prompt":
+        await being.prompt_line()
+    elif kind == "wait":
+        await world.advance(seconds=what)
+    else:
+        world.set_clock(world.now + timedelta(seconds=what))
+        await being.snapshot()
+
+
+def simulate(lines, store=None):
+    """The finished simulation of these lines."""
+    setup = Setup({"timezone": "UTC"})
+    simulation = Simulation(setup, None, store or vagus.MemoryStore(), (), lambda line: None)
+    text = "".join(f"{json.dumps(line)}\n" for line in lines)
+    trio.run(simulation.run, read_scenario(io.BytesIO(text.encode()), "life", setup.zone))
+    return simulation
+
+
+def exported(world):
+    return Export(world.store, world.now.timestamp())
+
+
+def journal_paths(store):
+    return sorted(path for path in store.files if path.startswith("journal/life-"))

@@ -1,0 +1,69 @@
+import math
+from itertools import pairwise
+
+import pytest
+import trio
+from hypothesis import Phase, given, settings
+
+import vagus
+from tests.runtime.history.lives import LIVES, exported, live, simulate
+from vagus.history.audit import audit, differences
+from vagus.history.journal import exact_states
+from vagus.history.quantities import ACTOR_OF
+
+
+@settings(max_examples=40, phases=[Phase.generate])
+@given(LIVES)
+def test_replay_arrives_at_the_stored_state(openings):
+    world = trio.run(live, openings)
+    found = audit(world.store, world._setup)
+    assert found.difference is None
+    assert found.confirmed
+    assert found.end == world.now
+    changes = sum(a[3] or a[1] != b[1] for a, b in pairwise(openings))
+    assert len(found.resumed) == changes
+
+
+@settings(max_examples=15, phases=[Phase.generate])
+@given(LIVES)
+def test_the_shares_add_up_to_what_the_being_reads_then_and_later(openings):
+    seen, killed = [], any(opening[3] for opening in openings)
+
+    async def look(world, being):
+        await world.advance(seconds=1)
+        now = (await being.snapshot()).as_dict()
+        channels = (await being.card().state())["ember"]["channels"]
+        values = now["hormone"] | now["affect_core"] | {"warmth": channels["warmth"]}
+        values |= {n: now["need_tension"][n]["saturation"] for n in ACTOR_OF.keys() - values.keys()}
+        seen.append((world.now, values))
+        await world.advance(seconds=1)
+        for at, then in seen[-1:] if killed else seen[-2:]:
+            for name in (*ACTOR_OF, "warmth"):
+                why = await being.why(name, at)
+                assert why.value == pytest.approx(then[name], abs=0.00051)
+                assert math.fsum(c.share for c in why.causes) == pytest.approx(why.value, abs=1e-9)
+        for name in ("cortisol", "valence", "connection", "warmth"):
+            why = await being.why(name)
+            shares = [cause.share for cause in why.causes]
+            assert math.fsum(shares) == pytest.approx(why.value, abs=1e-9)
+            assert shares == sorted(shares, key=abs, reverse=True)
+            # Only a kill can leave the journal and the state apart.
+            assert killed or not any("not hold" in cause.cause for cause in why.causes)
+
+    trio.run(live, openings, look)
+
+
+@settings(max_examples=30, phases=[Phase.generate])
+@given(LIVES)
+def test_simulating_the_exported_life_ends_in_the_same_state(openings):
+    lives = []
+
+    async def look(world, being):
+        lives.append(being._life)
+
+    world, store = trio.run(live, openings, look), vagus.MemoryStore()
+    again = simulate(exported(world).lines, store).life
+    assert again.organism.now == lives[-1].organism.now
+    ends = (exact_states(life.organism) for life in (again, lives[-1]))
+    assert list(differences("", *ends)) == []
+    assert audit(store, again.setup).confirmed
