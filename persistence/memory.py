@@ -85,6 +85,7 @@ class _Sieve:
     def __init__(self, wanted: str) -> None:
         word = max(WORD.findall(wanted), key=len, default="")
         self._needle, self._escaped = word.encode(), json.dumps(word)[1:-1].encode()
+        self._cased = word != word.upper()
         # Lowering bytes is much quicker than folding text, but knows only the ASCII letters.
         self._foreign = any(letter != letter.upper() for letter in word if not letter.isascii())
         self._sharp = SHARP_S if "ss" in f"s{word}s" else ()
@@ -93,10 +94,12 @@ class _Sieve:
         """Last first."""
         if not self._needle:
             return reversed(block.split(b"\n"))
-        lowered = block.lower()
-        if self._foreign or any(s[0] in lowered and s in lowered for s in self._sharp):
+        escapes = self._escaped != self._needle and _has(block, b"\\u")
+        lowered = block.lower() if self._cased or escapes else block
+        if self._foreign or any(_has(lowered, s) for s in self._sharp):
             return self._folded_lines(block)
-        spans = {span for n in {self._needle, self._escaped} for span in _lines_with(n, lowered)}
+        needles = (self._needle, self._escaped) if escapes else (self._needle,)
+        spans = {span for needle in needles for span in _lines_with(needle, lowered)}
         return (block[start:end] for start, end in sorted(spans, reverse=True))
 
     def _folded_lines(self, block: bytes) -> Iterator[bytes]:
@@ -105,6 +108,10 @@ class _Sieve:
             for line, text in zip(block.split(b"\n")[::-1], folded.split(b"\n")[::-1], strict=True):
                 if self._needle in text or b"\\u" in line:
                     yield line
+
+
+def _has(data: bytes, rare: bytes) -> bool:
+    return rare[0] in data and rare in data  # one byte is found many times faster than two
 
 
 def _lines_with(needle: bytes, data: bytes) -> Iterator[tuple[int, int]]:

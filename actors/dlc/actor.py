@@ -122,20 +122,23 @@ class Dlc(Rules[Deck, Deck, Any]):
                 commit = Commit(self.documents(after), created)
                 return Answer(Deck(state.tables | {card_id: after}), name, commit=commit)
         played = _play(table, request, now)
-        if played.state is table.state and (played.command is None or played.result.error):
-            return Answer(state, played)
+        result = played.result
+        if played.state is table.state and (played.command is None or result.error):
+            return Answer(state, result)
         backup: dict[str, Document] = {}
         if played.backup:
             table, _, backup = _backup(table, now)
         after = Table(table.game, played.state, now, table.backed_up)
         commit = Commit(self.documents(after), backup)
         if played.command:
-            commit.lines.append(memory.state_line(home, at, played))
+            commit.lines.append(memory.state_line(home, at, played.command, result))
         if table.game.card.remembers and (asked.get("command") or played.memories):
-            lines, slot = memory.exchange(home, at, asked.get("command", ""), played)
+            lines, slot = memory.exchange(
+                home, at, asked.get("command", ""), played.memories, result.text
+            )
             commit.lines.extend(lines)
             commit.slots.append(slot)
-        return Answer(Deck(state.tables | {card_id: after}), played, [_changes_of(played)], commit)
+        return Answer(Deck(state.tables | {card_id: after}), result, [_changes_of(played)], commit)
 
     def _load(self, state: Deck, cards: Mapping[str, Document], now: float) -> Answer[Deck]:
         """Puts exactly these cards in play. One that was in play before keeps its state."""

@@ -1,13 +1,13 @@
 """The lines that a card's memory gains. The store files them, and drops a day's repeats."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from vagus.actors.dlc.played import Played
+from vagus.actors.dlc.played import CommandResult
 from vagus.persistence.commit import Line, Slot
 from vagus.persistence.memory import CHATLOG, STATE_LOG, TIMELINE
 
@@ -34,21 +34,21 @@ def timeline_slot(
     return Slot(f"{home}/{TIMELINE}", {**entry, **(extras or {})}, "date_hour")
 
 
-def state_line(home: str, at: datetime, played: Played) -> Line:
-    result = played.result
+def state_line(home: str, at: datetime, command: str, result: CommandResult) -> Line:
     entry = {
         "ts": at.time().isoformat("seconds"),
-        "command": played.command,
+        "command": command,
         "diff": msgspec.to_builtins(result.state_diff),
         "flags": result.flags,
     }
     return Line(f"{home}/{STATE_LOG}/{at.date()}.jsonl", entry)
 
 
-def exchange(home: str, at: datetime, typed: str, played: Played) -> tuple[list[Line], Slot]:
+def exchange(
+    home: str, at: datetime, typed: str, memories: Sequence[str], text: str
+) -> tuple[list[Line], Slot]:
     """What is remembered of one command."""
-    text = played.result.text
-    said = [("user", typed), *(("memory", m) for m in played.memories), ("assistant", text)]
+    said = [("user", typed), *(("memory", m) for m in memories), ("assistant", text)]
     lines = [chat_line(home, at, role, content) for role, content in said if content]
     gist = " → ".join(filter(None, (typed[:SUMMARY_CHARS], text.partition("\n")[0])))
     return lines, timeline_slot(home, at, gist[:SUMMARY_CHARS])

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from vagus import arguments as takes
 from vagus.actors.dlc.actor import BACKUP_NAME, BACKUPS, Deck, Table, home_of
-from vagus.actors.dlc.game import CommandResult, OwnedItem, Played
+from vagus.actors.dlc.game import CommandResult, OwnedItem
 from vagus.bus import limits
 from vagus.bus.errors import CardError, InputError
 from vagus.bus.letters import Request
@@ -90,11 +90,11 @@ class Card:
             raise InputError(
                 f"execute: a parameter is longer than {limits.TEXT_CHARS:,} characters"
             )
-        return (await self._play("execute", command=asked.command, params=used)).result
+        return await self._play("execute", command=asked.command, params=used)
 
     async def apply_modifier(self, modifier_id: str, intensity: float = 1) -> CommandResult:
         asked = {"modifier_id": _text(modifier_id, "modifier_id"), "intensity": intensity}
-        return (await self._play("modify", **asked)).result
+        return await self._play("modify", **asked)
 
     async def narrate(self, narrative_id: str) -> str:
         """The card's text for an id from `dlc/change`, told in the present state; "" if none."""
@@ -120,7 +120,7 @@ class Card:
         await self._play("give", item=_text(item, "item"), quantity=-_quantity(quantity))
 
     async def use(self, item: str) -> CommandResult:
-        return (await self._play("use", item=_text(item, "item"))).result
+        return await self._play("use", item=_text(item, "item"))
 
     async def export_state(self) -> dict[str, Any]:
         return await self._look(lambda table, now: table.game.export(table.state, now))
@@ -166,10 +166,10 @@ class Card:
     def _backups(self) -> str:
         return f"{home_of(self.id)}/{BACKUPS}"
 
-    async def _play(self, action: str, **arguments: Any) -> Played:
+    async def _play(self, action: str, **arguments: Any) -> CommandResult:
         request = Request("dlc", action, {"card_id": self.id} | arguments)
-        played: Played = await self._portal.call(self._life.ask, request)
-        return played
+        result: CommandResult = await self._portal.call(self._life.ask, request)
+        return result
 
     async def _look(self, show: Callable[[Table, float], T]) -> T:
         def look(organism: Organism) -> T:
