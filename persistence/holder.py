@@ -15,6 +15,9 @@ def read_holder(state_dir: str | os.PathLike[str]) -> dict[str, object]:
     try:
         with open(os.path.join(state_dir, HOLDER_PATH), "rb") as file:
             note = json.load(file)
+        folder = os.stat(state_dir)
     except (OSError, ValueError):
         return {}
-    return note if isinstance(note, dict) else {}
+    # A copy of a held folder has the note too, which would lead commands to the original's being.
+    here = [folder.st_dev, folder.st_ino]
+    return note if isinstance(note, dict) and note.get("folder", here) == here else {}
