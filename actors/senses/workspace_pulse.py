@@ -65,7 +65,7 @@ class PulseReading(Reading, frozen=True):
 
 
 class StoredSample(Struct, omit_defaults=True):
-    t: Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+    t: Annotated[float, msgspec.Meta(ge=-1e13, le=1e15)]
     a: Unit
     q: float | None = None
     backfill: bool = False
