@@ -104,9 +104,34 @@ beginnings = st.sampled_from(
 )
 
 
+EVENTFUL = Life(
+    datetime(2026, 3, 8, 6, 10, 7, tzinfo=UTC),
+    "America/New_York",
+    [
+        (30, Touch(12)),
+        (50, Call("sense_unresolved_weight", {"add": "the flaky test"})),
+        *((400 + 20 * n, vagus.ToolResult(ok=False)) for n in range(9)),
+        (600, vagus.TurnEnd(900_000)),
+        (893, vagus.UserMessage("you broke it again")),  # on a mark
+        (1_500, Touch(60)),
+        (1_700, Call("dlc_execute", {"command": "/stoke"})),
+        (3_000, vagus.ToolResult(ok=True)),
+        (3_020, vagus.TurnEnd(40_000)),
+        (3_100, Touch(4)),
+    ],
+)
+
+
+def lives():
+    """Some hours of files, turns, messages and commands, which end with no turn open.
+
+    Hypothesis begins with the simplest life, so that one has something of everything.
+    """
+    return st.just(EVENTFUL) | random_lives()
+
+
 @st.composite
-def lives(draw):
-    """Some hours of files, turns, messages and commands, which end with no turn open."""
+def random_lives(draw):
     start, zone = draw(beginnings)
     moments, now = [], 0
     for pause, actions in draw(st.lists(st.tuples(pauses, episodes), min_size=4, max_size=8)):

@@ -24,7 +24,7 @@ from tests.promises.lives import (
 )
 
 
-async def outcome(life, profile, one_by_one):
+async def outcome(life, profile, one_by_one, topic="*"):
     """On real time a being meets its marks one by one. `World.advance` runs them in batches."""
     world = life.world(profile)
 
@@ -35,18 +35,21 @@ async def outcome(life, profile, one_by_one):
             await world.advance()
 
     life = life.plus([(life.length + HOUR, Look())])
-    async with world.open_being() as being, being.subscribe(buffer=100_000) as bus:
+    async with world.open_being() as being, being.subscribe(topic, buffer=100_000) as bus:
         await (live(world, being, life, walk) if one_by_one else live(world, being, life))
         return await exact(being), plain(bus.drain())
 
 
 @under_every_profile
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(life=lives(), seed=st.random_module())
 async def test_any_schedule_gives_the_same_state_and_the_same_messages(profile, life, seed):
     first = await outcome(life, profile, one_by_one=False)
-    assert await outcome(life, profile, one_by_one=False) == first
     assert await outcome(life, profile, one_by_one=True) == first
+    # With no reading to publish, an actor's view is worked out later, by those downstream.
+    second = await outcome(life, profile, one_by_one=False, topic="sense/face")
+    assert await outcome(life, profile, one_by_one=True, topic="sense/face") == second
+    assert second[0] == first[0]
 
 
 class Schedule(trio.abc.Instrument):
