@@ -1,6 +1,7 @@
 """Runs the real command in a real process."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -42,3 +43,9 @@ def running(workspace, *arguments):
             yield process
         finally:
             process.kill()
+
+
+def examples(page, language="python"):
+    """The code blocks of a page of the manual."""
+    text = (REPOSITORY / page).read_text("utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
