@@ -15,6 +15,7 @@ from vagus.bus.errors import LockedError
 from vagus.persistence.holder import HOLDER_PATH, read_holder
 
 LOCK_PATH = "journal/lock"
+CARD_LOCK = "state/.lock"  # in the folder of a card that is kept in place
 OWN_FOLDERS = ("sensory", "hormone", "cards", "journal")
 WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
@@ -27,6 +28,7 @@ class FileStore:
         self._prefix = f"{self.root}{os.sep}"
         self._lock: filelock.BaseFileLock | None = None
         self._mounts: dict[str, Path] = {}
+        self._guards: dict[Path, filelock.BaseFileLock] = {}
         self._unsynced: set[str] = set()
         self._syncing = threading.Lock()
         self._lock_inode = 0
@@ -42,13 +44,10 @@ class FileStore:
 
     def _take_lock(self) -> filelock.BaseFileLock:
         _make_folder(self.root / "journal")
-        lock = filelock.FileLock(self.root / LOCK_PATH, timeout=0, mode=0o600, thread_local=False)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
+        if not (lock := _try_lock(self.root / LOCK_PATH)):
             note = read_holder(self.root)
             who = f"process {note['pid']} ({note.get('program')})" if "pid" in note else "a process"
-            raise LockedError(f"{self.root} is held by {who}") from None
+            raise LockedError(f"{self.root} is held by {who}")
         self._lock_inode = os.stat(self.root / LOCK_PATH).st_ino
         return lock
 
@@ -72,7 +71,8 @@ class FileStore:
             with suppress(OSError):
                 self.delete(HOLDER_PATH)
             self._lock.release()
-            self._lock, self._mounts, self._how_to_reach = None, {}, {}
+            self._lock, self._how_to_reach = None, {}
+            self.mount({})
 
     @property
     def vanished(self) -> bool:
@@ -101,8 +101,21 @@ class FileStore:
         return list(self._mounts.values())
 
     def mount(self, folders: Mapping[str, Path]) -> None:
-        """Keeps the paths with each prefix in another folder, which they cannot leave."""
-        self._mounts = {prefix: folder.resolve() for prefix, folder in folders.items()}
+        """Keeps the paths with each prefix in another folder, which they cannot leave.
+
+        Raises `LockedError`, and mounts nothing new, if another being keeps a card there.
+        """
+        mounts = {prefix: folder.resolve() for prefix, folder in folders.items()}
+        for folder in set(mounts.values()) - self._guards.keys():
+            _make_folder((path := Path(_inside(folder, CARD_LOCK))).parent)
+            if not (lock := _try_lock(path)):
+                raise LockedError(
+                    f"the card {folder} is held by another being with in_place = true"
+                )
+            self._guards[folder] = lock
+        self._mounts = mounts
+        for folder in self._guards.keys() - mounts.values():
+            self._guards.pop(folder).release()
 
     def read(self, path: str, offset: int = 0) -> bytes | None:
         try:
@@ -157,10 +170,7 @@ class FileStore:
     def _locate(self, path: str) -> str:
         for prefix, folder in self._mounts.items():
             if path.startswith(prefix):
-                target = folder / path.removeprefix(prefix)
-                if not Path(os.path.realpath(target)).is_relative_to(folder):
-                    raise OSError(errno.EACCES, "a link leads out of the card", str(target))
-                return str(target)
+                return _inside(folder, path.removeprefix(prefix))
         return self._prefix + path
 
     def _check_held(self) -> None:
@@ -181,6 +191,21 @@ class FileStore:
             error.filename = error.filename or target
             raise
         return target
+
+
+def _try_lock(path: Path) -> filelock.BaseFileLock | None:
+    lock = filelock.FileLock(path, timeout=0, mode=0o600, thread_local=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        return None
+    return lock
+
+
+def _inside(card: Path, path: str) -> str:
+    if not Path(os.path.realpath(card / path)).is_relative_to(card):
+        raise OSError(errno.EACCES, "a link leads out of the card", str(card / path))
+    return str(card / path)
 
 
 def _append(target: str, data: bytes) -> None:

@@ -15,7 +15,7 @@ from vagus.config import Setup
 from vagus.persistence import documents
 from vagus.persistence.card_files import MANIFEST, find_cards, stamp_of
 from vagus.persistence.commit import Document
-from vagus.persistence.file_store import FileStore
+from vagus.persistence.file_store import CARD_LOCK, FileStore
 from vagus.persistence.segment import segments_left
 from vagus.persistence.store import Store
 from vagus.settings import nearest
@@ -139,8 +139,8 @@ class Shelf:
 
     def _mount(self, cards: dict[str, tuple[Path, Card]]) -> None:
         if isinstance(store := self._store, FileStore):
-            self._places |= self._places_of(cards)
-            store.mount(self._places)
+            store.mount(places := self._places | self._places_of(cards))
+            self._places = places
             note = {home: _way_to(path, store.root) for home, path in self._places.items()}
             if note != self._noted_places():
                 store.write(PLACES_NOTE, documents.encode(note))
@@ -197,4 +197,5 @@ def _stored_files(card_folder: Path) -> Iterator[Path]:
     for top in (card_folder / name for name in STORED_FOLDERS):
         for folder, _, names in () if top.is_symlink() else os.walk(top):
             files = (Path(folder, name) for name in names)
+            files = (file for file in files if file != card_folder / CARD_LOCK)
             yield from (file for file in files if file.is_file() and not file.is_symlink())

@@ -99,5 +99,7 @@ def store_with(files):
 def files_under(folder):
     """Every file but the lock and the notes on who holds it."""
     files = (file for file in folder.rglob("*") if file.is_file())
-    kept = (file for file in files if file.name not in ("lock", "holder.json", ".gitignore"))
+    kept = (
+        file for file in files if file.name not in ("lock", ".lock", "holder.json", ".gitignore")
+    )
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in kept}

@@ -87,9 +87,12 @@ def test_only_the_owner_can_read(files):
 def test_a_link_does_not_lead_out_of_a_mounted_card(files, tmp_path):
     (card := tmp_path / "card").mkdir()
     (card / "state").symlink_to(tmp_path)
+    with pytest.raises(OSError, match="leads out of the card"):
+        files.mount({"cards/x/": card})
+    (card / "state").rename(card / "MEMORY")
     files.mount({"cards/x/": card})
     with pytest.raises(OSError, match="leads out of the card"):
-        files.write("cards/x/state/a.json", b"{}")
+        files.write("cards/x/MEMORY/a.jsonl", b"{}")
 
 
 @posix_only

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from bench.soak import tally
 from tests.promises.lives import under_every_profile
 from tests.support import running, vagus
 from vagus import Config, LockedError, open_being
@@ -46,3 +47,17 @@ async def test_a_store_in_memory_has_one_writer_too(profile):
         with pytest.raises(LockedError, match="held by another being"):
             async with world.open_being():
                 pass
+
+
+@under_every_profile
+async def test_a_card_in_place_has_one_writer_whatever_the_state_folder(tmp_path, profile):
+    first, second = (
+        Config(profile=profile, state_dir=name, dlc={"in_place": True}) for name in ("a", "b")
+    )
+    async with open_being(tally.furnish(tmp_path), config=first) as being:
+        with pytest.raises(LockedError, match="tally is held by another being"):
+            async with open_being(tmp_path, config=second):
+                pass
+        await tally.take(being, 0)
+    async with open_being(tmp_path, config=second) as being:
+        assert (await tally.marks_in_state(being))["left"] == 1

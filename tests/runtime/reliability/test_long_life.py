@@ -1,4 +1,4 @@
-"""The quick form of the simulated year: what a being keeps stops growing with the journal's days."""
+"""The quick form of the simulated year: past the journal's days, a being stops growing."""
 
 from bench.soak import year
 
