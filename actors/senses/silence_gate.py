@@ -85,6 +85,7 @@ class Gate(Struct, frozen=True):
     time: Time
     last_dialogue: float | None
     state: GateState
+    now: float
 
 
 class GateInputs(Struct, frozen=True):
@@ -116,6 +117,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     state_type = GateState
     instants = ("first_start", "last_urge", "snoozed_until")
     settings: GateSettings
+    _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
 
     def start(self, now: float) -> GateState:
         return GateState(now)
@@ -178,6 +180,14 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return not s.morning_spread or local >= self._opening(state, day)
 
     def _next_polite(self, state: GateState, since: float) -> datetime | None:
+        # The answer is the same all night, and is wanted on every tick.
+        known_state, known_since, known_until, polite = self._last_search
+        if state is not known_state or not known_since <= since <= known_until:
+            polite = self._first_polite(state, since)
+            self._last_search = state, since, polite.timestamp() if polite else since, polite
+        return polite
+
+    def _first_polite(self, state: GateState, since: float) -> datetime | None:
         local = self.locale.local(since)
         if self._is_polite(state, local):
             return local
@@ -195,7 +205,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         pulse, clock, needs, expression, _ = seen
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
         decision = verdict(pulse.activity, clock.is_late_night, initiative, quiet)
-        return Gate(decision, initiative, pulse.activity, clock, needs.last_dialogue, state)
+        return Gate(decision, initiative, pulse.activity, clock, needs.last_dialogue, state, now)
 
     def reading(self, view: Gate) -> GateReading:
         should_speak, confidence, reason = view.verdict
@@ -213,8 +223,8 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def stamp(self, reading: GateReading, view: Gate, at: datetime) -> GateReading:
         rested, earliest = self._rested_at(view.state, view.last_dialogue), None
         if rested is not None:
-            overdue = rested < at.timestamp() and not self._is_polite(view.state, at)
-            earliest = self._next_polite(view.state, at.timestamp() if overdue else rested)
+            overdue = rested < view.now and not self._is_polite(view.state, at)
+            earliest = self._next_polite(view.state, view.now if overdue else rested)
         return replace(reading, scanned_at=at, next_urge_not_before=earliest)
 
     def baseline(self, view: Gate) -> dict[str, Any]:
