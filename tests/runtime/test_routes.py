@@ -10,7 +10,7 @@ from collections import defaultdict
 import pytest
 
 import vagus
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, examples
 from vagus.actors.wiring import ACTORS, WIRING, Wire
 from vagus.routes import ROUTES, Routes
 from vagus.testing import World
@@ -99,55 +99,18 @@ def test_a_route_that_leads_upwards_is_refused(wiring):
         Routes(wiring)
 
 
-NEW_SENSE = """
-import attrs
-from msgspec import Struct
-
-from vagus.actors.locale import Phrase
-from vagus.actors.rules import Reading, Rules
-from vagus.actors.settings import Period, Share
-
-@attrs.frozen
-class ThirstSettings:
-    period: Period = 600
-    gain: Share = 0.1
-
-class ThirstState(Struct, frozen=True):
-    level: float = 0.0
-
-class ThirstReading(Reading, frozen=True):
-    level: float
-
-class Thirst(Rules):
-    name, about = "thirst", Phrase("How dry it feels.", "有多渴。")
-    settings_type, state_type = ThirstSettings, ThirstState
-
-    def tick(self, state, now, seen):
-        return ThirstState(state.level + self.settings.gain * seen[0].arousal), ()
-
-    def view(self, state, now, seen):
-        return state
-
-    def reading(self, view):
-        return ThirstReading(round(view.level, 3))
-
-    def baseline(self, view):
-        return {"level": 0}
-
-    def drift(self, view):
-        return view.level
-"""
 ITS_LIFE = """
 import json, trio, vagus
 
 async def main():
-    world = vagus.testing.World(config=vagus.Config(thirst={"gain": 0.2}))
-    async with world.open_being() as being, being.subscribe("sense/thirst") as bus:
-        await world.advance(minutes=20)
-        published = [message.reading.level for message in bus.drain()]
+    world = vagus.testing.World(config=vagus.Config(echo={"tau": 10}))
+    async with world.open_being() as being, being.subscribe("sense/echo") as bus:
+        await being.emit(vagus.UserMessage("hello"))
+        await world.advance(minutes=10)
+        published = [message.reading.loudness for message in bus.drain()]
     async with world.open_being() as being:
-        tool, now = await being.call("sense_thirst"), await being.snapshot()
-    print(json.dumps([published, tool["drift"], now.thirst.level]))
+        tool, now = await being.call("sense_echo"), await being.snapshot()
+    print(json.dumps([published, tool["drift"], now.echo.loudness]))
 
 trio.run(main)
 """
@@ -157,12 +120,11 @@ def test_a_new_sense_is_one_file_and_one_line_of_wiring(tmp_path):
     package = shutil.copytree(REPOSITORY / "runtime", tmp_path / "vagus")
     for folder in ("actors", "bus", "persistence"):
         shutil.copytree(REPOSITORY / folder, package / folder)
-    (package / "actors/senses/thirst.py").write_text(NEW_SENSE, "utf-8")
+    sense, wire = examples("docs/architecture.md")
+    (package / "actors/senses/echo.py").write_text(sense, "utf-8")
     wiring = package / "actors/wiring.py"
-    wired = wiring.read_text("utf-8").replace(
-        "    Wire(Dlc", "    Wire(Thirst, sees=(Affect,)),\n    Wire(Dlc"
-    )
-    wiring.write_text(f"from vagus.actors.senses.thirst import Thirst\n{wired}", "utf-8")
+    wired = wiring.read_text("utf-8").replace("    Wire(Dlc", f"    {wire}    Wire(Dlc")
+    wiring.write_text(f"from vagus.actors.senses.echo import Echo\n{wired}", "utf-8")
     done = subprocess.run(
         [sys.executable, "-c", ITS_LIFE],
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
@@ -171,4 +133,4 @@ def test_a_new_sense_is_one_file_and_one_line_of_wiring(tmp_path):
         timeout=120,
     )
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == [[0.07, 0.14], 0.14, 0.14]
+    assert json.loads(done.stdout) == [[1.0, 0.607, 0.368], 0.368, 0.368]
