@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from vagus.actors.wiring import ACTORS
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.persistence.text import check_storable
@@ -42,6 +43,24 @@ class RecallArguments(CardArguments):
     start: Annotated[Name | None, Meta(description="The first day, as YYYY-MM-DD.")] = None
     end: Annotated[Name | None, Meta(description="The last day, as YYYY-MM-DD.")] = None
     limit: Annotated[int, Meta(ge=1, le=MOST_RECALLED)] | None = None
+
+
+TOOLS: dict[str, type[Struct]] = {
+    **{f"sense_{name}": NoArguments for name in (*ACTORS, "summary") if name != "dlc"},
+    "sense_unresolved_weight": UnresolvedArguments,
+    "dlc_execute": ExecuteArguments,
+    "dlc_get_state": CardArguments,
+    "dlc_reset": CardArguments,
+    "dlc_recall": RecallArguments,
+}
+
+
+def check_call(tool: str, arguments: object) -> None:
+    """Refuses a call that no being would take, so that none need be opened for it."""
+    if tool not in TOOLS:
+        hint = nearest(tool, TOOLS, cutoff=0.75) or f"; the tools are {', '.join(TOOLS)}"
+        raise InputError(f"there is no tool {tool!r:.60}{hint}")
+    checked(arguments, TOOLS[tool], tool)
 
 
 def checked(arguments: object, kind: type[T], place: str) -> T:

@@ -109,7 +109,7 @@ def setup_of(config: Config | Setup | StrPath | None) -> Setup:
         return config._setup
     if not isinstance(config, str | os.PathLike):
         raise InputError(f"config must be a vagus.Config or a path, not {type(config).__name__}")
-    path = Path(config).expanduser()
+    path = Path(os.path.expanduser(config))
     try:
         given = tomllib.loads(read_text(path, limits.SETTINGS_BYTES))
     except tomllib.TOMLDecodeError as error:
@@ -126,7 +126,7 @@ def resolve(
     if not isinstance(workspace, str | os.PathLike | None):
         raise InputError(f"workspace must be a path, not {type(workspace).__name__}")
     named = workspace or os.environ.get("SENSORIUM_WORKSPACE")
-    folder = Path(named or ".").expanduser().absolute()
+    folder = Path(os.path.expanduser(named or ".")).absolute()
     if config is None and os.path.isfile(folder / FILE_NAME):
         config = folder / FILE_NAME
     setup = setup_of(config).with_environment()
@@ -154,7 +154,10 @@ def zone_named(name: str, place: str) -> tzinfo:
         known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
     if name.lower() in known:
         return zoneinfo.ZoneInfo(known[name.lower()])
-    hint = settings.nearest(name, known.values(), cutoff=0.6)
+    city = f"/{name.lower().replace(' ', '_')}"
+    by_city = sorted(zone for lower, zone in known.items() if lower.endswith(city))
+    hint = settings.nearest(name, by_city) or settings.nearest(name, known.values(), cutoff=0.8)
+    hint = hint or ", such as Asia/Shanghai or UTC"
     raise InputError(f"{place}: {name!r:.60} is not an IANA time zone{hint}")
 
 

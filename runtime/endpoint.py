@@ -21,6 +21,7 @@ from vagus.bus.errors import ClosedError, InputError, VagusError
 from vagus.life import Life
 from vagus.operations import perform
 from vagus.persistence.file_store import FileStore
+from vagus.persistence.text import well_formed
 from vagus.portal import DIRECT
 from vagus.wire import BROKEN, GREETING, Wire
 
@@ -135,7 +136,7 @@ class Endpoint:
 
 
 def _refusal(error: VagusError) -> dict[str, Any]:
-    return {"error": str(error), "kind": type(error).__name__}
+    return {"error": well_formed(str(error)), "kind": type(error).__name__}
 
 
 def _bind(address: str) -> socket.socket:

@@ -1,6 +1,7 @@
 """The tasks that a being on real time runs besides its actors."""
 
 import logging
+import time
 from collections.abc import Awaitable, Callable
 
 import trio
@@ -10,6 +11,8 @@ from vagus.bus.letters import Request
 from vagus.bus.publications import Fault
 from vagus.cards.shelf import Shelf
 from vagus.life import Life
+from vagus.persistence.commit import Document
+from vagus.persistence.text import well_formed
 from vagus.saver import in_thread
 from vagus.timers import mark_after
 from vagus.workspace.real import RealWorkspace
@@ -21,7 +24,7 @@ log = logging.getLogger("vagus")
 
 def report(life: Life, source: str, error: object) -> None:
     log.warning("%s: %s", source, error)
-    life.organism.publish(Fault(source=source, error=str(error)))
+    life.organism.publish(Fault(source=source, error=well_formed(str(error))))
 
 
 async def repeat(life: Life, source: str, errand: Callable[[], Awaitable[None]]) -> None:
@@ -54,15 +57,19 @@ class Lookout:
     async def look(self) -> None:
         life, workspace = self._life, self._workspace
         await workspace.keep_watching(retry=False)
-        if workspace.watcher.failure and workspace.watcher.failure != self._failure:
-            self._failure = workspace.watcher.failure
-            report(life, "watcher", f"{self._failure}; the pulse goes on by scanning")
-            await self._follow_news()
+        if (failure := workspace.watcher.failure) != self._failure:
+            self._failure = failure
+            if failure:
+                await self._follow_news()  # so that the pulse's notes say it too
+                report(life, "watcher", f"{failure}; the pulse goes on by scanning")
         mark = mark_after(life.clock(), self._settings.period)
         lead = min(1 + 2 * workspace.scan_seconds, self._settings.period / 2)
         wait = mark - life.clock() - (0 if mark == self._scanned_for else lead)
-        with trio.move_on_after(min(LONGEST_SLEEP, max(0.001, wait))):
+        wait = min(wait, LONGEST_SLEEP, workspace.next_glance - trio.current_time())
+        with trio.move_on_after(max(0.001, wait)):
             await workspace.news.wait()
+        if trio.current_time() >= workspace.next_glance:
+            await workspace.glance()
         if mark != self._scanned_for and mark - life.clock() <= lead:
             self._scanned_for = mark
             await life.look_again()
@@ -79,9 +86,11 @@ class Lookout:
 
 
 async def reload_cards(life: Life, shelf: Shelf) -> None:
-    started = trio.current_time()
-    cards, problems = await in_thread(life.store, lambda: shelf.changes(life.organism.now))
-    took = trio.current_time() - started
+    def look() -> tuple[dict[str, Document] | None, list[str], float]:
+        started = time.thread_time()
+        return *shelf.changes(life.organism.now), time.thread_time() - started
+
+    cards, problems, cost = await in_thread(life.store, look)
     for problem in problems:
         report(life, "dlc", problem)
     if cards is not None:
@@ -90,4 +99,6 @@ async def reload_cards(life: Life, shelf: Shelf) -> None:
         except VagusError:
             shelf.forget()
             raise
-    await trio.sleep(min(LONGEST_SLEEP, max(CARD_POLL, 200 * took)))
+        await life.saver.save()  # a card that comes back is read from its files
+    being_edited = cards is not None or problems
+    await trio.sleep(CARD_POLL if being_edited else min(10.0, max(CARD_POLL, 200 * cost)))

@@ -41,7 +41,7 @@ class Intake:
 
     def letters(self, event: object) -> list[Letter]:
         if isinstance(event, UserMessage):
-            return self.message(event, self._tone(event.text) if event.source == "user" else None)
+            return self.message(event, self._tone(event.text) if _is_human(event) else None)
         if isinstance(event, Snooze):
             until = event.until
             instant = self._locale.instant(until) if isinstance(until, datetime) else until
@@ -51,7 +51,7 @@ class Intake:
         return [event]
 
     def message(self, message: UserMessage, tone: str | None) -> list[Letter]:
-        if message.source != "user":
+        if not _is_human(message):
             return []
         heard = HumanMessage("praise" if tone == "praise" else "blame" if tone == "blame" else None)
         return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
@@ -76,3 +76,7 @@ class Intake:
             return Path(os.path.realpath(self._workspace / cwd)).is_relative_to(self._workspace)
         except (ValueError, TypeError):
             return False  # not a path, so not one of the workspace's
+
+
+def _is_human(message: UserMessage) -> bool:
+    return message.source.strip().lower() == "user"

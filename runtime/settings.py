@@ -14,6 +14,7 @@ from vagus.actors.prompt_line import PromptSettings
 from vagus.actors.settings import Within
 from vagus.actors.wiring import ACTORS
 from vagus.bus.errors import InputError
+from vagus.persistence.text import well_formed
 
 
 @attrs.frozen
@@ -60,6 +61,7 @@ def check(given: Mapping[str, Any], origin: str) -> Settings:
         name: _table(given.get(name, {}), kind, f"{name}.", problems)
         for name, kind in TABLES.items()
     }
+    general = attrs.evolve(general, disabled=tuple(name.lower() for name in general.disabled))
     for name in general.disabled:
         if name not in ACTORS:
             problems.append(f"disabled: there is no actor {name!r}{nearest(name, ACTORS)}")
@@ -80,7 +82,8 @@ def _table(given: object, kind: type, prefix: str, problems: list[str]) -> Any:
     keys = attrs.fields_dict(kind)
     for key in sorted(given.keys() - keys.keys(), key=str):
         known = [*keys, *(() if prefix else TABLES)]
-        problems.append(f"unknown key {prefix}{key}{nearest(str(key), known)}")
+        hint = _home_of(key) or nearest(str(key), known)
+        problems.append(f"unknown key {prefix}{key!s:.100}{hint}")
     try:
         return _converter().structure(given, kind) if given else _defaults(kind)
     except cattrs.ClassValidationError as errors:
@@ -88,6 +91,14 @@ def _table(given: object, kind: type, prefix: str, problems: list[str]) -> Any:
             cause, _, path = message.rpartition(" @ .")
             problems.append(f"{prefix}{path} {cause}")
         return _defaults(kind)
+
+
+def _home_of(key: str) -> str:
+    """A line added at the end of a TOML file lands in the last table, whatever it was meant for."""
+    if key in attrs.fields_dict(GeneralSettings):
+        return " (it belongs above the first table)"
+    homes = [name for name, kind in TABLES.items() if key in attrs.fields_dict(kind)]
+    return f" (it belongs in [{homes[0]}])" if len(homes) == 1 else ""
 
 
 @cache
@@ -113,7 +124,12 @@ def _structure_value(value: object, kind: Any) -> object:
         if (fitted := _fit(value, choice)) is not NotImplemented:
             return fitted
     wanted = " or ".join(_describe(choice) for choice in choices if choice is not type(None))
-    raise ValueError(f"must be {wanted}, not {value!r:.60}")
+    raise ValueError(f"must be {wanted}, not {_shown(value)}")
+
+
+def _shown(value: object) -> str:
+    huge = isinstance(value, int) and value.bit_length() > 200  # which may refuse to be printed
+    return "so large a number" if huge else f"{value!r:.60}"
 
 
 def _is_union(kind: Any) -> bool:
@@ -123,9 +139,9 @@ def _is_union(kind: Any) -> bool:
 def _fit(value: object, kind: Any) -> object:
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Literal:
-        fits = isinstance(value, str) and (value := value.lower()) in arguments
+        fits = isinstance(value, str) and (value := value.strip().lower()) in arguments
     elif origin is tuple:
-        fits = isinstance(value, list | tuple) and all(type(item) is str for item in value)
+        fits = isinstance(value, list | tuple) and all(map(_is_text, value))
         value = tuple(value) if fits else value  # type: ignore[arg-type]
     elif origin is Annotated:
         number, (low, high) = arguments
@@ -134,8 +150,12 @@ def _fit(value: object, kind: Any) -> object:
         fits = math.isclose(number(value), value, rel_tol=0)  # type: ignore[arg-type]
         value = number(value)
     else:
-        fits = type(value) is kind and "\0" not in str(value)
+        fits = _is_text(value) if kind is str else type(value) is kind
     return value if fits else NotImplemented
+
+
+def _is_text(value: object) -> bool:
+    return type(value) is str and "\0" not in value and value == well_formed(value)
 
 
 def _describe(kind: Any) -> str:

@@ -1,5 +1,6 @@
 import click
 
+from vagus.arguments import check_call
 from vagus.cli.options import ask, json_flag, place_options, print_json
 from vagus.persistence.text import parse_json
 
@@ -13,5 +14,6 @@ def command(
     tool: str, arguments: str, workspace: str | None, config: str | None, as_json: bool
 ) -> None:
     """Call a tool, and print its JSON result."""
-    given = parse_json(arguments, "the arguments")
-    print_json(ask(workspace, config, "call", tool=ascii(tool)[1:-1], arguments=given))
+    given = parse_json(arguments.strip() or "{}", "the arguments")
+    check_call(tool, given)
+    print_json(ask(workspace, config, "call", tool=tool, arguments=given))

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
@@ -28,6 +29,15 @@ class Commands(click.Group):
         command: click.Command = import_module(f"vagus.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            close = get_close_matches(args[0].lower(), COMMANDS, n=1)
+            hint = f"did you mean {close[0]}?" if close else "vagus --help lists them"
+            ctx.fail(f"there is no command {args[0]!r:.60} ({hint})")
+        return super().resolve_command(ctx, args)
+
 
 class Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -46,7 +56,7 @@ def complain(message: object) -> None:
 
 def run(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     logging.getLogger("vagus").addHandler(Warnings(logging.WARNING))
     try:
         status = vagus.main(arguments or ["--help"], "vagus", standalone_mode=False)
@@ -55,6 +65,10 @@ def run(arguments: Sequence[str]) -> int:
         complain(error.format_message())
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
+        return 130
+    except BaseExceptionGroup as errors:  # Ctrl-C may land in any of trio's tasks
+        if errors.subgroup(KeyboardInterrupt) is None:
+            raise
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit

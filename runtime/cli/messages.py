@@ -8,7 +8,7 @@ GISTS = {
     "workspace_pulse": "activity {activity_level:.2f}, quiet {quiet_minutes:,.0f} min,"
     " files {file_count:,}",
     "time_sense": "{local_time} {timezone}, {day_phase}",
-    "affect_core": "{label}: valence {valence:+.2f}, arousal {arousal:.2f},"
+    "affect_core": "{label}: valence {valence:+z.2f}, arousal {arousal:.2f},"
     " dominance {dominance:.2f}",
     "need_tension": "connection {connection[saturation]:.2f},"
     " stimulation {stimulation[saturation]:.2f}, resolution {resolution[saturation]:.2f}",
@@ -29,7 +29,8 @@ def one_line(text: object) -> str:
 
 
 def gist(actor: str, reading: dict[str, Any]) -> str:
-    return one_line(GISTS[actor].format_map(reading) if actor in GISTS else reading)
+    line = one_line(GISTS[actor].format_map(reading) if actor in GISTS else reading)
+    return f"{line} (truncated)" if reading.get("truncated") else line
 
 
 def describe(message: dict[str, Any]) -> str:

@@ -12,7 +12,10 @@ import msgspec
 import trio
 
 from vagus import access
+from vagus.bus.subscriptions import Bus
 from vagus.config import FILE_NAME, Setup, resolve
+from vagus.loading import make_actors
+from vagus.organism import EVENT_TOPICS
 
 F = TypeVar("F", bound=Callable[..., Any])
 # JSON escapes the lower control characters itself. A terminal obeys these too.
@@ -37,7 +40,12 @@ def ask(workspace: str | None, config: str | None, operation: str, **arguments: 
 
 
 def split_topics(topics: str | None) -> list[str]:
-    return [topic.strip().lower() for topic in (topics or "").split(",") if topic.strip()]
+    """An unknown one is refused here, before any state is touched."""
+    patterns = [topic.strip().lower() for topic in (topics or "").split(",") if topic.strip()]
+    if patterns:
+        own = (rules.topic for rules in make_actors(Setup({"timezone": "UTC"})))
+        Bus([*filter(None, own), *EVENT_TOPICS]).match(patterns)
+    return patterns
 
 
 def json_text(value: object, indent: int | None = None) -> str:

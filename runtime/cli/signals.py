@@ -1,6 +1,7 @@
-"""Lets Ctrl-C and SIGTERM end a long-running command in good order."""
+"""Lets Ctrl-C, SIGTERM and a closed terminal end a long-running command in good order."""
 
 import signal
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ def run_until_stopped(function: Callable[..., Awaitable[object]], *arguments: An
     """A signal cancels the function, so its being saves its state. Errors arrive as themselves."""
 
     async def main() -> Exception | None:
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with trio.open_signal_receiver(*_stopping_signals()) as signals:
             async with trio.open_nursery() as nursery:
 
                 async def stop_on_signal() -> None:
@@ -29,3 +30,10 @@ def run_until_stopped(function: Callable[..., Awaitable[object]], *arguments: An
 
     if error := trio.run(main):
         raise error
+
+
+def _stopping_signals() -> list[signal.Signals]:
+    found = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        found.append(signal.SIGHUP)
+    return found

@@ -35,7 +35,7 @@ def command(workspace: str | None, config: str | None, as_json: bool) -> None:
 def bar(value: float, low: float = 0.0, note: str = "") -> Text:
     filled = round((value - low) / (1 - low) * BAR)
     return Text.assemble(
-        ("█" * filled, "cyan"), ("░" * (BAR - filled), "dim"), f" {value:5.2f}  {note}".rstrip()
+        ("█" * filled, "cyan"), ("░" * (BAR - filled), "dim"), f" {value:z5.2f}  {note}".rstrip()
     )
 
 

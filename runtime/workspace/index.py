@@ -3,10 +3,12 @@
 It reads names, sizes and mtimes, follows no link, and blocks, so it is used from a thread.
 """
 
+import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from heapq import nlargest
 from pathlib import Path
+from stat import S_ISDIR
 
 from msgspec import Struct
 
@@ -27,11 +29,14 @@ class Folder(Struct, gc=False):
     older: float | None  # the newest mtime among the other files
     touched: float  # the newest mtime of anything in it, itself included
     subfolders: tuple[str, ...]
+    stamp: int  # changes when an entry is added, removed or renamed
+    readable: bool
 
 
 class Index:
     def __init__(self, root: Path, own: Callable[[], Iterable[Path]]) -> None:
         self.root = root
+        self._prefix = os.path.join(root, "")
         self._own = own
         self._ignoring = Ignoring(root, ())
         self._folders: dict[str, Folder] = {}  # by relative path with a slash; the root is ""
@@ -45,8 +50,9 @@ class Index:
 
     def scan(self, folders: Iterable[str], since: float, now: float, check: Check) -> None:
         """Reads these folders again, and every folder that is new beneath them."""
-        waiting = [path for path in folders if path in self._folders or not path]
-        for path in waiting:  # breadth first, so that a truncated scan keeps the top
+        # Subfolders come before their parents, which may then drop them.
+        waiting = sorted((p for p in folders if p in self._folders or not p), reverse=True)
+        for path in waiting:  # new ones breadth first, so that a truncated scan keeps the top
             before = self._folders.pop(path, None)
             self._file_count -= before.file_count if before else 0
             if (
@@ -70,11 +76,15 @@ class Index:
     def _read(self, path: str, since: float, now: float, check: Check) -> Folder:
         subfolders: list[str] = []
         changed, count, older, touched = [], 0, None, 0.0
-        room, skips = limits.WORKSPACE_FILES - self._file_count, self._ignoring.skips
+        room, ignoring = limits.WORKSPACE_FILES - self._file_count, self._ignoring
         check()
+        stamp, readable = 0, True
         try:
-            touched = os.stat(self.root / path).st_mtime
-            with os.scandir(self.root / path) as entries:
+            own = os.lstat(self._place(path))
+            stamp, touched = _stamp_of(own), own.st_mtime
+            if not S_ISDIR(own.st_mode):  # a link has taken its place since it was listed
+                raise NotADirectoryError
+            with os.scandir(self._place(path)) as entries:
                 for number, entry in enumerate(entries, 1):
                     if not number % 512:
                         check()
@@ -82,9 +92,9 @@ class Index:
                         self._truncated = True
                         break
                     if entry.is_dir(follow_symlinks=False):
-                        if not skips(subfolder := f"{path}{entry.name}/", entry.name):
-                            subfolders.append(subfolder)
-                    elif status := _file_status(entry, skips, path):
+                        if not ignoring.skips_folder(path, entry.name):
+                            subfolders.append(f"{path}{entry.name}/")
+                    elif status := _file_status(entry, ignoring, path):
                         count += 1
                         mtime = round(status.st_mtime, 3)
                         if mtime <= since:
@@ -92,10 +102,32 @@ class Index:
                         elif mtime <= now + DAY:  # a later one is seen again before it counts
                             changed.append((entry.name, status.st_size, mtime))
         except OSError:
-            pass  # unreadable, or gone since it was listed
+            readable = False  # or gone since it was listed
         times = (touched, older or 0.0, *(mtime for _, _, mtime in changed))
         touched = max((mtime for mtime in times if mtime <= now + 60), default=0.0)
-        return Folder(count, tuple(changed), older, touched, tuple(subfolders))
+        return Folder(count, tuple(changed), older, touched, tuple(subfolders), stamp, readable)
+
+    def _place(self, path: str) -> str:
+        return self._prefix + path[:-1]  # with its slash, a link would be followed
+
+    def stirred(self, watched: Container[str], check: Check) -> set[str]:
+        """The other folders whose entries have changed. It costs one `stat` a folder."""
+        found = set()
+        for number, (path, folder) in enumerate(self._folders.items()):
+            if not number % 512:
+                check()
+            if path not in watched:
+                try:
+                    stamp = _stamp_of(os.lstat(self._place(path)))
+                except OSError:
+                    stamp = 0
+                if stamp != folder.stamp:
+                    found.add(path)
+        return found
+
+    @property
+    def folder_count(self) -> int:
+        return len(self._folders)
 
     def files(self, since: float, now: float, settings: PulseSettings, watched: bool) -> Files:
         changed, olders = [], []
@@ -115,18 +147,21 @@ class Index:
 
     def liveliest(self) -> list[str]:
         """The folders most worth watching: the root, and those touched last."""
-        named = [path for path in self._folders if path and path == well_formed(path)]
-        return [
-            "",
-            *nlargest(limits.WATCHED_FOLDERS - 1, named, lambda p: self._folders[p].touched),
-        ]
+        touched = {
+            path: folder.touched if path else math.inf
+            for path, folder in self._folders.items()
+            if folder.readable and (path.isascii() or path == well_formed(path))
+        }
+        return nlargest(limits.WATCHED_FOLDERS, touched, touched.__getitem__)
 
 
-def _file_status(
-    entry: os.DirEntry[str], skips: Callable[[str, str], bool], folder: str
-) -> os.stat_result | None:
+def _stamp_of(status: os.stat_result) -> int:
+    return hash((status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def _file_status(entry: os.DirEntry[str], ignoring: Ignoring, folder: str) -> os.stat_result | None:
     try:
-        if entry.is_file(follow_symlinks=False) and not skips(folder + entry.name, ""):
+        if entry.is_file(follow_symlinks=False) and not ignoring.skips_file(folder, entry.name):
             return entry.stat(follow_symlinks=False)
     except OSError:
         pass  # gone since it was listed

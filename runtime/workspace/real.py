@@ -1,5 +1,10 @@
-"""A workspace on disk: scanned whole before each sample, and watched in between."""
+"""A workspace on disk: scanned whole before each sample, and watched in between.
 
+The folders that have no watch get a glance instead, which sees files come and go but not edits.
+"""
+
+import math
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -7,9 +12,12 @@ import trio
 
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus.letters import Files
-from vagus.threads import SCANNERS
+from vagus.threads import SCANNERS, check_cancelled
 from vagus.workspace.index import Index
 from vagus.workspace.watcher import Watcher
+
+SHORTEST_GLANCE_PERIOD = 1.5
+GLANCE_SHARE = 0.004  # of one core
 
 
 class RealWorkspace:
@@ -26,6 +34,7 @@ class RealWorkspace:
         self._changed: set[str] = set()
         self._rules_changed = False
         self._liveliest: list[str] = []
+        self._next_glance = 0.0
 
     def is_stale(self, now: float, settings: PulseSettings) -> bool:
         return self._surveyed_at is None or abs(now - self._surveyed_at) > settings.period
@@ -50,6 +59,30 @@ class RealWorkspace:
         if retry if watcher.failure else watcher.folders != set(self._liveliest):
             await watcher.watch(self._liveliest)
 
+    @property
+    def next_glance(self) -> float:
+        """On trio's clock. Never, while every folder is watched."""
+        covered = len(self._watched) >= self._index.folder_count
+        return math.inf if covered else self._next_glance
+
+    async def glance(self) -> None:
+        """Makes news of the changed folders among those that are not watched."""
+
+        def look() -> tuple[set[str], float]:
+            started = time.thread_time()
+            found = self._index.stirred(self._watched, check_cancelled)
+            return found, time.thread_time() - started
+
+        async with self._scanning:
+            found, cost = await SCANNERS.run(look)
+        self._next_glance = trio.current_time() + max(SHORTEST_GLANCE_PERIOD, cost / GLANCE_SHARE)
+        if found:
+            self._note(found, False)
+
+    @property
+    def _watched(self) -> frozenset[str]:
+        return frozenset() if self.watcher.failure else self.watcher.folders
+
     def _note(self, folders: set[str], rules_changed: bool) -> None:
         self._changed |= folders
         self._rules_changed |= rules_changed
@@ -59,7 +92,7 @@ class RealWorkspace:
         self, folders: set[str] | None, since: float, now: float, settings: PulseSettings
     ) -> Files:
         def look() -> Files:
-            index, check = self._index, trio.from_thread.check_cancelled
+            index, check = self._index, check_cancelled
             if folders is None:
                 self._surveyed_at = None  # until it is done: it may be cancelled half way
                 index.scan_all(since, now, check)
@@ -69,4 +102,4 @@ class RealWorkspace:
             return index.files(since, max(now, self._clock()), settings, not self.watcher.failure)
 
         async with self._scanning:
-            return await trio.to_thread.run_sync(look, limiter=SCANNERS.limiter)
+            return await SCANNERS.run(look)

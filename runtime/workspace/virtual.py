@@ -20,7 +20,7 @@ class VirtualWorkspace:
 
     def touch(self, paths: Iterable[str], mtime: float) -> None:
         for path in [checked_path(path) for path in paths]:
-            if not ALWAYS_SKIPPED.isdisjoint(path.split("/")):
+            if not ALWAYS_SKIPPED.isdisjoint(path.split("/")[:-1]):
                 continue
             self.remove([path])
             if len(self._mtimes) >= limits.WORKSPACE_FILES:
