@@ -11,10 +11,11 @@ from msgspec import Struct
 
 from vagus.actors.dlc.actor import Dlc, home_of
 from vagus.actors.dlc.documents import GAME_FILE
+from vagus.bus.letters import Closing, Conversation, Lasting
 from vagus.config import Setup
 from vagus.history.journal import chapters, exact_states
 from vagus.history.pages import NO_JOURNAL, SWITCHED_OFF
-from vagus.history.records import FilesSeen, Gap, Record, Start, Stop
+from vagus.history.records import FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.history.replay import Progress, Replay
 from vagus.history.saved import Saved, read_document, read_saved
 from vagus.loading import make_actors
@@ -22,6 +23,7 @@ from vagus.organism import Organism
 from vagus.persistence.store import Store
 
 TOLERANCE = 1e-9
+BOOKKEEPING = FilesSeen | Start | Stop | Gap | Shift | Closing | Conversation | Lasting
 
 
 class Difference(Struct, frozen=True):
@@ -85,7 +87,7 @@ class _Auditor(Replay):
         self._since = -math.inf
 
     def on_record(self, at: float, record: Record) -> None:
-        self.events += not isinstance(record, FilesSeen | Start | Stop | Gap)
+        self.events += not isinstance(record, BOOKKEEPING)
 
     def on_keyframe(self, recorded: Organism, follows: bool) -> None:
         if self.began is None:

@@ -78,6 +78,43 @@ async def live(openings, look=None):
     return world
 
 
+async def three_failures(world, being):
+    """The times at which they happened."""
+    times = []
+    for _ in range(3):
+        await world.advance(minutes=1)
+        await being.emit(vagus.ToolResult(ok=False))
+        times.append(world.now)
+    return times
+
+
+def stored_life(workspace, start="2026-03-02 09:00", title="the flaky test"):
+    """A day and a half in real files, with a restart. It ends with three failures."""
+
+    async def run():
+        async with world.open_being() as being:
+            await being.emit(vagus.UserMessage("great job! my password is hunter2"))
+            await world.touch("src/secret_plan.py")
+            await being.call("dlc_execute", {"command": "/pet"})
+            await being.call("sense_unresolved_weight", {"add": title, "note": title})
+            await world.advance(hours=27)
+        await world.advance(hours=5)
+        async with world.open_being() as being:
+            await three_failures(world, being)
+
+    world = World(start, workspace=workspace, store=vagus.FileStore(workspace / ".dsh"))
+    trio.run(run)
+    return world
+
+
+def journal_files(workspace):
+    return sorted((workspace / ".dsh/journal").glob("life-*"))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 async def _take(world, being, kind, what):
     if kind == "emit":
         for event in what:

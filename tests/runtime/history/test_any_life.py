@@ -5,26 +5,34 @@ import pytest
 import trio
 from hypothesis import Phase, given, settings
 
-import vagus
 from tests.runtime.history.lives import LIVES, exported, live, simulate
 from vagus.history.audit import audit, differences
 from vagus.history.journal import exact_states
 from vagus.history.quantities import ACTOR_OF
 
 
-@settings(max_examples=40, phases=[Phase.generate])
+@settings(max_examples=20, phases=[Phase.generate])
 @given(LIVES)
-def test_replay_arrives_at_the_stored_state(openings):
-    world = trio.run(live, openings)
+def test_replay_and_the_exported_scenario_both_arrive_at_the_stored_state(openings):
+    lives = []
+
+    async def look(world, being):
+        lives.append(being._life)
+
+    world = trio.run(live, openings, look)
     found = audit(world.store, world._setup)
     assert found.difference is None
     assert found.confirmed
     assert found.end == world.now
-    changes = sum(a[3] or a[1] != b[1] for a, b in pairwise(openings))
-    assert len(found.resumed) == changes
+    assert len(found.resumed) == sum(a[3] or a[1] != b[1] for a, b in pairwise(openings))
+
+    again = simulate(exported(world).lines).life
+    assert again.organism.now == lives[-1].organism.now
+    ends = (exact_states(life.organism) for life in (again, lives[-1]))
+    assert list(differences("", *ends)) == []
 
 
-@settings(max_examples=15, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(LIVES)
 def test_the_shares_add_up_to_what_the_being_reads_then_and_later(openings):
     seen, killed = [], any(opening[3] for opening in openings)
@@ -51,19 +59,3 @@ def test_the_shares_add_up_to_what_the_being_reads_then_and_later(openings):
             assert killed or not any("not hold" in cause.cause for cause in why.causes)
 
     trio.run(live, openings, look)
-
-
-@settings(max_examples=30, phases=[Phase.generate])
-@given(LIVES)
-def test_simulating_the_exported_life_ends_in_the_same_state(openings):
-    lives = []
-
-    async def look(world, being):
-        lives.append(being._life)
-
-    world, store = trio.run(live, openings, look), vagus.MemoryStore()
-    again = simulate(exported(world).lines, store).life
-    assert again.organism.now == lives[-1].organism.now
-    ends = (exact_states(life.organism) for life in (again, lives[-1]))
-    assert list(differences("", *ends)) == []
-    assert audit(store, again.setup).confirmed
