@@ -25,7 +25,6 @@ import vagus
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from vagus.actors.dlc.game import Game
 from vagus.actors.dlc.library import BUNDLED, load_cards
-from vagus.persistence.file_store import FileStore
 
 ENTRIES = 1_000
 COMMANDS = 100
@@ -84,7 +83,7 @@ async def checkpoint(being: vagus.Being) -> None:
 async def appending(folder: Path, count: int) -> float:
     """Seconds a command, with the checkpoints that it causes."""
     write_chatlog(folder / ".dsh/cards/ember", ENTRIES, time.time())
-    async with vagus.open_being(folder, config=CONFIG, store=FileStore(folder / ".dsh")) as being:
+    async with vagus.open_being(folder, config=CONFIG) as being:
         await being.snapshot()
         await checkpoint(being)  # the files of a new being are no command's doing
         started = time.perf_counter()

@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -12,10 +13,9 @@ import trio
 import vagus
 from bench.commands import CONFIG, checkpoint, write_chatlog
 from bench.figures import GOAL_HEADS, goal, print_table
-from vagus.persistence.file_store import FileStore
 
-RECORDED = 1_000  # in each round
-ROUNDS = 7
+RECORDED = 300  # in each round
+ROUNDS = 11
 LAYOUTS = {"100": (100, 1), "100,000 in 100 days": (1_000, 100), "100,000 today": (100_000, 1)}
 ENTRY = "a later entry, with checkpoints, µs"
 ABSENT = ("Orchard", "果园")  # so that every byte is searched
@@ -56,38 +56,47 @@ async def scan(files: list[Path], keyword: str) -> None:
     assert not any(needle in file.read_bytes().lower() for file in files)
 
 
-async def measure(folder: Path, each_day: int, days: int) -> dict[str, float]:
-    home, now = folder / ".dsh/cards/ember", time.time()
-    files = [write_chatlog(home, each_day, now - 86_400 * day) for day in range(days)]
-    async with vagus.open_being(folder, config=CONFIG, store=FileStore(folder / ".dsh")) as being:
-        await being.snapshot()
-        await checkpoint(being)
-        figures = {}
-        for keyword in ABSENT:
-            search = partial(being.card().memory.recall, keyword)
-            pairs = [
-                (await timed(search), await timed(partial(scan, files, keyword)))
-                for _ in range(ROUNDS)
-            ]
-            figures[f"search for {keyword}, ms"] = median(ours for ours, _ in pairs) * 1e3
-            figures[f"scan for {keyword}, ms"] = median(plain for _, plain in pairs) * 1e3
-        stalls = [await longest_stall(search) for _ in range(ROUNDS)]
-        figures["longest stall in a search, ms"] = max(stalls) * 1e3
-        # The first checkpoint of a process reads the day's hashes, in a thread.
-        started = time.perf_counter()
-        stall = await longest_stall(partial(record, being, 1))
-        figures["first entry and checkpoint, ms"] = (time.perf_counter() - started) * 1e3
-        figures["longest stall in that, ms"] = stall * 1e3
-        rounds = [await timed(partial(record, being, RECORDED)) for _ in range(ROUNDS)]
-        figures[ENTRY] = median(rounds) / RECORDED * 1e6
+async def measure(being: vagus.Being, files: list[Path]) -> dict[str, float]:
+    await being.snapshot()
+    await checkpoint(being)
+    figures = {}
+    for keyword in ABSENT:
+        search = partial(being.card().memory.recall, keyword)
+        plain = partial(scan, files, keyword)
+        pairs = [(await timed(search), await timed(plain)) for _ in range(ROUNDS)]
+        figures[f"search for {keyword}, ms"] = median(ours for ours, _ in pairs) * 1e3
+        figures[f"scan for {keyword}, ms"] = median(theirs for _, theirs in pairs) * 1e3
+    stalls = [await longest_stall(search) for _ in range(ROUNDS)]
+    figures["longest stall in a search, ms"] = max(stalls) * 1e3
+    # The first checkpoint of a process reads the day's hashes, in a thread.
+    started = time.perf_counter()
+    stall = await longest_stall(partial(record, being, 1))
+    figures["first entry and checkpoint, ms"] = (time.perf_counter() - started) * 1e3
+    figures["longest stall in that, ms"] = stall * 1e3
     return figures
 
 
+async def measure_all() -> dict[str, dict[str, float]]:
+    beings, found, now = {}, {}, time.time()
+    async with AsyncExitStack() as stack:
+        for name, (each_day, days) in LAYOUTS.items():
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            home = folder / ".dsh/cards/ember"
+            files = [write_chatlog(home, each_day, now - 86_400 * day) for day in range(days)]
+            beings[name] = await stack.enter_async_context(vagus.open_being(folder, config=CONFIG))
+            found[name] = await measure(beings[name], files)
+        # The beings take turns, so that a busy moment of the machine falls on all alike.
+        rounds = [
+            {name: await timed(partial(record, being, RECORDED)) for name, being in beings.items()}
+            for _ in range(ROUNDS)
+        ]
+    for name, figures in found.items():
+        figures[ENTRY] = median(seconds[name] for seconds in rounds) / RECORDED * 1e6
+    return found
+
+
 def main() -> None:
-    found = {}
-    for name, (each_day, days) in LAYOUTS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            found[name] = trio.run(measure, Path(folder), each_day, days)
+    found = trio.run(measure_all)
     few = found["100"]
     rows = [(row, *(f"{column[row]:.1f}" for column in found.values())) for row in few]
     print_table(("Entries stored", *found), rows)
