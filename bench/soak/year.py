@@ -1,10 +1,13 @@
 """A year of heavy use on the file store: memory, files and start-up time at day 30 and at the end.
 
-The being runs on virtual time and is restarted only to be measured, on day 30 and on the last day.
+The being runs on virtual time, and is restarted only on day 30. Start-up is timed at the end, on
+copies from both days in turn, so that a change in the machine's load falls on both alike.
 """
 
 import gc
 import os
+import shutil
+import statistics
 import sys
 import tempfile
 import time
@@ -33,16 +36,16 @@ class Footprint(NamedTuple):
     start_up: float  # seconds of processor time
 
 
-def live(spans: tuple[int, ...], journal_days: int = 30, starts: int = 15) -> list[Footprint]:
+def live(spans: tuple[int, ...], journal_days: int = 30, starts: int = 40) -> list[Footprint]:
     """The footprint at the end of each span of days."""
     with tempfile.TemporaryDirectory() as folder:
-        return trio.run(_live, Path(folder), spans, journal_days, starts)
+        return trio.run(_live, Path(folder, "state"), spans, journal_days, starts)
 
 
 async def _live(root: Path, spans, journal_days: int, starts: int) -> list[Footprint]:
     config = Config(profile="coder", dlc={"cards_dir": "bundled"}, journal={"days": journal_days})
     world = World(traffic.MONDAY, config=config, store=FileStore(root))
-    footprints, first = [], 0
+    sizes, copies, first = [], [], 0
     for span in spans:
         async with world.open_being() as being:
             for day in range(first, first + span):
@@ -52,9 +55,12 @@ async def _live(root: Path, spans, journal_days: int, starts: int) -> list[Footp
         first += span
         files, card_memory = _bytes_in(root), _bytes_in(root / "cards/ember/MEMORY")
         archive = _bytes_in(root / "sensory/resolved")
-        start_up = min([await _start_up(world) for _ in range(starts)])
-        footprints.append(Footprint(memory, files - card_memory, archive, card_memory, start_up))
-    return footprints
+        sizes.append((memory, files - card_memory, archive, card_memory))
+        copy = FileStore(shutil.copytree(root, root.with_name(f"day-{first}")))
+        copies.append(World(world.now, config=config, store=copy))
+    rounds = [[await _start_up(copy) for copy in copies] for _ in range(starts)]
+    times = map(statistics.median, zip(*rounds, strict=True))
+    return [Footprint(*size, start_up) for size, start_up in zip(sizes, times, strict=True)]
 
 
 async def _one_day(world: World, being: Being, day: int) -> None:
