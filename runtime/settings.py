@@ -115,6 +115,8 @@ def _converter() -> cattrs.Converter:
     """cattrs would turn "false" into True and 2.5 into 2, so every plain value goes by `_fit`."""
     converter = cattrs.Converter()
     converter.register_structure_hook_func(lambda kind: not attrs.has(kind), _structure_value)
+    for plain in (bool, int, float, str):  # for these its own hooks would come first
+        converter.register_structure_hook(plain, _structure_value)
     return converter
 
 
