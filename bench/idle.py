@@ -53,9 +53,9 @@ def idle(workspace: Path) -> list[tuple[str, str, str]]:
 
 
 def import_time(module: str) -> tuple[str, str, str]:
-    code = f"from time import perf_counter as now; t = now(); import {module}; print(now() - t)"
+    code = f"from time import process_time as now; t = now(); import {module}; print(now() - t)"
     least = min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5))
-    return f"import {module}, ms", f"{least * 1e3:.1f}", ""
+    return f"import {module}, ms of CPU", f"{least * 1e3:.1f}", ""
 
 
 def main() -> None:

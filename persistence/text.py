@@ -1,6 +1,7 @@
 """Reads the files that people write by hand, with errors that name file, line and cause."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ def read_text(path: Path, limit: int, name: str | None = None) -> str:
     name = name or str(path)
     try:
         with path.open("rb") as file:
-            data = file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size or limit  # a pipe has none
+            data = file.read(min(size, limit) + 1)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     except ValueError:

@@ -63,6 +63,7 @@ async def huge(root: Path):
     (root / ".gitignore").write_text(GITIGNORE)
     for top, count in FILES.items():
         fill(root / top, count, time.time() - 7 * 86_400 if top == "src" else None)
+    changed = "\n".join(paths(root / "src", CHECKED_OUT)).encode()
     before, started = proc_status("VmRSS"), time.perf_counter()
     async with stalls() as stall, open_being(root) as being:
         opened = time.perf_counter() - started
@@ -70,9 +71,7 @@ async def huge(root: Path):
         scanned = time.perf_counter() - started
         await trio.sleep(3)
         scan_stall, stall[0], at_rest = stall[0], 0.0, proc_status("VmRSS")
-        changed = "\n".join(paths(root / "src", CHECKED_OUT)).encode()
         await trio.run_process(["xargs", "-d", "\n", "touch"], stdin=changed)
-        del changed
         await until(being, lambda pulse: pulse.activity_level == 1)
         (root / ".gitignore").write_text(f"{GITIGNORE}.gitignore\n")  # brings on a whole scan
         await until(being, lambda pulse: pulse.file_count == FILES["src"])

@@ -38,7 +38,7 @@ class Index:
         self.root = root
         self._prefix = os.path.join(root, "")
         self._own = own
-        self._ignoring = Ignoring(root, ())
+        self._ignoring: Ignoring  # read anew by each whole scan, which is off the event loop
         self._folders: dict[str, Folder] = {}  # by relative path with a slash; the root is ""
         self._file_count = 0
         self._truncated = False
