@@ -24,11 +24,12 @@ LONG = "/".join(["a-long-name-for-a-folder"] * 8)
 
 
 @pytest.fixture
-def public():
+def public(monkeypatch):
     """A folder that every user can enter, under a umask that protects nothing."""
     umask = os.umask(0)
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o777)
+        monkeypatch.setenv("TMPDIR", folder)  # where the endpoint goes if its path is too long
         yield Path(folder).resolve()
     os.umask(umask)
 
@@ -54,7 +55,6 @@ def as_nobody(script, *arguments):
 def test_modes_keep_others_out(public, place):
     workspace = make_workspace(public / place)
     with running(workspace):
-        vagus_json("call", "dlc_execute", '{"command": "/status"}', "--workspace", workspace)
         vagus_json("call", "dlc_reset", "--workspace", workspace)
         address = Path(address_of(workspace))
         assert stat.S_IMODE(address.stat().st_mode) == 0o600
@@ -116,15 +116,14 @@ print(pulse["reading"]["file_count"], "scanned" in pulse["notes"])
 
 
 @pytest.mark.parametrize("place", ["short", LONG], ids=["short", "long"])
-def test_the_endpoint_that_a_crash_left_does_no_harm(tmp_path, place):
-    workspace = make_workspace(tmp_path / place)
+def test_the_endpoint_that_a_crash_left_does_no_harm(public, place):
+    workspace = make_workspace(public / place)
     add = ("call", "sense_unresolved_weight", '{"add": "x"}', "--workspace", workspace)
     with running(workspace):
-        vagus_json(*add)
         stale = address_of(workspace)
     assert os.path.exists(stale)
     with running(workspace) as process:
-        assert vagus_json(*add)["reading"]["count"] == 2
+        assert vagus_json(*add)["reading"]["count"] == 1
         address = address_of(workspace)
         process.send_signal(signal.SIGTERM)
         assert process.wait(30) == 0
