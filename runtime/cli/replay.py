@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from vagus.bus.errors import VagusError
+from vagus.cli.charts import sparkline
 from vagus.cli.group import complain
 from vagus.cli.messages import one_line
 from vagus.cli.options import json_flag, json_text, locate, print_json
@@ -20,7 +21,6 @@ from vagus.history.journal import chapters
 from vagus.opening import default_store
 from vagus.persistence.file_store import FileStore
 
-BLOCKS = "▁▂▃▄▅▆▇█"
 TIME = "%Y-%m-%d %H:%M:%S"
 
 
@@ -109,8 +109,7 @@ def _show_both(comparison: Comparison, name: str) -> None:
 def _cells(course: Course | None, low: float, high: float) -> list[str]:
     if course is None:
         return ["none", "", ""]
-    steps = (round((value - low) / (high - low or 1) * (len(BLOCKS) - 1)) for value in course.curve)
-    return ["".join(BLOCKS[step] for step in steps), f"{course.mean:z.2f}", f"{course.end:z.2f}"]
+    return [sparkline(course.curve, low, high), f"{course.mean:z.2f}", f"{course.end:z.2f}"]
 
 
 def _write_scenario(export: Export, output: str) -> None:

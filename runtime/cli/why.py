@@ -3,9 +3,7 @@ from datetime import datetime
 
 import click
 import msgspec
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len, set_cell_size
 
 from vagus.actors.locale import Locale, Phrase
 from vagus.cli.messages import one_line
@@ -42,27 +40,23 @@ def command(
 
 
 def show(why: Explanation, locale: Locale) -> None:
-    console, table = Console(), Table.grid(padding=(0, 2))
     value = why.value if isinstance(why.value, str) else f"{why.value:z.3f}"
     headline = locale.say(HEADLINE).format(name=why.name, value=value, at=f"{why.at:%Y-%m-%d %X}")
-    console.print(Text(one_line(headline), "bold"))
-    table.add_column(justify="right", no_wrap=True)
+    print(one_line(headline))
     largest = max((abs(cause.share) for cause in why.causes), default=0.0)
-    for cause in why.causes:
-        bar = Text(
-            "█" * round(abs(cause.share) / largest * BAR), "cyan" if cause.share > 0 else "magenta"
-        )
-        table.add_row(f"  {cause.share:+z.3f}", bar, *_told(cause, why.at, locale))
+    rows = [_told(cause, largest, why.at, locale) for cause in why.causes]
     for rule in why.rules:
-        table.add_row()
-        for label, text in _rows(rule, locale):
-            table.add_row(Text(f"  {label}", "dim"), Text(text))
-    console.print(table)
+        rows += [("", ""), *_rows(rule, locale)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for first, *rest in rows:
+        cells = (set_cell_size(cell, width) for cell, width in zip(rest, widths[1:], strict=True))
+        indent = " " * (2 + widths[0] - cell_len(first))
+        print("  ".join([indent + first, *cells]).rstrip())
     for note in why.notes:
-        console.print(Text(one_line(note), "yellow"), soft_wrap=True)
+        print(one_line(note))
 
 
-def _told(cause: Cause, now: datetime, locale: Locale) -> tuple[Text, Text]:
+def _told(cause: Cause, largest: float, now: datetime, locale: Locale) -> tuple[str, ...]:
     def clock(at: datetime, time: str) -> str:
         return format(at, time if at.date() == now.date() else f"%m-%d {time}")
 
@@ -71,7 +65,8 @@ def _told(cause: Cause, now: datetime, locale: Locale) -> tuple[Text, Text]:
         when = locale.say(SINCE).format(clock(cause.since, "%H:%M"))
     if cause.count:
         words = locale.say(MORE).format(cause=words, count=cause.count)
-    return Text(when, "dim"), Text(words)
+    bar = ("█" if cause.share > 0 else "░") * round(abs(cause.share) / largest * BAR)
+    return f"{cause.share:+z.3f}", bar, when, words
 
 
 def _rows(rule: Rule, locale: Locale) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time, timedelta
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from vagus.actors.locale import DAY, HOUR, MINUTE, Locale
@@ -54,12 +55,12 @@ class Axis(NamedTuple):
 
     def line(self, curve: Iterable[tuple[float, float]], scale: Scale) -> str:
         """Each unit of width keeps its lowest and highest point, so that no peak is lost."""
-        points = ((self.x(at), scale.y(value)) for at, value in curve)
+        start, unit = self.start, (self.end - self.start) / WIDTH
         kept: list[tuple[float, float]] = []
-        for _, group in groupby(points, lambda point: int(point[0])):
-            by_height = sorted(group, key=lambda point: point[1])
-            kept += sorted({by_height[0], by_height[-1]})
-        return "L".join(f"{x:g} {y:g}" for x, y in kept)
+        for _, group in groupby(curve, lambda point: (point[0] - start) // unit):
+            by_value = sorted(group, key=itemgetter(1))
+            kept += sorted({by_value[0], by_value[-1]})
+        return "L".join(f"{self.x(at):g} {scale.y(value):g}" for at, value in kept)
 
     def bands(self, spans: Iterable[tuple[float, float]]) -> str:
         edges = dict.fromkeys((self.x(start), self.x(end)) for start, end in spans)

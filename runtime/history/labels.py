@@ -16,7 +16,7 @@ from vagus.actors.senses.silence_gate import Verdict, verdict
 from vagus.history.explanation import Rule
 from vagus.organism import Organism
 
-SPEAK, STAY_SILENT = Phrase("speak: {}", "开口：{}"), Phrase("stay silent: {}", "沉默：{}")
+OPEN, CLOSED = Phrase("open ({})", "开（{}）"), Phrase("closed ({})", "关（{}）")
 Comparisons = list[tuple[str, bool]]
 
 
@@ -49,7 +49,7 @@ def probed(label: str, rule: Callable[..., Any], locale: Locale, *values: Any) -
     if isinstance(result, Probe):
         result = result.value
     elif isinstance(result, Verdict):
-        wording = SPEAK if result.should_speak else STAY_SILENT
+        wording = OPEN if result.should_speak else CLOSED
         result = locale.say(wording).format(locale.say(result.reason))
     failed = [place for place, (_, holds) in enumerate(made) if not holds]
     held = tuple(condition for condition, _ in made[max(failed, default=-1) + 1 :])

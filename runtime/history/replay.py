@@ -18,6 +18,7 @@ from vagus.loading import make_actors
 from vagus.organism import Organism
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.store import Store
+from vagus.routes import ROUTES
 from vagus.wave import Wave
 
 Progress = Callable[[Sequence[Chapter]], Iterable[Chapter]]
@@ -71,6 +72,12 @@ class Replay:
         self.stopped = False
         self._only, self._other = only, other
         self._mtimes: tuple[float, ...] = ()
+        taking_part = {ROUTES.index[name] for name in (ROUTES.index if only is None else only)}
+        self._unheard = {
+            FilesSeen if kind is Files else kind
+            for kind, hearers in ROUTES.hearers.items()
+            if taking_part.isdisjoint(hearers)
+        }
 
     def on_keyframe(self, recorded: Organism, follows: bool) -> None:
         """`recorded` is about to take the place of `organism`, if there is one yet."""
@@ -93,11 +100,12 @@ class Replay:
     ) -> None:
         """Lives up to the last record, or to the last at or before `until`."""
         for page in read_pages(store, progress(chapters), self.damage):
-            if self.turn_to(page):
-                for at, record in page.entries:
-                    if at > until and page.path == chapters[-1].path:
-                        break
-                    self.apply(at, record, until if page.path == chapters[-1].path else math.inf)
+            end = until if page.path == chapters[-1].path else math.inf
+            for at, record in page.entries if self.turn_to(page) else ():
+                if at > end:
+                    break
+                if type(record) not in self._unheard:
+                    self.apply(at, record, end)
 
     def turn_to(self, page: Page) -> bool:
         """False if there is nothing that the page's records could be applied to."""
@@ -142,7 +150,10 @@ class Replay:
         self.pass_time(at)
         self.on_record(at, record)
         organism = self.organism
-        if isinstance(record, FilesSeen):
+        if type(record) in ROUTES.hearers:
+            self.before_wave(organism.now)
+            self.after_wave(organism.run(organism.event(record)))
+        elif isinstance(record, FilesSeen):
             if not organism.cell("workspace_pulse").off:
                 self._mtimes = record.applied_to(self._mtimes)
                 self._run([organism.event(Files(self._mtimes, record.count))])
@@ -156,7 +167,7 @@ class Replay:
             organism.shift(record.seconds)
         elif isinstance(record, Stop):
             self.stopped = True
-        elif not isinstance(record, Request) or self._answers(record.actor):
+        elif isinstance(record, Request) and self._answers(record.actor):
             self._run([organism.event(record)])
 
     def _answers(self, name: str) -> bool:

@@ -89,6 +89,7 @@ class _Page:
         sections = [self._happened(), *self._levels(), self._outward(), *self._cards()]
         cell = self._organism.cell("unresolved_weight")
         items = cell.state and self._organism.read("unresolved_weight", cell.rules.reading)
+        own_time = axis._replace(locale=self._organism.locale)  # the page may show another zone
         clock = "%Y-%m-%d %H:%M" if axis.end - axis.start > DAY / 2 else "%Y-%m-%d %H:%M:%S"
         return {
             "words": self._words,
@@ -100,7 +101,7 @@ class _Page:
             if self._timeline.began is not None
             else {},
             "ticks": axis.ticks(),
-            "nights": axis.nights(self._hormone.night_from, self._hormone.night_until),
+            "nights": own_time.nights(self._hormone.night_from, self._hormone.night_until),
             "sections": (sections := [section for section in sections if section.rows]),
             "urges": [(local(urge.at), urge.text) for urge in urges[-LISTED:]],
             "unlisted_urges": max(0, len(urges) - LISTED),

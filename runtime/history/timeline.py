@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+from vagus.actors.dlc.actor import Deck
 from vagus.actors.senses.expression_bias import shown_tone
 from vagus.bus.events import ToolResult, TurnEnd
 from vagus.bus.letters import HumanMessage, WorkOutcome
@@ -18,9 +19,10 @@ from vagus.persistence.store import Store
 from vagus.routes import ROUTES
 from vagus.wave import Wave
 
-SAMPLES = 9_000  # about one for each 5-minute mark of 30 days
+SAMPLES = 3_000  # more than a screen has pixels
 SHORTEST_STEP = 1.0
 INDEX = ROUTES.index
+UNDRAWN = {"residue_trace", "body", "face"}  # and no other actor depends on them
 Curve = list[tuple[float, float]]
 
 
@@ -34,7 +36,7 @@ class Timeline(Replay):
     """Samples are evenly spaced, and an actor that is disabled has none."""
 
     def __init__(self, start: float, end: float, other: Setup | None = None) -> None:
-        super().__init__(other=other)
+        super().__init__(INDEX.keys() - UNDRAWN, other)
         self.start, self.end = start, end
         self.curves = defaultdict[str | Channel, Curve](list)
         self.labels = defaultdict[str, list[tuple[float, str]]](list)
@@ -42,6 +44,7 @@ class Timeline(Replay):
         self.off: list[tuple[float, float]] = []
         self._step = max(SHORTEST_STEP, (end - start) / SAMPLES)
         self._next = start
+        self._decks: tuple[Deck | None, Deck | None] = None, None  # the actor's, and the last drawn
 
     def live(self, store: Store, progress: Progress = iter) -> "Timeline":
         found = chapters(store)
@@ -56,8 +59,9 @@ class Timeline(Replay):
 
     def on_record(self, at: float, record: Record) -> None:
         match record:
-            case ToolResult(ok=False):
-                self._mark(at, "failure")
+            case ToolResult():
+                if not record.ok:
+                    self._mark(at, "failure")
             case HumanMessage(tone):
                 self._mark(at, tone or "message")
             case TurnEnd():
@@ -103,7 +107,7 @@ class Timeline(Replay):
         for name, actor in ACTOR_OF.items():
             if actor in views:
                 self.curves[name].append((at, getattr(holder(name, views[actor]), name)))
-        for channel, value in channels_of(organism.states[INDEX["dlc"]]).items():
+        for channel, value in channels_of(self._deck_at(at)).items():
             self.curves[channel].append((at, value))
         if pulse := views.get("workspace_pulse"):
             self.curves["activity"].append((at, pulse.activity))
@@ -113,6 +117,14 @@ class Timeline(Replay):
             self.labels["tone"].append((at, tone))
         if gate := views.get("silence_gate"):
             self.labels["gate"].append((at, "open" if gate.verdict.should_speak else "closed"))
+
+    def _deck_at(self, at: float) -> Deck | None:
+        """Cards make up for a gap only at its end, so within one they are moved on here."""
+        cell = self.organism.cell("dlc")
+        if cell.state is not None:
+            deck = self._decks[1] if cell.state is self._decks[0] else cell.state
+            self._decks = cell.state, cell.rules.tick(deck, at, ())[0]
+        return cell.state and self._decks[1]
 
     def _mark(self, at: float, kind: str, text: str = "") -> None:
         if at >= self.start:

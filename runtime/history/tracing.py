@@ -41,7 +41,7 @@ class Tracer(Replay):
 class NumberTracer(Tracer):
     """The rules run on a float that remembers. At a keyframe it is carried over."""
 
-    looks_back = 2 * DAY  # eight times the slowest default time constant
+    looks_back = DAY  # four times the slowest default time constant
 
     def __init__(self, name: str) -> None:
         self._name, self._actor = name, ACTOR_OF[name]
@@ -71,7 +71,7 @@ class NumberTracer(Tracer):
 class ChannelTracer(Tracer):
     """Nothing fades in a card, so a channel is the sum of the changes that were published."""
 
-    looks_back = 7 * DAY
+    looks_back = 3 * DAY
 
     def __init__(self, channel: Channel) -> None:
         super().__init__(only={"dlc"})
@@ -117,6 +117,10 @@ def _typed(command: str) -> str:
     return f"/{command.removeprefix('cmd_')}"
 
 
+def _largest_then_latest(part: Part) -> tuple[float, float]:
+    return -round(abs(part.share), 9), -(part.at or 0)
+
+
 def causes_of(parts: Iterable[Part], since: float, now: float, locale: Locale) -> list[Cause]:
     """The largest events one by one, and all else by kind. The largest comes first."""
 
@@ -124,7 +128,7 @@ def causes_of(parts: Iterable[Part], since: float, now: float, locale: Locale) -
         return locale.say(CAUSES[cause]) if cause in CAUSES else cause
 
     causes, kinds, local = list[Cause](), defaultdict[str, list[Part]](list), locale.local
-    for part in sorted((p for p in parts if p.share), key=lambda part: -abs(part.share)):
+    for part in sorted((p for p in parts if p.share), key=_largest_then_latest):
         if part.at is not None and abs(part.share) >= FAINT and len(causes) < LISTED:
             causes.append(Cause(words(part.cause), part.share, local(part.at)))
         else:

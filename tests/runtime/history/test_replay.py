@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+import trio
 
 import vagus
 from tests.runtime.history.lives import (
@@ -15,8 +16,9 @@ from tests.runtime.history.lives import (
 from tests.support import refusal, running, vagus_json
 from tests.support import vagus as command
 from vagus.config import Setup, resolve
-from vagus.history.audit import audit
+from vagus.history.audit import audit, differences
 from vagus.history.comparison import compare
+from vagus.history.journal import exact_states
 from vagus.testing import World
 
 
@@ -147,6 +149,23 @@ async def test_other_settings_give_the_life_that_they_would_have_given():
     assert round(both.other.numbers["valence"].end, 3) == would.affect_core.valence
     assert lived.affect_core.valence != would.affect_core.valence
     assert both.recorded.setbacks == 2
+
+
+def test_a_life_whose_beginning_is_forgotten_and_which_still_runs_is_exported_too(tmp_path):
+    async def run():
+        async with world.open_being() as being:
+            await world.advance(days=2, minutes=-5)
+            await world.touch("a.py", "b.py")
+            await being.emit(vagus.ToolResult(False))
+            await world.advance(days=1, minutes=20)
+            await being.emit(vagus.UserMessage("hello", cwd="/elsewhere"))
+            await world.advance(minutes=7)
+            return exported(world).lines, exact_states(being._life.organism)
+
+    world = World(config=vagus.Config(journal={"days": 1}), workspace=tmp_path)
+    lines, states = trio.run(run)
+    assert lines[0]["at"].startswith("2026-01-06")
+    assert list(differences("", exact_states(simulate(lines).life.organism), states)) == []
 
 
 async def test_a_life_with_nothing_private_needs_no_warning():

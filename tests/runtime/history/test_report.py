@@ -10,6 +10,9 @@ from bench.picture import chromium, find_chromium
 from tests.runtime.history.lives import contents, journal_files, stored_life
 from tests.support import COMMAND, refusal
 from tests.support import vagus as command
+from vagus import Config
+from vagus.history.lately import lately
+from vagus.testing import World
 
 MARKUP = '</script><img src="x.png" onerror="document.title=1"><b>bold</b> & {{ 7 * 7 }}'
 
@@ -88,10 +91,21 @@ def test_a_scenario_in_chinese_with_markup_in_its_card(browser, tmp_path):
     file, _ = report(tmp_path, tmp_path / "day.jsonl", "--workspace", tmp_path)
     with opened(browser, file) as page:
         assert "工具失败" in point_at(page, 0.9995)
-        assert page.inner_text(".cortisol .label") == "皮质醇"
+        assert page.inner_text(".cortisol .label") == "压力"
         assert page.inner_text(".channel .label") == '"><b>x</b>'
         assert MARKUP in page.inner_text("#charts")
     assert not (tmp_path / ".dsh").exists()
+
+
+async def test_a_card_is_drawn_moving_while_the_being_was_off():
+    world = World(config=Config(dlc={"cards_dir": "bundled"}))
+    for hours in (10, 0):
+        async with world.open_being():
+            pass
+        await world.advance(hours=hours)
+    timeline, _ = lately(world.store, world._setup, 0)
+    warmth = timeline.curves["ember", "ember", "warmth"]
+    assert [warmth[n][1] for n in (0, len(warmth) // 2, -1)] == [55, 40, 25]
 
 
 def test_the_days_can_be_chosen(lived, tmp_path):

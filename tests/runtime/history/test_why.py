@@ -100,7 +100,7 @@ async def test_the_gate_is_explained_as_it_reads_all_day():
                 await world.touch(*(f"{n}.py" for n in range(20 - hour)))
                 await being.emit(vagus.UserMessage("hello"))
             reason = (await being.snapshot()).silence_gate.reason
-            assert (await being.why("gate")).value.endswith(f"：{reason}")
+            assert (await being.why("gate")).value.endswith(f"（{reason}）")
             reasons.add(reason)
             await world.advance(hours=1)
         assert (await being.why("gate", datetime(2026, 1, 5, 9, 1))).rules[0].held == (
