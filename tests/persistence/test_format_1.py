@@ -51,4 +51,5 @@ async def test_a_sample_opens_with_all_that_it_holds(name, tmp_path, caplog):
 
 def test_its_journal_can_be_replayed():
     found = audit(FileStore(SAMPLES / "plain/state"), setup_of(SAMPLES / "plain/vagus.toml"))
-    assert (found.events, list(found.notes)) == (35, [])
+    assert (found.damaged, found.notes) == (False, ())
+    assert (f"{found.start:%T}", f"{found.end:%T}") == ("10:00:07", "11:25:07")
