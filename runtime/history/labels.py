@@ -35,7 +35,7 @@ class Probe:
 
     __lt__, __le__ = _noting("<", operator.lt), _noting("≤", operator.le)
     __gt__, __ge__ = _noting(">", operator.gt), _noting("≥", operator.ge)
-    __eq__ = _noting("is", operator.eq)  # type: ignore[assignment]
+    __eq__ = _noting("is", operator.eq)
 
     def __bool__(self) -> bool:
         self.made.append((self.name, bool(self.value)))

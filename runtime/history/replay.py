@@ -110,7 +110,7 @@ class Replay:
     def turn_to(self, page: Page) -> bool:
         """False if there is nothing that the page's records could be applied to."""
         try:
-            recorded = page.keyframe and self._organism_of(page.keyframe, page.at)
+            recorded = self._organism_of(page.keyframe, page.at) if page.keyframe else None
         except WRONG_SHAPE:
             recorded = None
             self.damage.append(Damage(DAMAGED, page.path))

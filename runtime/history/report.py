@@ -141,7 +141,7 @@ class _Page:
             yield Section(self._words[actor], rows, legend)
 
     def _outward(self) -> Section:
-        rows, legend, axis, labels = [], {}, self._axis, self._timeline.labels
+        rows, legend, axis, labels = [], dict[str, str](), self._axis, self._timeline.labels
         for key in ("underlying_tone", "tone") if labels.get("tone") else ():
             runs = axis.runs(labels[key])
             legend |= {tone: label_in(self._locale.language, tone) for tone in runs}

@@ -92,8 +92,8 @@ class ChannelTracer(Tracer):
                 entity,
             ) and name in change.channels_after:
                 value, command = change.channels_after[name], change.command
-                cause = ("time", None) if command == "tick" else (_typed(command), wave.now)
-                self._parts.append(Part(*cause, value - self._value))
+                cause, at = ("time", None) if command == "tick" else (_typed(command), wave.now)
+                self._parts.append(Part(cause, at, value - self._value))
                 self._value = value
         if wave.request:  # an edit of the card publishes nothing
             self._arrive(self.organism, wave.now)
