@@ -31,12 +31,13 @@ TIME = "%Y-%m-%d %H:%M:%S"
 @json_flag
 def command(workspace: str | None, config: str | None, output: str | None, as_json: bool) -> int:
     """Live the journal again, and confirm that it arrives at the stored state. Changes nothing."""
+    other = setup_of(config) if config else None
     store, setup = _journal_of(workspace, config)
     found = audit(store, setup, shown)
     if found.end is None:
         raise VagusError(f"{store.root}: nothing to replay. {' '.join(found.notes[:2])}")
     end = found.end.timestamp()
-    comparison = compare(store, setup_of(config), end, shown) if config else None
+    comparison = compare(store, other, end, shown) if other else None
     if as_json:
         print_json(msgspec.to_builtins(found) | {"comparison": comparison})
     else:
