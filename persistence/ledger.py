@@ -32,7 +32,8 @@ class Ledger:
     @property
     def backlog(self) -> int:
         """How many commits the state files do not reflect yet."""
-        return len(self._open.commits) + sum(len(s.commits) for s in list(self._sealed))
+        sealed = sum(len(s.commits) for s in list(self._sealed)) if self._sealed else 0
+        return sealed + len(self._open.commits)
 
     def recover(self) -> None:
         self._sealed.extend(Segment.read(self._store, p) for p in segments_left(self._store))

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
 
 import msgspec
 
@@ -11,6 +13,7 @@ from vagus.persistence.store import Store
 
 log = logging.getLogger("vagus")
 REMEMBERED_LOGS = 8
+BLOCK_BYTES = 2**18  # work on a long log lets go of the interpreter between blocks
 
 
 def encode_line(value: object) -> bytes:
@@ -26,6 +29,15 @@ def entries(lines: Iterable[bytes], path: str) -> Iterator[Document]:
         elif line.strip() and not warned:
             log.warning("%s has a damaged line, which is skipped and left in place", path)
             warned = True
+
+
+def blocks(data: bytes) -> Iterator[bytes]:
+    """Whole lines, from the end."""
+    end = len(data)
+    while end > 0:
+        start = data.rfind(b"\n", 0, max(0, end - BLOCK_BYTES)) + 1
+        yield data[start:end]
+        end = start
 
 
 class Appender:
@@ -53,11 +65,26 @@ class Appender:
         if size < read:
             read, keys = 0, set()
         data = self._store.read(path, read) or b""
-        keys.update(str(entry.get(unique)) for entry in entries(data.splitlines(), path))
+        for block in blocks(data):
+            keys.update(map(str, _values_of(unique, block, path)))
         self._known[path] = read + len(data), keys
         if len(self._known) > REMEMBERED_LOGS:
             del self._known[next(iter(self._known))]
         return keys
+
+
+def _values_of(key: str, block: bytes, path: str) -> list[object]:
+    try:
+        return [row.value for row in _decoder_of(key).decode_lines(block)]
+    except (ValueError, RecursionError):
+        return [entry.get(key) for entry in entries(block.splitlines(), path)]
+
+
+@cache
+def _decoder_of(key: str) -> msgspec.json.Decoder[Any]:
+    """It skips all of a line but one key, several times as fast as reading the line."""
+    row = msgspec.defstruct("Row", [("value", Any, None)], rename={"value": key}, gc=False)
+    return msgspec.json.Decoder(row)
 
 
 def with_slot(data: bytes, slot: Slot) -> bytes:

@@ -7,14 +7,13 @@ from datetime import date
 from itertools import islice
 
 from vagus.persistence.commit import Document
-from vagus.persistence.logs import entries
+from vagus.persistence.logs import blocks, entries
 from vagus.persistence.store import Store
 
 CHATLOG = "MEMORY/chatlog"
 STATE_LOG = "MEMORY/state_log"
 TIMELINE = "MEMORY/timeline/timeline.jsonl"
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl")
-BLOCK_BYTES = 2**18  # a search lets go of the interpreter between blocks
 WORD = re.compile(r"\w+|[^\x00-\x7f]")
 SHARP_S = ("ß".encode(), "ẞ".encode(), rb"\u00df", rb"\u1e9e")  # each folds to "ss"
 
@@ -55,7 +54,7 @@ class Memory:
     def _search(self, path: str, query: str | None, field: str) -> Iterator[Document]:
         wanted = (query or "").casefold()
         sieve, data = _Sieve(wanted), self._store.read(path) or b""
-        lines = (line for block in _blocks(data) for line in sieve.lines(block))
+        lines = (line for block in blocks(data) for line in sieve.lines(block))
         return (e for e in entries(lines, path) if _holds(e, field, wanted))
 
 
@@ -65,15 +64,6 @@ def _holds(entry: Document, field: str, wanted: str) -> bool:
 
 def _within(day: str, start: date | None, end: date | None) -> bool:
     return (start is None or day >= str(start)) and (end is None or day <= str(end))
-
-
-def _blocks(data: bytes) -> Iterator[bytes]:
-    """Whole lines, from the end."""
-    end = len(data)
-    while end > 0:
-        start = data.rfind(b"\n", 0, max(0, end - BLOCK_BYTES)) + 1
-        yield data[start:end]
-        end = start
 
 
 class _Sieve:

@@ -1,6 +1,6 @@
 """A being that is open, under trio: it keeps the actors up with the clock, one wave at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -137,16 +137,14 @@ class Life:
         async with self.turn:
             await self._be_present()
 
-    async def live_until(self, until: float, one_by_one: bool = False) -> None:
+    async def live_until(self, until: float) -> None:
         """Lives through every mark up to a time that a virtual clock is about to show."""
         organism = self.organism
         async with self.turn:
             await self._be_present()
             while organism.now < until:
                 await trio.lowlevel.checkpoint_if_cancelled()
-                await self._conduct_marks(
-                    organism.marks(min(until, organism.now + DAY)), one_by_one
-                )
+                await self._conduct_in_batches(organism.marks(min(until, organism.now + DAY)))
                 self.journal.turn_page()
 
     def since(self, now: float) -> float:
@@ -155,13 +153,20 @@ class Life:
     async def survey(self, now: float) -> Files:
         return await self.source.survey(self.since(now), now, self._pulse)
 
+    @enable_ki_protection
     async def _be_present(self) -> None:
-        self._check_open()
+        if self.closed or not self.awake:
+            raise ClosedError("the being has closed")
         organism, now = self.organism, self.clock()
         if now >= (mark := organism.timers.next_mark):
             if self.source.is_stale(now, self._pulse):
                 await self._see(await self.survey(now))
-            await (self._cross_gap(now, GRACE) if now - mark > GRACE else self._live_marks(now))
+            if now - mark > GRACE:
+                await self._cross_gap(now, GRACE)
+            else:
+                for wave in organism.marks(now):
+                    await self.conductor.conduct(wave)
+                self.saver.nudge()
         elif now > organism.now:
             organism.now = now
         elif now < organism.now - DAY:
@@ -169,21 +174,14 @@ class Life:
             await self._see(await self.survey(now))
         self.journal.turn_page()
 
-    async def _live_marks(self, now: float) -> None:
-        await self._conduct_marks(self.organism.marks(now), one_by_one=True)
-
     async def _cross_gap(self, now: float, grace: float) -> None:
         self.journal.write(Gap(now, grace))
-        await self._conduct_marks(self.organism.gap(now, grace), one_by_one=False)
+        await self._conduct_in_batches(self.organism.gap(now, grace))
 
     @enable_ki_protection
-    async def _conduct_marks(self, waves: Iterable[Wave], one_by_one: bool) -> None:
-        if one_by_one:
-            for wave in waves:
-                await self.conductor.conduct(wave)
-        else:
-            while batch := list(islice(waves, BATCH)):
-                await self.conductor.conduct_all(batch)
+    async def _conduct_in_batches(self, waves: Iterator[Wave]) -> None:
+        while batch := list(islice(waves, BATCH)):
+            await self.conductor.conduct_all(batch)
         self.saver.nudge()
 
     def _re_anchor(self, seconds: float) -> None:
@@ -245,6 +243,7 @@ class Life:
             self.journal.write_files(files)
             self.journal.write(Start())
             await self.conductor.conduct(organism.event(files, Started(), quiet=True))
+            organism.take_readings_as_published()
             await self._cross_gap(now, grace=0)
             self.journal.turn_page()
             self.awake = True
@@ -270,7 +269,3 @@ class Life:
             await self.conductor.conduct(self.organism.event(Closing()))
             self.journal.write(Closing())
         self.journal.stop()
-
-    def _check_open(self) -> None:
-        if self.closed or not self.awake:
-            raise ClosedError("the being has closed")

@@ -164,10 +164,13 @@ class Organism:
         before = self._listened
         self.bus.join(inbox)
         self._count_listeners()
-        # Nobody kept track of these readings, and only a change from the present one is news.
+        self.take_readings_as_published(~before)  # nobody kept track of these
+
+    def take_readings_as_published(self, actors: int = ROUTES.everyone) -> None:
+        """From here on, only a change from the present readings is news."""
         wave = self.look()
         for cell in self.cells:
-            if cell.bit & self._listened & ~before and not cell.off:
+            if cell.bit & self._listened & actors and not cell.off:
                 cell.published = self._guarded(wave, cell, cell.rules.reading)
         self.finish(wave)
 

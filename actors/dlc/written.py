@@ -3,11 +3,12 @@
 from typing import Any, ClassVar, NamedTuple
 
 from attrs import field, frozen
+from msgspec import Struct
 
 from vagus.persistence.card_files import Problem
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, gc=False):
     file: str
     path: str
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vagus.persistence import memory
+from vagus.persistence import logs
 from vagus.persistence.memory import Memory
 from vagus.persistence.store import MemoryStore
 
@@ -34,7 +34,7 @@ def test_a_search_finds_what_folding_every_entry_would(said, data):
     text = data.draw(st.sampled_from(said))[0]
     query = text[data.draw(st.slices(len(text)))]
     query = data.draw(st.sampled_from([query, query.upper(), query.lower()]))
-    with patch.object(memory, "BLOCK_BYTES", data.draw(st.sampled_from([1, 60, 2**18]))):
+    with patch.object(logs, "BLOCK_BYTES", data.draw(st.sampled_from([1, 60, 2**18]))):
         found = memory_of({DAY: stored}).chatlog(query, None, None, None)
     assert found == [e for e in entries[::-1] if query.casefold() in e["content"].casefold()]
 

@@ -120,7 +120,7 @@ def test_a_new_sense_is_one_file_and_one_line_of_wiring(tmp_path):
     package = shutil.copytree(REPOSITORY / "runtime", tmp_path / "vagus")
     for folder in ("actors", "bus", "persistence"):
         shutil.copytree(REPOSITORY / folder, package / folder)
-    sense, wire = examples("docs/architecture.md")
+    (sense,), (wire,) = (examples("docs/architecture.md", kind) for kind in ("python", "text"))
     (package / "actors/senses/echo.py").write_text(sense, "utf-8")
     wiring = package / "actors/wiring.py"
     wired = wiring.read_text("utf-8").replace("    Wire(Dlc", f"    {wire}    Wire(Dlc")
