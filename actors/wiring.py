@@ -42,19 +42,20 @@ class Wire(NamedTuple):
     hears: tuple[type, ...] = ()  # kinds of letter
     sends: tuple[type, ...] = ()
     sees: tuple[Actor, ...] = ()  # whose views it is given, in this order
+    steady: bool = False  # a mark never changes what others use of it, so they need not wait
 
 
 SESSION_EVENTS = (HumanMessage, ToolResult, Usage, TurnEnd, Outcome, Lasting, Closing)
 
 WIRING = (
     Wire(Pulse, hears=(Started, Files, Lapse), sends=(Sample,)),
-    Wire(Time, sees=(Pulse,)),
-    Wire(Needs, hears=(Started, Sample, Conversation)),
-    Wire(Hormone, hears=(Started, LineShown, *SESSION_EVENTS), sends=(WorkOutcome,)),
-    Wire(Affect, hears=(Started, Sample, WorkOutcome), sends=(Shaken,)),
+    Wire(Time, sees=(Pulse,), steady=True),
+    Wire(Needs, hears=(Started, Sample, Conversation), steady=True),
+    Wire(Hormone, hears=(Started, LineShown, *SESSION_EVENTS), sends=(WorkOutcome,), steady=True),
+    Wire(Affect, hears=(Started, Sample, WorkOutcome), sends=(Shaken,), steady=True),
     Wire(Residue, hears=(Shaken,), sees=(Affect,)),
-    Wire(Expression, hears=(LineShown,), sees=(Affect, Needs)),
-    Wire(Unresolved, hears=(LineShown,)),
+    Wire(Expression, hears=(LineShown,), sees=(Affect, Needs), steady=True),
+    Wire(Unresolved, hears=(LineShown,), steady=True),
     Wire(Gate, hears=(SnoozeUntil, UrgeUndelivered),
          sees=(Pulse, Time, Needs, Expression, Unresolved)),
     Wire(Body, sees=(Time, Affect, Needs, Expression)),

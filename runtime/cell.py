@@ -57,7 +57,7 @@ class Cell:
                     outputs = (*outputs, *more)
             if (request := wave.request) and request.actor == rules.name:
                 state, outputs = self._answer(wave, request)
-            if state is not self.state:
+            if stepped := state is not self.state:
                 self.state = wave.states[self.index] = state
                 if wave.listened:
                     wave.telling |= ROUTES.reach[self.index] & wave.listened
@@ -65,7 +65,7 @@ class Cell:
             if outputs:
                 self._send(wave, outputs)
             if wave.telling & bit:
-                self._tell(wave)
+                self._tell(wave, stepped)
         except (InputError, StoreError) as refusal:
             wave.error = refusal
         except Exception as error:
@@ -113,10 +113,14 @@ class Cell:
             else:
                 wave.post(output)
 
-    def _tell(self, wave: Wave) -> None:
+    def _tell(self, wave: Wave, stepped: bool) -> None:
         rules, index = self.rules, self.index
-        seen = self._seen(wave) if self.sees else ()
-        view = wave.views[index] = rules.view(self.state, wave.now, seen)
+        view = wave.views[index]
+        if (
+            view is None or stepped or view is rules.neutral
+        ):  # else another actor has had it worked out already
+            seen = self._seen(wave) if self.sees else ()
+            view = wave.views[index] = rules.view(self.state, wave.now, seen)
         reading = rules.reading(view)
         if reading != self.published:
             self.published = reading

@@ -4,15 +4,11 @@ from contextlib import suppress
 
 import trio
 from trio.lowlevel import (
-    Abort,
-    Task,
-    current_task,
     enable_ki_protection,
-    reschedule,
-    wait_task_rescheduled,
 )
 
 from vagus.bus.mailbox import Mailbox
+from vagus.bus.sleeper import Sleeper
 from vagus.cell import Cell
 from vagus.organism import Organism
 from vagus.routes import ROUTES
@@ -21,19 +17,16 @@ from vagus.wave import Wave
 Parcel = Wave | list[Wave]
 
 
-def _never_abort(_: object) -> Abort:
-    return Abort.FAILED
-
-
 class Conductor:
     """One parcel is under way at a time. The last actor of a tier to finish calls the next tier."""
 
-    __slots__ = ("_busy", "_caller", "_mailboxes", "_organism", "_tiers_left")
+    __slots__ = ("_busy", "_caller", "_mailboxes", "_order", "_organism", "_tiers_left")
 
     def __init__(self, organism: Organism) -> None:
         self._organism = organism
         self._mailboxes = [Mailbox[Parcel](capacity=1) for _ in organism.cells]
-        self._caller: Task
+        self._caller: Sleeper[None] = Sleeper(cancellable=False)
+        self._order = ROUTES.event_order
         self._tiers_left = 0  # the actors of the tiers not yet called
         self._busy = 0
 
@@ -49,9 +42,9 @@ class Conductor:
     async def conduct(self, wave: Wave) -> None:
         """Once begun, the wave is finished and published even if the caller is cancelled."""
         if wave.called:
-            self._caller = current_task()
+            self._order = ROUTES.mark_order if wave.due else ROUTES.event_order
             self._call_first_tier_of(wave.called, wave)
-            await wait_task_rescheduled(_never_abort)
+            await self._caller.sleep()
         self._organism.finish(wave)
 
     @enable_ki_protection
@@ -60,15 +53,15 @@ class Conductor:
         organism = self._organism
         for wave in waves:
             wave.states = organism.states.copy()
-        self._caller = current_task()
+        self._order = ROUTES.event_order
         self._call_first_tier_of(ROUTES.everyone, waves)
-        await wait_task_rescheduled(_never_abort)
+        await self._caller.sleep()
         organism.states[:] = waves[-1].states
         for wave in waves:
             organism.finish(wave)
 
     def _call_first_tier_of(self, actors: int, parcel: Parcel) -> None:
-        members, self._tiers_left = ROUTES.first_tier[actors]
+        members, self._tiers_left = self._order[actors]
         self._busy = len(members)
         for index in members:
             self._mailboxes[index].tell(parcel)
@@ -90,5 +83,5 @@ class Conductor:
                     if waiting:
                         self._call_first_tier_of(waiting, parcel)
                     else:
-                        reschedule(self._caller)
+                        self._caller.wake(None)
                 del parcel  # a batch of waves should not live on in an idle task

@@ -25,6 +25,7 @@ class Relay:
 
     def begin(self, wave):
         self.busy, self.tiers_left = 1, ROUTES.everyone
+        self.order = ROUTES.mark_order if wave.due else ROUTES.event_order
         return self.after_one(wave)
 
     def after_one(self, wave):
@@ -34,7 +35,7 @@ class Relay:
             return ()
         if not (waiting := self.tiers_left & wave.called):
             return None
-        members, self.tiers_left = ROUTES.first_tier[waiting]
+        members, self.tiers_left = self.order[waiting]
         self.busy = len(members)
         return members
 

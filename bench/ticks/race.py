@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from functools import partial
+from statistics import median
 
 from bench.figures import GOAL_HEADS, Spread, goal, interleaved, print_table
 from bench.ticks import ours, peers
@@ -10,8 +11,8 @@ from bench.ticks.chart import draw
 from bench.ticks.work import SETUP, prepared
 from vagus import FileStore
 
-DAYS = 7
-ROUNDS = 11
+DAYS = 3
+ROUNDS = 25
 INLINE, VAGUS, SIMULATE = "inline loop (the ceiling)", "Vagus, live", "Vagus, simulate"
 ON_FILES, UNJOURNALED = "Vagus, live, file store", "Vagus, live, file store, no journal"
 TRIO, CHANNELS = "trio: channels, move_on_at", "trio: channels, one timer"
@@ -48,12 +49,12 @@ def main(chart=None):
     for name, runs in results.items():
         if any(other not in (ending, None) for _, other in runs):
             raise SystemExit(f"{name} did not end in the state that the inline loop did")
-    spreads = {
-        name: Spread.of([seconds / ending.ticks * 1e6 for seconds, _ in runs])
+    costs = {
+        name: [seconds / ending.ticks * 1e6 for seconds, _ in runs]
         for name, runs in results.items()
     }
-    cost = {name: spread.median for name, spread in spreads.items()}
-    del spreads["timers"]
+    spreads = {name: Spread.of(found) for name, found in costs.items() if name != "timers"}
+    ceiling = spreads[INLINE].median
     print(f"{ending.ticks:,} ticks and {ending.messages:,} messages a run; {ROUNDS} runs of each\n")
     print_table(
         ("Runtime", "Ticks/s", "µs a tick", "Fastest to slowest", "Overhead, µs"),
@@ -63,26 +64,33 @@ def main(chart=None):
                 f"{1e6 / mid:,.0f}",
                 f"{mid:.1f}",
                 f"{low:.1f} to {high:.1f}",
-                f"{mid - cost[INLINE]:.1f}",
+                f"{mid - ceiling:.1f}",
             )
             for name, (mid, low, high) in sorted(spreads.items(), key=lambda row: row[1])
         ],
     )
-    print_table(GOAL_HEADS, list(_goals(cost)))
+    print_table(GOAL_HEADS, list(_goals(costs)))
     if chart:
         draw({n: s for n, s in spreads.items() if n not in (ON_FILES, UNJOURNALED)}, chart)
 
 
-def _goals(cost):
-    overhead = {name: micros - cost[INLINE] for name, micros in cost.items()}
+def _goals(costs):
+    """A shared machine changes speed by the second, so each is the median of the rounds' own."""
+
+    def ratio(top, bottom):
+        return median(a / b for a, b in zip(costs[top], costs[bottom], strict=True))
+
+    def overhead_over(name):
+        return (ratio(VAGUS, INLINE) - 1) / (ratio(name, INLINE) - 1)
+
     for name in PEERS:
-        yield goal(f"ticks/s, over {name}", cost[name] / cost[VAGUS], 2 if name == "pykka" else 1)
-    yield goal(f"overhead, over that of {TRIO}", overhead[VAGUS] / overhead[TRIO], most=0.5)
-    yield goal("overhead, over that of thespian", overhead[VAGUS] / overhead["thespian"], most=0.7)
-    yield goal("simulate, over the ceiling", cost[INLINE] / cost[SIMULATE], 0.75)
-    yield goal("simulate, over twelve empty timers", cost["timers"] / cost[SIMULATE], 1)
-    yield goal("file store, over memory", cost[VAGUS] / cost[ON_FILES], 0.8)
-    yield goal("with the journal, over without", cost[UNJOURNALED] / cost[ON_FILES], 0.9)
+        yield goal(f"ticks/s, over {name}", ratio(name, VAGUS), 2 if name == "pykka" else 1)
+    yield goal(f"overhead, over that of {TRIO}", overhead_over(TRIO), most=0.5)
+    yield goal("overhead, over that of thespian", overhead_over("thespian"), most=0.7)
+    yield goal("simulate, over the ceiling", ratio(INLINE, SIMULATE), 0.75)
+    yield goal("simulate, over twelve empty timers", ratio("timers", SIMULATE), 1)
+    yield goal("file store, over memory", ratio(VAGUS, ON_FILES), 0.8)
+    yield goal("with the journal, over without", ratio(UNJOURNALED, ON_FILES), 0.9)
 
 
 if __name__ == "__main__":
