@@ -1,32 +1,40 @@
-"""An actor's mailbox: a bounded queue with one receiver."""
+"""An actor's mailbox: a bounded queue with one receiver, who is woken at the least cost.
 
+Waking actors is most of what a tick costs besides its rules. `wait_task_rescheduled` builds the
+same request to trio's scheduler on every call, and `reschedule` a new `Outcome`. A mailbox has that
+request built once and hands it in again, and gives `reschedule` the message itself.
+"""
+
+import types
 from collections import deque
-from collections.abc import Awaitable
-from typing import TypeVar
+from collections.abc import Generator
+from typing import Any, TypeVar
 
 import trio
 from outcome import Error
-
-from vagus.bus.sleeper import Sleeper
+from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
 
 T = TypeVar("T")
 
 
 class Mailbox(trio.abc.ReceiveChannel[T]):
-    """With only one receiver, it needs none of the bookkeeping of a memory channel."""
+    __slots__ = ("_cancellable", "_capacity", "_closed", "_queue", "_receiver", "_sleep")
 
-    __slots__ = ("_capacity", "_closed", "_queue", "_receiver")
-
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, *, cancellable: bool = True) -> None:
         self._capacity = capacity
+        self._cancellable = cancellable
         self._queue: deque[T] | None = None  # made on demand: an empty deque takes 760 bytes
-        self._receiver: Sleeper[T] = Sleeper(cancellable=True)
+        self._receiver: Task | None = None  # while it is asleep
         self._closed = False
+        waiting = wait_task_rescheduled(self._abort)
+        self._sleep = waiting.send(None)
+        waiting.close()
 
     def tell(self, message: T) -> None:
         """Never waits. Raises `trio.WouldBlock` if the mailbox is full."""
-        if self._receiver.task:
-            self._receiver.wake(message)
+        if receiver := self._receiver:
+            self._receiver = None
+            reschedule(receiver, message)  # type: ignore[arg-type]
             return
         if self._closed:
             raise trio.ClosedResourceError
@@ -36,9 +44,15 @@ class Mailbox(trio.abc.ReceiveChannel[T]):
             raise trio.WouldBlock
         self._queue.append(message)
 
-    def receive(self) -> Awaitable[T]:  # type: ignore[override]
-        """Await it at once. If it is cancelled, no message is lost."""
-        return self._take() if self._queue or self._closed else self._receiver.sleep()
+    @types.coroutine
+    def receive(self) -> Generator[Any, Any, T]:
+        """If it is cancelled, no message is lost."""
+        if self._queue or self._closed:
+            return (yield from self._take().__await__())
+        self._receiver = current_task()
+        sent = yield self._sleep
+        message: T = sent.unwrap() if type(sent) is Error else sent  # raises if cancelled or closed
+        return message
 
     async def _take(self) -> T:
         await trio.lowlevel.checkpoint()
@@ -46,12 +60,18 @@ class Mailbox(trio.abc.ReceiveChannel[T]):
             raise trio.EndOfChannel
         return self._queue.popleft()
 
+    def _abort(self, _: object) -> Abort:
+        if not self._cancellable:
+            return Abort.FAILED
+        self._receiver = None
+        return Abort.SUCCEEDED
+
     def close(self) -> None:
         """The receiver still gets what is queued."""
         self._closed = True
-        if waiting := self._receiver.task:
-            self._receiver.task = None
-            trio.lowlevel.reschedule(waiting, Error(trio.EndOfChannel()))
+        if receiver := self._receiver:
+            self._receiver = None
+            reschedule(receiver, Error(trio.EndOfChannel()))
 
     async def aclose(self) -> None:
         self.close()

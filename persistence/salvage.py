@@ -29,7 +29,9 @@ def readable_start(data: bytes) -> Document:
 
 def usable_part(document: Document, usable: Callable[[Document], bool]) -> Document | None:
     """The document without the keys, and the rows of its lists, that make it unusable."""
-    bare = {key: [] if isinstance(value, list) else value for key, value in document.items()}
+    bare: Document = {
+        key: [] if isinstance(value, list) else value for key, value in document.items()
+    }
     kept = next((part for part in _parts(bare) if part and usable(part)), None)
     if kept is None:
         return None

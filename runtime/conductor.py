@@ -8,7 +8,6 @@ from trio.lowlevel import (
 )
 
 from vagus.bus.mailbox import Mailbox
-from vagus.bus.sleeper import Sleeper
 from vagus.cell import Cell
 from vagus.organism import Organism
 from vagus.routes import ROUTES
@@ -24,8 +23,8 @@ class Conductor:
 
     def __init__(self, organism: Organism) -> None:
         self._organism = organism
-        self._mailboxes = [Mailbox[Parcel](capacity=1) for _ in organism.cells]
-        self._caller: Sleeper[None] = Sleeper(cancellable=False)
+        self._mailboxes: list[Mailbox[Parcel]] = [Mailbox(capacity=1) for _ in organism.cells]
+        self._caller: Mailbox[None] = Mailbox(capacity=1, cancellable=False)
         self._order = ROUTES.event_order
         self._tiers_left = 0  # the actors of the tiers not yet called
         self._busy = 0
@@ -44,7 +43,7 @@ class Conductor:
         if wave.called:
             self._order = ROUTES.mark_order if wave.due else ROUTES.event_order
             self._call_first_tier_of(wave.called, wave)
-            await self._caller.sleep()
+            await self._caller.receive()
         self._organism.finish(wave)
 
     @enable_ki_protection
@@ -55,7 +54,7 @@ class Conductor:
             wave.states = organism.states.copy()
         self._order = ROUTES.event_order
         self._call_first_tier_of(ROUTES.everyone, waves)
-        await self._caller.sleep()
+        await self._caller.receive()
         organism.states[:] = waves[-1].states
         for wave in waves:
             organism.finish(wave)
@@ -83,5 +82,5 @@ class Conductor:
                     if waiting:
                         self._call_first_tier_of(waiting, parcel)
                     else:
-                        self._caller.wake(None)
+                        self._caller.tell(None)
                 del parcel  # a batch of waves should not live on in an idle task

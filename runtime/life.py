@@ -133,9 +133,14 @@ class Life:
 
     # Time
 
+    @enable_ki_protection
     async def keep_up(self) -> None:
-        async with self.turn:
+        if not self.turn.try_enter():  # every live mark comes this way, and `async with` is dear
+            await self.turn.wait()
+        try:
             await self._be_present()
+        finally:
+            self.turn.leave()
 
     async def live_until(self, until: float) -> None:
         """Lives through every mark up to a time that a virtual clock is about to show."""

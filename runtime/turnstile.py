@@ -13,15 +13,25 @@ class Turnstile:
         self._taken = False
         self._queue = trio.lowlevel.ParkingLot()
 
-    @enable_ki_protection
-    async def __aenter__(self) -> None:
-        if self._taken:
-            await self._queue.park()
-        self._taken = True
+    def try_enter(self) -> bool:
+        free, self._taken = not self._taken, True
+        return free
 
-    @enable_ki_protection
-    async def __aexit__(self, *exception: object) -> None:
+    async def wait(self) -> None:
+        """After `try_enter` has failed, returns once the turn has been handed over."""
+        await self._queue.park()
+
+    def leave(self) -> None:
         if self._queue:
             self._queue.unpark()
         else:
             self._taken = False
+
+    @enable_ki_protection
+    async def __aenter__(self) -> None:
+        if not self.try_enter():
+            await self.wait()
+
+    @enable_ki_protection
+    async def __aexit__(self, *exception: object) -> None:
+        self.leave()

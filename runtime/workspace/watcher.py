@@ -10,7 +10,6 @@ import os
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import trio
@@ -47,7 +46,11 @@ class Watcher:
             self.failure = f"this process runs {limits.WATCHERS} watchers already"
             return
         self._stop.clear()
-        tell = partial(trio.lowlevel.current_trio_token().run_sync_soon, self._changed)
+        token = trio.lowlevel.current_trio_token()
+
+        def tell(folders: set[str], rules_changed: bool) -> None:
+            token.run_sync_soon(self._changed, folders, rules_changed)
+
         thread = threading.Thread(None, self._run, THREAD_NAME, (tell,), daemon=True)
         try:
             thread.start()
