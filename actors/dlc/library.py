@@ -9,7 +9,8 @@ from vagus.actors.dlc.resolving import quoted
 from vagus.bus.errors import CardError
 from vagus.persistence.card_files import SINGLE_FILE, plain, read_card
 
-BUNDLED = Path(__file__).parent / "bundled"
+# Resolved, as an install may link file by file, and a card's links must not lead out of it.
+BUNDLED = Path(__file__).resolve().parent / "bundled"
 _STARTER = Path(__file__).parent / "starter"
 _STARTER_ID = '"starter"'
 
