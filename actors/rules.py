@@ -8,6 +8,9 @@ and never change a state in place: a step returns a new one, so the last good st
     view ──reading──► rounded values and words, for people and models
 
 `seen` holds the views of the actors upstream, in the order that the wiring gives them.
+
+States, views and readings hold no cycles, and say so with `gc=False`. With many beings in a process
+the garbage collector would otherwise take a third of the time.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -33,7 +36,7 @@ Instant = Annotated[float, Meta(ge=-1e10, le=limits.LAST_INSTANT)]
 Tally = Annotated[int, Meta(ge=0)]
 
 
-class Reading(Struct, frozen=True, kw_only=True):
+class Reading(Struct, frozen=True, kw_only=True, gc=False):
     scanned_at: datetime = UNSTAMPED
 
 

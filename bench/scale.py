@@ -3,7 +3,7 @@
 import gc
 import tracemalloc
 from contextlib import AsyncExitStack, asynccontextmanager
-from statistics import median
+from statistics import harmonic_mean, median
 from time import perf_counter
 
 import trio
@@ -75,9 +75,10 @@ def main():
     day = prepared(1)
     morning = [step for step in day if step.at < day[0].at + 11 * 3600]
     rates = {1: [], 100: [], 1000: []}
-    for count in (*[1] * 9, 100, 1000, 100, *[1] * 9):
+    # One being is soon done, so it runs often enough to meet the machine's slow spells as well.
+    for count in (*[1] * 100, 100, 1000, 100, *[1] * 100):
         rates[count].append(trio.run(tick_rate, count, morning))
-    rate = {count: median(found) for count, found in rates.items()}
+    rate = {count: harmonic_mean(found) for count, found in rates.items()}
     print_table(("Beings", "Ticks/s in all"), [(f"{n:,}", f"{r:,.0f}") for n, r in rate.items()])
     goals = [
         goal("ticks/s of 1,000 beings, over one's", rate[1000] / rate[1], 0.7),

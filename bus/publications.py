@@ -8,7 +8,7 @@ from msgspec import Struct
 UNSTAMPED = datetime.fromtimestamp(0, UTC)
 
 
-class Publication(Struct, frozen=True, kw_only=True):
+class Publication(Struct, frozen=True, kw_only=True, gc=False):
     topic: str
     at: datetime = UNSTAMPED
     seq: int = 0
@@ -29,7 +29,7 @@ class HormoneEdge(Publication, frozen=True, kw_only=True):
     out_of_range: bool
 
 
-class OpenItem(Struct, frozen=True):
+class OpenItem(Struct, frozen=True, gc=False):
     id: str
     title: str
     note: str
@@ -47,7 +47,7 @@ class Urge(Publication, frozen=True, kw_only=True):
     unresolved: OpenItem | None
 
 
-class ChannelDiff(Struct, frozen=True):
+class ChannelDiff(Struct, frozen=True, gc=False):
     before: float
     after: float
     delta: float

@@ -39,7 +39,7 @@ class DlcSettings:
     in_place: bool = False
 
 
-class Table(Struct, frozen=True):
+class Table(Struct, frozen=True, gc=False):
     """A card in play. Its ticks have passed up to `at`.
 
     `backed_up` is the epoch millisecond in its last backup's name. It only ever rises, so that
@@ -62,7 +62,7 @@ class Table(Struct, frozen=True):
         return narrator.tell(card.narratives.by_id(narrative_id), replace(scene, level=level))
 
 
-class Deck(Struct, frozen=True):
+class Deck(Struct, frozen=True, gc=False):
     tables: dict[str, Table] = {}
 
 

@@ -12,7 +12,7 @@ class Timed(Struct, frozen=True):
     remaining: int
 
 
-class EntityState(Struct, frozen=True):
+class EntityState(Struct, frozen=True, gc=False):
     channels: dict[str, float]
     flags: dict[str, int]
     timed: dict[str, Timed] = {}  # oldest first
@@ -27,7 +27,7 @@ class Inventory(Struct, frozen=True):
     used_at: dict[str, float] = {}
 
 
-class CardState(Struct, frozen=True):
+class CardState(Struct, frozen=True, gc=False):
     entities: dict[str, EntityState]
     seed: int
     draws: int = 0

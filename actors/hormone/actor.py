@@ -29,7 +29,7 @@ PATH = "hormone/state.json"
 SUCCESS, SETBACK = WorkOutcome("success"), WorkOutcome("setback")
 
 
-class Hormones(Struct, frozen=True):
+class Hormones(Struct, frozen=True, gc=False):
     levels: Levels
     state: HormoneState
 

@@ -10,7 +10,7 @@ from vagus.actors.rules import Instant, Unit
 HORMONES = ("cortisol", "energy", "dopamine", "boredom")
 
 
-class Levels(Struct, frozen=True):
+class Levels(Struct, frozen=True, gc=False):
     cortisol: Unit
     energy: Unit
     dopamine: Unit

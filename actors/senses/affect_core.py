@@ -38,7 +38,7 @@ class AffectSettings:
     blame_share: Share = 0.0
 
 
-class AffectState(Struct, frozen=True):
+class AffectState(Struct, frozen=True, gc=False):
     valence: Bipolar
     arousal: Unit
     dominance: Unit
@@ -46,7 +46,7 @@ class AffectState(Struct, frozen=True):
     activity: Unit = 0.0
 
 
-class Affect(Struct, frozen=True):
+class Affect(Struct, frozen=True, gc=False):
     valence: float
     arousal: float
     dominance: float

@@ -20,11 +20,11 @@ class AppearanceSettings:
     period: Period = 300
 
 
-class AppearanceState(Struct, frozen=True):
+class AppearanceState(Struct, frozen=True, gc=False):
     shown: tuple[str, ...] = ()
 
 
-class Appearance(Struct, frozen=True):
+class Appearance(Struct, frozen=True, gc=False):
     pose: tuple[Any, Any, Any, Any]
     intensity: float
     state: AppearanceState

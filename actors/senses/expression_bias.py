@@ -23,11 +23,11 @@ class ExpressionSettings:
     period: Period = 300
 
 
-class ExpressionState(Struct, frozen=True):
+class ExpressionState(Struct, frozen=True, gc=False):
     told_tone: Tone = "neutral"  # the one that the prompt line last gave
 
 
-class Expression(Struct, frozen=True):
+class Expression(Struct, frozen=True, gc=False):
     underlying_tone: Tone
     mask: Mask
     mask_score: float
@@ -37,7 +37,7 @@ class Expression(Struct, frozen=True):
     told_tone: Tone = "neutral"
 
 
-class Deficits(Struct, frozen=True):
+class Deficits(Struct, frozen=True, gc=False):
     connection: float
     stimulation: float
     resolution: float

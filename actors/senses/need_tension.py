@@ -47,7 +47,7 @@ class NeedSettings:
     least_activity: Share = 0.2
 
 
-class Stretch(Struct, frozen=True):
+class Stretch(Struct, frozen=True, gc=False):
     """What has happened since the last settle."""
 
     start: Instant
@@ -56,13 +56,13 @@ class Stretch(Struct, frozen=True):
     messages: Tally = 0
 
 
-class Settle(Struct, frozen=True):
+class Settle(Struct, frozen=True, gc=False):
     slots: Tally
     active_slots: Tally
     messages: Tally
 
 
-class NeedState(Struct, frozen=True):
+class NeedState(Struct, frozen=True, gc=False):
     connection: Unit
     stimulation: Unit
     resolution: Unit
@@ -73,7 +73,7 @@ class NeedState(Struct, frozen=True):
     last_dialogue: Instant | None = None
 
 
-class Needs(Struct, frozen=True):
+class Needs(Struct, frozen=True, gc=False):
     connection: float
     stimulation: float
     resolution: float
@@ -84,7 +84,7 @@ class Needs(Struct, frozen=True):
     settle: Settle | None = None
 
 
-class Need(Struct, frozen=True):
+class Need(Struct, frozen=True, gc=False):
     saturation: float
     deficit: float
     label: Literal["full", "ok", "low"]

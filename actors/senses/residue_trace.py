@@ -38,7 +38,7 @@ class ResidueSettings:
     slight_tau: Span = 45
 
 
-class Trace(Struct, frozen=True):
+class Trace(Struct, frozen=True, gc=False):
     at: Instant
     valence: Bipolar
     arousal: Unit
@@ -46,17 +46,17 @@ class Trace(Struct, frozen=True):
     shock: Unit
 
 
-class ResidueState(Struct, frozen=True):
+class ResidueState(Struct, frozen=True, gc=False):
     traces: tuple[Trace | None, Trace | None, Trace | None] = (None, None, None)  # by tier
     inherited: tuple[Trace, ...] = ()  # an older plugin's history, kept for those who read the file
 
 
-class Residue(Struct, frozen=True):
+class Residue(Struct, frozen=True, gc=False):
     contributions: list[tuple[float, Trace]]  # largest first
     now: float
 
 
-class Contribution(Struct, frozen=True):
+class Contribution(Struct, frozen=True, gc=False):
     at: datetime
     age_minutes: float
     shock: float

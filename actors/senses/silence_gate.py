@@ -69,7 +69,7 @@ def verdict(
     return NOT_YET
 
 
-class GateState(Struct, frozen=True):
+class GateState(Struct, frozen=True, gc=False):
     first_start: Instant
     last_urge: Instant | None = None
     unanswered: Tally = 0  # as of the last urge
@@ -78,7 +78,7 @@ class GateState(Struct, frozen=True):
     snoozed_until: Instant | None = None
 
 
-class Gate(Struct, frozen=True):
+class Gate(Struct, frozen=True, gc=False):
     verdict: Verdict
     initiative: float
     activity: float
@@ -88,7 +88,7 @@ class Gate(Struct, frozen=True):
     now: float
 
 
-class GateInputs(Struct, frozen=True):
+class GateInputs(Struct, frozen=True, gc=False):
     initiative: float
     activity_level: float
     elapsed_since_last_interaction: float | None

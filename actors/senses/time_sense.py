@@ -23,12 +23,12 @@ class TimeSettings:
     period: Period = 300
 
 
-class TimeState(Struct, frozen=True):
+class TimeState(Struct, frozen=True, gc=False):
     day: int = 0  # the ordinal of the local date
     first_hour: Annotated[int, Meta(ge=0, le=23)] | None = None
 
 
-class Time(Struct, frozen=True):
+class Time(Struct, frozen=True, gc=False):
     day_phase: DayPhase
     is_late_night: bool
     quiet_minutes: float | None

@@ -39,14 +39,14 @@ class Matter(Struct, frozen=True, omit_defaults=True):
     number: Tally = 0  # how many had been resolved once this one was
 
 
-class UnresolvedState(Struct, frozen=True):
+class UnresolvedState(Struct, frozen=True, gc=False):
     open: tuple[Matter, ...] = ()  # oldest first
     resolved_count: Tally = 0
     told_id: str | None = None  # the one that the prompt line last gave
     resolved: tuple[Matter, ...] = ()
 
 
-class Unresolved(Struct, frozen=True):
+class Unresolved(Struct, frozen=True, gc=False):
     heaviest: OpenItem | None
     now: float = 0.0
     state: UnresolvedState = UnresolvedState()

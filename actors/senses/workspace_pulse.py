@@ -33,14 +33,14 @@ class PulseSettings:
     baseline_weight: Share = 0.2
 
 
-class PulseState(Struct, frozen=True):
+class PulseState(Struct, frozen=True, gc=False):
     activity: Unit = 0.0  # of the latest sample
     usual: tuple[Unit, float] | None = None  # moving averages of activity and quiet minutes
     files: Files = Files()
     samples: bytes = b""
 
 
-class Pulse(Struct, frozen=True):
+class Pulse(Struct, frozen=True, gc=False):
     activity: float
     quiet_minutes: float | None
     newest: float | None = None
@@ -48,7 +48,7 @@ class Pulse(Struct, frozen=True):
     state: PulseState = PulseState()
 
 
-class RecentChange(Struct, frozen=True):
+class RecentChange(Struct, frozen=True, gc=False):
     path: str
     size: int
     modified: datetime
