@@ -14,8 +14,10 @@ from bench.ticks.work import SETUP, prepared
 from vagus import Config
 from vagus.subject import open_subject
 from vagus.testing import World
+from vagus.workload import START, Step
 
 WEIGHED = 100
+HALF_HOUR = 1_800
 
 
 @asynccontextmanager
@@ -42,11 +44,31 @@ async def live_together(subjects, steps):
             nursery.start_soon(subject.live, steps)
 
 
-async def tick_rate(count, steps):
-    async with crowd(count) as subjects:
-        started = perf_counter()
-        await live_together(subjects, steps)
-        return sum(s.life.organism.ticks for s in subjects) / (perf_counter() - started)
+async def tick_rate(subjects, steps):
+    before, started = ticks_of(subjects), perf_counter()
+    await live_together(subjects, steps)
+    return (ticks_of(subjects) - before) / (perf_counter() - started)
+
+
+def ticks_of(subjects):
+    return sum(subject.life.organism.ticks for subject in subjects)
+
+
+async def tick_rates(day):
+    """Ticks a second for each half hour of a morning, which the crowds take turns to live.
+
+    One being is soon done, so twenty live it, one after another.
+    """
+    marks = [Step(START + number * HALF_HOUR, []) for number in range(1, 23)]
+    steps = sorted([*day, *marks], key=lambda step: step.at)
+    rates = {1: [], 100: [], 1000: []}
+    async with crowd(20) as singles, crowd(100) as hundred, crowd(1000) as thousand:
+        for end in (mark.at for mark in marks):
+            part = [step for step in steps if end - HALF_HOUR < step.at <= end]
+            rates[1].append(harmonic_mean([await tick_rate([one], part) for one in singles]))
+            rates[1000].append(await tick_rate(thousand, part))
+            rates[100].append(await tick_rate(hundred, part))
+    return rates
 
 
 async def kibibytes_a_being(steps):
@@ -73,11 +95,7 @@ async def catch_up(days):
 
 def main():
     day = prepared(1)
-    morning = [step for step in day if step.at < day[0].at + 11 * 3600]
-    rates = {1: [], 100: [], 1000: []}
-    # One being is soon done, so it runs often enough to meet the machine's slow spells as well.
-    for count in (*[1] * 100, 100, 1000, 100, *[1] * 100):
-        rates[count].append(trio.run(tick_rate, count, morning))
+    rates = trio.run(tick_rates, day)
     rate = {count: harmonic_mean(found) for count, found in rates.items()}
     print_table(("Beings", "Ticks/s in all"), [(f"{n:,}", f"{r:,.0f}") for n, r in rate.items()])
     goals = [

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from vagus.bus.publications import CardChange, Fault, HormoneEdge, Lagged, ReadingChange, Urge
     from vagus.cards.handle import Card
     from vagus.config import Config
+    from vagus.history.explanation import Explanation
     from vagus.persistence.file_store import FileStore
     from vagus.persistence.store import MemoryStore, Store
     from vagus.snapshot import Snapshot
@@ -41,6 +42,7 @@ _HOMES = {
     "bus.publications": "CardChange Fault HormoneEdge Lagged ReadingChange Urge",
     "cards.handle": "Card",
     "config": "Config",
+    "history.explanation": "Explanation",
     "persistence.file_store": "FileStore",
     "persistence.store": "MemoryStore Store",
     "snapshot": "Snapshot",
@@ -48,10 +50,11 @@ _HOMES = {
 }
 
 __all__ = [
-    "ActorError", "Being", "Card", "CardChange", "CardError", "ClosedError", "Config", "Fault",
-    "FileStore", "HormoneEdge", "InputError", "Lagged", "LockedError", "MemoryStore", "Outcome",
-    "ReadingChange", "Snapshot", "Snooze", "Store", "StoreError", "Tool", "ToolResult", "TurnEnd",
-    "Urge", "UrgeUndelivered", "Usage", "UserMessage", "VagusError", "open_being", "tone_of",
+    "ActorError", "Being", "Card", "CardChange", "CardError", "ClosedError", "Config",
+    "Explanation", "Fault", "FileStore", "HormoneEdge", "InputError", "Lagged", "LockedError",
+    "MemoryStore", "Outcome", "ReadingChange", "Snapshot", "Snooze", "Store", "StoreError", "Tool",
+    "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered", "Usage", "UserMessage", "VagusError",
+    "open_being", "tone_of",
 ]  # fmt: skip
 
 

@@ -57,7 +57,6 @@ class Tool(Struct, frozen=True):
 
 class Offer(NamedTuple):
     description: Phrase
-    arguments: type[Struct]
     run: Callable[[Life, Any], Awaitable[Any]]
     read_only: bool = True
 
@@ -71,7 +70,7 @@ def instructions(life: Life) -> str:
 def tools(life: Life) -> list[Tool]:
     say = life.organism.locale.say
     return [
-        Tool(name, say(offer.description), takes.schema_of(offer.arguments), offer.read_only)
+        Tool(name, say(offer.description), takes.schema_of(takes.TOOLS[name]), offer.read_only)
         for name, offer in _offers(life).items()
     ]
 
@@ -81,9 +80,8 @@ async def call(life: Life, name: object, arguments: object) -> Any:
     offers = CARD_OFFERS if for_card else _offers(life)
     if not isinstance(name, str) or name not in offers:
         raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), offers, cutoff=0.75)}")
-    offer = offers[name]
-    given = takes.checked({} if arguments is None else arguments, offer.arguments, name)
-    return json_values(await offer.run(life, given))
+    given = takes.checked({} if arguments is None else arguments, takes.TOOLS[name], name)
+    return json_values(await offers[name].run(life, given))
 
 
 def _offers(life: Life) -> dict[str, Offer]:
@@ -92,13 +90,13 @@ def _offers(life: Life) -> dict[str, Offer]:
         rules, name = cell.rules, cell.rules.name
         if cell.state is None or not rules.topic:
             continue
-        offer = Offer(rules.about, takes.NoArguments, partial(_read, name))
+        offer = Offer(rules.about, partial(_read, name))
         if isinstance(rules, AppearanceRules):
             offer = offer._replace(run=partial(_show, name), read_only=False)
         elif name == "unresolved_weight":
-            offer = Offer(rules.about, takes.UnresolvedArguments, _unresolved, read_only=False)
+            offer = Offer(rules.about, _unresolved, read_only=False)
         offers[f"sense_{name}"] = offer
-    offers["sense_summary"] = Offer(SUMMARY, takes.NoArguments, _summarize)
+    offers["sense_summary"] = Offer(SUMMARY, _summarize)
     return offers | CARD_OFFERS if tables_of(life) else offers
 
 
@@ -155,8 +153,8 @@ async def _recall(life: Life, given: takes.RecallArguments) -> object:
 
 
 CARD_OFFERS = {
-    "dlc_execute": Offer(EXECUTE, takes.ExecuteArguments, _execute, read_only=False),
-    "dlc_get_state": Offer(GET_STATE, takes.CardArguments, _get_state),
-    "dlc_reset": Offer(RESET, takes.CardArguments, _reset, read_only=False),
-    "dlc_recall": Offer(RECALL, takes.RecallArguments, _recall),
+    "dlc_execute": Offer(EXECUTE, _execute, read_only=False),
+    "dlc_get_state": Offer(GET_STATE, _get_state),
+    "dlc_reset": Offer(RESET, _reset, read_only=False),
+    "dlc_recall": Offer(RECALL, _recall),
 }

@@ -34,15 +34,10 @@ class Curves:
         return [self._columns[name].get(column) for column in self._shown]
 
 
-class _Sparse(Timeline):
-    def __init__(self, start: float, end: float) -> None:
-        super().__init__(start, end)
-        self._step = COLUMN_SECONDS / 6
-
-
 def read_past(store: Store, now: float) -> Columns:
     """It replays the journal, so it blocks. With no journal there is no past."""
-    curves = _Sparse(now - COLUMNS * COLUMN_SECONDS, now).live(store).curves
+    past = Timeline(now - COLUMNS * COLUMN_SECONDS, now, step=COLUMN_SECONDS / 6)
+    curves = past.live(store).curves
     return {
         name: {int(at // COLUMN_SECONDS): value for at, value in curves[name]} for name in LEVELS
     }

@@ -35,14 +35,16 @@ class Mark(NamedTuple):
 class Timeline(Replay):
     """Samples are evenly spaced, and an actor that is disabled has none."""
 
-    def __init__(self, start: float, end: float, other: Setup | None = None) -> None:
+    def __init__(
+        self, start: float, end: float, other: Setup | None = None, step: float | None = None
+    ) -> None:
         super().__init__(INDEX.keys() - UNDRAWN, other)
         self.start, self.end = start, end
         self.curves = defaultdict[str | Channel, Curve](list)
         self.labels = defaultdict[str, list[tuple[float, str]]](list)
         self.marks: list[Mark] = []
         self.off: list[tuple[float, float]] = []
-        self._step = max(SHORTEST_STEP, (end - start) / SAMPLES)
+        self._step = step or max(SHORTEST_STEP, (end - start) / SAMPLES)
         self._next = start
         self._decks: tuple[Deck | None, Deck | None] = None, None  # the actor's, and the last drawn
 

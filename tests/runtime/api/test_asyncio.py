@@ -166,7 +166,8 @@ async def main(seconds):
     async with vagus.open_being(**where) as being:
         await being.emit(vagus.ToolResult(ok=True))
         print("ready", flush=True)
-        await asyncio.sleep(seconds)
+        for _ in range(round(seconds * 10)):  # a bare loop misses a signal just before it waits
+            await asyncio.sleep(0.1)
 """
 WAYS = {
     "asyncio.run": "asyncio.run(main(60))",

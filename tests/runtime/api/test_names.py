@@ -10,13 +10,14 @@ import vagus
 
 PUBLIC = {
     "vagus": """
-        ActorError Being Card CardChange CardError ClosedError Config Fault FileStore HormoneEdge
-        InputError Lagged LockedError MemoryStore Outcome ReadingChange Snapshot Snooze Store
-        StoreError Tool ToolResult TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError
-        open_being tone_of
+        ActorError Being Card CardChange CardError ClosedError Config Explanation Fault FileStore
+        HormoneEdge InputError Lagged LockedError MemoryStore Outcome ReadingChange Snapshot Snooze
+        Store StoreError Tool ToolResult TurnEnd Urge UrgeUndelivered Usage UserMessage
+        VagusError open_being tone_of
     """,
     "vagus.blocking": "Being open_being",
     "vagus.testing": "World",
+    "vagus.hosts.dsh": "Translator translate",
     "vagus.hosts.langchain": "Vagus",
     "vagus.hosts.openai_agents": "Runner",
     "vagus.hosts.pydantic_ai": "Vagus",

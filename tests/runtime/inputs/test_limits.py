@@ -100,8 +100,7 @@ def test_an_endless_scenario_is_refused_without_being_read_through(monkeypatch):
 
 async def test_the_table_of_arguments_is_that_of_the_tools():
     async with World(config=CARD).open_being() as being:
-        offered = {tool.name: tool.parameters for tool in being.tools}
-    assert offered == {name: arguments.schema_of(kind) for name, kind in arguments.TOOLS.items()}
+        assert {tool.name for tool in being.tools} == arguments.TOOLS.keys()
 
 
 def calls_of(tool):
