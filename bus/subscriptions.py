@@ -52,6 +52,9 @@ class Inbox:
         self._held = message
         return Lagged(at=message.at, seq=message.seq - 1, missed=missed)
 
+    def drain(self) -> list[Publication]:
+        return list(iter(self.take, None))
+
     def close(self) -> None:
         self.closed = True
         if wake := self.wake:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import attrs
 import cattrs
 
+from vagus.actors.dlc.structuring import is_union
 from vagus.actors.locale import Language
 from vagus.actors.prompt_line import PromptSettings
 from vagus.actors.settings import Within
@@ -121,7 +122,7 @@ def _converter() -> cattrs.Converter:
 
 
 def _structure_value(value: object, kind: Any) -> object:
-    choices = get_args(kind) if _is_union(kind) else (kind,)
+    choices = get_args(kind) if is_union(kind) else (kind,)
     for choice in choices:
         if (fitted := _fit(value, choice)) is not NotImplemented:
             return fitted
@@ -132,10 +133,6 @@ def _structure_value(value: object, kind: Any) -> object:
 def _shown(value: object) -> str:
     huge = isinstance(value, int) and value.bit_length() > 200  # which may refuse to be printed
     return "so large a number" if huge else f"{value!r:.60}"
-
-
-def _is_union(kind: Any) -> bool:
-    return get_origin(kind) not in (None, Annotated, Literal, tuple)
 
 
 def _fit(value: object, kind: Any) -> object:

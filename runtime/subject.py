@@ -48,7 +48,7 @@ class Subject:
                     await life.ask(request)
                 case _:
                     await life.send(letters)
-            self.messages += sum(map(drain, self._inboxes))
+            self.messages += sum(len(inbox.drain()) for inbox in self._inboxes)
 
 
 @asynccontextmanager
@@ -59,7 +59,3 @@ async def open_subject(
     plan = Plan(setup, workspace, lambda: subject.now, store or MemoryStore(), VirtualWorkspace())
     async with open_life(plan) as subject.life:
         yield subject
-
-
-def drain(inbox: Inbox) -> int:
-    return len(list(iter(inbox.take, None)))

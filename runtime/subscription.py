@@ -49,4 +49,4 @@ class Subscription:
 
     def drain(self) -> list[Any]:
         """The messages that are waiting, without waiting for more."""
-        return list(iter(self._inbox.take, None))
+        return self._inbox.drain()

@@ -13,7 +13,7 @@ from vagus.config import Setup
 from vagus.history.journal import exact_states
 from vagus.organism import Organism
 from vagus.persistence.card_files import find_cards
-from vagus.subject import BUFFER, drain
+from vagus.subject import BUFFER
 from vagus.workload import START, steps
 
 SETUP = Setup({"timezone": "UTC", "dlc": {"cards_dir": "bundled", "seed": 1}})
@@ -59,7 +59,7 @@ class Bare:
             if letters:
                 yield (wave := organism.event(*letters))
                 organism.finish(wave)
-            self._messages += drain(self._inbox)
+            self._messages += len(self._inbox.drain())
 
     def ending(self):
         return Ending(self.organism.ticks, self._messages, exact_states(self.organism))

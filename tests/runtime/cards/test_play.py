@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from tests.runtime.cards.cards import FILES, heat, world_in, write, write_card
-from tests.support import REPOSITORY
+from tests.support import examples
 from vagus import Config
 from vagus.bus.errors import CardError, InputError
 from vagus.testing import World
@@ -176,8 +176,7 @@ async def test_without_a_card_there_are_no_card_tools():
 
 
 async def test_the_example_in_the_manual_runs(capsys):
-    page = (REPOSITORY / "docs/cards.md").read_text("utf-8")
-    example = page.partition("```python\n")[2].partition("```")[0]
+    example = examples("docs/cards.md")[0]
     code = compile(example, "cards.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     async with World(config=Config(dlc={"cards_dir": "bundled"})).open_being() as being:
         await eval(code, {"being": being})

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.support import REPOSITORY, refusal, vagus
+from tests.support import examples, refusal, vagus
 
 FIRST = '{"at": "2026-03-02T09:00:00Z", "type": "call", "tool": "sense_hormone"}'
 
@@ -89,8 +89,7 @@ def test_both_daylight_saving_changes(tmp_path):
 
 
 def test_the_manuals_example_runs(tmp_path):
-    page = (REPOSITORY / "docs/commands.md").read_text("utf-8")
-    text = re.search(r"```json\n(.*?)```", page, re.DOTALL)[1]
+    text = examples("docs/commands.md", "json")[0]
     assert ["result" in line for line in parsed(simulate(text, cwd=tmp_path))] == [True, True]
 
 

@@ -11,19 +11,13 @@ import tomllib
 
 import pytest
 
-from tests.support import REPOSITORY, running, vagus_json
+from tests.support import REPOSITORY, examples, running, vagus_json
 from vagus import Config
 from vagus.cli.mcp import command as mcp_command
 from vagus.hosts.hook_events import request_for
 from vagus.settings import TABLES
 
-HOSTS, MOVING = (
-    (REPOSITORY / "docs" / name).read_text("utf-8") for name in ("mcp-and-hooks.md", "from-dsh.md")
-)
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+HOSTS, MOVING = "docs/mcp-and-hooks.md", "docs/from-dsh.md"
 
 
 @pytest.fixture
@@ -38,28 +32,28 @@ def run(workspace, monkeypatch):
 
 @pytest.mark.parametrize("page", [HOSTS, MOVING], ids=["mcp", "dsh"])
 def test_the_program_prints_what_its_comment_says(run, page):
-    (program,) = blocks(page, "python")
+    (program,) = examples(page, "python")
     (promised,) = re.findall(r"print\(.*\)  # (.*)", program)
     assert run([sys.executable, "-c", program]).strip() == promised
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
 def test_the_shell_example(run, workspace):
-    (script,), (promised,) = blocks(HOSTS, "sh"), blocks(HOSTS, "text")
+    (script,), (promised,) = examples(HOSTS, "sh"), examples(HOSTS, "text")
     with running(workspace):
         printed = run(["sh", "-ec", script])
     assert re.sub(r"0\.8\d", "0.85", printed) == promised  # real time passes
 
 
 def test_the_servers_configuration():
-    server = json.loads(blocks(HOSTS, "json")[0])["mcpServers"]["vagus"]
+    server = json.loads(examples(HOSTS, "json")[0])["mcpServers"]["vagus"]
     assert [server["command"], *server["args"]] == ["vagus", mcp_command.name]
 
 
 def test_the_hooks_configurations(run, workspace):
     commands = set()
     for page in (HOSTS, MOVING):
-        for name, [group] in json.loads(blocks(page, "json")[-1])["hooks"].items():
+        for name, [group] in json.loads(examples(page, "json")[-1])["hooks"].items():
             assert request_for({"hook_event_name": name, "prompt": ""})
             commands.add(group["hooks"][0]["command"])
     failure = json.dumps({"hook_event_name": "PostToolUse", "tool_response": "Error: no"})
@@ -71,8 +65,9 @@ def test_the_hooks_configurations(run, workspace):
 
 
 def test_the_settings_that_are_named_exist():
-    (settings,) = blocks(MOVING, "toml")
+    (settings,) = examples(MOVING, "toml")
     assert "in_place" in repr(Config(**tomllib.loads(settings)))
-    named = re.findall(r"`(hormone|dlc)\.(\w+)`", HOSTS + MOVING)
+    text = "".join((REPOSITORY / page).read_text("utf-8") for page in (HOSTS, MOVING))
+    named = re.findall(r"`(hormone|dlc)\.(\w+)`", text)
     assert named
     assert [key for table, key in named if not hasattr(TABLES[table], key)] == []
