@@ -18,6 +18,8 @@ from random import Random
 from typing import NamedTuple
 
 import trio
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from bench import traffic
 from vagus import Being, Config, FileStore
@@ -99,7 +101,8 @@ def _bytes_held_by(being: Being) -> int:
         if id(held := waiting.pop()) not in seen and not isinstance(held, shared):
             seen.add(id(held))
             total += sys.getsizeof(held)
-            waiting += gc.get_referents(held)
+            # The collector cannot see into a Struct that has `gc=False`.
+            waiting += astuple(held) if isinstance(held, Struct) else gc.get_referents(held)
     return total
 
 
