@@ -12,7 +12,7 @@ from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.senses.expression_bias import Expression, underlying_tone
 from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.settings import Share
-from vagus.bus.letters import LineShown
+from vagus.bus.messages import LineShown
 
 PREFIX = "[hormone] "
 LONGEST = 110

@@ -24,7 +24,7 @@ from msgspec.structs import replace
 from vagus.actors.locale import Locale, Phrase
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.letters import Request
+from vagus.bus.messages import Request
 from vagus.bus.publications import UNSTAMPED, Publication
 from vagus.persistence.commit import Commit, Document
 from vagus.persistence.documents import FORMAT_VERSION

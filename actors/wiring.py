@@ -19,7 +19,7 @@ from vagus.actors.senses.time_sense import TimeSense as Time
 from vagus.actors.senses.unresolved_weight import UnresolvedWeight as Unresolved
 from vagus.actors.senses.workspace_pulse import WorkspacePulse as Pulse
 from vagus.bus.events import Outcome, ToolResult, TurnEnd, UrgeUndelivered, Usage
-from vagus.bus.letters import (
+from vagus.bus.messages import (
     Closing,
     Conversation,
     Files,

@@ -23,8 +23,8 @@ import trio
 
 import vagus
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
-from vagus.actors.dlc.game import Game
 from vagus.actors.dlc.library import BUNDLED, load_cards
+from vagus.actors.dlc.play.game import Game
 
 ENTRIES = 1_000
 COMMANDS = 100
@@ -77,7 +77,7 @@ def _replace(path: Path, text: str) -> None:
 
 
 async def checkpoint(being: vagus.Being) -> None:
-    await being._life.saver.save()
+    await being._life.checkpointer.save()
 
 
 async def appending(folder: Path, count: int) -> float:

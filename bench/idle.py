@@ -63,7 +63,7 @@ def main() -> None:
     if sys.platform == "linux":
         with tempfile.TemporaryDirectory() as folder:
             rows += idle(Path(folder))
-    rows += map(import_time, ("vagus", "vagus.being"))
+    rows += map(import_time, ("vagus", "vagus.api.being"))
     print_table((f"Idle, with {FOLDERS * IN_A_FOLDER:,} files", "Measured", "Goal"), rows)
 
 

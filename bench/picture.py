@@ -14,9 +14,9 @@ from playwright.sync_api import sync_playwright
 from bench import traffic
 from bench.traffic import MONDAY, Moment
 from vagus import Config
-from vagus.config import setup_of
-from vagus.history.lately import lately
-from vagus.history.report import render
+from vagus.config.setup import setup_of
+from vagus.history.report.lately import lately
+from vagus.history.report.page import render
 from vagus.testing import World
 
 PICTURE = Path(__file__).parent.parent / "docs" / "report.png"

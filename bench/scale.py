@@ -12,9 +12,9 @@ from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from bench.ticks import ours
 from bench.ticks.work import SETUP, prepared
 from vagus import Config
-from vagus.subject import open_subject
+from vagus.simulation.subject import open_subject
+from vagus.simulation.workload import START, Step
 from vagus.testing import World
-from vagus.workload import START, Step
 
 WEIGHED = 100
 HALF_HOUR = 1_800
@@ -51,7 +51,7 @@ async def tick_rate(subjects, steps):
 
 
 def ticks_of(subjects):
-    return sum(subject.life.organism.ticks for subject in subjects)
+    return sum(subject.life.engine.ticks for subject in subjects)
 
 
 async def tick_rates(day):

@@ -7,7 +7,7 @@ import json
 import os
 
 HOLDER_PATH = "journal/holder.json"
-PROTOCOL = 1  # the version of `vagus.wire`, with which a holder greets
+PROTOCOL = 1  # the version of `vagus.ipc.connection`, with which a holder greets
 
 
 def read_holder(state_dir: str | os.PathLike[str]) -> dict[str, object]:

@@ -6,7 +6,9 @@ Names are imported when they are first used, so that a command hook starts witho
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vagus.actors.hormone.tone import tone_of
-    from vagus.being import Being, open_being
+    from vagus.api.being import Being, open_being
+    from vagus.api.card import Card
+    from vagus.api.tools import Tool
     from vagus.bus.errors import (
         ActorError,
         CardError,
@@ -26,27 +28,25 @@ if TYPE_CHECKING:
         UserMessage,
     )
     from vagus.bus.publications import CardChange, Fault, HormoneEdge, Lagged, ReadingChange, Urge
-    from vagus.cards.handle import Card
-    from vagus.config import Config
+    from vagus.config.setup import Config
+    from vagus.core.snapshot import Snapshot
     from vagus.history.explanation import Explanation
     from vagus.persistence.file_store import FileStore
     from vagus.persistence.store import MemoryStore, Store
-    from vagus.snapshot import Snapshot
-    from vagus.tools import Tool
 
 _HOMES = {
     "actors.hormone.tone": "tone_of",
-    "being": "Being open_being",
+    "api.being": "Being open_being",
     "bus.errors": "ActorError CardError ClosedError InputError LockedError StoreError VagusError",
     "bus.events": "Outcome Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
     "bus.publications": "CardChange Fault HormoneEdge Lagged ReadingChange Urge",
-    "cards.handle": "Card",
-    "config": "Config",
+    "api.card": "Card",
+    "config.setup": "Config",
     "history.explanation": "Explanation",
     "persistence.file_store": "FileStore",
     "persistence.store": "MemoryStore Store",
-    "snapshot": "Snapshot",
-    "tools": "Tool",
+    "core.snapshot": "Snapshot",
+    "api.tools": "Tool",
 }
 
 __all__ = [

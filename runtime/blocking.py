@@ -7,19 +7,19 @@ from datetime import datetime
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from vagus import being as awaited
-from vagus import subscription
+from vagus.api import being as awaited
+from vagus.api import subscription
+from vagus.api.memory import CardMemory
+from vagus.api.tools import Tool
 from vagus.bus.events import Event
 from vagus.bus.subscriptions import DEFAULT_BUFFER
-from vagus.cards.memory import CardMemory
-from vagus.clock import Clock, reader_of
-from vagus.config import Config, StrPath, resolve
-from vagus.crossing import BlockingPortal, finish
-from vagus.opening import Plan, default_store
+from vagus.config.clock import Clock, reader_of
+from vagus.config.setup import Config, StrPath, resolve
+from vagus.core.snapshot import Snapshot
+from vagus.live.crossing import BlockingPortal, finish
+from vagus.live.opening import Plan, default_store
+from vagus.live.trio_thread import Resident
 from vagus.persistence.store import Store
-from vagus.snapshot import Snapshot
-from vagus.tools import Tool
-from vagus.trio_thread import Resident
 
 if TYPE_CHECKING:
     from vagus.history.why import Explanation

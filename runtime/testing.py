@@ -5,17 +5,17 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from vagus.being import Being
+from vagus.api.being import Being
 from vagus.bus.errors import InputError
-from vagus.clock import checked
-from vagus.config import Config, StrPath, resolve, setup_of
-from vagus.dates import parse_time
-from vagus.hosting import host
-from vagus.life import Life
-from vagus.opening import Plan
+from vagus.config.clock import checked
+from vagus.config.dates import parse_time
+from vagus.config.setup import Config, StrPath, resolve, setup_of
+from vagus.live.driver import Life
+from vagus.live.hosting import host
+from vagus.live.opening import Plan
+from vagus.live.portal import Portal
+from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.store import MemoryStore, Store
-from vagus.portal import Portal
-from vagus.workspace.virtual import VirtualWorkspace
 
 __all__ = ["World"]
 
@@ -88,7 +88,7 @@ class World:
         try:
             await life.live_until(until)
         finally:  # even if it is cancelled half way, the clock must not be left behind the being
-            self._time = min(until, max(self._time, life.organism.now))
+            self._time = min(until, max(self._time, life.engine.now))
 
     def set_clock(self, when: datetime | str) -> None:
         """Steps the clock, either way, as a sleeping laptop or a wrong setting does."""

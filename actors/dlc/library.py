@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from vagus.actors.dlc.card import Card
-from vagus.actors.dlc.loading import is_safe_name, load_card
-from vagus.actors.dlc.resolving import quoted
+from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.loading import is_safe_name, load_card
+from vagus.actors.dlc.play.resolving import quoted
 from vagus.bus.errors import CardError
 from vagus.persistence.card_files import SINGLE_FILE, plain, read_card
 

@@ -21,7 +21,7 @@ from vagus.actors.locale import MINUTE, Phrase, within_hours
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step
 from vagus.bus.events import Outcome, ToolResult, TurnEnd, Usage
-from vagus.bus.letters import Closing, HumanMessage, Lasting, LineShown, Started, WorkOutcome
+from vagus.bus.messages import Closing, HumanMessage, Lasting, LineShown, Started, WorkOutcome
 from vagus.bus.publications import HormoneEdge
 from vagus.persistence.commit import Document
 

@@ -11,7 +11,7 @@ from vagus.actors.locale import MINUTE, Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, instant_of, iso_of
 from vagus.actors.settings import Period, Share, Signed, Span, Within
-from vagus.bus.letters import Sample, Shaken, WorkOutcome
+from vagus.bus.messages import Sample, Shaken, WorkOutcome
 from vagus.persistence.commit import Document
 
 AffectLabel = Literal["calm", "bright", "tense", "low", "neutral"]

@@ -11,7 +11,7 @@ from vagus.actors.rules import Reading, Rules, Step
 from vagus.actors.senses.affect_core import Affect, AffectCore
 from vagus.actors.senses.need_tension import NeedName, Needs, NeedTension
 from vagus.actors.settings import Period
-from vagus.bus.letters import LineShown
+from vagus.bus.messages import LineShown
 
 Tone = Literal["terse", "withdrawn", "playful", "warm", "neutral"]
 Mask = Literal["strong", "light", "none"]

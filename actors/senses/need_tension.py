@@ -13,7 +13,7 @@ from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Instant, Reading, Rules, Step, Tally, Unit, instant_of, iso_of
 from vagus.actors.settings import Count, Period, Share, Span
-from vagus.bus.letters import Conversation, Sample
+from vagus.bus.messages import Conversation, Sample
 from vagus.persistence.commit import Document
 
 NeedName = Literal["connection", "stimulation", "resolution"]

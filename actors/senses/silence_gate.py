@@ -18,7 +18,7 @@ from vagus.actors.senses.time_sense import DayPhase, Time
 from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.senses.workspace_pulse import Pulse
 from vagus.actors.settings import Count, Hour, Period, Within
-from vagus.bus.letters import SnoozeUntil
+from vagus.bus.messages import SnoozeUntil
 from vagus.bus.publications import Urge
 
 Seen = tuple[Pulse, Time, Needs, Expression, Unresolved]

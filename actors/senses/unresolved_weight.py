@@ -14,7 +14,7 @@ from vagus.actors.rules import Answer, Instant, Reading, Rules, Step, Tally, ins
 from vagus.actors.settings import Period, Share, Within
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.letters import LineShown, Request
+from vagus.bus.messages import LineShown, Request
 from vagus.bus.publications import OpenItem
 from vagus.persistence.commit import Commit, Document, Item, Line
 

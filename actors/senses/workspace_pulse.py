@@ -15,7 +15,7 @@ from vagus.actors.locale import DAY, HOUR, MINUTE, Locale, Phrase
 from vagus.actors.rounding import hundredths, tenths
 from vagus.actors.rules import Reading, Rules, Step, Unit
 from vagus.actors.settings import Share, Within
-from vagus.bus.letters import Files, Sample, Started
+from vagus.bus.messages import Files, Sample, Started
 from vagus.persistence.commit import Document
 from vagus.persistence.documents import FORMAT_VERSION
 

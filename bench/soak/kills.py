@@ -21,7 +21,7 @@ import trio
 
 from bench.soak import tally
 from vagus import Config, FileStore, open_being
-from vagus.persistence.ledger import Ledger
+from vagus.persistence.wal import WriteAheadLog
 from vagus.testing import World
 
 KILLS_FOR_EACH_BEING = 50
@@ -79,7 +79,7 @@ def _kill_one(workspace: Path, config: Config, steps: int, rng: Random) -> bytes
 
 
 async def _work(workspace: Path, config: Config, steps: int, tell) -> None:
-    apply, phases = Ledger.apply, [RECOVERY, OPENING]
+    apply, phases = WriteAheadLog.apply, [RECOVERY, OPENING]
 
     def apply_and_tell(*arguments, **options):
         during, after = phases
@@ -92,7 +92,7 @@ async def _work(workspace: Path, config: Config, steps: int, tell) -> None:
             await trio.sleep(0.01)
             await being.card().backups()
 
-    Ledger.apply = apply_and_tell
+    WriteAheadLog.apply = apply_and_tell
     tell(OPENING)
     async with open_being(workspace, config=config) as being, trio.open_nursery() as nursery:
         phases[:] = CHECKPOINT, WORK

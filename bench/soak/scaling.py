@@ -15,13 +15,13 @@ import trio
 from bench.figures import print_table
 from bench.soak.workspaces import fill
 from vagus import Config, open_being
+from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.library import new_card_files
-from vagus.actors.dlc.loading import load_card
-from vagus.config import Setup
+from vagus.config.setup import Setup
 from vagus.persistence.card_files import read_card
 from vagus.persistence.store import MemoryStore
-from vagus.scenario import read_scenario
-from vagus.simulation import Simulation
+from vagus.simulation.scenario import read_scenario
+from vagus.simulation.simulator import Simulation
 
 ROUNDS = 3
 MOST = 13  # "about ten times", with room for noise

@@ -5,11 +5,11 @@ from time import perf_counter
 import trio
 
 from bench.ticks.work import SETUP, Ending
-from vagus.history.journal import exact_states
 from vagus.persistence.store import MemoryStore
-from vagus.simulation import Simulation
-from vagus.subject import open_subject
-from vagus.workload import workload
+from vagus.simulation.simulator import Simulation
+from vagus.simulation.subject import open_subject
+from vagus.simulation.workload import workload
+from vagus.storage.journal import exact_states
 
 
 def live(steps, setup=SETUP, store=None, subscribers=1):
@@ -19,8 +19,8 @@ def live(steps, setup=SETUP, store=None, subscribers=1):
                 await subject.subscribe()
             started = perf_counter()
             await subject.live(steps)
-            seconds, organism = perf_counter() - started, subject.life.organism
-            return seconds, Ending(organism.ticks, subject.messages, exact_states(organism))
+            seconds, engine = perf_counter() - started, subject.life.engine
+            return seconds, Ending(engine.ticks, subject.messages, exact_states(engine))
 
     return trio.run(run)
 
@@ -31,5 +31,5 @@ def simulate(days):
     simulation = Simulation(SETUP, None, MemoryStore(), ["*"], lambda o: kinds.append(o["type"]))
     started = perf_counter()
     trio.run(simulation.run, iter(lines))
-    seconds, organism = perf_counter() - started, simulation.life.organism
-    return seconds, Ending(organism.ticks, kinds.count("bus"), exact_states(organism))
+    seconds, engine = perf_counter() - started, simulation.life.engine
+    return seconds, Ending(engine.ticks, kinds.count("bus"), exact_states(engine))

@@ -15,9 +15,9 @@ import trio.testing
 from thespian.actors import Actor, ActorSystem
 
 from bench.ticks.work import Bare
-from vagus.routes import ROUTES
-from vagus.timers import mark_after
-from vagus.workload import START
+from vagus.core.graph import ROUTES
+from vagus.core.timers import mark_after
+from vagus.simulation.workload import START
 
 
 class Relay:

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import trio
 
-from vagus import loading
-from vagus.actors.dlc.actor import Deck
+from vagus.actors.dlc.actor import Cards
 from vagus.actors.dlc.library import BUNDLED, load_cards
-from vagus.bus.letters import Started
+from vagus.bus.messages import Started
 from vagus.bus.subscriptions import Inbox
-from vagus.config import Setup
-from vagus.history.journal import exact_states
-from vagus.organism import Organism
+from vagus.config.setup import Setup
+from vagus.core.engine import Engine
 from vagus.persistence.card_files import find_cards
-from vagus.subject import BUFFER
-from vagus.workload import START, steps
+from vagus.simulation.subject import BUFFER
+from vagus.simulation.workload import START, steps
+from vagus.storage import restore as loading
+from vagus.storage.journal import exact_states
 
 SETUP = Setup({"timezone": "UTC", "dlc": {"cards_dir": "bundled", "seed": 1}})
 
@@ -39,27 +39,27 @@ class Bare:
         states = {rules.name: rules.start(START) for rules in actors}
         cards, _ = load_cards(find_cards(BUNDLED))
         seat = actors[-1].seat
-        states["dlc"] = Deck(
+        states["dlc"] = Cards(
             {key: seat(card, {}, START, START) for key, (_, card) in cards.items()}
         )
-        self.organism = Organism(actors, states, START)
-        self.organism.run(self.organism.event(Started(), quiet=True))
-        self.cells = self.organism.cells
-        self._inbox = Inbox(self.organism.bus.match(["*"]), BUFFER)
-        self.organism.join(self._inbox)
+        self.engine = Engine(actors, states, START)
+        self.engine.run(self.engine.event(Started(), quiet=True))
+        self.cells = self.engine.cells
+        self._inbox = Inbox(self.engine.bus.match(["*"]), BUFFER)
+        self.engine.join(self._inbox)
         self._messages = 0
 
     def waves(self, steps):
         """Each wave of the life. The caller has it run by the cells before it takes the next."""
-        organism = self.organism
+        engine = self.engine
         for at, letters in steps:
-            for wave in organism.marks(at):
+            for wave in engine.marks(at):
                 yield wave
-                organism.finish(wave)
+                engine.finish(wave)
             if letters:
-                yield (wave := organism.event(*letters))
-                organism.finish(wave)
+                yield (wave := engine.event(*letters))
+                engine.finish(wave)
             self._messages += len(self._inbox.drain())
 
     def ending(self):
-        return Ending(self.organism.ticks, self._messages, exact_states(self.organism))
+        return Ending(self.engine.ticks, self._messages, exact_states(self.engine))

@@ -5,7 +5,7 @@ import sys
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"]:  # it runs on every tool call, so it does without click
-        from vagus.hosts.hook import main as hook
+        from vagus.hosts.hook.main import main as hook
 
         sys.exit(hook(sys.argv[2:]))
 

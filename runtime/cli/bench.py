@@ -6,11 +6,11 @@ from time import perf_counter
 import click
 import trio
 
-from vagus.cards.handle import card_id_of, tables_of
+from vagus.api.card import card_id_of, instances_of
 from vagus.cli.options import json_flag, place_options, print_json
-from vagus.config import Setup, resolve
-from vagus.subject import open_subject
-from vagus.workload import steps
+from vagus.config.setup import Setup, resolve
+from vagus.simulation.subject import open_subject
+from vagus.simulation.workload import steps
 
 # From each figure's key to its label, whether marks are batched, and whether anyone subscribes.
 MODES = {
@@ -53,9 +53,9 @@ async def _measure(
 ) -> tuple[int, float]:
     async with open_subject(setup, folder) as subject:
         life = subject.life
-        work = await steps(setup, card_id_of(life, None) if tables_of(life) else None, days)
+        work = await steps(setup, card_id_of(life, None) if instances_of(life) else None, days)
         if heard:
             await subject.subscribe()
         started = perf_counter()
         await subject.live(work, batched)
-        return life.organism.ticks, perf_counter() - started
+        return life.engine.ticks, perf_counter() - started

@@ -1,6 +1,6 @@
 import click
 
-from vagus.arguments import check_call
+from vagus.api.arguments import check_call
 from vagus.cli.options import ask, json_flag, place_options, print_json
 from vagus.persistence.text import parse_json
 

@@ -17,6 +17,7 @@ COMMANDS = (
     "demo", "init", "run", "status", "watch", "why", "report", "replay",
     "call", "card", "simulate", "mcp", "hook", "bench",
 )  # fmt: skip
+FOLDERS = ("card", "demo", "watch")
 
 
 class Commands(click.Group):
@@ -26,7 +27,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"vagus.cli.{cmd_name}").command
+        module = f"{cmd_name}.commands" if cmd_name in FOLDERS else cmd_name
+        command: click.Command = import_module(f"vagus.cli.{module}").command
         return command
 
     def resolve_command(

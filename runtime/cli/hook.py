@@ -1,8 +1,8 @@
-"""For `vagus --help`. `vagus hook` itself goes straight to `vagus.hosts.hook`, without click."""
+"""For `vagus --help`. `vagus hook` itself goes straight to its own module, without click."""
 
 import click
 
-from vagus.hosts import hook
+from vagus.hosts.hook import main as hook
 
 
 @click.command("hook")

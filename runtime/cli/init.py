@@ -5,7 +5,7 @@ import click
 
 from vagus.bus.errors import InputError
 from vagus.cli.options import json_flag, print_json
-from vagus.config import FILE_NAME, zone_named
+from vagus.config.setup import FILE_NAME, zone_named
 from vagus.persistence.card_files import plain
 
 TEMPLATE = """\

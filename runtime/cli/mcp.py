@@ -3,9 +3,9 @@ import os
 import click
 
 from vagus.cli.signals import run_until_stopped
-from vagus.config import resolve
-from vagus.extras import require
-from vagus.hosts.hook_place import find_place
+from vagus.config.extras import require
+from vagus.config.setup import resolve
+from vagus.hosts.hook.place import find_place
 
 
 @click.command("mcp")
@@ -14,7 +14,7 @@ from vagus.hosts.hook_place import find_place
 def command(workspace: str | None, config: str | None) -> None:
     """Serve the tools and the snapshot to an MCP client, over stdio."""
     require("mcp.server.subscriptions", "mcp")  # a module that the first SDK lacks
-    from vagus.hosts.mcp_server import serve
+    from vagus.hosts.mcp.server import serve
 
     place = find_place(workspace, config, os.curdir)  # the being that the host's hooks feed
     run_until_stopped(serve, *resolve(place.workspace, place.config))

@@ -11,11 +11,11 @@ import click
 import msgspec
 import trio
 
-from vagus import access
 from vagus.bus.subscriptions import Bus
-from vagus.config import FILE_NAME, Setup, resolve
-from vagus.loading import make_actors
-from vagus.organism import EVENT_TOPICS
+from vagus.config.setup import FILE_NAME, Setup, resolve
+from vagus.core.engine import EVENT_TOPICS
+from vagus.ipc import access
+from vagus.storage.restore import make_actors
 
 F = TypeVar("F", bound=Callable[..., Any])
 # JSON escapes the lower control characters itself. A terminal obeys these too.

@@ -13,13 +13,13 @@ from vagus.cli.group import complain
 from vagus.cli.messages import one_line
 from vagus.cli.options import json_flag, json_text, locate, print_json
 from vagus.cli.progress import shown
-from vagus.config import Setup, setup_of
+from vagus.config.setup import Setup, setup_of
 from vagus.history.audit import Audit, audit
 from vagus.history.comparison import Comparison, Course, compare
-from vagus.history.export import Export
-from vagus.history.journal import chapters
-from vagus.opening import default_store
+from vagus.live.opening import default_store
 from vagus.persistence.file_store import FileStore
+from vagus.simulation.export import Export
+from vagus.storage.journal import journal_files
 
 TIME = "%Y-%m-%d %H:%M:%S"
 
@@ -53,7 +53,7 @@ def _journal_of(workspace: str | None, config: str | None) -> tuple[FileStore, S
     """The workspace's own being; or else the one that `config` points at, if it has a journal."""
     folder, setup = locate(workspace, None)
     store = default_store(setup, folder)
-    if config and not chapters(store):
+    if config and not journal_files(store):
         folder, setup = locate(workspace, config)
         store = default_store(setup, folder)
     return store, setup

@@ -11,14 +11,14 @@ from vagus.cli.group import complain
 from vagus.cli.options import locate, place_options
 from vagus.cli.progress import shown
 from vagus.cli.simulate import checked_scenario, simulated_place, timezone_option
-from vagus.config import Setup, zone_named
-from vagus.extras import require
-from vagus.history.lately import lately
-from vagus.history.report import render
-from vagus.opening import default_store
+from vagus.config.extras import require
+from vagus.config.setup import Setup, zone_named
+from vagus.history.report.lately import lately
+from vagus.history.report.page import render
+from vagus.live.opening import default_store
 from vagus.persistence.store import MemoryStore, Store
-from vagus.scenario import instant_of
-from vagus.simulation import Simulation
+from vagus.simulation.scenario import instant_of
+from vagus.simulation.simulator import Simulation
 
 DAYS = 7
 WHOLE_JOURNAL = {"enabled": True, "days": 3_650, "megabytes": 10_000}

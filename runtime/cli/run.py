@@ -6,13 +6,13 @@ from typing import Any
 import click
 import trio
 
-from vagus import access
 from vagus.bus.errors import ClosedError
 from vagus.cli.group import complain
 from vagus.cli.messages import describe
 from vagus.cli.options import json_flag, json_text, locate, place_options, split_topics
 from vagus.cli.signals import run_until_stopped
-from vagus.config import Setup
+from vagus.config.setup import Setup
+from vagus.ipc import access
 
 
 @click.command("run")

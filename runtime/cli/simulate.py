@@ -13,11 +13,11 @@ import trio
 
 from vagus.bus.errors import InputError
 from vagus.cli.options import json_flag, json_text, place_options, split_topics
-from vagus.config import Setup, resolve, zone_named
+from vagus.config.setup import Setup, resolve, zone_named
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.store import MemoryStore
-from vagus.scenario import Line, read_scenario
-from vagus.simulation import Simulation
+from vagus.simulation.scenario import Line, read_scenario
+from vagus.simulation.simulator import Simulation
 
 timezone_option = click.option("--timezone", metavar="ZONE", help="An IANA time zone.")
 

@@ -10,17 +10,17 @@ import msgspec
 from msgspec import Struct
 
 from vagus.actors.dlc.actor import Dlc, home_of
-from vagus.actors.dlc.documents import GAME_FILE
-from vagus.bus.letters import Closing, Conversation, Lasting
-from vagus.config import Setup
-from vagus.history.journal import chapters, exact_states
-from vagus.history.pages import NO_JOURNAL, SWITCHED_OFF
-from vagus.history.records import FilesSeen, Gap, Record, Shift, Start, Stop
+from vagus.actors.dlc.play.documents import GAME_FILE
+from vagus.bus.messages import Closing, Conversation, Lasting
+from vagus.config.setup import Setup
+from vagus.core.engine import Engine
+from vagus.core.records import FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.history.replay import Progress, Replay
-from vagus.history.saved import Saved, read_document, read_saved
-from vagus.loading import make_actors
-from vagus.organism import Organism
 from vagus.persistence.store import Store
+from vagus.storage.journal import exact_states, journal_files
+from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF
+from vagus.storage.restore import make_actors
+from vagus.storage.saved import Saved, read_document, read_saved
 
 TOLERANCE = 1e-9
 BOOKKEEPING = FilesSeen | Start | Stop | Gap | Shift | Closing | Conversation | Lasting
@@ -51,7 +51,7 @@ def audit(store: Store, setup: Setup, progress: Progress = iter) -> Audit:
     # First, as the journal of a running being is ahead of its files, and never behind.
     saved = read_saved(store, setup)
     replay = _Auditor(store, saved)
-    replay.play(store, chapters(store), progress=progress)
+    replay.play(store, journal_files(store), progress=progress)
     locale = make_actors(setup.but(language="en"))[0].locale
     notes = [damage.told(locale) for damage in replay.damage]
     if not setup.settings.tables["journal"].enabled:
@@ -59,11 +59,11 @@ def audit(store: Store, setup: Setup, progress: Progress = iter) -> Audit:
     if replay.began is None:
         return Audit(damaged=bool(replay.damage), notes=tuple(notes or [NO_JOURNAL.en]))
     replay.finish()
-    local = replay.organism.locale.local
+    local = replay.engine.locale.local
     return Audit(
         confirmed=not (replay.first or replay.damage),
         start=local(replay.began),
-        end=local(replay.organism.now),
+        end=local(replay.engine.now),
         events=replay.events,
         checkpoints=replay.checkpoints,
         resumed=tuple(map(local, replay.resumed)),
@@ -89,29 +89,29 @@ class _Auditor(Replay):
     def on_record(self, at: float, record: Record) -> None:
         self.events += not isinstance(record, BOOKKEEPING)
 
-    def on_keyframe(self, recorded: Organism, follows: bool) -> None:
+    def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         if self.began is None:
             return
         self.before_wave(recorded.now)
         if follows:
             self.checkpoints += 1
-            self._compare("", [exact_states(self.organism)], exact_states(recorded), recorded.now)
+            self._compare("", [exact_states(self.engine)], exact_states(recorded), recorded.now)
         else:
             self.resumed.append(recorded.now)
 
     def before_wave(self, now: float) -> None:
         if now >= self._earliest:
-            self._steps.append((self._since, now, self.organism.states.copy()))
+            self._steps.append((self._since, now, self.engine.states.copy()))
         self._since = now
 
     def finish(self) -> None:
         latest = max((one.at for one in self._saved.values()), default=-math.inf)
-        if self.stopped and latest >= self.organism.now:  # every file had time to catch up
+        if self.stopped and latest >= self.engine.now:  # every file had time to catch up
             self._steps, self._since = [], -math.inf
         else:
             self.pass_time(latest)
-        self._steps.append((self._since, math.inf, self.organism.states))
-        for cell in self.organism.cells:
+        self._steps.append((self._since, math.inf, self.engine.states))
+        for cell in self.engine.cells:
             rules = cell.rules
             if cell.state is None:
                 continue
@@ -122,26 +122,26 @@ class _Auditor(Replay):
                 replayed = [rules.exact(state) for state in filter(None, held or [cell.state])]
                 self._compare(rules.name, replayed, rules.exact(saved.state), saved.at)
             elif self.stopped:
-                self._compare(rules.paths[0], ["a state"], "missing or damaged", self.organism.now)
+                self._compare(rules.paths[0], ["a state"], "missing or damaged", self.engine.now)
 
     def _compare_cards(self, rules: Dlc, index: int) -> None:
         """A card's files are written one by one, so each may be from a later step than the next."""
         decks = [states[index] for _, _, states in self._steps if states[index]]
-        for card_id in decks[-1].tables:
-            tables = {id(t): t for deck in decks if (t := deck.tables.get(card_id))}.values()
+        for card_id in decks[-1].instances:
+            tables = {id(t): t for deck in decks if (t := deck.instances.get(card_id))}.values()
             versions = [rules.documents(table) for table in tables]
             read = partial(read_document, self._store)
             at = (read(f"{home_of(card_id)}/{GAME_FILE}") or {}).get("saved_at")
             for path in versions[-1] if at is not None or self.stopped else ():
                 replayed = [version.get(path) for version in versions]
-                self._compare(path, replayed, read(path), self.organism.now)
+                self._compare(path, replayed, read(path), self.engine.now)
 
     def _compare(self, place: str, replayed: list[Any], stored: Any, at: float) -> None:
         """Notes the first difference, unless one of the `replayed` values is the stored one."""
         stored = _as_json(stored)
         found = [next(differences(place, _as_json(one), stored), None) for one in replayed]
         if self.first is None and all(found) and found[-1]:
-            self.first = Difference(self.organism.locale.local(at), *found[-1])
+            self.first = Difference(self.engine.locale.local(at), *found[-1])
 
 
 def differences(place: str, ours: Any, theirs: Any) -> Iterator[tuple[str, Any, Any]]:

@@ -6,12 +6,12 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from vagus.config import Setup
-from vagus.history.journal import chapters
-from vagus.history.pages import covering
+from vagus.config.setup import Setup
 from vagus.history.replay import Progress
 from vagus.history.timeline import Curve, Timeline
 from vagus.persistence.store import Store
+from vagus.storage.journal import journal_files
+from vagus.storage.journal_reader import covering
 
 STRETCHES = 16
 
@@ -40,7 +40,7 @@ class Comparison(Struct, frozen=True):
 
 
 def compare(store: Store, other: Setup, end: float, progress: Progress = iter) -> Comparison:
-    start = covering(chapters(store), -math.inf, end)[0].start
+    start = covering(journal_files(store), -math.inf, end)[0].start
     lives = (Timeline(start, end, setup).live(store, progress) for setup in (None, other))
     return Comparison(*map(_summed_up, lives))
 

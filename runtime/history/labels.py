@@ -13,8 +13,8 @@ from vagus.actors.locale import Locale, Phrase
 from vagus.actors.senses.affect_core import affect_label
 from vagus.actors.senses.expression_bias import mask_of, shown_tone, underlying_tone
 from vagus.actors.senses.silence_gate import Verdict, verdict
+from vagus.core.engine import Engine
 from vagus.history.explanation import Rule
-from vagus.organism import Organism
 
 OPEN, CLOSED = Phrase("open ({})", "开（{}）"), Phrase("closed ({})", "关（{}）")
 Comparisons = list[tuple[str, bool]]
@@ -56,36 +56,36 @@ def probed(label: str, rule: Callable[..., Any], locale: Locale, *values: Any) -
     return Rule(label, result, inputs, held, tuple(dict.fromkeys(made[i][0] for i in failed)))
 
 
-def _mood(organism: Organism) -> list[Rule]:
-    (affect,) = organism.views("affect_core")
-    return [probed("mood", affect_label, organism.locale, affect.valence, affect.arousal)]
+def _mood(engine: Engine) -> list[Rule]:
+    (affect,) = engine.views("affect_core")
+    return [probed("mood", affect_label, engine.locale, affect.valence, affect.arousal)]
 
 
-def _underlying_tone(organism: Organism) -> list[Rule]:
-    affect, locale = organism.views("expression_bias")[0].affect, organism.locale
+def _underlying_tone(engine: Engine) -> list[Rule]:
+    affect, locale = engine.views("expression_bias")[0].affect, engine.locale
     return [probed("underlying_tone", underlying_tone, locale, affect.valence, affect.arousal)]
 
 
-def _mask(organism: Organism) -> list[Rule]:
-    (view,) = organism.views("expression_bias")
-    return [probed("mask", mask_of, organism.locale, view.mask_score)]
+def _mask(engine: Engine) -> list[Rule]:
+    (view,) = engine.views("expression_bias")
+    return [probed("mask", mask_of, engine.locale, view.mask_score)]
 
 
-def _tone(organism: Organism) -> list[Rule]:
-    (view,) = organism.views("expression_bias")
+def _tone(engine: Engine) -> list[Rule]:
+    (view,) = engine.views("expression_bias")
     inputs = view.mask, view.underlying_tone, 1 - view.needs.connection
-    shown = probed("tone", shown_tone, organism.locale, *inputs)
-    return [shown, *_underlying_tone(organism), *_mask(organism)]
+    shown = probed("tone", shown_tone, engine.locale, *inputs)
+    return [shown, *_underlying_tone(engine), *_mask(engine)]
 
 
-def _gate(organism: Organism) -> list[Rule]:
-    gate, pulse = organism.views("silence_gate", "workspace_pulse")
+def _gate(engine: Engine) -> list[Rule]:
+    gate, pulse = engine.views("silence_gate", "workspace_pulse")
     inputs = gate.activity, gate.time.is_late_night, gate.initiative, pulse.quiet_minutes or 0.0
-    return [probed("gate", verdict, organism.locale, *inputs)]
+    return [probed("gate", verdict, engine.locale, *inputs)]
 
 
 # Each label's actor, and its rules: the label's own, then those that gave it its inputs.
-LABELS: dict[str, tuple[str, Callable[[Organism], list[Rule]]]] = {
+LABELS: dict[str, tuple[str, Callable[[Engine], list[Rule]]]] = {
     "mood": ("affect_core", _mood),
     "tone": ("expression_bias", _tone),
     "underlying_tone": ("expression_bias", _underlying_tone),

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from vagus.actors.dlc.actor import Deck
+from vagus.actors.dlc.actor import Cards
 from vagus.actors.hormone.levels import HORMONES
 from vagus.actors.senses.need_tension import NEEDS
 
@@ -39,10 +39,10 @@ class Channel(NamedTuple):
         return wanted in (name, f"{card}.{name}", f"{entity}.{name}", f"{card}.{entity}.{name}")
 
 
-def channels_of(deck: Deck | None) -> dict[Channel, float]:
+def channels_of(deck: Cards | None) -> dict[Channel, float]:
     return {
         Channel(card_id, entity_id, name): value
-        for card_id, table in (deck.tables if deck else {}).items()
+        for card_id, table in (deck.instances if deck else {}).items()
         for entity_id in table.game.card.entities
         for name, value in table.state.entities[entity_id].channels.items()
     }

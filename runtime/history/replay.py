@@ -4,24 +4,24 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from vagus.actors.dlc.actor import Deck
+from vagus.actors.dlc.actor import Cards
 from vagus.actors.locale import DAY
 from vagus.actors.rules import Deferred
 from vagus.bus.errors import InputError
-from vagus.bus.letters import Files, Request, Started
+from vagus.bus.messages import Files, Request, Started
 from vagus.bus.publications import Publication
-from vagus.config import Setup, zone_named
-from vagus.history.journal import Chapter
-from vagus.history.pages import DAMAGED, LONGEST_PAGE, Damage, Page, read_pages
-from vagus.history.records import FilesSeen, Gap, Keyframe, Record, Shift, Start, Stop
-from vagus.loading import make_actors
-from vagus.organism import Organism
+from vagus.config.setup import Setup, zone_named
+from vagus.core.engine import Engine
+from vagus.core.graph import ROUTES
+from vagus.core.records import FilesSeen, Gap, Keyframe, Record, Shift, Start, Stop
+from vagus.core.wave import Wave
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.store import Store
-from vagus.routes import ROUTES
-from vagus.wave import Wave
+from vagus.storage.journal import JournalFile
+from vagus.storage.journal_reader import DAMAGED, LONGEST_PAGE, Damage, Page, read_pages
+from vagus.storage.restore import make_actors
 
-Progress = Callable[[Sequence[Chapter]], Iterable[Chapter]]
+Progress = Callable[[Sequence[JournalFile]], Iterable[JournalFile]]
 
 
 def setup_of(keyframe: Keyframe) -> Setup:
@@ -35,7 +35,7 @@ def setup_of(keyframe: Keyframe) -> Setup:
 
 def revive(
     setup: Setup, exact: Mapping[str, Any], at: float, only: Collection[str] | None = None
-) -> Organism:
+) -> Engine:
     """An actor with no state in `exact` starts afresh."""
     actors, disabled = make_actors(setup), setup.settings.general.disabled
     states = {
@@ -43,13 +43,13 @@ def revive(
         for rules in actors
         if rules.name not in disabled and (only is None or rules.name in only)
     }
-    return Organism(actors, states, at)
+    return Engine(actors, states, at)
 
 
-def is_newborn(organism: Organism, name: str) -> bool:
+def is_newborn(engine: Engine, name: str) -> bool:
     """Whether an actor is as a first start at this instant makes it."""
-    cell = organism.cell(name)
-    return bool(cell.state == cell.rules.start(organism.now))
+    cell = engine.cell(name)
+    return bool(cell.state == cell.rules.start(engine.now))
 
 
 def published(wave: Wave, index: int) -> list[Publication]:
@@ -64,7 +64,7 @@ class Replay:
     instead, as the keyframes tell of a life that it has not had.
     """
 
-    organism: Organism
+    engine: Engine
 
     def __init__(self, only: Collection[str] | None = None, other: Setup | None = None) -> None:
         self.damage: list[Damage] = []
@@ -79,8 +79,8 @@ class Replay:
             if taking_part.isdisjoint(hearers)
         }
 
-    def on_keyframe(self, recorded: Organism, follows: bool) -> None:
-        """`recorded` is about to take the place of `organism`, if there is one yet."""
+    def on_keyframe(self, recorded: Engine, follows: bool) -> None:
+        """`recorded` is about to take the place of `engine`, if there is one yet."""
 
     def on_record(self, at: float, record: Record) -> None:
         """It is about to be applied."""
@@ -94,13 +94,13 @@ class Replay:
     def play(
         self,
         store: Store,
-        chapters: Sequence[Chapter],
+        journal_files: Sequence[JournalFile],
         until: float = math.inf,
         progress: Progress = iter,
     ) -> None:
         """Lives up to the last record, or to the last at or before `until`."""
-        for page in read_pages(store, progress(chapters), self.damage):
-            end = until if page.path == chapters[-1].path else math.inf
+        for page in read_pages(store, progress(journal_files), self.damage):
+            end = until if page.path == journal_files[-1].path else math.inf
             for at, record in page.entries if self.turn_to(page) else ():
                 if at > end:
                     break
@@ -110,7 +110,7 @@ class Replay:
     def turn_to(self, page: Page) -> bool:
         """False if there is nothing that the page's records could be applied to."""
         try:
-            recorded = self._organism_of(page.keyframe, page.at) if page.keyframe else None
+            recorded = self._engine_of(page.keyframe, page.at) if page.keyframe else None
         except WRONG_SHAPE:
             recorded = None
             self.damage.append(Damage(DAMAGED, page.path))
@@ -119,66 +119,66 @@ class Replay:
         if recorded is None:
             return self.began is not None
         if self._other and self.began is not None:
-            if (step := page.at - self.organism.now) < -DAY:  # the clock went back while it was off
-                self.apply(self.organism.now, Shift(step))
+            if (step := page.at - self.engine.now) < -DAY:  # the clock went back while it was off
+                self.apply(self.engine.now, Shift(step))
             self._keep_same_cards(recorded)
         else:
             self.take_up(recorded, page.follows)
         self.stopped = self.stopped and page.follows
         return True
 
-    def take_up(self, recorded: Organism, follows: bool) -> None:
+    def take_up(self, recorded: Engine, follows: bool) -> None:
         self.on_keyframe(recorded, follows)
-        self.organism = recorded
+        self.engine = recorded
         if self.began is None:
             self.began = recorded.now
 
     def pass_time(self, until: float) -> None:
         """Lives the marks up to a time. If the being was not running, they are a gap."""
-        organism = self.organism
-        if until <= organism.now:
+        engine = self.engine
+        if until <= engine.now:
             return
-        if self.stopped or until - organism.now > LONGEST_PAGE:
-            self.apply(organism.now, Start())
-            self.apply(organism.now, Gap(until, 0))
-        elif until < organism.timers.next_mark:
-            organism.now = until
+        if self.stopped or until - engine.now > LONGEST_PAGE:
+            self.apply(engine.now, Start())
+            self.apply(engine.now, Gap(until, 0))
+        elif until < engine.timers.next_mark:
+            engine.now = until
         else:
-            self._run(organism.marks(until))
+            self._run(engine.marks(until))
 
     def apply(self, at: float, record: Record, until: float = math.inf) -> None:
         self.pass_time(at)
         self.on_record(at, record)
-        organism = self.organism
+        engine = self.engine
         if type(record) in ROUTES.hearers:
-            self.before_wave(organism.now)
-            self.after_wave(organism.run(organism.event(record)))
+            self.before_wave(engine.now)
+            self.after_wave(engine.run(engine.event(record)))
         elif isinstance(record, FilesSeen):
-            if not organism.cell("workspace_pulse").off:
+            if not engine.cell("workspace_pulse").off:
                 self._mtimes = record.applied_to(self._mtimes)
-                self._run([organism.event(Files(self._mtimes, record.count))])
+                self._run([engine.event(Files(self._mtimes, record.count))])
         elif isinstance(record, Start):
             self.stopped = False
-            self._run([organism.event(Started())])
+            self._run([engine.event(Started())])
         elif isinstance(record, Gap):
-            self._run(organism.gap(max(organism.now, min(record.until, until)), record.grace))
+            self._run(engine.gap(max(engine.now, min(record.until, until)), record.grace))
         elif isinstance(record, Shift):
             self.before_wave(at)
-            organism.shift(record.seconds)
+            engine.shift(record.seconds)
         elif isinstance(record, Stop):
             self.stopped = True
         elif isinstance(record, Request) and self._answers(record.actor):
-            self._run([organism.event(record)])
+            self._run([engine.event(record)])
 
     def _answers(self, name: str) -> bool:
-        return any(cell.rules.name == name and not cell.off for cell in self.organism.cells)
+        return any(cell.rules.name == name and not cell.off for cell in self.engine.cells)
 
     def _run(self, waves: Iterable[Wave]) -> None:
         for wave in waves:
             self.before_wave(wave.now)
-            self.after_wave(self.organism.run(wave))
+            self.after_wave(self.engine.run(wave))
 
-    def _organism_of(self, keyframe: Keyframe, at: float) -> Organism:
+    def _engine_of(self, keyframe: Keyframe, at: float) -> Engine:
         setup = setup_of(keyframe)
         recorded = revive(setup, keyframe.states, at, self._only)
         if not (other := self._other):
@@ -189,15 +189,15 @@ class Replay:
         lived = {name: s for name, s in keyframe.states.items() if not is_newborn(recorded, name)}
         return revive(other, lived, at, self._only)
 
-    def _keep_same_cards(self, recorded: Organism) -> None:
+    def _keep_same_cards(self, recorded: Engine) -> None:
         """Cards that were added, edited or removed while the being was closed are so here too."""
         cell = recorded.cell("dlc")
-        ours: Deck | None = self.organism.cell("dlc").state
+        ours: Cards | None = self.engine.cell("dlc").state
         if ours is None or cell.state is None:
             return
         cards = cell.rules.exact(cell.state)
-        for card_id, table in ours.tables.items():
+        for card_id, table in ours.instances.items():
             if card_id in cards and cards[card_id]["card"] == table.game.card.source.files:
                 cards[card_id] = {}
-        if any(cards.values()) or cards.keys() != ours.tables.keys():
-            self._run([self.organism.event(Request("dlc", "load", {"cards": cards}))])
+        if any(cards.values()) or cards.keys() != ours.instances.keys():
+            self._run([self.engine.event(Request("dlc", "load", {"cards": cards}))])

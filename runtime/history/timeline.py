@@ -4,20 +4,20 @@ import math
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from vagus.actors.dlc.actor import Deck
+from vagus.actors.dlc.actor import Cards
 from vagus.actors.senses.expression_bias import shown_tone
 from vagus.bus.events import ToolResult, TurnEnd
-from vagus.bus.letters import HumanMessage, WorkOutcome
+from vagus.bus.messages import HumanMessage, WorkOutcome
 from vagus.bus.publications import CardChange, Urge
-from vagus.config import Setup
-from vagus.history.journal import chapters
-from vagus.history.pages import covering
+from vagus.config.setup import Setup
+from vagus.core.graph import ROUTES
+from vagus.core.records import Gap, Record, Shift
+from vagus.core.wave import Wave
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder
-from vagus.history.records import Gap, Record, Shift
 from vagus.history.replay import Progress, Replay, published
 from vagus.persistence.store import Store
-from vagus.routes import ROUTES
-from vagus.wave import Wave
+from vagus.storage.journal import journal_files
+from vagus.storage.journal_reader import covering
 
 SAMPLES = 3_000  # more than a screen has pixels
 SHORTEST_STEP = 1.0
@@ -46,10 +46,13 @@ class Timeline(Replay):
         self.off: list[tuple[float, float]] = []
         self._step = step or max(SHORTEST_STEP, (end - start) / SAMPLES)
         self._next = start
-        self._decks: tuple[Deck | None, Deck | None] = None, None  # the actor's, and the last drawn
+        self._decks: tuple[Cards | None, Cards | None] = (
+            None,
+            None,
+        )  # the actor's, and the last drawn
 
     def live(self, store: Store, progress: Progress = iter) -> "Timeline":
-        found = chapters(store)
+        found = journal_files(store)
         # Other settings make another life from the very beginning.
         since = -math.inf if self._other else self.start
         self.play(store, covering(found, since, self.end), self.end, progress)
@@ -99,12 +102,12 @@ class Timeline(Replay):
                     self._mark(wave.now, "card", f"{change.card_id} /{command}")
 
     def sample(self, at: float) -> None:
-        organism = self.organism
-        wave = Wave(organism.cells, organism.states, at)
+        engine = self.engine
+        wave = Wave(engine.cells, engine.states, at)
         views: dict[str, Any] = {
             name: wave.view(INDEX[name])
             for name in {*ACTOR_OF.values(), "workspace_pulse", "expression_bias", "silence_gate"}
-            if organism.states[INDEX[name]] is not None
+            if engine.states[INDEX[name]] is not None
         }
         for name, actor in ACTOR_OF.items():
             if actor in views:
@@ -120,9 +123,9 @@ class Timeline(Replay):
         if gate := views.get("silence_gate"):
             self.labels["gate"].append((at, "open" if gate.verdict.should_speak else "closed"))
 
-    def _deck_at(self, at: float) -> Deck | None:
+    def _deck_at(self, at: float) -> Cards | None:
         """Cards make up for a gap only at its end, so within one they are moved on here."""
-        cell = self.organism.cell("dlc")
+        cell = self.engine.cell("dlc")
         if cell.state is not None:
             deck = self._decks[1] if cell.state is self._decks[0] else cell.state
             self._decks = cell.state, cell.rules.tick(deck, at, ())[0]

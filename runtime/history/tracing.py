@@ -8,12 +8,12 @@ from typing import NamedTuple
 from vagus.actors.curves import Traced, retrace
 from vagus.actors.locale import DAY, Locale
 from vagus.bus.publications import CardChange
+from vagus.core.engine import Engine
+from vagus.core.graph import ROUTES
+from vagus.core.wave import Wave
 from vagus.history.explanation import CAUSES, Cause
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder, with_value
 from vagus.history.replay import Replay, is_newborn, published
-from vagus.organism import Organism
-from vagus.routes import ROUTES
-from vagus.wave import Wave
 
 LISTED = 12  # events that stand alone; the lesser ones are summed by kind
 FAINT = 0.0005
@@ -48,12 +48,12 @@ class NumberTracer(Tracer):
         upstream = () if self._actor == "hormone" else ("workspace_pulse", "hormone")
         super().__init__(only={self._actor, *upstream})
 
-    def on_keyframe(self, recorded: Organism, follows: bool) -> None:
+    def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         name, actor = self._name, self._actor
         if (state := recorded.cell(actor).state) is None:
             return
         value, at = getattr(holder(name, state), name), holder(name, state).at
-        before = None if self.began is None else self.organism.cell(actor).state
+        before = None if self.began is None else self.engine.cell(actor).state
         if before is None or is_newborn(recorded, actor):
             self.from_birth = is_newborn(recorded, actor)
             traced = retrace(value, value, "start" if self.from_birth else "earlier", at)
@@ -62,8 +62,8 @@ class NumberTracer(Tracer):
         recorded.put(actor, with_value(name, state, traced))
 
     def parts(self) -> tuple[float, list[Part]]:
-        self.organism.working(self._actor)
-        value = getattr(holder(self._name, self.organism.views(self._actor)[0]), self._name)
+        self.engine.working(self._actor)
+        value = getattr(holder(self._name, self.engine.views(self._actor)[0]), self._name)
         assert isinstance(value, Traced), "every move of a number goes through `curves`"
         return float(value), [Part(*move) for move in value.contributions()]
 
@@ -79,7 +79,7 @@ class ChannelTracer(Tracer):
         self._parts: list[Part] = []
         self._value = 0.0
 
-    def on_keyframe(self, recorded: Organism, follows: bool) -> None:
+    def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         self._arrive(recorded, recorded.now)
 
     def after_wave(self, wave: Wave) -> None:
@@ -96,14 +96,14 @@ class ChannelTracer(Tracer):
                 self._parts.append(Part(cause, at, value - self._value))
                 self._value = value
         if wave.request:  # an edit of the card publishes nothing
-            self._arrive(self.organism, wave.now)
+            self._arrive(self.engine, wave.now)
 
-    def _arrive(self, organism: Organism, now: float) -> None:
-        value = channels_of(organism.cell("dlc").state).get(self._channel)
+    def _arrive(self, engine: Engine, now: float) -> None:
+        value = channels_of(engine.cell("dlc").state).get(self._channel)
         if value is not None and (value != self._value or not self._parts):
             if not self._parts:
                 card, entity, name = self._channel
-                entities = organism.cell("dlc").state.tables[card].game.card.entities
+                entities = engine.cell("dlc").state.instances[card].game.card.entities
                 self.from_birth = value == entities[entity].channels[name].initial
             cause = "unrecorded" if self._parts else "initial" if self.from_birth else "earlier"
             self._parts.append(Part(cause, now, value - self._value))

@@ -6,17 +6,17 @@ from functools import partial
 
 from vagus.actors.locale import Phrase
 from vagus.bus.errors import InputError
+from vagus.config.settings import nearest
+from vagus.core.engine import Engine
 from vagus.history.explanation import Explanation
-from vagus.history.journal import chapters
 from vagus.history.labels import LABELS
-from vagus.history.pages import NO_JOURNAL, SWITCHED_OFF, covering
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of
 from vagus.history.replay import Replay
 from vagus.history.tracing import ChannelTracer, NumberTracer, Tracer, causes_of
-from vagus.life import Life
-from vagus.organism import Organism
+from vagus.live.driver import Life
 from vagus.persistence.store import Store
-from vagus.settings import nearest
+from vagus.storage.journal import journal_files
+from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, covering
 
 __all__ = ["Explanation", "ask_why"]
 
@@ -42,14 +42,14 @@ async def ask_why(life: Life, name: str, at: datetime | None) -> Explanation:
     return await life.read_store(partial(explain, life.store, present, name, at, keeping))
 
 
-def _copy(organism: Organism) -> Organism:
+def _copy(engine: Engine) -> Engine:
     """States never change, so another thread may use this while the being lives on."""
-    states = {cell.rules.name: cell.state for cell in organism.cells if not cell.off}
-    return Organism([cell.rules for cell in organism.cells], states, organism.now)
+    states = {cell.rules.name: cell.state for cell in engine.cells if not cell.off}
+    return Engine([cell.rules for cell in engine.cells], states, engine.now)
 
 
 def explain(
-    store: Store, present: Organism, name: str, at: datetime | None, keeping: bool = True
+    store: Store, present: Engine, name: str, at: datetime | None, keeping: bool = True
 ) -> Explanation:
     subject, locale = _subject(name, channels_of(present.cell("dlc").state)), present.locale
     when = present.now if at is None else round(locale.instant(at), 3)
@@ -58,24 +58,24 @@ def explain(
         raise InputError(f"{at} is in the future; it is {now:%Y-%m-%d %H:%M:%S} for the being")
     if isinstance(subject, str) and subject in LABELS:
         replay = Replay(only={cell.rules.name for cell in present.cells} - {"dlc"})
-        organism = present if when == present.now else _rewind(replay, store, when, when, present)
+        engine = present if when == present.now else _rewind(replay, store, when, when, present)
         actor, rules_of = LABELS[subject]
-        organism.working(actor)
-        organism.locale, notes = locale, tuple(damage.told(locale) for damage in replay.damage)
-        rules = tuple(rules_of(organism))
+        engine.working(actor)
+        engine.locale, notes = locale, tuple(damage.told(locale) for damage in replay.damage)
+        rules = tuple(rules_of(engine))
         return Explanation(subject, locale.local(when), rules[0].result, rules=rules, notes=notes)
     tracer = NumberTracer(subject) if isinstance(subject, str) else ChannelTracer(subject)
     return _number(tracer, str(subject), store, present, when, keeping)
 
 
 def _number(
-    tracer: Tracer, name: str, store: Store, present: Organism, when: float, keeping: bool
+    tracer: Tracer, name: str, store: Store, present: Engine, when: float, keeping: bool
 ) -> Explanation:
     locale, start, notes = present.locale, when - tracer.looks_back, []
     if when < present.now:
         _rewind(tracer, store, start, when, present)
     else:
-        tracer.play(store, covering(chapters(store), start, when) if keeping else [])
+        tracer.play(store, covering(journal_files(store), start, when) if keeping else [])
         if tracer.began is not None:
             tracer.pass_time(when)
         elif not tracer.damage:
@@ -93,12 +93,12 @@ def _number(
     return Explanation(name, locale.local(when), value, causes, notes=tuple(notes))
 
 
-def _rewind(replay: Replay, store: Store, start: float, when: float, present: Organism) -> Organism:
-    found, locale = chapters(store), present.locale
+def _rewind(replay: Replay, store: Store, start: float, when: float, present: Engine) -> Engine:
+    found, locale = journal_files(store), present.locale
     replay.play(store, covering(found, start, when), until=when)
     if replay.began is not None and replay.began <= when:
         replay.pass_time(when)
-        return replay.organism
+        return replay.engine
     reason = "there is no journal"
     if replay.damage:
         reason = replay.damage[0].told(locale)

@@ -11,16 +11,16 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from vagus import blocking
-from vagus.being import Being
+from vagus.api.being import Being
+from vagus.api.tools import Tool
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import Event, ToolResult, TurnEnd, Usage, UserMessage
-from vagus.crossing import AsyncioPortal, BlockingPortal, Crossing, finish
-from vagus.life import Life
+from vagus.config.settings import nearest
+from vagus.live.crossing import AsyncioPortal, BlockingPortal, Crossing, finish
+from vagus.live.driver import Life
+from vagus.live.trio_thread import Job
 from vagus.persistence.text import parse_json
-from vagus.settings import nearest
-from vagus.tools import Tool
-from vagus.trio_thread import Job
 
 LINE_START = "[hormone] "
 AnyBeing = Being | blocking.Being

@@ -6,7 +6,7 @@ from typing import Any
 
 from vagus.bus.errors import InputError
 from vagus.bus.events import Event, ToolResult, TurnEnd, Usage, UserMessage
-from vagus.hosts.hook_events import is_own_line
+from vagus.hosts.hook.events import is_own_line
 
 __all__ = ["Translator", "translate"]
 

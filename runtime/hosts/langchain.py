@@ -1,7 +1,7 @@
 """Adds a being to a LangChain agent: `create_agent(model, tools, middleware=[Vagus(being)])`."""
 
 # ruff: noqa: E402
-from vagus.extras import require
+from vagus.config.extras import require
 
 require("langchain.agents", "langchain")
 
@@ -21,7 +21,7 @@ from langchain_core.tracers.context import register_configure_hook
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 
-from vagus import tools as ours
+from vagus.api import tools as ours
 from vagus.hosts.adapter import AnyBeing, Link, Turn, text_of
 
 __all__ = ["Vagus"]

@@ -4,7 +4,7 @@ The SDK's hooks miss a run that raises or is cancelled, so the run itself is wra
 """
 
 # ruff: noqa: E402
-from vagus.extras import require
+from vagus.config.extras import require
 
 require("agents", "openai-agents")
 
@@ -22,7 +22,7 @@ from agents import Agent, FunctionTool, RunConfig, RunContextWrapper, RunResult,
 from agents import tool as sdk
 from agents.run_config import CallModelData, ModelInputData, ToolErrorFormatterArgs
 
-from vagus import tools as ours
+from vagus.api import tools as ours
 from vagus.hosts.adapter import AnyBeing, Link, Turn, text_of
 
 __all__ = ["Runner"]

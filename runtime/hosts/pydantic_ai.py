@@ -1,7 +1,7 @@
 """Adds a being to a Pydantic AI agent: `Agent(model, capabilities=[Vagus(being)])`."""
 
 # ruff: noqa: E402
-from vagus.extras import require
+from vagus.config.extras import require
 
 require("pydantic_ai", "pydantic-ai")
 
@@ -21,7 +21,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
-from vagus import tools as ours
+from vagus.api import tools as ours
 from vagus.hosts.adapter import AnyBeing, Link, Turn, text_of
 
 __all__ = ["Vagus"]

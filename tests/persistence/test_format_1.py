@@ -12,7 +12,7 @@ import pytest
 
 from bench.soak import tally
 from vagus import FileStore
-from vagus.config import setup_of
+from vagus.config.setup import setup_of
 from vagus.history.audit import audit
 from vagus.testing import World
 

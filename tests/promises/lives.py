@@ -168,10 +168,10 @@ async def live(world, being, life, advance_to=World.advance_to):
 async def exact(being, *names):
     """The unrounded views of these actors, by default of all, as plain values."""
     names = names or (*SENSES, "hormone", "dlc")
-    views = await being._life.read(lambda organism: organism.views(*names))
+    views = await being._life.read(lambda engine: engine.views(*names))
     found = dict(zip(names, views, strict=True))
     if deck := found.get("dlc"):
-        found["dlc"] = {card_id: table.state for card_id, table in deck.tables.items()}
+        found["dlc"] = {card_id: table.state for card_id, table in deck.instances.items()}
     return plain(found)
 
 

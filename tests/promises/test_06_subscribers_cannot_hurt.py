@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import vagus
 from tests.promises.lives import exact, live, lives, under_every_profile
-from vagus.actors.dlc.played import Ticked
+from vagus.actors.dlc.play.played import Ticked
 from vagus.testing import World
 
 

@@ -59,7 +59,7 @@ async def test_otherwise_all_is_on_the_disk_within_a_second(tmp_path, profile, m
         await trio.testing.wait_all_tasks_blocked()
         mock_clock.jump(0.5)  # which leaves the other half for the writing
         await trio.testing.wait_all_tasks_blocked()
-        async with being._life.saver._writing:
+        async with being._life.checkpointer._writing:
             on_the_disk = dict(store.synced)
         hormones = (await being.snapshot()).hormone
     assert await found_in(on_the_disk, workspace, profile) == (tally.expected(STEPS), hormones)

@@ -22,7 +22,10 @@ async def left_by_a_crash(workspace, profile):
     world = world_of(tally.furnish(workspace), store := Filmed(), profile)
     async with world.open_being() as being:
         await being.emit(ToolResult(ok=False))
-    async with world.open_being() as being, being._life.saver._writing:  # so no checkpoint comes
+    async with (
+        world.open_being() as being,
+        being._life.checkpointer._writing,
+    ):  # so no checkpoint comes
         for step in range(len(tally.KINDS)):
             await tally.take(being, step)
         return store.frame()

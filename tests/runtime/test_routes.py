@@ -12,7 +12,7 @@ import pytest
 import vagus
 from tests.support import REPOSITORY, examples
 from vagus.actors.wiring import ACTORS, WIRING, Wire
-from vagus.routes import ROUTES, Routes
+from vagus.core.graph import ROUTES, Routes
 from vagus.testing import World
 
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vagus
+from vagus.core.timers import Timers
 from vagus.testing import World
-from vagus.timers import Timers
 
 
 def times(bus):

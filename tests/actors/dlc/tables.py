@@ -2,8 +2,8 @@
 
 import json
 
-from vagus.actors.dlc.game import Game
-from vagus.actors.dlc.loading import load_card
+from vagus.actors.dlc.format.loading import load_card
+from vagus.actors.dlc.play.game import Game
 from vagus.persistence.card_files import MODULES, CardSource
 
 START = 1_800_000_000.0

@@ -2,8 +2,8 @@ import re
 from pathlib import Path
 
 from tests.actors.dlc.tables import Table, write_card
-from vagus.actors.dlc.check import check_card
-from vagus.actors.dlc.loading import load_card
+from vagus.actors.dlc.format.loading import load_card
+from vagus.actors.dlc.lint.check import check_card
 from vagus.persistence.card_files import read_card
 
 GUIDE = (Path(__file__).parents[3] / "docs/card-guide.md").read_text("utf-8")

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.actors.dlc.tables import PET, Table, card_of, change, files_of, write_card
+from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.library import load_cards, new_card_files
-from vagus.actors.dlc.loading import load_card
 from vagus.bus.errors import CardError
 from vagus.persistence.card_files import CardSource, find_cards
 

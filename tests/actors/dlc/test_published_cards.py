@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.actors.dlc.tables import Table
-from vagus.actors.dlc.check import check_card
-from vagus.actors.dlc.loading import load_card
+from vagus.actors.dlc.format.loading import load_card
+from vagus.actors.dlc.lint.check import check_card
 from vagus.persistence.card_files import find_cards, read_card
 
 SHARED = Path(__file__).parents[4] / "shared"

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from vagus.actors.dlc.format.schemas import card_schemas
 from vagus.actors.dlc.library import BUNDLED
-from vagus.actors.dlc.schemas import card_schemas
 
 REPO = Path(__file__).parents[3]
 SCHEMAS = card_schemas()
@@ -13,7 +13,7 @@ SCHEMAS = card_schemas()
 
 def test_the_published_schemas_are_current():
     published = {p.name: json.loads(p.read_text("utf-8")) for p in REPO.glob("docs/schemas/*.json")}
-    assert published == SCHEMAS, "run: python -m vagus.actors.dlc.schemas docs/schemas"
+    assert published == SCHEMAS, "run: python -m vagus.actors.dlc.format.schemas docs/schemas"
 
 
 @pytest.mark.parametrize("name", SCHEMAS)

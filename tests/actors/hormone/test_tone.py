@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vagus.actors.hormone.tone import tone_of
-from vagus.actors.hormone.tone_chinese import CHINESE, TRADITIONAL
-from vagus.actors.hormone.tone_clauses import spelled_out
-from vagus.actors.hormone.tone_english import ENGLISH
-from vagus.actors.hormone.tone_prose import split_phrase, tokens_of_phrase
+from vagus.actors.hormone.tone.chinese import CHINESE, TRADITIONAL
+from vagus.actors.hormone.tone.clauses import spelled_out
+from vagus.actors.hormone.tone.english import ENGLISH
+from vagus.actors.hormone.tone.prose import split_phrase, tokens_of_phrase
 from vagus.bus.errors import InputError
 
 HERE = Path(__file__).parent

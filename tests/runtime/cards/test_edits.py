@@ -7,7 +7,7 @@ import trio
 
 import vagus
 from tests.runtime.cards.cards import edit, heat, write, write_card
-from vagus import errands
+from vagus.live import tasks as errands
 
 CONFIG = vagus.Config(dlc={"tick": "command"}, disabled=["workspace_pulse"])
 

@@ -10,8 +10,8 @@ from tests.runtime.cli.terminal import terminal
 from tests.support import refusal, running, vagus, vagus_json
 from vagus import Config, ToolResult
 from vagus.actors.locale import Locale
-from vagus.cli.watch_curves import COLUMNS, Curves, read_past
-from vagus.cli.watch_view import Board
+from vagus.cli.watch.curves import COLUMNS, Curves, read_past
+from vagus.cli.watch.view import Board
 from vagus.testing import World
 
 COLOUR = re.compile(r"\x1b\[(\d+;)*(3[0-8]|9[0-7])[;m]")

@@ -9,10 +9,10 @@ import trio
 from hypothesis import strategies as st
 
 import vagus
-from vagus.config import Setup, setup_of
-from vagus.history.export import Export
-from vagus.scenario import read_scenario
-from vagus.simulation import Simulation
+from vagus.config.setup import Setup, setup_of
+from vagus.simulation.export import Export
+from vagus.simulation.scenario import read_scenario
+from vagus.simulation.simulator import Simulation
 from vagus.testing import World
 
 SETTINGS = {"timezone": "Asia/Shanghai", "dlc": {"cards_dir": "bundled"}}
@@ -69,7 +69,7 @@ async def live(openings, look=None):
             for count, step in enumerate(steps):
                 await _take(world, being, *step)
                 if count == len(steps) // 2:
-                    await being._life.saver.save()
+                    await being._life.checkpointer.save()
             if look:
                 await look(world, being)
             left = {path: data.copy() for path, data in world.store.files.items()}

@@ -7,8 +7,8 @@ from hypothesis import Phase, given, settings
 
 from tests.runtime.history.lives import LIVES, exported, live, simulate
 from vagus.history.audit import audit, differences
-from vagus.history.journal import exact_states
 from vagus.history.quantities import ACTOR_OF
+from vagus.storage.journal import exact_states
 
 
 @settings(max_examples=12, phases=[Phase.generate])
@@ -27,8 +27,8 @@ def test_replay_and_the_exported_scenario_both_arrive_at_the_stored_state(openin
     assert len(found.resumed) == sum(a[3] or a[1] != b[1] for a, b in pairwise(openings))
 
     again = simulate(exported(world).lines).life
-    assert again.organism.now == lives[-1].organism.now
-    ends = (exact_states(life.organism) for life in (again, lives[-1]))
+    assert again.engine.now == lives[-1].engine.now
+    ends = (exact_states(life.engine) for life in (again, lives[-1]))
     assert list(differences("", *ends)) == []
 
 

@@ -11,7 +11,7 @@ from tests.runtime.history.lives import contents, journal_files, stored_life
 from tests.support import COMMAND, refusal
 from tests.support import vagus as command
 from vagus import Config
-from vagus.history.lately import lately
+from vagus.history.report.lately import lately
 from vagus.testing import World
 
 MARKUP = '</script><img src="x.png" onerror="document.title=1"><b>bold</b> & {{ 7 * 7 }}'

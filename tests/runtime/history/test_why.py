@@ -38,7 +38,7 @@ async def test_causes_outlast_a_restart_and_a_kill():
     async with world.open_being() as being:
         await three_failures(world, being)
     async with world.open_being() as being:
-        await being._life.saver.save()
+        await being._life.checkpointer.save()
         await being.emit(vagus.UserMessage("you're useless"))
         left = {path: data.copy() for path, data in world.store.files.items()}
     world.store.files = left

@@ -14,8 +14,9 @@ from tests.support import COMMAND, refusal, running, vagus, vagus_json
 from vagus import VagusError, open_being
 from vagus.actors.prompt_line import PREFIX
 from vagus.bus import limits
-from vagus.hosts import hook_client, hook_events
-from vagus.hosts.hook_events import request_for
+from vagus.hosts.hook import client as hook_client
+from vagus.hosts.hook import events as hook_events
+from vagus.hosts.hook.events import request_for
 
 
 def event(name, **fields):
@@ -88,7 +89,7 @@ def test_eight_at_once_all_count(workspace):
 def test_beside_a_running_being_it_loads_next_to_nothing_and_after_a_crash_carries_on(workspace):
     (workspace / "vagus.toml").write_text('\ufeffState_Dir = "elsewhere"\r\n', encoding="utf-8")
     program = (
-        "import sys; before = set(sys.modules); from vagus.hosts.hook import main;"
+        "import sys; before = set(sys.modules); from vagus.hosts.hook.main import main;"
         "status = main([]); print(status, *set(sys.modules) - before)"
     )
     with running(workspace):
@@ -98,7 +99,7 @@ def test_beside_a_running_being_it_loads_next_to_nothing_and_after_a_crash_carri
     status, *loaded = done.split()
     assert status == "0"
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"vagus"}
-    assert not {"socket", "logging", "argparse", "vagus.config"} & set(loaded)
+    assert not {"socket", "logging", "argparse", "vagus.config.setup"} & set(loaded)
 
     assert (workspace / "elsewhere/journal/holder.json").exists()  # as the killed holder left it
     hook(workspace, FAILURE)

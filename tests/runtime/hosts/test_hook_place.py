@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from vagus.config import resolve
-from vagus.hosts.hook_place import find_place
-from vagus.opening import default_store
+from vagus.config.setup import resolve
+from vagus.hosts.hook.place import find_place
+from vagus.live.opening import default_store
 
 
 @pytest.fixture(autouse=True)

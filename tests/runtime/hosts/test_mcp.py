@@ -14,8 +14,8 @@ from mcp import Client, StdioServerParameters
 
 from tests.support import COMMAND, refusal, running, vagus, vagus_json
 from vagus import VagusError
-from vagus.config import resolve
-from vagus.hosts.mcp_tether import Tether
+from vagus.config.setup import resolve
+from vagus.hosts.mcp.link import Tether
 
 SNAPSHOT = "vagus://snapshot"
 WRITERS = {"sense_unresolved_weight", "sense_body", "sense_face", "dlc_execute", "dlc_reset"}

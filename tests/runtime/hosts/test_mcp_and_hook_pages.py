@@ -14,8 +14,8 @@ import pytest
 from tests.support import REPOSITORY, examples, running, vagus_json
 from vagus import Config
 from vagus.cli.mcp import command as mcp_command
-from vagus.hosts.hook_events import request_for
-from vagus.settings import TABLES
+from vagus.config.settings import TABLES
+from vagus.hosts.hook.events import request_for
 
 HOSTS, MOVING = "docs/mcp-and-hooks.md", "docs/from-dsh.md"
 

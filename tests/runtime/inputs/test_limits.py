@@ -10,10 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import REPOSITORY
-from vagus import Config, Snooze, ToolResult, TurnEnd, Usage, UserMessage, VagusError, arguments
+from vagus import Config, Snooze, ToolResult, TurnEnd, Usage, UserMessage, VagusError
+from vagus.api import arguments
 from vagus.bus import limits
 from vagus.persistence.file_store import FileStore
-from vagus.scenario import read_scenario
+from vagus.simulation.scenario import read_scenario
 from vagus.testing import World
 
 CARD = Config(dlc={"cards_dir": "bundled"})

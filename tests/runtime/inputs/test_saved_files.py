@@ -11,8 +11,8 @@ import pytest
 from tests.support import refusal, vagus, vagus_json
 from vagus import VagusError
 from vagus.actors.dlc.library import BUNDLED
-from vagus.dates import parse_time
-from vagus.scenario import read_scenario
+from vagus.config.dates import parse_time
+from vagus.simulation.scenario import read_scenario
 
 ZONE = timezone(timedelta(hours=8))
 AT = "2026-03-14T09:00:00+08:00"

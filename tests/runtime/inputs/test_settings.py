@@ -7,8 +7,8 @@ import pytest
 from tests.support import REPOSITORY
 from vagus import Config, VagusError
 from vagus.bus import limits
-from vagus.config import resolve, setup_of
-from vagus.settings import TABLES, GeneralSettings
+from vagus.config.settings import TABLES, GeneralSettings
+from vagus.config.setup import resolve, setup_of
 
 CLEAN = 'timezone = "Asia/Shanghai"\ndisabled = ["face"]\n[hormone]\nmode = "observe"\n'
 

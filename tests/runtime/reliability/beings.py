@@ -24,7 +24,7 @@ async def take(world, being, steps, first=0):
 
 
 async def checkpoint(being):
-    await being._life.saver.save()
+    await being._life.checkpointer.save()
 
 
 async def marks_of(world):

@@ -6,8 +6,8 @@ import pytest
 
 from bench.soak import tally
 from tests.persistence.disks import Disk
-from vagus import saver
 from vagus.persistence import file_store
+from vagus.storage import checkpoint as checkpointer
 
 
 @pytest.fixture
@@ -20,8 +20,8 @@ def home():
 
 @pytest.fixture(autouse=True)
 def no_checkpoint_unasked(monkeypatch):
-    """The saver waits on real time, which would make it a matter of luck what a crash leaves."""
-    monkeypatch.setattr(saver, "DELAY", 3_600)
+    """Checkpoints wait on real time, which would make it a matter of luck what a crash leaves."""
+    monkeypatch.setattr(checkpointer, "DELAY", 3_600)
 
 
 @pytest.fixture(autouse=True)

@@ -17,7 +17,7 @@ from tests.runtime.reliability.beings import (
     world_in,
 )
 from vagus.actors.senses import unresolved_weight
-from vagus.bus.letters import Request
+from vagus.bus.messages import Request
 
 # The other senses commit nothing, and each frame opens a being.
 FEW = {"disabled": ["workspace_pulse", "time_sense", "body", "face", "residue_trace"]}

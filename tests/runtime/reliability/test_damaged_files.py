@@ -8,14 +8,15 @@ import pytest
 from bench.soak import tally
 from tests.persistence.disks import Filmed, store_with
 from tests.runtime.reliability.beings import ONE_OF_EACH, checkpoint, marks_of, take, world_in
-from vagus import Config, InputError, ToolResult, UserMessage, loading
+from vagus import Config, InputError, ToolResult, UserMessage
 from vagus.actors.dlc.actor import Dlc
-from vagus.actors.dlc.loading import load_card
-from vagus.config import setup_of
+from vagus.actors.dlc.format.loading import load_card
+from vagus.config.setup import setup_of
 from vagus.persistence import documents
 from vagus.persistence.card_files import read_card
 from vagus.persistence.memory import Memory
 from vagus.persistence.segment import Segment
+from vagus.storage import restore as loading
 
 ITEMS, LEDGER = "sensory/unresolved_weight.json", "journal/ledger-v1-2.jsonl"
 LATER = "2026-03-02 10:11"

@@ -22,7 +22,8 @@ from tests.runtime.reliability.beings import (
     take,
     world_in,
 )
-from vagus import FileStore, LockedError, MemoryStore, StoreError, ToolResult, saver
+from vagus import FileStore, LockedError, MemoryStore, StoreError, ToolResult
+from vagus.storage import checkpoint as checkpointer
 
 FEW = {"disabled": ["workspace_pulse", "time_sense", "body", "face", "residue_trace"]}
 each_fault = pytest.mark.parametrize("fault", FAULTS)
@@ -149,7 +150,7 @@ async def test_a_failing_store_is_reported_once_and_moods_go_on(home, disk, capl
 
 
 async def test_the_saver_tries_again_by_itself(home, disk, monkeypatch):
-    monkeypatch.setattr(saver, "DELAY", 0.001)
+    monkeypatch.setattr(checkpointer, "DELAY", 0.001)
     async with (world := world_in(home)).open_being() as being:
         async with being.subscribe("runtime/fault") as faults:
             disk.fail("an I/O error", only=["replace"])
@@ -190,7 +191,7 @@ async def test_a_store_that_raises_something_else_does_not_end_the_host(home, mo
             if broken:
                 raise RuntimeError("connection lost")
 
-    monkeypatch.setattr(saver, "DELAY", 0.001)
+    monkeypatch.setattr(checkpointer, "DELAY", 0.001)
     broken, world = False, world_in(home, Moody())
     async with world.open_being() as being, being.subscribe("runtime/fault") as faults:
         broken = True

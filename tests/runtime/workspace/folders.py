@@ -10,7 +10,7 @@ import pytest
 import trio
 
 from vagus.actors.senses.workspace_pulse import PulseSettings
-from vagus.workspace.index import Index
+from vagus.live.workspace.index import Index
 
 on_linux = pytest.mark.skipif(not os.path.isdir("/proc/self/fdinfo"), reason="it reads /proc")
 LONG_AGO = 3 * 86_400

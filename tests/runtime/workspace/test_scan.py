@@ -13,7 +13,7 @@ import vagus
 from tests.runtime.workspace.folders import LONG_AGO, paths_of, pulse_of, scan, write
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus import limits
-from vagus.workspace.index import Index
+from vagus.live.workspace.index import Index
 
 SKIPPED = [
     ".git",

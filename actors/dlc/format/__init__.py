@@ -1,0 +1,1 @@
+"""A card as its author writes it, and how it is loaded."""

@@ -1,0 +1,40 @@
+"""A loaded card. It never changes, so any number of beings can share one."""
+
+from typing import Any
+
+from attrs import frozen
+
+from vagus.actors.dlc.format.model import Command, Entity, Item, Modifier, Threshold
+from vagus.actors.dlc.format.narratives import Narratives
+from vagus.persistence.card_files import CardSource, Problem
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Card:
+    id: str
+    name: str
+    description: str
+    source: CardSource
+    remembers: bool
+    entities: dict[str, Entity]
+    modifiers: dict[str, Modifier]
+    thresholds: dict[str, Threshold]
+    commands: dict[str, Command]
+    items: dict[str, Item]
+    narratives: Narratives
+    # The author's JSON by file, such as identity["profile"].
+    identity: dict[str, Any]
+    body: dict[str, Any]
+    behavior: dict[str, Any]
+    problems: tuple[Problem, ...] = ()  # none of them stops the card from loading
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(map(str, self.problems))
+
+    @property
+    def first_entity(self) -> str | None:
+        return next(iter(self.entities), None)
+
+    def __repr__(self) -> str:
+        return f"<Card {self.id!r}>"

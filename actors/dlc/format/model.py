@@ -1,0 +1,225 @@
+"""The state machine of a card, as its author writes it."""
+
+import operator
+from collections.abc import Callable
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from vagus.actors.dlc.format.written import Family, Tagged, Written, spelled
+
+LARGEST = 1e300  # no channel passes this, so none becomes infinite
+RARITIES = ("common", "uncommon", "rare", "epic", "legendary")
+ITEM_TYPES = ("consumable", "equippable", "permanent")
+CHANGE_TYPES = ("add", "set", "multiply", "state_set", "batch_restore")
+EVENT_TYPES = ("warning", "critical", "peak", "clearing", "info")
+
+Operator = Literal[">=", ">", "<=", "<", "==", "!="]
+COMPARE: dict[str, Callable[[float, float], bool]] = {
+    ">=": operator.ge,
+    ">": operator.gt,
+    "<=": operator.le,
+    "<": operator.lt,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Module(Written):
+    """A part of the card. Its other keys name files, by default `<module>/<key>.json`."""
+
+    enabled: bool = field(default=True, metadata=spelled(bare=True))
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Manifest(Written):
+    """What a card is. Only an id is required."""
+
+    id: str = field(metadata=spelled("card_id", "id"))
+    name: str = field(default="", metadata=spelled("card_name", "name"))
+    description: str = ""
+    protocol_version: str | float = "3.0"
+    modules: dict[str, Module | None] = field(factory=dict)
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Channel(Written):
+    """A number that commands and time move."""
+
+    initial: float = field(default=0.0, metadata=spelled("initial", "default", bare=True))
+    min: float = -LARGEST
+    max: float = LARGEST
+    decay_per_tick: float = 0.0
+
+    def clamp(self, value: float) -> float:
+        # Rounding keeps ten steps of 0.1 equal to 1, for thresholds and brackets.
+        return min(max(round(value, 12), self.min), self.max) + 0.0
+
+    @property
+    def rest(self) -> float:
+        """The value at which decay stops."""
+        if self.decay_per_tick < 0:
+            return self.max
+        return min(0.0, self.max) if self.min == -LARGEST else self.min
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Entity(Written):
+    """Channels and flags. A flag is a number, a boolean, or an object, which means off."""
+
+    channels: dict[str, Channel] = field(factory=dict)
+    flags: dict[str, bool | float | dict[str, Any]] = field(factory=dict)
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Change(Written):
+    """What a modifier does to one channel, by (base + uniform(0, random)) × intensity."""
+
+    type: str = field(default="add", metadata={"known": CHANGE_TYPES})
+    base: float = field(default=0.0, metadata=spelled(bare=True))
+    random: float = 0.0
+    duration_ticks: int = field(default=1, metadata=spelled(least=0))
+    count: int = field(default=1, metadata=spelled(least=0))
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Modifier(Written):
+    """Changes to the channels of one entity, or with type `flag_toggle` the flip of a flag."""
+
+    target_entity: str = ""
+    effects: dict[str, Change] = field(factory=dict)
+    type: str = ""
+    flag: str = ""
+    cooldown_ticks: int = field(default=0, metadata=spelled(least=0))
+    trigger_probability: float = field(default=0.0, metadata=spelled(least=0))
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Threshold(Written):
+    """A comparison that tells an event when it holds."""
+
+    entity: str = ""
+    channel: str
+    operator: Operator = ">="
+    value: float
+    event_id: str = ""
+    event_type: str = field(default="warning", metadata={"known": EVENT_TYPES})
+    cooldown_ticks: int = field(default=0, metadata=spelled(least=0))
+
+    def holds(self, value: float) -> bool:
+        return COMPARE[self.operator](value, self.value)
+
+    @property
+    def narrative_id(self) -> str:
+        return "threshold." + self.event_id.removeprefix("narr_status_warn_").removeprefix("narr_")
+
+
+class Effect(Written, Tagged):
+    """One thing that a command or an item does."""
+
+    __slots__ = ()
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class ModifierEffect(Effect):
+    """Applies a modifier."""
+
+    modifier_id: str = field(metadata=spelled("modifier_id", "modifier", bare=True))
+    intensity: float = 1.0
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class FlagEffect(Effect):
+    """Sets or clears a flag."""
+
+    action: Literal["flag_set", "flag_unset"] = "flag_set"
+    flag: str
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class EventEffect(Effect):
+    """Tells an event, at warning severity."""
+
+    event_id: str
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class AssemblyEffect(Effect):
+    """Tells a command's text, with the state at this point. By default its own command's."""
+
+    command_id: str = ""
+    vars: dict[str, str | bool | float] = field(factory=dict)
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class MemoryEffect(Effect):
+    """Writes to the chatlog. `{input}` is what was typed."""
+
+    template: str = "{input}"
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class ItemEffect(Effect):
+    """Gives an item, or with a negative quantity takes it."""
+
+    item_id: str
+    quantity: int = 1
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class UnknownEffect(Effect):
+    type: str
+
+
+Effect.family = Family(
+    "type",
+    {
+        "modifier": ModifierEffect,
+        "state": FlagEffect,
+        "narrative": EventEffect,
+        "command_narrative": AssemblyEffect,
+        "memory": MemoryEffect,
+        "item": ItemEffect,
+    },
+    default=ModifierEffect,
+    unknown=UnknownEffect,
+)
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Command(Written):
+    """Something that a player can do."""
+
+    id: str = field(metadata=spelled("id", "name"))
+    name: str = ""
+    description: str = ""
+    triggers: tuple[str, ...] = field(
+        default=(), metadata=spelled("triggers", "aliases", single=True)
+    )
+    effects: tuple[Effect, ...] = field(
+        default=(), metadata=spelled("effects", "modifier", "modifier_id", single=True)
+    )
+    cooldown_seconds: float = field(default=0.0, metadata=spelled(least=0))
+    cooldown_ticks: int = field(default=0, metadata=spelled(least=0))
+
+    @property
+    def short_id(self) -> str:
+        return self.id.removeprefix("cmd_")
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Item(Written):
+    """Something that a player can own and use."""
+
+    id: str = field(metadata=spelled("id", "name"))
+    name: str = field(metadata=spelled("name", "id"))
+    description: str = ""
+    type: str = field(default="", metadata={"known": ITEM_TYPES})
+    stackable: bool = True
+    effects: tuple[Effect, ...] = field(
+        default=(), metadata=spelled("effects", "effect", single=True)
+    )
+    max_quantity: int = field(default=1, metadata=spelled("max_quantity", "max_stack", least=0))
+    use_cooldown_seconds: float = field(default=0.0, metadata=spelled(least=0))
+    rarity: str = field(default="common", metadata={"known": RARITIES})

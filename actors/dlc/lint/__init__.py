@@ -1,0 +1,1 @@
+"""Finds the mistakes in a card, for its author."""

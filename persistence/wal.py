@@ -1,0 +1,145 @@
+"""Makes a change last with one append, and brings the state files up to date afterwards.
+
+Commits go to the open segment, a file of their own. A checkpoint seals the segment, applies it to
+the state files, and only then deletes it. After a crash the same code applies the segments that
+are left, so recovery is a checkpoint that starts late, and may itself be cut short.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from vagus.persistence import documents
+from vagus.persistence.commit import Commit, Document, Item, Line, Slot
+from vagus.persistence.logs import Appender, with_slot
+from vagus.persistence.segment import Plan, Segment, segments_left
+from vagus.persistence.store import Store
+
+
+class WriteAheadLog:
+    """`commit` and `seal` belong to the event loop, `apply` to one worker thread at a time."""
+
+    def __init__(self, store: Store, *, durable: bool = True, sync_each: bool = False) -> None:
+        self._store = store
+        self._durable = durable
+        self._sync_each = sync_each
+        self._appender = Appender(store)
+        self._sealed: deque[Segment] = deque()
+        self._number = 1
+        self._open = Segment.new(store, self._number)
+
+    @property
+    def backlog(self) -> int:
+        """How many commits the state files do not reflect yet."""
+        sealed = sum(len(s.commits) for s in list(self._sealed)) if self._sealed else 0
+        return sealed + len(self._open.commits)
+
+    def recover(self) -> None:
+        self._sealed.extend(Segment.read(self._store, p) for p in segments_left(self._store))
+        commits = (commit for segment in self._sealed for commit in segment.commits)
+        for path in {path for commit in commits for path in commit.documents}:
+            documents.load(
+                self._store, [path], len
+            )  # a damaged one is set aside, not just replaced
+        self.apply({})
+
+    def commit(self, commit: Commit) -> None:
+        if not self._durable:
+            return self.note(commit)
+        # Recovery must not create again a file that was there, and that somebody then deleted.
+        if there := {p: d for p, d in commit.created.items() if self._store.size(p) is not None}:
+            new = {path: doc for path, doc in commit.created.items() if path not in there}
+            commit = replace(commit, documents=commit.documents | there, created=new)
+        return self._open.add(commit, self._sync_each)
+
+    def note(self, commit: Commit) -> None:
+        """Like `commit`, for what a crash may lose. It cannot fail."""
+        self._open.commits.append(commit)
+
+    def seal(self) -> None:
+        """Call at the moment at which the states for the next `apply` are taken."""
+        if self._sealed and self._open.is_blank:  # another try at a checkpoint that failed
+            return
+        self._sealed.append(self._open)
+        self._number += 1
+        self._open = Segment.new(self._store, self._number)
+
+    def apply(self, latest: Mapping[str, Document], together: tuple[str, ...] = ()) -> None:
+        """Writes the sealed commits and the `latest` documents, which supersede theirs.
+
+        The documents named in `together` only make sense with each other, so they are recorded
+        as one commit before the first of them is written.
+        """
+        if together and self._durable:
+            record = Commit(documents={path: latest[path] for path in together})
+            if [record] != self._sealed[-1].commits[-1:]:
+                self._sealed[-1].add(record)
+        for segment in self._sealed:
+            segment.settle()
+            if not segment.logs_applied:
+                self._apply_logs(segment)
+                segment.logs_applied = True
+        self._store.sync()
+        commits = [commit for segment in self._sealed for commit in segment.commits]
+        for path, document in (self._redone(commits, latest) | dict(latest)).items():
+            self._store.write(path, documents.encode(document))
+        while self._sealed:
+            self._store.delete(self._sealed[0].path)
+            self._sealed.popleft()
+
+    def _redone(self, commits: list[Commit], latest: Mapping[str, Document]) -> dict[str, Document]:
+        last = {p: d for commit in commits for p, d in (commit.documents | commit.created).items()}
+        created = {path for commit in commits for path in commit.created}
+        redone = {p: d for p, d in last.items() if p in created or self._store.size(p) is not None}
+        items: dict[str, list[Item]] = defaultdict(list)
+        for item in (item for commit in commits for item in commit.items):
+            items[item.path].append(item)
+        for path in items.keys() - latest.keys():
+            if self._store.size(path) is not None:
+                rows, stored = documents.load(self._store, [path], _rows_by_id)
+                for item in items[path]:
+                    rows[item.value["id"]] = item.value
+                    if item.gone:
+                        del rows[item.value["id"]]
+                redone[path] = stored.get(path, {}) | {"items": list(rows.values())}
+        return redone
+
+    def _apply_logs(self, segment: Segment) -> None:
+        if segment.plan is None:
+            segment.plan = self._plan(segment)
+        for path, (offset, text) in segment.plan.additions.items():
+            self._complete(path, offset, text.encode())
+        slots: dict[str, dict[str, Slot]] = defaultdict(dict)
+        for slot in (slot for commit in segment.commits for slot in commit.slots):
+            slots[slot.path][slot.value[slot.key]] = slot
+        for path, by_key in slots.items():
+            data = self._store.read(path) or b""
+            for slot in by_key.values():
+                data = with_slot(data, slot)
+            self._store.write(path, data)
+
+    def _plan(self, segment: Segment) -> Plan:
+        by_path: dict[str, list[Line]] = defaultdict(list)
+        for line in (line for commit in segment.commits for line in commit.lines):
+            by_path[line.path].append(line)
+        additions = {path: self._appender.addition(path, lines) for path, lines in by_path.items()}
+        plan = Plan({path: (at, data.decode()) for path, (at, data) in additions.items() if data})
+        if plan.additions and self._durable:
+            segment.add_plan(plan)
+        return plan
+
+    def _complete(self, path: str, offset: int, data: bytes) -> None:
+        there = self._store.read(path, offset) or b""
+        if data in there:
+            return
+        if offset > (self._store.size(path) or 0) or not data.startswith(there):
+            # Someone changed the log since the plan, so add to whatever it is now.
+            if data not in (whole := self._store.read(path) or b""):
+                self._store.append(path, b"\n" + data if whole.rpartition(b"\n")[2] else data)
+        else:
+            self._store.append(path, data[len(there) :])
+
+
+def _rows_by_id(found: dict[str, Document]) -> dict[str, Document]:
+    return {row["id"]: row for document in found.values() for row in document.get("items", ())}

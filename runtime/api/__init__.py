@@ -1,0 +1,1 @@
+"""What a host calls: the being, its tools and its cards."""

@@ -1,0 +1,98 @@
+"""The tools' arguments. Each class is both the check and the JSON Schema that a model is given."""
+
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from vagus.actors.wiring import ACTORS
+from vagus.bus import limits
+from vagus.bus.errors import InputError
+from vagus.config.settings import nearest
+from vagus.persistence.text import check_storable
+
+T = TypeVar("T", bound=Struct)
+MOST_RECALLED = 1_000
+
+Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
+Text = Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
+
+
+class NoArguments(Struct):
+    pass
+
+
+class UnresolvedArguments(Struct):
+    add: Annotated[Name | None, Meta(description="The title of something left unfinished.")] = None
+    note: Annotated[Text | None, Meta(description="Details, to go with `add`.")] = None
+    resolve: Annotated[Name | None, Meta(description="An open item's id or exact title.")] = None
+
+
+class CardArguments(Struct, kw_only=True):
+    card_id: Annotated[Name | None, Meta(description="Leave out for the default card.")] = None
+
+
+class ExecuteArguments(CardArguments):
+    command: Annotated[Text, Meta(description="`/name`, a command's id, or the user's own words.")]
+    params: Annotated[dict[str, Any] | None, Meta(description="Such as `intensity`.")] = None
+
+
+class RecallArguments(CardArguments):
+    query: Annotated[Name | None, Meta(description="A keyword, in any letter case.")] = None
+    start: Annotated[Name | None, Meta(description="The first day, as YYYY-MM-DD.")] = None
+    end: Annotated[Name | None, Meta(description="The last day, as YYYY-MM-DD.")] = None
+    limit: Annotated[int, Meta(ge=1, le=MOST_RECALLED)] | None = None
+
+
+TOOLS: dict[str, type[Struct]] = {
+    **{f"sense_{name}": NoArguments for name in (*ACTORS, "summary") if name != "dlc"},
+    "sense_unresolved_weight": UnresolvedArguments,
+    "dlc_execute": ExecuteArguments,
+    "dlc_get_state": CardArguments,
+    "dlc_reset": CardArguments,
+    "dlc_recall": RecallArguments,
+}
+
+
+def check_call(tool: str, arguments: object) -> None:
+    """Refuses a call that no being would take, so that none need be opened for it."""
+    if tool not in TOOLS:
+        hint = nearest(tool, TOOLS, cutoff=0.75) or f"; the tools are {', '.join(TOOLS)}"
+        raise InputError(f"there is no tool {tool!r:.60}{hint}")
+    checked(arguments, TOOLS[tool], tool)
+
+
+def checked(arguments: object, kind: type[T], place: str) -> T:
+    if not isinstance(arguments, dict):
+        raise InputError(
+            f"{place}: the arguments must be an object, not {type(arguments).__name__}"
+        )
+    check_storable(arguments, place)
+    known = kind.__struct_fields__
+    for key in arguments:
+        if key not in known:
+            hint = nearest(key, known) if known else " (it takes none)"
+            raise InputError(f"{place}: unknown argument {key!r:.60}{hint}")
+    try:
+        converted = msgspec.convert(arguments, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{place}: {error}") from None
+    return converted
+
+
+@cache
+def _schema(kind: type[Struct]) -> bytes:
+    properties, required = {}, []
+    for field in msgspec.structs.fields(kind):
+        schema = msgspec.json.schema(field.type)
+        # Models handle a plain optional property better than a union with null.
+        properties[field.name] = schema.pop("anyOf", [{}])[0] | schema
+        required += [field.name] if field.required else []
+    whole = {"type": "object", "properties": properties, "additionalProperties": False}
+    return msgspec.json.encode(whole | {"required": required} if required else whole)
+
+
+def schema_of(kind: type[Struct]) -> dict[str, Any]:
+    """A copy, since frameworks change the schemas that they are given."""
+    return msgspec.json.decode(_schema(kind), type=dict[str, Any])

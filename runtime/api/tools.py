@@ -1,0 +1,160 @@
+"""The tools that a being offers a model, and the text that introduces them."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from vagus.actors.locale import Phrase
+from vagus.actors.senses.appearance import AppearanceRules
+from vagus.api import arguments as takes
+from vagus.api.card import Card, card_id_of, instances_of
+from vagus.api.summary import summarize
+from vagus.bus.errors import InputError
+from vagus.bus.messages import Request
+from vagus.config.settings import nearest
+from vagus.core.engine import Engine
+from vagus.core.snapshot import json_values, take_snapshot
+from vagus.live.driver import Life
+from vagus.live.portal import DIRECT
+
+RECALLED = 20
+INSTRUCTIONS = Phrase(
+    "You have an inner state that is computed from your work, the conversation and the time."
+    " A line that starts with [hormone] comes from it, not from the user: let it colour how you"
+    " answer, never how well you work, and do not quote it. The sense_* tools read this state.",
+    "你有一个内在状态，由你的工作、对话和时间计算而来。以 [hormone] 开头的一行来自它，而不是用户："
+    "让它影响你说话的方式，但不要影响做事的质量，也不要复述它。sense_* 工具可以读取这个状态。",
+)
+SUMMARY = Phrase(
+    "Your whole inner state, as a short paragraph.", "用一小段话概括你的全部内在状态。"
+)
+EXECUTE = Phrase(
+    "Runs a card's command, and returns its text and what changed. `/help` lists the commands.",
+    "执行卡片的一条命令，返回叙述文字和状态变化。`/help` 列出所有命令。",
+)
+GET_STATE = Phrase("A card's channels and flags.", "卡片当前的各项数值和标记。")
+RESET = Phrase(
+    "Resets a card's state and inventory, after a backup. Its memory stays.",
+    "先备份，再重置卡片的状态和物品。记忆会保留。",
+)
+RECALL = Phrase(
+    "Searches a card's memory by keyword or days, newest first.",
+    "按关键词或日期检索卡片的记忆，最新的在前。",
+)
+
+
+class Tool(Struct, frozen=True):
+    """`parameters` is a JSON Schema. A tool is `read_only` if calling it changes nothing at all."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    read_only: bool
+
+
+class Offer(NamedTuple):
+    description: Phrase
+    run: Callable[[Life, Any], Awaitable[Any]]
+    read_only: bool = True
+
+
+def instructions(life: Life) -> str:
+    text, tables = life.engine.locale.say(INSTRUCTIONS), instances_of(life)
+    default = life.setup.settings.tables["dlc"].default_card or min(tables, default=None)
+    return f"{text}\n\n{tables[default].game.instructions()}" if default in tables else text
+
+
+def tools(life: Life) -> list[Tool]:
+    say = life.engine.locale.say
+    return [
+        Tool(name, say(offer.description), takes.schema_of(takes.TOOLS[name]), offer.read_only)
+        for name, offer in _offers(life).items()
+    ]
+
+
+async def call(life: Life, name: object, arguments: object) -> Any:
+    for_card = isinstance(name, str) and name in CARD_OFFERS and instances_of(life)
+    offers = CARD_OFFERS if for_card else _offers(life)
+    if not isinstance(name, str) or name not in offers:
+        raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), offers, cutoff=0.75)}")
+    given = takes.checked({} if arguments is None else arguments, takes.TOOLS[name], name)
+    return json_values(await offers[name].run(life, given))
+
+
+def _offers(life: Life) -> dict[str, Offer]:
+    offers: dict[str, Offer] = {}
+    for cell in life.engine.cells:
+        rules, name = cell.rules, cell.rules.name
+        if cell.state is None or not rules.topic:
+            continue
+        offer = Offer(rules.about, partial(_read, name))
+        if isinstance(rules, AppearanceRules):
+            offer = offer._replace(run=partial(_show, name), read_only=False)
+        elif name == "unresolved_weight":
+            offer = Offer(rules.about, _unresolved, read_only=False)
+        offers[f"sense_{name}"] = offer
+    offers["sense_summary"] = Offer(SUMMARY, _summarize)
+    return offers | CARD_OFFERS if instances_of(life) else offers
+
+
+async def _read(name: str, life: Life, _: object = None) -> Any:
+    def envelope(engine: Engine) -> Any:
+        rules = engine.cell(name).rules
+        return engine.read(name, lambda view: rules.envelope(view, engine.now))
+
+    return await life.read(envelope)
+
+
+async def _show(name: str, life: Life, _: object) -> Any:
+    return await life.ask(Request(name, "show"), quiet=True)
+
+
+async def _unresolved(life: Life, given: takes.UnresolvedArguments) -> Any:
+    # Models often fill the arguments that they do not need with empty text.
+    asked = {key: text for key, text in msgspec.structs.asdict(given).items() if text}
+    if "add" in asked and not asked["add"].strip():
+        raise InputError("sense_unresolved_weight: add needs a title that is not blank")
+    if "note" in asked and "add" not in asked:
+        raise InputError("sense_unresolved_weight: a note goes with add")
+    if not asked:
+        return await _read("unresolved_weight", life)
+    return await life.ask(Request("unresolved_weight", "change", asked))
+
+
+async def _summarize(life: Life, _: object) -> str:
+    return summarize(await life.read(take_snapshot), life.engine.locale)
+
+
+def _card(life: Life, given: takes.CardArguments) -> Card:
+    return Card(life, DIRECT, card_id_of(life, given.card_id or None))
+
+
+async def _execute(life: Life, given: takes.ExecuteArguments) -> object:
+    return await _card(life, given).execute(given.command, given.params)
+
+
+async def _get_state(life: Life, given: takes.CardArguments) -> object:
+    card = _card(life, given)
+    return {"card_id": card.id, "entities": await card.state()}
+
+
+async def _reset(life: Life, given: takes.CardArguments) -> object:
+    card = _card(life, given)
+    await card.reset()
+    return {"status": "reset", "card_id": card.id}
+
+
+async def _recall(life: Life, given: takes.RecallArguments) -> object:
+    start, end, limit = given.start or None, given.end or None, given.limit or RECALLED
+    return await _card(life, given).memory.recall(given.query, start=start, end=end, limit=limit)
+
+
+CARD_OFFERS = {
+    "dlc_execute": Offer(EXECUTE, _execute, read_only=False),
+    "dlc_get_state": Offer(GET_STATE, _get_state),
+    "dlc_reset": Offer(RESET, _reset, read_only=False),
+    "dlc_recall": Offer(RECALL, _recall),
+}

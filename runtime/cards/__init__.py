@@ -1,1 +1,0 @@
-"""Cards in a running being: their folders, their handle and their tools."""

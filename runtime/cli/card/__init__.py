@@ -1,0 +1,1 @@
+"""`vagus card`: writing, checking and playing cards."""

@@ -1,0 +1,1 @@
+"""`vagus demo`: a scripted life on virtual time."""

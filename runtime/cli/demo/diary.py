@@ -1,0 +1,117 @@
+"""Lives a scripted life on virtual time, and writes down what the being makes of it."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from msgspec import Struct
+
+from vagus.api.being import Being
+from vagus.api.subscription import Subscription
+from vagus.bus.events import ToolResult, TurnEnd, UserMessage
+from vagus.bus.publications import CardChange, ChannelDiff, Urge
+from vagus.cli.charts import LEVELS
+from vagus.testing import World
+
+SAMPLES = 48  # in each curve
+Kind = Literal["user", "scene", "prompt", "mood", "urge", "command", "card", "threshold"]
+
+
+class Moment(Struct, omit_defaults=True):
+    """`user`, `scene` and `command` are the script's. The other kinds are the being's."""
+
+    at: datetime
+    kind: Kind
+    text: str
+    moved: dict[str, ChannelDiff] = {}
+
+
+class Chapter(Struct):
+    """Each curve is sampled evenly from `start` through `end`."""
+
+    title: str
+    start: datetime
+    end: datetime
+    moments: list[Moment]
+    curves: dict[str, list[float]]
+
+
+class Diary:
+    def __init__(self, world: World, being: Being, bus: Subscription) -> None:
+        self.chapters: list[Chapter] = []
+        self.being = being
+        self._world = world
+        self._bus = bus
+        self._due: list[datetime] = []
+        self._topic = ""
+
+    def begin(self, title: str, *, hours: float, curves: tuple[str, ...], topic: str = "") -> None:
+        """Opens a chapter, which also tells of the bus's messages on `topic`."""
+        self._topic = topic
+        start, span = self._world.now, timedelta(hours=hours)
+        self.chapters.append(Chapter(title, start, start + span, [], {name: [] for name in curves}))
+        self._due = [start + span * index / (SAMPLES - 1) for index in range(SAMPLES)]
+
+    async def finish(self) -> None:
+        await self._live_until(self.chapters[-1].end)
+
+    async def skip(self, *, hours: float) -> None:
+        """The time between two chapters."""
+        await self._world.advance(hours=hours)
+        self._bus.drain()
+
+    async def wait(self, *, hours: float = 0, minutes: float = 0) -> None:
+        await self._live_until(self._world.now + timedelta(hours=hours, minutes=minutes))
+
+    def note(self, kind: Kind, text: str) -> None:
+        self.chapters[-1].moments.append(Moment(self._world.now, kind, text))
+
+    async def say(self, text: str) -> None:
+        """A human message, and the line that the model would get with it."""
+        self.note("user", text)
+        await self.being.emit(UserMessage(text))
+        if line := await self.being.prompt_line():
+            self.note("prompt", line)
+
+    async def work(self, results: str, *, minutes: float, tokens: int) -> None:
+        """One turn, with a tool call for each of `results`: `+` succeeds, and `-` fails."""
+        for index, result in enumerate(results):
+            await self.wait(minutes=minutes / len(results))
+            await self._world.touch(f"src/part_{index}.py", f"tests/test_part_{index}.py")
+            await self.being.emit(ToolResult(ok=result == "+"))
+        await self.being.emit(TurnEnd(tokens=tokens))
+
+    async def look(self) -> None:
+        now = await self.being.snapshot()
+        self.note("mood", f"{now.affect_core.label}: {now.face.tell}; {now.body.tell}")
+
+    async def command(self, line: str) -> None:
+        self.note("command", line)
+        result = await self.being.card().execute(line)
+        told = Moment(self._world.now, "card", result.error or result.text, result.state_diff)
+        self.chapters[-1].moments.append(told)
+
+    async def _live_until(self, when: datetime) -> None:
+        while self._due and self._due[0] <= when:
+            await self._world.advance_to(self._due.pop(0))
+            await self._sample()
+        await self._world.advance_to(when)
+        for message in self._bus.drain():
+            if message.topic == self._topic:
+                self.chapters[-1].moments += await self._moments_of(message)
+
+    async def _moments_of(self, message: object) -> list[Moment]:
+        match message:
+            case Urge(at=at, reason=reason, unresolved=item):
+                about = f"; still open: {item.title}" if item else ""
+                return [Moment(at, "urge", reason + about)]
+            case CardChange(at=at, command="tick", narrative_ids=ids):
+                tell = self.being.card().narrate
+                return [Moment(at, "threshold", await tell(told)) for told in ids]
+        return []
+
+    async def _sample(self) -> None:
+        readings = (await self.being.snapshot()).as_dict()
+        (entity,) = (await self.being.card().state()).values()
+        for name, curve in self.chapters[-1].curves.items():
+            level = LEVELS.get(name)
+            curve.append((level.value_in(readings) or 0.0) if level else entity["channels"][name])

@@ -1,0 +1,1 @@
+"""`vagus watch`: a running being, drawn in the terminal."""

@@ -1,0 +1,167 @@
+"""Every setting with its type and range, and the one place where given values are checked."""
+
+import difflib
+import math
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import attrs
+import cattrs
+
+from vagus.actors.dlc.format.structuring import is_union
+from vagus.actors.locale import Language
+from vagus.actors.prompt_line import PromptSettings
+from vagus.actors.settings import Within
+from vagus.actors.wiring import ACTORS
+from vagus.bus.errors import InputError
+from vagus.persistence.text import well_formed
+
+
+@attrs.frozen
+class GeneralSettings:
+    workspace: str | None = None
+    profile: Literal["coder", "companion"] | None = None
+    timezone: str | None = None
+    language: Language = "en"
+    state_dir: str = ".dsh"
+    disabled: tuple[str, ...] = ()
+    fsync: Literal["second", "always"] = "second"
+
+
+@attrs.frozen
+class JournalSettings:
+    enabled: bool = True
+    days: Annotated[int, Within(1, 3_650)] = 30
+    megabytes: Annotated[int, Within(1, 10_000)] = 64
+
+
+TABLES: dict[str, type] = {name: actor.settings_type for name, actor in ACTORS.items()} | {
+    "prompt": PromptSettings,
+    "journal": JournalSettings,
+}
+
+
+@attrs.frozen
+class Settings:
+    general: GeneralSettings
+    tables: Mapping[str, Any]
+
+    def given(self) -> dict[str, Any]:
+        """The values that differ from the defaults, from which `check` makes these again."""
+        tables = {name: changed for name, t in self.tables.items() if (changed := _changed(t))}
+        return _changed(self.general) | tables
+
+
+def check(given: Mapping[str, Any], origin: str) -> Settings:
+    """Raises one `InputError` that lists every problem, each with its path."""
+    problems: list[str] = []
+    top = {key: value for key, value in given.items() if key not in TABLES}
+    general = _table(top, GeneralSettings, "", problems)
+    tables = {
+        name: _table(given.get(name, {}), kind, f"{name}.", problems)
+        for name, kind in TABLES.items()
+    }
+    general = attrs.evolve(general, disabled=tuple(name.lower() for name in general.disabled))
+    for name in general.disabled:
+        if name not in ACTORS:
+            problems.append(f"disabled: there is no actor {name!r}{nearest(name, ACTORS)}")
+    if problems:
+        raise InputError(f"{origin}: " + "; ".join(problems))
+    return Settings(general, tables)
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.0) -> str:
+    close = difflib.get_close_matches(word[:100], list(known), n=1, cutoff=cutoff)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def _table(given: object, kind: type, prefix: str, problems: list[str]) -> Any:
+    if not isinstance(given, Mapping):
+        problems.append(f"{prefix[:-1]} must be a table")
+        return _defaults(kind)
+    keys = attrs.fields_dict(kind)
+    for key in sorted(given.keys() - keys.keys(), key=str):
+        known = [*keys, *(() if prefix else TABLES)]
+        hint = _home_of(key) or nearest(str(key), known)
+        problems.append(f"unknown key {prefix}{key!s:.100}{hint}")
+    try:
+        return _converter().structure(given, kind) if given else _defaults(kind)
+    except cattrs.ClassValidationError as errors:
+        for message in cattrs.transform_error(errors, "", lambda error, _: str(error)):
+            cause, _, path = message.rpartition(" @ .")
+            problems.append(f"{prefix}{path} {cause}")
+        return _defaults(kind)
+
+
+def _home_of(key: str) -> str:
+    """A line added at the end of a TOML file lands in the last table, whatever it was meant for."""
+    if key in attrs.fields_dict(GeneralSettings):
+        return " (it belongs above the first table)"
+    homes = [name for name, kind in TABLES.items() if key in attrs.fields_dict(kind)]
+    return f" (it belongs in [{homes[0]}])" if len(homes) == 1 else ""
+
+
+@cache
+def _defaults(kind: type) -> Any:
+    return kind()
+
+
+def _changed(table: Any) -> dict[str, Any]:
+    return attrs.asdict(table, filter=lambda field, value: value != field.default)
+
+
+@cache
+def _converter() -> cattrs.Converter:
+    """cattrs would turn "false" into True and 2.5 into 2, so every plain value goes by `_fit`."""
+    converter = cattrs.Converter()
+    converter.register_structure_hook_func(lambda kind: not attrs.has(kind), _structure_value)
+    for plain in (bool, int, float, str):  # for these its own hooks would come first
+        converter.register_structure_hook(plain, _structure_value)
+    return converter
+
+
+def _structure_value(value: object, kind: Any) -> object:
+    choices = get_args(kind) if is_union(kind) else (kind,)
+    for choice in choices:
+        if (fitted := _fit(value, choice)) is not NotImplemented:
+            return fitted
+    wanted = " or ".join(_describe(choice) for choice in choices if choice is not type(None))
+    raise ValueError(f"must be {wanted}, not {_shown(value)}")
+
+
+def _shown(value: object) -> str:
+    huge = isinstance(value, int) and value.bit_length() > 200  # which may refuse to be printed
+    return "so large a number" if huge else f"{value!r:.60}"
+
+
+def _fit(value: object, kind: Any) -> object:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        fits = isinstance(value, str) and (value := value.strip().lower()) in arguments
+    elif origin is tuple:
+        fits = isinstance(value, list | tuple) and all(map(_is_text, value))
+        value = tuple(value) if fits else value  # type: ignore[arg-type]
+    elif origin is Annotated:
+        number, (low, high) = arguments
+        if type(value) not in (int, float) or not low <= value <= high:
+            return NotImplemented
+        fits = math.isclose(number(value), value, rel_tol=0)  # type: ignore[arg-type]
+        value = number(value)
+    else:
+        fits = _is_text(value) if kind is str else type(value) is kind
+    return value if fits else NotImplemented
+
+
+def _is_text(value: object) -> bool:
+    return type(value) is str and "\0" not in value and value == well_formed(value)
+
+
+def _describe(kind: Any) -> str:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        return " or ".join(f'"{choice}"' for choice in arguments)
+    if origin is Annotated:
+        number, (low, high) = arguments
+        return f"a {'whole ' * (number is int)}number from {low:,.15g} to {high:,.15g}"
+    return "a list of text" if origin is tuple else "true or false" if kind is bool else "text"

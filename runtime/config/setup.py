@@ -1,0 +1,187 @@
+"""A being's settings as the user gives them, in Python or in `vagus.toml`."""
+
+import logging
+import os
+import tomllib
+import zoneinfo
+from collections.abc import Callable, Mapping, Sequence
+from datetime import tzinfo
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from vagus.bus import limits
+from vagus.bus.errors import InputError
+from vagus.config import settings
+from vagus.persistence.text import read_text
+
+StrPath = str | os.PathLike[str]
+FILE_NAME = "vagus.toml"
+PROFILES = Path(__file__).parent / "profiles"
+log = logging.getLogger("vagus")
+
+
+class Config:
+    """The keys of `vagus.toml` as arguments, with a mapping for each table.
+
+    `Config(language="zh", hormone={"mode": "observe"})`. It is checked as it is made. Relative
+    paths start at the workspace. `tone_of` replaces the built-in reading of praise and blame.
+    """
+
+    def __init__(
+        self,
+        *,
+        workspace: StrPath | None = None,
+        profile: Literal["coder", "companion"] | None = None,
+        timezone: str | None = None,
+        language: Literal["en", "zh"] | None = None,
+        state_dir: StrPath | None = None,
+        disabled: Sequence[str] | None = None,
+        fsync: Literal["second", "always"] | None = None,
+        tone_of: Callable[[str], Literal["praise", "blame"] | None] | None = None,
+        **tables: Mapping[str, Any],
+    ) -> None:
+        if tone_of is not None and not callable(tone_of):
+            raise InputError("Config: tone_of must be a function")
+        general = {
+            "workspace": workspace,
+            "profile": profile,
+            "timezone": timezone,
+            "language": language,
+            "state_dir": state_dir,
+            "disabled": disabled,
+            "fsync": fsync,
+        }
+        given = {key: value for key, value in general.items() if value is not None} | tables
+        self._setup = Setup(_plain(given), "Config", tone_of=tone_of)
+
+    def __repr__(self) -> str:
+        return f"Config({', '.join(f'{k}={v!r}' for k, v in self._setup.given.items())})"
+
+
+@attrs.frozen(slots=False)
+class Setup:
+    """Checked settings, and where they came from."""
+
+    given: Mapping[str, Any] = attrs.Factory(dict)
+    origin: str = "settings"
+    folder: Path | None = None  # where relative paths start, if not at the workspace
+    tone_of: Callable[[str], str | None] | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if (name := self.settings.general.timezone) is not None:
+            zone_named(name, f"{self.origin}: timezone")
+
+    @cached_property
+    def settings(self) -> settings.Settings:
+        own = settings.check(self.given, self.origin)
+        if own.general.profile is None:
+            return own
+        return settings.check(overlay(_profile(own.general.profile), self.given), self.origin)
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        name = self.settings.general.timezone
+        return zone_named(name, self.origin) if name else _machine_zone()
+
+    def but(self, **changes: Any) -> "Setup":
+        return attrs.evolve(self, given=overlay(self.given, changes)) if changes else self
+
+    def with_environment(self) -> "Setup":
+        """The variables that dsh-hormone read."""
+        hormone: dict[str, object] = {}
+        if os.environ.get("DSH_HORMONE_MODE", "").strip().lower() == "observe":
+            hormone["mode"] = "observe"
+        if os.environ.get("DSH_HORMONE_DEBUG", "").strip().lower() in ("1", "true"):
+            hormone["debug"] = True
+        return self.but(hormone=hormone) if hormone else self
+
+    def path(self, setting: str, workspace: Path) -> Path:
+        return (self.folder or workspace) / os.path.expanduser(setting)
+
+
+def setup_of(config: Config | Setup | StrPath | None) -> Setup:
+    if config is None or isinstance(config, Setup):
+        return config or Setup()
+    if isinstance(config, Config):
+        return config._setup
+    if not isinstance(config, str | os.PathLike):
+        raise InputError(f"config must be a vagus.Config or a path, not {type(config).__name__}")
+    path = Path(os.path.expanduser(config))
+    try:
+        given = tomllib.loads(read_text(path, limits.SETTINGS_BYTES))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path}: a value is too long or nested too deeply") from None
+    return Setup(_plain(given), str(path), path.absolute().parent)
+
+
+def resolve(
+    workspace: StrPath | None, config: Config | Setup | StrPath | None, warn: bool = True
+) -> tuple[Path, Setup]:
+    """The workspace and the settings, from the arguments, `vagus.toml` and the environment."""
+    if not isinstance(workspace, str | os.PathLike | None):
+        raise InputError(f"workspace must be a path, not {type(workspace).__name__}")
+    named = workspace or os.environ.get("SENSORIUM_WORKSPACE")
+    folder = Path(os.path.expanduser(named or ".")).absolute()
+    if config is None and os.path.isfile(folder / FILE_NAME):
+        config = folder / FILE_NAME
+    setup = setup_of(config).with_environment()
+    if not workspace and (setting := setup.settings.general.workspace):
+        folder = setup.path(setting, Path.cwd())
+    elif not named and warn:
+        log.warning("no workspace was given, so the being lives in %s", folder)
+    if not os.path.isdir(folder):
+        raise InputError(f"the workspace {folder} is not a folder, or does not exist")
+    return folder.resolve(), setup
+
+
+def overlay(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {**base, **over}
+    for key, table in over.items():
+        if isinstance(table, Mapping) and isinstance(base.get(key), Mapping):
+            merged[key] = {**base[key], **table}
+    return merged
+
+
+def zone_named(name: str, place: str) -> tzinfo:
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+    if name.lower() in known:
+        return zoneinfo.ZoneInfo(known[name.lower()])
+    city = f"/{name.lower().replace(' ', '_')}"
+    by_city = sorted(zone for lower, zone in known.items() if lower.endswith(city))
+    hint = settings.nearest(name, by_city) or settings.nearest(name, known.values(), cutoff=0.8)
+    hint = hint or ", such as Asia/Shanghai or UTC"
+    raise InputError(f"{place}: {name!r:.60} is not an IANA time zone{hint}")
+
+
+def _machine_zone() -> tzinfo:
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone()
+    except (KeyError, ValueError) as error:
+        raise InputError(f"this machine's time zone is unclear ({error}); set timezone") from None
+
+
+@cache
+def _profile(name: str) -> dict[str, Any]:
+    return tomllib.loads((PROFILES / f"{name}.toml").read_text("utf-8"))
+
+
+def _plain(table: Mapping[str, Any], top: bool = True) -> dict[str, Any]:
+    """A copy with keys in lower case and paths as text."""
+    plain: dict[str, Any] = {}
+    for key, value in table.items():
+        if str(key).lower() in plain:
+            raise InputError(f"the setting {key} is given twice, in different letter case")
+        if isinstance(value, Mapping) and top:
+            value = _plain(value, top=False)
+        plain[str(key).lower()] = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return plain

@@ -1,0 +1,82 @@
+"""Turns a host's event into letters. The text of a message goes no further than here."""
+
+import logging
+import os
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from vagus.actors.hormone.settings import HormoneSettings
+from vagus.actors.locale import Locale
+from vagus.bus import limits
+from vagus.bus.errors import InputError
+from vagus.bus.events import (
+    Outcome,
+    Snooze,
+    ToolResult,
+    TurnEnd,
+    UrgeUndelivered,
+    Usage,
+    UserMessage,
+)
+from vagus.bus.messages import Conversation, HumanMessage, SnoozeUntil
+from vagus.config.clock import checked
+from vagus.core.records import Letter
+
+log = logging.getLogger("vagus")
+
+
+class Intake:
+    def __init__(
+        self,
+        workspace: Path | None,
+        locale: Locale,
+        hormone: HormoneSettings,
+        tone_of: Callable[[str], str | None] | None,
+    ) -> None:
+        self._workspace = workspace
+        self._locale = locale
+        self._hormone = hormone
+        self._tone_of = tone_of
+
+    def letters(self, event: object) -> list[Letter]:
+        if isinstance(event, UserMessage):
+            return self.message(event, self._tone(event.text) if _is_human(event) else None)
+        if isinstance(event, Snooze):
+            until = event.until
+            instant = self._locale.instant(until) if isinstance(until, datetime) else until
+            return [SnoozeUntil(checked(min(max(instant, 0), limits.LAST_INSTANT), "Snooze"))]
+        if not isinstance(event, ToolResult | Usage | TurnEnd | Outcome | UrgeUndelivered):
+            raise InputError(f"emit takes an event such as UserMessage, not {type(event).__name__}")
+        return [event]
+
+    def message(self, message: UserMessage, tone: str | None) -> list[Letter]:
+        if not _is_human(message):
+            return []
+        heard = HumanMessage("praise" if tone == "praise" else "blame" if tone == "blame" else None)
+        return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
+
+    def _tone(self, text: str) -> str | None:
+        if not text or len(text) > limits.MESSAGE_CHARS:
+            return None
+        if self._tone_of is None:
+            from vagus.actors.hormone.tone import tone_of
+
+            return tone_of(text, praise=self._hormone.praise_words, blame=self._hormone.blame_words)
+        try:
+            return self._tone_of(text)
+        except Exception as error:
+            log.warning("tone_of raised %s, so the message has no tone", type(error).__name__)
+            return None
+
+    def _is_here(self, cwd: str | os.PathLike[str] | None) -> bool:
+        if not cwd or self._workspace is None:
+            return True
+        try:
+            return Path(os.path.realpath(self._workspace / cwd)).is_relative_to(self._workspace)
+        except (ValueError, TypeError):
+            return False  # not a path, so not one of the workspace's
+
+
+def _is_human(message: UserMessage) -> bool:
+    return message.source.strip().lower() == "user"

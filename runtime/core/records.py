@@ -1,0 +1,103 @@
+"""The lines of the journal. Each is `[time, record]`; marks are not written, as they follow."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from vagus.actors.rules import Instant
+from vagus.bus import limits
+from vagus.bus.events import Outcome, ToolResult, TurnEnd, UrgeUndelivered, Usage
+from vagus.bus.messages import (
+    Closing,
+    Conversation,
+    HumanMessage,
+    Lasting,
+    LineShown,
+    Request,
+    SnoozeUntil,
+)
+from vagus.persistence.documents import FORMAT_VERSION
+
+
+class Keyframe(Struct, frozen=True, tag="keyframe"):
+    """All that a replay needs to begin here. It is the first line of each file, and only that.
+
+    If it `follows`, replaying the file before arrives at these states. If not, the being is new
+    or was killed, or its settings, files or cards were changed while it was closed.
+    """
+
+    follows: bool
+    settings: dict[str, Any]
+    states: dict[str, Any]
+    version: int = FORMAT_VERSION
+
+
+class FilesSeen(Struct, frozen=True, tag="files", omit_defaults=True):
+    """The workspace's mtimes, as a change from those before, or in full if `drop` is None."""
+
+    add: list[float] = []
+    drop: list[float] | None = None
+    count: int = 0
+
+    def applied_to(self, mtimes: Iterable[float]) -> tuple[float, ...]:
+        if self.drop is None:
+            return tuple(sorted(self.add))
+        return tuple(sorted([*without(mtimes, self.drop), *self.add]))
+
+
+class Start(Struct, frozen=True, tag="start"):
+    """The being was opened again. Its time is that of the stop before; a `Gap` follows."""
+
+
+class Stop(Struct, frozen=True, tag="stop"):
+    digest: str  # of the settings and states, so that the next start can tell if they are the same
+
+
+class Gap(Struct, frozen=True, tag="gap"):
+    """The marks from this time to `grace` seconds before `until` were missed."""
+
+    until: Instant
+    grace: Annotated[float, Meta(ge=0, le=3_600)]
+
+
+class Shift(Struct, frozen=True, tag="shift"):
+    """The clock was set far back, and every stored time moved with it."""
+
+    seconds: Annotated[float, Meta(ge=-limits.LAST_INSTANT, le=0)]
+
+
+Letter = (
+    Closing
+    | Conversation
+    | HumanMessage
+    | Lasting
+    | LineShown
+    | Outcome
+    | Request
+    | SnoozeUntil
+    | ToolResult
+    | TurnEnd
+    | UrgeUndelivered
+    | Usage
+)
+Record = Keyframe | FilesSeen | Start | Stop | Gap | Shift | Letter
+Entry = tuple[Instant, Record]
+
+
+def without(mtimes: Iterable[float], others: Iterable[float]) -> list[float]:
+    """Many files may share an mtime, so each of `others` takes away only one."""
+    left, kept = Counter(others), []
+    for mtime in mtimes:
+        if left.get(mtime):
+            left[mtime] -= 1
+        else:
+            kept.append(mtime)
+    return kept
+
+
+def digest(settings: dict[str, Any], states: dict[str, Any]) -> str:
+    return hashlib.sha256(msgspec.json.encode([settings, states], order="sorted")).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""A life's curves as one HTML page."""

@@ -1,0 +1,213 @@
+"""One HTML page of a life's curves, which loads nothing from elsewhere."""
+
+import base64
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vagus.actors.dlc.actor import Cards
+from vagus.actors.locale import DAY, Locale
+from vagus.api.labels import label_in
+from vagus.config.extras import require
+from vagus.config.setup import Setup
+from vagus.history.quantities import ACTOR_OF, Channel
+from vagus.history.report.drawing import COLUMNS, Axis, Scale
+from vagus.history.report.words import WORDS
+from vagus.history.timeline import Curve, Timeline
+
+HERE = Path(__file__).parent
+LISTED = 50  # urges in the table
+CHANNELS = 40  # drawn for each card
+DETAILS = 8  # lines of events on hover
+WIDEST_RANGE = 1e6  # a channel with wider bounds is as good as unbounded
+LANES = {
+    "messages": ("message", "praise", "blame"),
+    "failures": ("failure", "setback"),
+    "commands": ("card",),
+    "items": ("add", "resolve"),
+}
+TALLIES = {
+    "messages": LANES["messages"],
+    "turns": ("turn",),
+    "failures": ("failure",),
+    "setbacks": ("setback",),
+    "urges": ("urge",),
+}
+
+
+class Row(NamedTuple):
+    """One strip of the page: a curve, or else bands and strokes by their CSS class."""
+
+    label: str
+    style: str = "lane"
+    line: str = ""
+    floor: float = 100.0
+    thresholds: tuple[tuple[float, str], ...] = ()
+    values: tuple[str, ...] = ()  # at each column
+    bands: tuple[tuple[str, str], ...] = ()
+    strokes: tuple[tuple[str, str], ...] = ()
+
+
+class Section(NamedTuple):
+    title: str
+    rows: list[Row]
+    legend: tuple[tuple[str, str], ...] = ()  # CSS class and words
+
+
+def render(timeline: Timeline, setup: Setup, name: str, notes: list[str]) -> str:
+    jinja2 = require("jinja2", "report")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    script = (HERE / "report.js").read_text("utf-8")
+    page: str = environment.get_template("report.html").render(
+        _Page(timeline, Locale(setup.zone, setup.settings.general.language)).context(),
+        name=name,
+        notes=notes,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return page
+
+
+class _Page:
+    def __init__(self, timeline: Timeline, locale: Locale) -> None:
+        self._timeline, self._locale, self._engine = timeline, locale, timeline.engine
+        self._axis = Axis(timeline.start, timeline.end, locale)
+        self._words = {key: locale.say(phrase) for key, phrase in WORDS.items()}
+        self._hormone = self._engine.cell("hormone").rules.settings
+
+    def context(self) -> dict[str, Any]:
+        axis, marks, local = self._axis, self._timeline.marks, self._locale.local
+        counts, urges = Counter(mark.kind for mark in marks), [m for m in marks if m.kind == "urge"]
+        sections = [self._happened(), *self._levels(), self._outward(), *self._cards()]
+        cell = self._engine.cell("unresolved_weight")
+        items = cell.state and self._engine.read("unresolved_weight", cell.rules.reading)
+        own_time = axis._replace(locale=self._engine.locale)  # the page may show another zone
+        clock = "%Y-%m-%d %H:%M" if axis.end - axis.start > DAY / 2 else "%Y-%m-%d %H:%M:%S"
+        return {
+            "words": self._words,
+            "language": self._locale.language,
+            "zone": self._locale.zone,
+            "start": local(axis.start),
+            "end": local(axis.end),
+            "tallies": {key: sum(counts[k] for k in kinds) for key, kinds in TALLIES.items()}
+            if self._timeline.began is not None
+            else {},
+            "ticks": axis.ticks(),
+            "nights": own_time.nights(self._hormone.night_from, self._hormone.night_until),
+            "sections": (sections := [section for section in sections if section.rows]),
+            "urges": [(local(urge.at), urge.text) for urge in urges[-LISTED:]],
+            "unlisted_urges": max(0, len(urges) - LISTED),
+            "unresolved": items,
+            "data": {
+                "times": [format(local(at), clock) for at in axis.columns],
+                "values": [row.values for section in sections for row in section.rows],
+                "events": self._details(),
+            },
+        }
+
+    def _happened(self) -> Section:
+        rows = [row for key, kinds in LANES.items() if (row := self._lane(key, *kinds)).strokes]
+        if "activity" in self._timeline.curves:
+            rows.append(self._curve("activity", Scale(0, 1))._replace(style="activity"))
+        if off := self._axis.bands(self._timeline.off):
+            rows.append(Row(self._words["off"], bands=(("off", off),)))
+        drawn = {kind for row in rows for kind, _ in row.strokes}
+        legend = [
+            kind for kind in ("praise", "blame", "setback", "add", "resolve") if kind in drawn
+        ]
+        return Section(self._words["happened"], rows, self._legend(*legend, "night"))
+
+    def _lane(self, key: str, *kinds: str) -> Row:
+        marks = self._timeline.marks
+        paths = {kind: self._axis.strokes(m.at for m in marks if m.kind == kind) for kind in kinds}
+        return Row(self._words[key], strokes=tuple(pair for pair in paths.items() if pair[1]))
+
+    def _levels(self) -> Iterator[Section]:
+        for actor in dict.fromkeys(ACTOR_OF.values()):
+            rows = []
+            for name in (n for n in self._timeline.curves if ACTOR_OF.get(str(n)) == actor):
+                limits = (getattr(self._hormone, f"{name}_{s}", None) for s in ("above", "below"))
+                scale = Scale(-1 if name == "valence" else 0, 1)
+                rows.append(self._curve(name, scale, *(x for x in limits if x is not None)))
+            legend = self._legend("threshold") if actor == "hormone" else ()
+            yield Section(self._words[actor], rows, legend)
+
+    def _outward(self) -> Section:
+        rows, legend, axis, labels = [], dict[str, str](), self._axis, self._timeline.labels
+        for key in ("underlying_tone", "tone") if labels.get("tone") else ():
+            runs = axis.runs(labels[key])
+            legend |= {tone: label_in(self._locale.language, tone) for tone in runs}
+            values = tuple(legend[tone] for tone in axis.by_column(labels[key]))
+            rows.append(Row(self._words[key], values=values, bands=tuple(runs.items())))
+        if gates := labels.get("gate"):
+            bands = (("open", axis.runs(gates).get("open", "")),)
+            rows += [Row(self._words["gate"], bands=bands), self._lane("urges", "urge")]
+        return Section(self._words["outward"], rows, tuple(legend.items()))
+
+    def _cards(self) -> Iterator[Section]:
+        deck: Cards = self._engine.cell("dlc").state or Cards()
+        by_card = defaultdict[str, list[Channel]](list)
+        for channel in self._timeline.curves:
+            if isinstance(channel, Channel):
+                by_card[channel.card].append(channel)
+        for card_id, channels in by_card.items():
+            name = deck.instances[card_id].game.card.name if card_id in deck.instances else card_id
+            title = self._words["card_named"].format(name)
+            if len(channels) > CHANNELS:
+                title += f" ({self._words['more'].format(len(channels) - CHANNELS)})"
+            several = len({channel.entity for channel in channels}) > 1
+            yield Section(title, [self._channel(deck, one, several) for one in channels[:CHANNELS]])
+
+    def _channel(self, deck: Cards, channel: Channel, with_entity: bool) -> Row:
+        limits: list[float] = []
+        extent = [value for _, value in self._timeline.curves[channel]]
+        card = table.game.card if (table := deck.instances.get(channel.card)) else None
+        entity = card and card.entities.get(channel.entity)
+        if card and entity and (bounds := entity.channels.get(channel.name)):
+            rules = card.thresholds.values()
+            limits = [rule.value for rule in rules if (rule.entity, rule.channel) == channel[1:]]
+            extent += [x for x in (bounds.min, bounds.max, *limits) if abs(x) < WIDEST_RANGE]
+        low, high = min(extent), max(extent)
+        row = self._curve(
+            channel, Scale(low, high if high > low else low + (abs(low) or 1)), *limits
+        )
+        return row._replace(label=".".join(channel[1 if with_entity else 2 :]))
+
+    def _curve(self, key: str | Channel, scale: Scale, *limits: float) -> Row:
+        curve: Curve = self._timeline.curves[key]
+        own = isinstance(key, str)
+        return Row(
+            self._words[key] if isinstance(key, str) else str(key),
+            f"curve {key}" if own else "curve channel",
+            self._axis.line(curve, scale),
+            scale.y(min(max(0.0, scale.low), scale.high)),
+            tuple((scale.y(limit), f"{limit:g}") for limit in dict.fromkeys(limits)),
+            tuple(
+                format(value, "z.2f" if own else "z.4g") for value in self._axis.by_column(curve)
+            ),
+        )
+
+    def _legend(self, *kinds: str) -> tuple[tuple[str, str], ...]:
+        return tuple((kind, self._words[kind]) for kind in kinds)
+
+    def _details(self) -> list[list[str]]:
+        """What is said of each column on hover. Events with a text of their own come first."""
+        found = [Counter[str]() for _ in range(COLUMNS + 1)]
+        for mark in sorted(self._timeline.marks, key=lambda mark: not mark.text):
+            text = f": {mark.text[:200]}" if mark.text else ""
+            found[self._axis.column(mark.at)][self._words[mark.kind] + text] += 1
+        gates = self._timeline.labels.get("gate")
+        states = [[self._words[gate]] for gate in self._axis.by_column(gates)] if gates else None
+        return [
+            [f"{text} × {count}" if count > 1 else text for text, count in events.items()][:DETAILS]
+            + (states[column] if states else [])
+            for column, events in enumerate(found)
+        ]

@@ -1,0 +1,1 @@
+"""`vagus hook`, for hosts that run a command on each event."""

@@ -1,0 +1,1 @@
+"""`vagus mcp`, for hosts that speak the Model Context Protocol."""

@@ -1,0 +1,147 @@
+"""`vagus mcp`: a being's tools, instructions and snapshot, over the official SDK."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import trio
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
+from mcp.shared.exceptions import MCPError
+
+from vagus.bus.errors import VagusError
+from vagus.config.setup import Setup
+from vagus.hosts.mcp.link import Tether
+from vagus.hosts.mcp.stdio import serve_stdio
+
+SNAPSHOT = types.Resource(
+    uri="vagus://snapshot",
+    name="snapshot",
+    description="Every reading of the inner state, by actor, and each card's channels and flags.",
+    mime_type="application/json",
+)
+NOTICE_GAP = 0.1  # one event changes several readings, which should make one notice
+Context = ServerRequestContext[Any]
+
+
+async def serve(workspace: Path, setup: Setup) -> None:
+    """Returns when the client has gone. Raises if the being cannot be reached to begin with."""
+    tether = Tether(workspace, setup)
+    async with trio.open_nursery() as nursery:
+        try:
+            await nursery.start(tether.hold)
+            instructions = (await tether.request("describe"))["instructions"]
+        except (VagusError, OSError) as error:
+            failure: Exception | None = error  # raised outside, so that it stays itself
+        else:
+            failure, handlers = None, Handlers(tether)
+            nursery.start_soon(handlers.announce_changes)
+            await serve_stdio(handlers.server(instructions))
+        nursery.cancel_scope.cancel()
+    if failure:
+        raise failure
+
+
+class Handlers:
+    def __init__(self, tether: Tether) -> None:
+        self._tether = tether
+        # Clients of protocol 2026-07-28 listen to a stream. Older ones subscribe.
+        self._listeners = InMemorySubscriptionBus()
+        self._subscriber: ServerSession | None = None
+
+    def server(self, instructions: str) -> Server[Any]:
+        return Server(
+            "vagus",
+            version=version("vagus"),
+            instructions=instructions,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_list_resource_templates=self._list_templates,
+            on_read_resource=self._read_resource,
+            on_subscribe_resource=self._subscribe,
+            on_unsubscribe_resource=self._unsubscribe,
+            on_subscriptions_listen=ListenHandler(self._listeners),
+        )
+
+    async def announce_changes(self) -> None:
+        while True:
+            await self._tether.change()
+            await self._listeners.publish(ResourceUpdated(SNAPSHOT.uri))
+            if self._subscriber:
+                await self._subscriber.send_resource_updated(SNAPSHOT.uri)
+            await trio.sleep(NOTICE_GAP)
+
+    async def _list_tools(self, *_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[_tool(t) for t in (await self._ask("describe"))["tools"]]
+        )
+
+    async def _call_tool(
+        self, _: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            result = await self._tether.request("call", tool=call.name, arguments=call.arguments)
+        except VagusError as error:  # as a result, so that the model reads it and can try again
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        if isinstance(result, str):
+            return types.CallToolResult(content=[types.TextContent(text=result)])
+        text = types.TextContent(text=_json(result))
+        return types.CallToolResult(content=[text], structured_content=result)
+
+    async def _list_resources(self, *_: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[SNAPSHOT])
+
+    async def _list_templates(self, *_: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
+    async def _read_resource(
+        self, _: Context, read: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        _check_uri(read.uri)
+        contents = types.TextResourceContents(
+            uri=SNAPSHOT.uri, mime_type=SNAPSHOT.mime_type, text=_json(await self._ask("status"))
+        )
+        return types.ReadResourceResult(contents=[contents])
+
+    async def _subscribe(
+        self, context: Context, wanted: types.SubscribeRequestParams
+    ) -> types.EmptyResult:
+        _check_uri(wanted.uri)
+        self._subscriber = context.session
+        return types.EmptyResult()
+
+    async def _unsubscribe(
+        self, _: Context, unwanted: types.UnsubscribeRequestParams
+    ) -> types.EmptyResult:
+        _check_uri(unwanted.uri)
+        self._subscriber = None
+        return types.EmptyResult()
+
+    async def _ask(self, operation: str) -> Any:
+        try:
+            return await self._tether.request(operation)
+        except VagusError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
+
+
+def _tool(tool: dict[str, Any]) -> types.Tool:
+    return types.Tool(
+        name=tool["name"],
+        description=tool["description"],
+        input_schema=tool["parameters"],
+        annotations=types.ToolAnnotations(read_only_hint=tool["read_only"], open_world_hint=False),
+    )
+
+
+def _check_uri(uri: str) -> None:
+    if uri != SNAPSHOT.uri:
+        message = f"there is no resource {uri!r:.60}; the only one is {SNAPSHOT.uri}"
+        raise MCPError(types.INVALID_PARAMS, message)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

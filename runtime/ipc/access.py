@@ -1,0 +1,156 @@
+"""How a command gets at a workspace's being: through its holder, or else by opening it."""
+
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+import trio
+
+from vagus.api.being import Being
+from vagus.api.subscription import Subscription
+from vagus.bus import errors
+from vagus.bus.errors import ClosedError, LockedError, VagusError
+from vagus.config.clock import reader_of
+from vagus.config.setup import Setup
+from vagus.core.snapshot import json_values
+from vagus.ipc.connection import BROKEN, GREETING, Wire
+from vagus.ipc.operations import perform
+from vagus.live.driver import Life
+from vagus.live.opening import Plan, default_store, open_life
+from vagus.live.portal import DIRECT
+from vagus.persistence.holder import read_holder
+
+PATIENCE = 30.0
+Messages = AsyncIterator[dict[str, Any]]
+
+
+class Link(Protocol):
+    async def request(self, operation: str, **arguments: Any) -> Any:
+        """One of `operations.OPERATIONS`. After a `ClosedError` it has had no effect."""
+
+    def listen(self, topics: Sequence[str]) -> AbstractAsyncContextManager[Messages]:
+        """Bus messages as JSON values. They end when the being closes."""
+
+
+async def ask(workspace: Path, setup: Setup, operation: str, **arguments: Any) -> Any:
+    """One request. If nobody holds the being, it is opened just for this, and no turn is ended."""
+    give_up = time.monotonic() + PATIENCE
+    while True:
+        try:
+            async with reach(workspace, setup, stay=False) as link:
+                return await link.request(operation, **arguments)
+        except ClosedError:
+            if time.monotonic() > give_up:
+                raise
+            await trio.sleep(0.02)
+
+
+@asynccontextmanager
+async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator[Link]:
+    """A link to the being. If nobody holds it, this process does, and with `stay` serves others."""
+    store, give_up = default_store(setup, workspace), time.monotonic() + PATIENCE
+    plan = Plan(setup, workspace, reader_of(None), store, brief=not stay)
+    async with AsyncExitStack() as stack:
+        while True:
+            link: Link = Remote(read_holder(store.root))
+            if isinstance(link, Remote) and await link.answers():
+                break
+            try:
+                link = Local(await stack.enter_async_context(open_life(plan)))
+                break
+            except LockedError:  # by one that is opening, closing or about to leave
+                if time.monotonic() > give_up:
+                    raise
+            await trio.sleep(0.02)
+        yield link
+
+
+class Local:
+    def __init__(self, life: Life) -> None:
+        self.life = life
+
+    async def request(self, operation: str, **arguments: Any) -> Any:
+        return await perform(self.life, operation, arguments)
+
+    @asynccontextmanager
+    async def listen(self, topics: Sequence[str]) -> AsyncIterator[Messages]:
+        async with Being(self.life, DIRECT).subscribe(*topics) as messages:
+            yield _Converted(messages)
+
+
+class Remote:
+    def __init__(self, holder: dict[str, Any]) -> None:
+        self.holder = holder
+
+    async def answers(self) -> bool:
+        with suppress(ClosedError), trio.move_on_after(PATIENCE):
+            async with self._connect():
+                return True
+        return False
+
+    async def request(self, operation: str, **arguments: Any) -> Any:
+        async with self._connect() as wire:
+            return await self._exchange(wire, operation, arguments)
+
+    @asynccontextmanager
+    async def listen(self, topics: Sequence[str]) -> AsyncIterator[Messages]:
+        async with self._connect() as wire:
+            await self._exchange(wire, "subscribe", {"topics": topics})
+            yield _Received(wire)
+
+    @asynccontextmanager
+    async def _connect(self) -> AsyncIterator[Wire]:
+        try:
+            match self.holder.get("address"):
+                case str(path):
+                    stream = await trio.open_unix_socket(path)
+                case ["127.0.0.1", int(port)]:
+                    stream = await trio.open_tcp_stream("127.0.0.1", port)
+                case _:
+                    raise ClosedError("no being is running")
+        except OSError:
+            raise ClosedError("the being has closed") from None
+        try:
+            wire = Wire(stream)
+            if await wire.receive() != GREETING:
+                raise ClosedError("the being has closed")
+            yield wire
+        finally:
+            stream.socket.close()
+
+    async def _exchange(self, wire: Wire, operation: str, arguments: dict[str, Any]) -> Any:
+        with suppress(*BROKEN):  # a refusal may be waiting all the same
+            await wire.send({"op": operation, "token": self.holder.get("token")} | arguments)
+        if (reply := await wire.receive()) is None:
+            raise VagusError("the process that held the being ended before it answered")
+        if "error" in reply:
+            raise getattr(errors, reply["kind"], VagusError)(reply["error"])
+        return reply["result"]
+
+
+class _Converted:
+    def __init__(self, messages: Subscription) -> None:
+        self._messages = messages
+
+    def __aiter__(self) -> Messages:
+        return self
+
+    async def __anext__(self) -> dict[str, Any]:
+        message: dict[str, Any] = json_values(await anext(self._messages))
+        return message
+
+
+class _Received:
+    def __init__(self, wire: Wire) -> None:
+        self._wire = wire
+
+    def __aiter__(self) -> Messages:
+        return self
+
+    async def __anext__(self) -> dict[str, Any]:
+        message = await self._wire.receive()
+        if message is None or "topic" not in message:
+            raise StopAsyncIteration
+        return message

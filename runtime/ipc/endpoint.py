@@ -1,0 +1,157 @@
+"""The local socket through which commands reach a running being.
+
+Its address and a secret stand in the holder's note, in a folder that only the owner can enter.
+"""
+
+import hmac
+import logging
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import trio
+
+from vagus.api.being import Being
+from vagus.bus.errors import ClosedError, InputError, VagusError
+from vagus.ipc.connection import BROKEN, GREETING, Wire
+from vagus.ipc.operations import perform
+from vagus.live import tasks as errands
+from vagus.live.driver import Life
+from vagus.live.portal import DIRECT
+from vagus.persistence.file_store import FileStore
+from vagus.persistence.text import well_formed
+
+LONGEST_ADDRESS = 100  # bytes; the systems' limits are 104 and 108
+PATIENCE = 2.0
+log = logging.getLogger("vagus")
+
+
+class Endpoint:
+    def __init__(self, life: Life, store: FileStore) -> None:
+        self._life = life
+        self._store = store
+        self._token = os.urandom(16).hex()
+
+    async def serve(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        """Listens until it is cancelled, and anew whenever the state folder had to be rebuilt."""
+        while True:
+            with trio.CancelScope() as listening, ExitStack() as stack:
+                self._life.checkpointer.on_reclaimed = listening.cancel
+                try:
+                    listener = stack.enter_context(self._listen())
+                    task_status.started()
+                    task_status = trio.TASK_STATUS_IGNORED
+                    await self._accept_forever(listener)
+                except OSError as error:
+                    errands.report(
+                        self._life, "endpoint", f"commands cannot reach this being: {error}"
+                    )
+                    task_status.started()
+                    task_status = trio.TASK_STATUS_IGNORED
+                    await trio.sleep(errands.LONGEST_SLEEP)
+
+    async def _accept_forever(self, listener: trio.SocketListener) -> None:
+        async with trio.open_nursery() as nursery:
+            while True:
+                try:
+                    nursery.start_soon(self._attend, Wire(await listener.accept()))
+                except OSError:  # out of descriptors, for now
+                    await trio.sleep(0.1)
+
+    @contextmanager
+    def _listen(self) -> Iterator[trio.SocketListener]:
+        with ExitStack() as stack:
+            if sys.platform == "win32":
+                server = stack.enter_context(trio.socket.from_stdlib_socket(_bind_loopback()))
+            else:
+                address = str(self._store.root / "journal/socket")
+                if len(os.fsencode(address)) > LONGEST_ADDRESS:
+                    address = os.path.join(
+                        stack.enter_context(tempfile.TemporaryDirectory("-vagus")), "socket"
+                    )
+                server = stack.enter_context(trio.socket.from_stdlib_socket(_bind(address)))
+                stack.callback(self._unlink, address, os.stat(address).st_ino)
+            self._store.announce(staying=True, address=server.getsockname(), token=self._token)
+            yield trio.SocketListener(server)
+
+    @staticmethod
+    def _unlink(address: str, inode: int) -> None:
+        with suppress(OSError):
+            if os.stat(address).st_ino == inode:  # else the folder has a new holder
+                os.unlink(address)
+
+    async def _attend(self, wire: Wire) -> None:
+        reply: dict[str, Any] | None = _refusal(ClosedError("the being has closed"))
+        try:
+            await wire.send(GREETING)
+            reply = await self._answer(wire)
+        except BROKEN:
+            reply = None
+        finally:
+            with trio.move_on_after(PATIENCE, shield=True), suppress(*BROKEN):
+                if reply:
+                    await wire.send(reply)
+            wire.stream.socket.close()
+
+    async def _answer(self, wire: Wire) -> dict[str, Any] | None:
+        try:
+            if (request := await wire.receive()) is None:
+                return None
+            if not hmac.compare_digest(
+                str(request.pop("token", "")).encode(), self._token.encode()
+            ):
+                raise ClosedError("the being that this request was meant for has closed")
+            operation = str(request.pop("op", ""))
+            if operation == "subscribe":
+                await self._forward(wire, request.get("topics") or [])
+                return None
+            with trio.CancelScope(shield=True):  # so that whatever it did is also answered
+                result = await perform(self._life, operation, request)
+            return {"result": result}
+        except VagusError as error:
+            return _refusal(error)
+        except BROKEN:
+            raise
+        except Exception as error:
+            log.debug("a request failed", exc_info=True)
+            return _refusal(InputError(f"the request failed: {error!r}"))
+
+    async def _forward(self, wire: Wire, topics: list[str]) -> None:
+        async def forward() -> None:
+            with suppress(*BROKEN):
+                async for message in messages:
+                    await wire.send(message, *messages.drain())
+
+        async with Being(self._life, DIRECT).subscribe(*topics) as messages:
+            await wire.send({"result": None})
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(forward)
+                with suppress(InputError):
+                    await wire.receive()  # returns when the subscriber leaves
+                nursery.cancel_scope.cancel()
+
+
+def _refusal(error: VagusError) -> dict[str, Any]:
+    return {"error": well_formed(str(error)), "kind": type(error).__name__}
+
+
+def _bind(address: str) -> socket.socket:
+    with suppress(FileNotFoundError):
+        os.unlink(address)  # left by a crash: the lock is ours, so nobody listens there
+    server = socket.socket(socket.AF_UNIX)
+    try:
+        server.bind(address)
+        os.chmod(address, 0o600)
+        server.listen(128)
+    except OSError:
+        server.close()
+        raise
+    return server
+
+
+def _bind_loopback() -> socket.socket:
+    return socket.create_server(("127.0.0.1", 0))

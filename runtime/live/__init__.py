@@ -1,0 +1,1 @@
+"""Runs an engine in a trio nursery, on a clock and a workspace."""

@@ -1,0 +1,50 @@
+"""Boils what is known of a workspace's files down to the letter that the pulse gets."""
+
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from itertools import groupby
+
+from vagus.actors.locale import DAY, MINUTE
+from vagus.actors.senses.workspace_pulse import PulseSettings
+from vagus.bus.messages import ChangedFile, Files
+
+LISTED = 20
+
+
+def horizon(being_time: float, now: float, settings: PulseSettings) -> float:
+    """No mark after `being_time` that will be sampled counts a file older than this."""
+    return max(min(being_time, now), now - DAY) - settings.window * MINUTE
+
+
+def thin(mtimes: Sequence[float], settings: PulseSettings) -> list[float]:
+    """Drops sorted mtimes that no count can miss, as enough on both sides of them are kept."""
+    full, span = settings.full_activity_files, min(settings.period, settings.window * MINUTE)
+    kept: list[float] = []
+    for _, group in groupby(mtimes, lambda mtime: mtime // span):
+        times = list(group)
+        kept += times if len(times) <= 2 * full else times[:full] + times[-full:]
+    return kept
+
+
+def summarize(
+    changed: Iterable[ChangedFile],
+    older: float | None,
+    now: float,
+    settings: PulseSettings,
+    *,
+    file_count: int,
+    truncated: bool = False,
+    watched: bool = True,
+) -> Files:
+    """`changed` has the files since the horizon, and `older` is the newest mtime before it."""
+    files = list(changed)
+    past = sorted(file.mtime for file in files if file.mtime <= now)
+    future = sorted(file.mtime for file in files if file.mtime > now)
+    mtimes = [*([] if older is None else [older]), *thin(past, settings), *thin(future, settings)]
+    since = now - settings.window * MINUTE
+    recent = nlargest(LISTED, (f for f in files if since < f.mtime <= now), key=_newest_first)
+    return Files(tuple(mtimes), file_count, truncated, tuple(recent), watched)
+
+
+def _newest_first(file: ChangedFile) -> tuple[float, str]:
+    return file.mtime, file.path

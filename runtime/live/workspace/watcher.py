@@ -1,0 +1,114 @@
+"""Hears of changes in a few folders, from a thread of its own.
+
+A path cannot be added to a running watcher, each one takes two threads, and setting one up holds
+the interpreter's lock throughout. So a watcher covers only lively folders, not their subfolders,
+and a process has only a few.
+"""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+from vagus.bus import limits
+from vagus.live.threads import WAITERS
+
+THREAD_NAME = "vagus.watcher"
+Tell = Callable[[set[str], bool], None]
+
+_places = threading.BoundedSemaphore(limits.WATCHERS)
+# The library logs every batch, which would fill the host's log.
+logging.getLogger("watchfiles.main").addFilter(lambda record: record.threadName != THREAD_NAME)
+
+
+class Watcher:
+    def __init__(self, root: Path, changed: Tell) -> None:
+        """`changed` gets, on the loop, the folders with news, and whether `.gitignore` is one."""
+        self.folders: frozenset[str] = frozenset()  # emptied when the watches must be set anew
+        self.failure: str | None = None
+        self._root = root
+        self._changed = changed
+        self._refused: frozenset[str] = frozenset()
+        self._stop = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    async def watch(self, folders: Collection[str]) -> None:
+        """Watches these in place of the earlier ones. They count as changed once it listens."""
+        await self.stop()
+        self.folders = frozenset(folders)
+        if not folders:
+            return
+        if not _places.acquire(blocking=False):
+            self.failure = f"this process runs {limits.WATCHERS} watchers already"
+            return
+        self._stop.clear()
+        token = trio.lowlevel.current_trio_token()
+
+        def tell(folders: set[str], rules_changed: bool) -> None:
+            token.run_sync_soon(self._changed, folders, rules_changed)
+
+        thread = threading.Thread(None, self._run, THREAD_NAME, (tell,), daemon=True)
+        try:
+            thread.start()
+        except RuntimeError as error:
+            _places.release()
+            self.failure = str(error)
+        else:
+            self._thread = thread
+
+    async def stop(self) -> None:
+        if thread := self._thread:
+            self._stop.set()
+            with trio.CancelScope(shield=True):
+                await WAITERS.run(thread.join)
+            self._thread = None
+
+    def _run(self, tell: Tell) -> None:
+        folders = self.folders
+        try:
+            self._listen(tell)
+        except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            if folders == self._refused:  # else a folder has only changed since the scan
+                self.failure = _cause_of(error)
+            self._refused = folders
+        except Exception as error:
+            if "decode path" not in str(error):  # news of a name that is not UTF-8 ends a watcher
+                self.failure = _cause_of(error)
+        finally:
+            _places.release()
+        if not self._stop.is_set():
+            self.folders = frozenset()
+            with suppress(trio.RunFinishedError):
+                tell(set(folders), False)
+
+    def _listen(self, tell: Tell) -> None:
+        """Returns when it is stopped, or when a folder was replaced and has lost its watch."""
+        import watchfiles
+
+        folders = {str(self._root / folder): folder for folder in self.folders}
+        gitignore, changed = str(self._root / ".gitignore"), set(self.folders)
+        # The first, short wait tells that it listens, so that nothing falls between scan and watch.
+        # `ignore_permission_denied` would hide every other error too, even the limit of watches.
+        batches = watchfiles.watch(
+            *folders, watch_filter=None, recursive=False, debounce=500, step=100, rust_timeout=300,
+            yield_on_timeout=True, stop_event=self._stop, ignore_permission_denied=False,
+        )  # fmt: skip
+        for batch in batches:
+            self.failure, self._refused = None, frozenset()
+            paths = {path for _, path in batch}
+            parents = {os.path.dirname(path) for path in paths}
+            changed.update(folders[path] for path in parents | paths if path in folders)
+            if changed:
+                tell(changed, gitignore in paths)
+                changed = set()
+            if any(path in folders for kind, path in batch if kind != watchfiles.Change.modified):
+                return
+
+
+def _cause_of(error: Exception) -> str:
+    """Without the path at which it gave up, which differs from one try to the next."""
+    return str(error).partition(" about [")[0].rstrip(".")

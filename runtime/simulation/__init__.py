@@ -1,0 +1,1 @@
+"""Scenarios, and beings on virtual time."""

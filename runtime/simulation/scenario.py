@@ -1,0 +1,207 @@
+"""Scenarios: a life as JSON Lines in time order. The same lines carry events between processes."""
+
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from typing import Any, BinaryIO, Literal, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from vagus.actors.wiring import ACTORS
+from vagus.bus import events, limits
+from vagus.bus.errors import InputError
+from vagus.bus.messages import Conversation, Lasting
+from vagus.config.clock import checked
+from vagus.config.dates import parse_time
+from vagus.config.settings import nearest
+from vagus.config.setup import Setup
+from vagus.core.intake import Intake
+from vagus.core.records import FilesSeen, Letter
+from vagus.history.replay import revive
+from vagus.live.workspace.virtual import checked_path
+from vagus.persistence.documents import WRONG_SHAPE
+from vagus.persistence.text import decode, parse_json
+from vagus.storage.journal import UNRECORDED
+
+
+class Message(Struct):
+    text: str = ""
+    tone: Literal["praise", "blame"] | None = None
+    source: str = "user"
+    cwd: str | None = None
+    session: str | None = None
+    elsewhere: bool = False  # as with a `cwd` outside the workspace
+
+
+class Snooze(Struct):
+    until: str | float
+
+
+class Touch(Struct):
+    paths: list[str]
+
+    def __post_init__(self) -> None:
+        self.paths = [checked_path(path) for path in self.paths]
+
+
+class Call(Struct):
+    tool: str
+    args: Any = None
+
+
+class Prompt(Struct):
+    pass
+
+
+class Stop(Struct):
+    settle: bool = True  # whether open turns end, which a hook or a kill does not do
+
+
+class Start(Struct):
+    pass
+
+
+class Settings(Struct):
+    """In place of the simulation's own, from the next start on."""
+
+    settings: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        tables = [self.settings, *(t for t in self.settings.values() if isinstance(t, dict))]
+        for key in (key for table in tables for key in table if key in UNRECORDED):
+            raise InputError(f"a scenario cannot set {key}; give it in --config")
+        Setup(self.settings)
+
+
+class State(Struct):
+    """These actors take up these exact states. That of `dlc` brings its cards with it."""
+
+    states: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for name in self.states.keys() - ACTORS.keys():
+            raise InputError(f"there is no actor {name!r:.40}{nearest(name, ACTORS)}")
+        try:
+            revive(Setup({"timezone": "UTC"}), self.states, 0.0, only=self.states)
+        except WRONG_SHAPE as error:
+            raise InputError(f"states: not a state that Vagus wrote ({error!s:.200})") from None
+
+
+class Sleep(Struct):
+    """The machine sleeps, and the marks until then are missed."""
+
+    until: Any
+
+
+class CardMove(Struct):
+    action: Literal["execute", "modify", "give", "use", "reset", "import", "load"]
+    args: dict[str, Any]
+
+
+EVENTS: dict[str, type[Struct]] = {
+    "user_message": Message,
+    "tool_result": events.ToolResult,
+    "usage": events.Usage,
+    "turn_end": events.TurnEnd,
+    "outcome": events.Outcome,
+    "snooze": Snooze,
+    "urge_undelivered": events.UrgeUndelivered,
+}
+KINDS: dict[str, type[Struct]] = EVENTS | {
+    "files": Touch,
+    "call": Call,
+    "prompt": Prompt,
+    "stop": Stop,
+    "start": Start,
+    # What a life from the journal needs besides.
+    "settings": Settings,
+    "state": State,
+    "mtimes": FilesSeen,
+    "sleep": Sleep,
+    "lasting": Lasting,
+    "card": CardMove,
+}
+WHILE_STOPPED = Touch | FilesSeen | Settings
+
+
+class Line(NamedTuple):
+    place: str  # file and line number
+    at: float
+    action: Struct
+
+
+def read_scenario(file: BinaryIO, name: str, zone: tzinfo) -> Iterator[Line]:
+    """Raises `InputError`, which names the line, at the first one that is wrong."""
+    latest, stopped, begun, number = 0.0, False, False, 0
+    while data := file.readline(limits.SCENARIO_LINE_BYTES + 1):
+        number += 1
+        place = f"{name}, line {number}"
+        if len(data) > limits.SCENARIO_LINE_BYTES:
+            raise InputError(f"{place}: longer than {limits.SCENARIO_LINE_BYTES:,} bytes")
+        if number > limits.SCENARIO_LINES:
+            raise InputError(f"{name}: more than {limits.SCENARIO_LINES:,} lines")
+        if not (text := decode(data, name, number).strip()):
+            continue
+        fields = parse_json(text, name, number)
+        if not isinstance(fields, dict) or "at" not in fields:
+            raise InputError(f"{place}: a line is an object with `at` and `type`")
+        at = instant_of(fields.pop("at"), zone, f"{place}: at")
+        if at < latest:
+            raise InputError(f"{place}: out of order; its time is before that of the line above")
+        action = action_of(fields, KINDS, place)
+        if stopped and not isinstance(action, WHILE_STOPPED | Start):
+            raise InputError(
+                f"{place}: only `files` may stand between `stop` and `start`"
+                " (or `mtimes` and `settings`)"
+            )
+        if isinstance(action, Start | Settings) and begun and not stopped:
+            raise InputError(f"{place}: `{str(fields['type']).lower()}` needs a `stop` before it")
+        latest, begun = at, begun or not isinstance(action, Settings | FilesSeen)
+        stopped = isinstance(action, Stop) or (stopped and not isinstance(action, Start))
+        if isinstance(action, Sleep):
+            latest = action.until = max(at, instant_of(action.until, zone, f"{place}: until"))
+        yield Line(place, at, action)
+
+
+def instant_of(stamp: object, zone: tzinfo, place: str) -> float:
+    if type(stamp) in (int, float):
+        return checked(stamp, place)
+    when = parse_time(stamp, place)
+    return checked(when if when.tzinfo else when.replace(tzinfo=zone), place)
+
+
+def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str) -> Struct:
+    # Spreadsheets write a whole number as 52000.0.
+    fields = {k: int(v) if type(v) is float and v.is_integer() else v for k, v in fields.items()}
+    name = str(fields.pop("type", "")).lower()
+    if name not in kinds:
+        raise InputError(f"{place}: unknown type {name!r:.40}{nearest(name, kinds)}")
+    known = kinds[name].__struct_fields__
+    for key in fields.keys() - set(known):
+        raise InputError(f"{place}: {name} has no field {key!r:.40}{nearest(key, known)}")
+    if isinstance(fields.get("tone"), str):
+        fields["tone"] = fields["tone"].lower()
+    try:
+        action = msgspec.convert(fields, kinds[name])
+        if isinstance(action, Snooze):
+            _snooze_of(action)
+    except (msgspec.ValidationError, InputError) as error:
+        raise InputError(f"{place}: {error}") from None
+    return action
+
+
+def letters_of(action: Struct, intake: Intake) -> list[Letter]:
+    """The letters for a line that is one of `EVENTS`."""
+    if isinstance(action, Message):
+        message = events.UserMessage(action.text, action.source, action.cwd, action.session)
+        letters = intake.message(message, action.tone) if action.tone else intake.letters(message)
+        return [one for one in letters if not (action.elsewhere and type(one) is Conversation)]
+    if isinstance(action, Lasting):
+        return [action]
+    return intake.letters(_snooze_of(action) if isinstance(action, Snooze) else action)
+
+
+def _snooze_of(line: Snooze) -> events.Snooze:
+    until: datetime | float
+    until = parse_time(line.until, "until") if isinstance(line.until, str) else line.until
+    return events.Snooze(until)

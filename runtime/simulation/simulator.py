@@ -1,0 +1,199 @@
+"""Runs a scenario through the real actors, on virtual time."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import attrs
+from msgspec.structs import replace
+
+from vagus.actors.dlc.actor import Cards
+from vagus.actors.locale import DAY
+from vagus.actors.senses.workspace_pulse import PulseSettings, PulseState
+from vagus.api import tools
+from vagus.bus import limits
+from vagus.bus.errors import InputError, VagusError
+from vagus.bus.messages import Closing, Files, Request
+from vagus.bus.subscriptions import Inbox
+from vagus.config.setup import Setup
+from vagus.core.records import FilesSeen
+from vagus.live.driver import Life
+from vagus.live.opening import Plan, open_life
+from vagus.live.workspace.virtual import VirtualWorkspace
+from vagus.persistence.store import Store
+from vagus.simulation.scenario import (
+    WHILE_STOPPED,
+    Call,
+    CardMove,
+    Line,
+    Prompt,
+    Settings,
+    Sleep,
+    Start,
+    State,
+    Stop,
+    Touch,
+    letters_of,
+)
+
+
+class ScenarioWorkspace(VirtualWorkspace):
+    """Besides its files it has those of `mtimes` lines, which have no paths."""
+
+    nameless = Files()
+
+    async def survey(self, since: float, now: float, settings: PulseSettings) -> Files:
+        files, more = await super().survey(since, now, settings), self.nameless
+        if not more.mtimes:
+            return files
+        mtimes = tuple(sorted(files.mtimes + more.mtimes))
+        return replace(files, mtimes=mtimes, file_count=files.file_count + more.file_count)
+
+
+class Simulation:
+    """`write` gets each line of output as it comes. Its values may be Structs and datetimes."""
+
+    life: Life  # the one that is open, or was last
+
+    def __init__(
+        self,
+        setup: Setup,
+        workspace: Path | None,
+        store: Store,
+        topics: Sequence[str],
+        write: Callable[[dict[str, Any]], object],
+    ) -> None:
+        self._files = ScenarioWorkspace()
+        # It is `brief` so that closing ends no turn: whether a stop does is the scenario's to say.
+        self._plan = Plan(
+            setup, workspace, lambda: self.now, store, self._files, True, self._prepare
+        )
+        self._topics = topics
+        self._write = write
+        self._inbox = Inbox(frozenset(), 1)
+        self._seq = 0
+        self._stamp: tuple[datetime | None, str] = None, ""
+        self._deck: Cards | None = None  # the cards that came in a `state` line
+        self._inherited = bool(store.names("sensory") or store.names("hormone"))
+        self.now = 0.0
+
+    async def run(self, lines: Iterator[Line]) -> None:
+        """The being starts at the first line's time, and closes after the last."""
+        line = next(lines, None)
+        while line and isinstance(line.action, Settings | FilesSeen):
+            self._arrange(line)
+            line = next(lines, None)
+        while line:
+            self.now = line.at
+            async with open_life(self._plan) as life:
+                while line and await self._play(life, line):
+                    line = next(lines, None)
+                if not (line and isinstance(line.action, Stop)) or line.action.settle:
+                    await life.send([Closing()])
+            self._seq = life.engine.bus.seq
+            self._deck = self._deck and life.engine.cell("dlc").state
+            self._flush()
+            while (line := next(lines, None)) and isinstance(line.action, WHILE_STOPPED):
+                self._arrange(line)
+
+    async def _play(self, life: Life, line: Line) -> bool:
+        """False once the being is to stop."""
+        while self.now < line.at:
+            until = min(line.at, self.now + DAY)
+            await life.live_until(until)
+            self.now = until
+            self._flush()
+        match action := line.action:
+            case Stop():
+                return False
+            case Start():
+                pass
+            case Touch() | FilesSeen():
+                self._arrange(line)
+                await life.look_again()
+            case Prompt():
+                self._report(type="prompt", result=await life.prompt_line())
+            case Call(tool, arguments):
+                self._report(
+                    type="call", tool=tool, **await _try(tools.call(life, tool, arguments))
+                )
+            case CardMove(move, arguments):
+                outcome = await _try(life.ask(Request("dlc", move, arguments)))
+                if "error" in outcome:
+                    self._report(type="card", action=move, **outcome)
+            case Sleep(until):
+                self.now = until
+                await life.keep_up()
+            case State(states):
+                if self._inherited:
+                    raise InputError(f"{line.place}: `state` would overwrite a stored being")
+                await life.read(lambda _: self._take_up(states))
+            case _:
+                try:
+                    await life.send(letters_of(action, life.intake))
+                except InputError as error:
+                    raise InputError(f"{line.place}: {error}") from None
+        self._flush()
+        return True
+
+    def _arrange(self, line: Line) -> None:
+        """Changes what lies around the being."""
+        match action := line.action:
+            case Touch(paths):
+                self._files.touch(paths, line.at)
+            case FilesSeen():
+                mtimes = action.applied_to(self._files.nameless.mtimes)
+                self._files.nameless = Files(mtimes, action.count)
+            case Settings(settings):
+                before = self._plan.setup
+                kept = {
+                    key: before.given[key] for key in ("journal", "fsync") if key in before.given
+                }
+                given = {"timezone": str(before.zone)} | settings | kept
+                setup = attrs.evolve(before, given=given, origin=line.place)
+                # With no workspace it finds no cards, as these settings are another being's.
+                self._plan = self._plan._replace(setup=setup, workspace=None)
+
+    def _take_up(self, states: dict[str, Any]) -> None:
+        life = self.life
+        for cell in life.engine.cells:
+            if cell.state is not None and cell.rules.name in states:
+                state = cell.rules.from_exact(states[cell.rules.name])
+                if isinstance(state, PulseState):
+                    state = replace(state, files=cell.state.files, samples=cell.state.samples)
+                elif isinstance(state, Cards):
+                    self._deck = state
+                life.engine.put(cell.rules.name, state)
+        life.journal.begin_again()
+        life.journal.rotate()
+
+    def _prepare(self, life: Life) -> None:
+        engine, dlc = life.engine, life.engine.cell("dlc")
+        if self._deck and dlc.state is not None:
+            same = life.setup is self.life.setup
+            engine.put(
+                "dlc", self._deck if same else dlc.rules.from_exact(dlc.rules.exact(self._deck))
+            )
+        self.life = life
+        engine.bus.seq = self._seq  # it goes on rising across a restart
+        self._inbox = Inbox(engine.bus.match(self._topics), limits.BUFFERED_MESSAGES)
+        engine.join(self._inbox)
+
+    def _report(self, **fields: Any) -> None:
+        self._flush()
+        self._write({"at": self.life.engine.locale.local(self.now).isoformat(), **fields})
+
+    def _flush(self) -> None:
+        when, at = self._stamp
+        while message := self._inbox.take():
+            if message.at is not when:  # the messages of a wave share one
+                when, at = self._stamp = message.at, message.at.isoformat()
+            self._write({"at": at, "type": "bus", "topic": message.topic, "message": message})
+
+
+async def _try(work: Awaitable[Any]) -> dict[str, Any]:
+    try:
+        return {"result": await work}
+    except VagusError as error:
+        return {"error": str(error)}

@@ -1,0 +1,69 @@
+"""The life on which ticks are measured: seeded days of files, talk, work and a decaying card."""
+
+import random
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from vagus.actors.locale import DAY, HOUR, MINUTE, Locale
+from vagus.bus.events import ToolResult, TurnEnd
+from vagus.bus.messages import Request
+from vagus.config.setup import Setup
+from vagus.core.intake import Intake
+from vagus.live.workspace.summary import horizon
+from vagus.live.workspace.virtual import VirtualWorkspace
+from vagus.simulation.scenario import Call, Line, Message, Start, Touch, letters_of
+
+START = datetime(2026, 3, 2, 0, 0, 30, tzinfo=UTC).timestamp()
+TURNS_IN_A_SITTING = 5
+
+
+def workload(days: int, seed: int = 0) -> Iterator[Line]:
+    """Three sittings a day, so that every sense keeps changing. It ends with a read."""
+    chance = random.Random(seed)
+    yield Line("workload", START, Start())
+    yield Line("workload", START, Call("sense_unresolved_weight", {"add": "the flaky test"}))
+    for day in range(days):
+        for hour in (9, 14, 20):
+            at = START + day * DAY + hour * HOUR + chance.randrange(60) * MINUTE
+            yield Line("workload", at, Call("dlc_execute", {"command": "/pet"}))
+            for _ in range(TURNS_IN_A_SITTING):
+                at += chance.randrange(4, 15) * MINUTE
+                paths = [f"src/{chance.randrange(60)}.py" for _ in range(chance.randrange(2, 9))]
+                yield Line("workload", at, Message(tone=chance.choice([None, None, "praise"])))
+                yield Line("workload", at + 20, ToolResult(chance.random() > 0.2))
+                yield Line("workload", at + 30, Touch(paths))
+                yield Line("workload", at + 40, TurnEnd(chance.randrange(50_000, 400_000)))
+    yield Line("workload", START + days * DAY, Call("sense_hormone"))
+
+
+class Step(NamedTuple):
+    """Live through the marks up to `at`, then deliver the letters, if there are any."""
+
+    at: float
+    letters: list[Any]
+
+
+async def steps(setup: Setup, card_id: str | None, days: int) -> list[Step]:
+    """The workload as the letters that it comes to, so that making them is not timed."""
+    general, tables = setup.settings.general, setup.settings.tables
+    intake = Intake(None, Locale(setup.zone, general.language), tables["hormone"], None)
+    files, pulse, found = VirtualWorkspace(), tables["workspace_pulse"], []
+    for _, at, action in workload(days):
+        letters: list[Any] = []
+        match action:
+            case Touch(paths):
+                files.touch(paths, at)
+                letters = [await files.survey(horizon(at, at, pulse), at, pulse)]
+            case Call("dlc_execute", arguments) if card_id:
+                letters = [Request("dlc", "execute", {"card_id": card_id} | arguments)]
+            case Call("sense_unresolved_weight", item) if (
+                "unresolved_weight" not in general.disabled
+            ):
+                letters = [Request("unresolved_weight", "change", item)]
+            case Call() | Start():
+                pass
+            case _:
+                letters = letters_of(action, intake)
+        found.append(Step(at, letters))
+    return found

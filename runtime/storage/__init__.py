@@ -1,0 +1,1 @@
+"""Keeps an engine in a store: restoring it, checkpoints and the journal."""

@@ -1,0 +1,201 @@
+"""Finds a being's cards on disk, brings in their stored state, and notices edits. It blocks."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vagus.actors.dlc.actor import Cards, Dlc, Instance, home_of
+from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.library import BUNDLED, load_cards
+from vagus.actors.locale import DAY
+from vagus.bus.errors import InputError
+from vagus.config.settings import nearest
+from vagus.config.setup import Setup
+from vagus.persistence import documents
+from vagus.persistence.card_files import MANIFEST, find_cards, stamp_of
+from vagus.persistence.commit import Document
+from vagus.persistence.file_store import CARD_LOCK, FileStore
+from vagus.persistence.segment import segments_left
+from vagus.persistence.store import Store
+
+STORED_FOLDERS = ("state", "MEMORY")
+COPY_NOTE = "copied.json"
+PLACES_NOTE = "journal/in_place.json"
+log = logging.getLogger("vagus")
+
+
+def cards_folder(setup: Setup, workspace: Path | None) -> Path | None:
+    named: str | None = setup.settings.tables["dlc"].cards_dir
+    if "dlc" in setup.settings.general.disabled:
+        return None
+    if named is None:
+        return workspace and workspace / "cards"
+    if named == "bundled":
+        return BUNDLED
+    folder = setup.path(named, workspace or Path.cwd())
+    if not os.path.exists(folder):
+        raise InputError(f"{setup.origin}: dlc.cards_dir: {folder} does not exist")
+    return folder
+
+
+class CardFolder:
+    def __init__(self, folder: Path | None, rules: Dlc, store: Store) -> None:
+        self.folder = folder
+        self._rules = rules
+        self._store = store
+        self._found: dict[str, tuple[Path, Card]] = {}
+        self._stamps: object = None
+        self._places: dict[str, Path] = {}  # the folders of the cards that are kept in place
+
+    @property
+    def editable(self) -> bool:
+        """Whether there is a folder of the user's own to look after."""
+        return self.folder is not None and self.folder != BUNDLED and self.folder.exists()
+
+    def find(self) -> None:
+        """Loads the cards, and touches no state."""
+        self._found, problems = load_cards(self._paths_if_changed() or ())
+        for problem in problems:
+            log.warning("%s", problem)
+        for _, card in self._found.values():
+            if card.warnings:
+                count, first = len(card.warnings), card.warnings[0]
+                log.warning("the card %s has %d warning(s), such as %s", card.id, count, first)
+        default = self._rules.settings.default_card
+        if self.folder and default is not None and default not in self._found and not problems:
+            hint = nearest(default, self._found)
+            raise InputError(
+                f"dlc.default_card: there is no card {default!r} in {self.folder}{hint}"
+            )
+
+    def refuse_newer(self) -> None:
+        """Raises `StoreError` if a card's state is of a newer format. It changes nothing."""
+        for path, card in self._found.values():
+            self._refuse_newer(path, card)
+
+    @contextmanager
+    def as_it_was_left(self) -> Iterator[None]:
+        """Recovery needs each card where it was at the crash, even one that is not in play now."""
+        store = self._store
+        if isinstance(store, FileStore) and segments_left(store):
+            noted, present = self._noted_places(), self._places_of(self._found)
+            left = {
+                home: Path(os.path.normpath(store.root / str(to))) for home, to in noted.items()
+            }
+            present |= {home: path for home, path in left.items() if (path / MANIFEST).exists()}
+            store.mount({home: path for home, path in present.items() if home in noted})
+        yield
+        self._mount(self._found)
+
+    def deck(self, now: float, stopped: float) -> Cards:
+        found = self._found.items()
+        return Cards({key: self._seat(path, card, now, stopped) for key, (path, card) in found})
+
+    def changes(self, now: float) -> tuple[dict[str, Document] | None, list[str]]:
+        """The cards for a `load` request, if any was edited, added or removed, and the errors."""
+        if (paths := self._paths_if_changed()) is None:
+            return None, []
+        found, problems = load_cards(paths)
+        loaded = {path for path, _ in found.values()}
+        for card_id, (path, card) in self._found.items():
+            if path in paths and path not in loaded:  # a broken edit: the last good one runs on
+                found.setdefault(card_id, (path, card))
+        cards: dict[str, Document] = {}
+        for card_id, (path, card) in sorted(found.items()):
+            before = self._found.get(card_id)
+            cards[card_id] = {}
+            if before is None or before[1].source != card.source:
+                self._mount({card_id: (path, card)})
+                self._refuse_newer(path, card)
+                stored = self._rules.documents(self._seat_now(path, card, now))
+                cards[card_id] = {"card": card.source.files, "documents": stored}
+        unchanged = cards.keys() == self._found.keys() and not any(cards.values())
+        self._found = found
+        return None if unchanged else cards, problems
+
+    def forget(self) -> None:
+        """Makes the next `changes` offer every card again, as the last ones were not taken."""
+        self._found, self._stamps = {}, None
+
+    def _paths_if_changed(self) -> list[Path] | None:
+        paths = find_cards(self.folder) if self.folder else []
+        stamps = hash(tuple(stamp_of(path) for path in paths))
+        changed, self._stamps = stamps != self._stamps, stamps
+        return paths if changed else None
+
+    def _in_place(self, path: Path) -> bool:
+        asked = self._rules.settings.in_place and isinstance(self._store, FileStore)
+        return asked and path.is_dir() and self.folder != BUNDLED
+
+    def _places_of(self, cards: dict[str, tuple[Path, Card]]) -> dict[str, Path]:
+        return {
+            f"{home_of(key)}/": path for key, (path, _) in cards.items() if self._in_place(path)
+        }
+
+    def _noted_places(self) -> Document:
+        return documents.parse(self._store.read(PLACES_NOTE) or b"") or {}
+
+    def _mount(self, cards: dict[str, tuple[Path, Card]]) -> None:
+        if isinstance(store := self._store, FileStore):
+            store.mount(places := self._places | self._places_of(cards))
+            self._places = places
+            note = {home: _way_to(path, store.root) for home, path in self._places.items()}
+            if note != self._noted_places():
+                store.write(PLACES_NOTE, documents.encode(note))
+
+    def _refuse_newer(self, path: Path, card: Card) -> None:
+        for file in self._rules.game(card).paths:
+            stored = f"{home_of(card.id)}/{file}"
+            if not self._in_place(path) and (data := self._store.read(stored)) is not None:
+                documents.peek(data, stored)
+            elif os.path.isfile(path / file):
+                documents.peek((path / file).read_bytes(), str(path / file))
+
+    def _seat_now(self, path: Path, card: Card, now: float) -> Instance:
+        """A card that joins a running being, and may come from a clock that was far ahead."""
+        table = self._seat(path, card, now, now)
+        if table.at <= now + DAY:
+            return table
+        return self._rules.shift(Cards({card.id: table}), now - table.at).instances[card.id]
+
+    def _seat(self, path: Path, card: Card, now: float, stopped: float) -> Instance:
+        home = home_of(card.id)
+        if not self._in_place(path):
+            self._copy_on_first_use(path, home)
+        paths = [f"{home}/{file}" for file in self._rules.game(card).paths]
+
+        def seat(stored: dict[str, Document]) -> Instance:
+            table = self._rules.seat(card, stored, now, stopped)
+            # Its cooldowns count from its own time, which a clock that went back is behind.
+            return table if table.at <= now else self._rules.seat(card, stored, table.at, stopped)
+
+        return documents.load(self._store, paths, seat)[0]
+
+    def _copy_on_first_use(self, card_folder: Path, home: str) -> None:
+        store, note = self._store, f"{home}/{COPY_NOTE}"
+        begun = documents.parse(store.read(note) or b"")
+        if begun["done"] if begun and "done" in begun else store.names(f"{home}/state"):
+            return
+        if files := list(_stored_files(card_folder)):
+            store.write(note, documents.encode({"done": False}))
+            for file in files:
+                target = f"{home}/{file.relative_to(card_folder).as_posix()}"
+                if store.size(target) is None:
+                    store.write(target, file.read_bytes())
+            store.write(note, documents.encode({"done": True}))
+
+
+def _way_to(folder: Path, start: Path) -> str:
+    """Relative where it can be, so that a copy of a workspace leads to its own cards."""
+    return os.path.relpath(folder, start) if folder.anchor == start.anchor else str(folder)
+
+
+def _stored_files(card_folder: Path) -> Iterator[Path]:
+    """No link is followed, as a card from a stranger could point one anywhere."""
+    for top in (card_folder / name for name in STORED_FOLDERS):
+        for folder, _, names in () if top.is_symlink() else os.walk(top):
+            files = (Path(folder, name) for name in names)
+            files = (file for file in files if file != card_folder / CARD_LOCK)
+            yield from (file for file in files if file.is_file() and not file.is_symlink())
