@@ -1,7 +1,7 @@
 import json
 import signal
 
-from tests.runtime.cards.cards import edit, files_in, write, write_card
+from tests.runtime.api.cards.cards import edit, files_in, write, write_card
 from tests.runtime.cli.terminal import terminal
 from tests.support import refusal, running, vagus, vagus_json
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.runtime.cards.cards import FILES, files_in, heat, world_in, write, write_card
+from tests.runtime.api.cards.cards import FILES, files_in, heat, world_in, write, write_card
 from vagus.bus.errors import CardError, InputError, VagusError
 
 STORED = {"entity_id": "pot", "channels": {"heat": 77}, "flags": {"lid": 1}}

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from tests.runtime.cards.cards import world_in, write, write_card
+from tests.runtime.api.cards.cards import world_in, write, write_card
 from vagus.bus.errors import InputError
 
 CHATLOG = ".dsh/cards/pot/MEMORY/chatlog/2026-01-05.jsonl"

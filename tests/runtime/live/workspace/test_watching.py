@@ -10,7 +10,7 @@ import trio
 import watchfiles.main
 
 import vagus
-from tests.runtime.workspace.folders import (
+from tests.runtime.live.workspace.folders import (
     LONG_AGO,
     on_linux,
     pulse_of,

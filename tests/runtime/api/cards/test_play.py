@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from tests.runtime.cards.cards import FILES, heat, world_in, write, write_card
+from tests.runtime.api.cards.cards import FILES, heat, world_in, write, write_card
 from tests.support import examples
 from vagus import Config
 from vagus.bus.errors import CardError, InputError

@@ -6,7 +6,7 @@ import pytest
 import trio
 
 import vagus
-from tests.runtime.cards.cards import edit, heat, write, write_card
+from tests.runtime.api.cards.cards import edit, heat, write, write_card
 from vagus.live import tasks as errands
 
 CONFIG = vagus.Config(dlc={"tick": "command"}, disabled=["workspace_pulse"])

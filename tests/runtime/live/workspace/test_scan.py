@@ -10,7 +10,7 @@ import tracemalloc
 import pytest
 
 import vagus
-from tests.runtime.workspace.folders import LONG_AGO, paths_of, pulse_of, scan, write
+from tests.runtime.live.workspace.folders import LONG_AGO, paths_of, pulse_of, scan, write
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus import limits
 from vagus.live.workspace.index import Index
