@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import is_safe_name, load_card
 from vagus.actors.dlc.play.resolving import quoted
 from vagus.bus.errors import CardError
@@ -15,13 +15,13 @@ _STARTER = Path(__file__).parent / "starter"
 _STARTER_ID = '"starter"'
 
 
-def load_cards(paths: Iterable[Path]) -> tuple[dict[str, tuple[Path, Card]], list[str]]:
+def load_cards(paths: Iterable[Path]) -> tuple[dict[str, tuple[Path, CardDefinition]], list[str]]:
     """The cards that load, by id and in order of id, and a message for each that is left out.
 
     Of two cards with one id, the one whose folder or file has that name wins, else the first. Ids
     that differ only in case count as one, since on some systems they would share a state folder.
     """
-    chosen: dict[str, tuple[Path, Card]] = {}
+    chosen: dict[str, tuple[Path, CardDefinition]] = {}
     messages = []
     for path in paths:
         try:
@@ -53,5 +53,5 @@ def new_card_files(card_id: str) -> dict[str, str]:
     }
 
 
-def _named(path: Path, card: Card) -> bool:
+def _named(path: Path, card: CardDefinition) -> bool:
     return path.name.removesuffix(SINGLE_FILE) == card.id

@@ -10,11 +10,15 @@ from vagus.persistence.card_files import CardSource, Problem
 
 
 @frozen(kw_only=True, eq=False, repr=False)
-class Card:
+class CardDefinition:
+    """What a card's author wrote, checked and typed. The state of play is a `CardState`."""
+
     id: str
     name: str
     description: str
     source: CardSource
+    # SHA-256 of `source.files`, in hex. The order of keys counts, as it has meaning in a card.
+    digest: str
     remembers: bool
     entities: dict[str, Entity]
     modifiers: dict[str, Modifier]
@@ -38,3 +42,6 @@ class Card:
 
     def __repr__(self) -> str:
         return f"<Card {self.id!r}>"
+
+
+Card = CardDefinition

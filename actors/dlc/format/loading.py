@@ -1,5 +1,6 @@
-"""Makes a `Card` of a card's JSON, or reports all that is wrong with it at once."""
+"""Makes a `CardDefinition` of a card's JSON, or reports all that is wrong with it at once."""
 
+import hashlib
 import json
 import re
 from functools import lru_cache
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import (
     ITEM_TYPES,
     RARITIES,
@@ -46,7 +47,7 @@ W = TypeVar("W", bound=Written)
 Listed = TypeVar("Listed", Command, Item)
 
 
-def load_card(source: CardSource) -> Card:
+def load_card(source: CardSource) -> CardDefinition:
     """Raises a `CardError` that lists every error, each with its file and path."""
     try:
         return _load_from(source.origin, json.dumps(source.files))
@@ -55,21 +56,21 @@ def load_card(source: CardSource) -> Card:
 
 
 @lru_cache(maxsize=32)
-def _load_from(origin: str, content: str) -> Card:
+def _load_from(origin: str, content: str) -> CardDefinition:
     """Copies of a card in many folders share all but their origin."""
     card = _load(content)
     return evolve(card, source=CardSource(origin, card.source.files))
 
 
 @lru_cache(maxsize=32)
-def _load(content: str) -> Card:
+def _load(content: str) -> CardDefinition:
     card, errors = draft_card(CardSource("", json.loads(content)))
     if errors:
         raise BrokenCardError("", errors)
     return evolve(card, problems=tuple(map(problem_of, dangling(card))))
 
 
-def draft_card(source: CardSource) -> tuple[Card, list[Problem]]:
+def draft_card(source: CardSource) -> tuple[CardDefinition, list[Problem]]:
     """As much of a card as can be read, and the errors in the rest."""
     reader = _Reader(source.files)
     return reader.card(source), list(dict.fromkeys(reader.problems))
@@ -94,15 +95,16 @@ class _Reader:
         self.paths, refused = module_files(files.get(MANIFEST))
         self.problems += refused
 
-    def card(self, source: CardSource) -> Card:
+    def card(self, source: CardSource) -> CardDefinition:
         manifest = self._manifest()
         entities = self._entities()
         first = next(iter(entities), "")
-        return Card(
+        return CardDefinition(
             id=manifest.id,
             name=manifest.name or manifest.id,
             description=manifest.description,
             source=source,
+            digest=hashlib.sha256(json.dumps(source.files).encode()).hexdigest(),
             remembers=is_enabled(self.files.get(MANIFEST), "memory"),
             entities=entities,
             modifiers={

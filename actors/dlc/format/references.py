@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vagus.actors.dlc.format import model, passages
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.narratives import split_level
 from vagus.actors.dlc.format.written import Place
 from vagus.persistence.card_files import Problem
@@ -43,7 +43,7 @@ def problem_of(finding: Finding) -> Problem:
     return finding.problem if isinstance(finding, Missing) else finding
 
 
-def dangling(card: Card) -> Iterator[Finding]:
+def dangling(card: CardDefinition) -> Iterator[Finding]:
     channels = channel_names(card)
     for modifier in card.modifiers.values():
         yield from _in_modifier(card, modifier)
@@ -70,13 +70,13 @@ def dangling(card: Card) -> Iterator[Finding]:
                     yield Missing(step.at, "channels", name)
 
 
-def defect_of(card: Card, modifier: model.Modifier) -> str | None:
+def defect_of(card: CardDefinition, modifier: model.Modifier) -> str | None:
     """Why a modifier cannot act, if it cannot."""
     problems = map(problem_of, _in_modifier(card, modifier))
     return next((problem.message for problem in problems if problem.severity == "error"), None)
 
 
-def channel_names(card: Card) -> dict[str, tuple[str, str]]:
+def channel_names(card: CardDefinition) -> dict[str, tuple[str, str]]:
     """The entity and channel of every name by which narration can read one."""
     names: dict[str, tuple[str, str]] = {}
     for entity_id, entity in card.entities.items():
@@ -92,7 +92,7 @@ def assembly_name(effect: model.AssemblyEffect, action: str) -> str:
     return f"{name}.{effect.vars['variant']}" if "variant" in effect.vars else name
 
 
-def _in_modifier(card: Card, modifier: model.Modifier) -> Iterator[Finding]:
+def _in_modifier(card: CardDefinition, modifier: model.Modifier) -> Iterator[Finding]:
     entity = card.entities.get(modifier.target_entity)
     if entity is None:
         yield Missing(modifier.at, "entities", modifier.target_entity, fatal=True)
@@ -108,7 +108,9 @@ def _in_modifier(card: Card, modifier: model.Modifier) -> Iterator[Finding]:
                 yield Missing(at, "channels", name)
 
 
-def _in_effect(card: Card, effect: model.Effect, action: str, at: Place) -> Iterator[Finding]:
+def _in_effect(
+    card: CardDefinition, effect: model.Effect, action: str, at: Place
+) -> Iterator[Finding]:
     at = effect.at if effect.at.file else at
     match effect:
         case model.ModifierEffect() if effect.modifier_id not in card.modifiers:
@@ -127,7 +129,7 @@ def _in_effect(card: Card, effect: model.Effect, action: str, at: Place) -> Iter
                 yield Missing(at, "narratives", name)
 
 
-def _in_event(card: Card, event_id: str, at: Place) -> Iterator[Finding]:
+def _in_event(card: CardDefinition, event_id: str, at: Place) -> Iterator[Finding]:
     if not card.narratives.event(event_id):
         yield Missing(at, "narratives", event_id)
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from vagus.actors.dlc.format import model, passages
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import draft_card
 from vagus.actors.dlc.format.references import Finding, Missing, dangling, problem_of
 from vagus.actors.dlc.format.written import Place
@@ -57,7 +57,7 @@ def check_card(path: Path) -> list[Problem]:
 class _Spoiled:
     """Knows what only looks missing, because the file that defines it has an error."""
 
-    def __init__(self, card: Card, errors: list[Problem]) -> None:
+    def __init__(self, card: CardDefinition, errors: list[Problem]) -> None:
         self._files = card.source.files
         slots = module_files(self._files[MANIFEST])[0]
         parts = {file: key for (_, key), file in slots.items()}
@@ -79,7 +79,7 @@ class _Spoiled:
         )
 
 
-def _untold(card: Card) -> Iterator[Finding]:
+def _untold(card: CardDefinition) -> Iterator[Finding]:
     for command in card.commands.values():
         tells = any(
             isinstance(e, model.EventEffect | model.AssemblyEffect) for e in command.effects
@@ -88,7 +88,7 @@ def _untold(card: Card) -> Iterator[Finding]:
             yield Missing(command.at, "narratives", command.id)
 
 
-def _loops(card: Card) -> Iterator[Problem]:
+def _loops(card: CardDefinition) -> Iterator[Problem]:
     graph: dict[int, set[int]] = {}
     links: dict[tuple[int, int], passages.EventStep] = {}
     for passage in card.narratives:
@@ -110,7 +110,7 @@ def _loops(card: Card) -> Iterator[Problem]:
             graph.pop(node, None)
 
 
-def _shadowed(card: Card) -> Iterator[Problem]:
+def _shadowed(card: CardDefinition) -> Iterator[Problem]:
     resolver = Resolver(card)
     for command in card.commands.values():
         for trigger in command.triggers:
@@ -122,7 +122,7 @@ def _shadowed(card: Card) -> Iterator[Problem]:
                 yield command.at.warning(message)
 
 
-def _overlooked_files(card: Card, path: Path) -> Iterator[Problem]:
+def _overlooked_files(card: CardDefinition, path: Path) -> Iterator[Problem]:
     files, at = card.source.files, Place(MANIFEST, "$.modules")
     for module, keys in MODULES.items():
         defaults = [f"{module}/{key}.json" for key in keys]

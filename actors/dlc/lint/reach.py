@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import LARGEST, Change, ModifierEffect, Threshold
 from vagus.actors.dlc.format.passages import RangeStep
 from vagus.actors.dlc.format.references import channel_names
@@ -13,7 +13,7 @@ from vagus.persistence.card_files import Problem
 Span = tuple[float, float]
 
 
-def unreachable(card: Card) -> Iterator[Problem]:
+def unreachable(card: CardDefinition) -> Iterator[Problem]:
     spans = _spans(card)
     tellers: dict[int, list[Threshold]] = defaultdict(list)
     for rule in card.thresholds.values():
@@ -57,7 +57,7 @@ def _gaps(step: RangeStep, span: Span) -> Iterator[Problem]:
             yield step.at.warning(f"no bracket covers {step.channel or 'the level'}{start}{end}")
 
 
-def _spans(card: Card) -> dict[tuple[str, str], Span]:
+def _spans(card: CardDefinition) -> dict[tuple[str, str], Span]:
     effects = [effect for command in card.commands.values() for effect in command.effects]
     effects += [effect for item in card.items.values() for effect in item.effects]
     inverted = {e.modifier_id for e in effects if isinstance(e, ModifierEffect) and e.intensity < 0}

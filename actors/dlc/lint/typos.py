@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from vagus.actors.dlc.format import model, passages
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.references import Finding, Missing, channel_names
 from vagus.actors.dlc.format.structuring import fields_of
 from vagus.actors.dlc.format.written import Written
@@ -15,7 +15,7 @@ from vagus.persistence.card_files import Problem
 _STATE_VARIABLE = re.compile(r"\{(channel|before|after|delta|flag)_([^{}]+)\}")
 
 
-def slips(card: Card) -> Iterator[Finding]:
+def slips(card: CardDefinition) -> Iterator[Finding]:
     parts = [card.entities, card.modifiers, card.thresholds, card.commands, card.items]
     everything = list(_within([parts, list(card.narratives)]))
     channels, flags = channel_names(card), _flag_names(card, everything)
@@ -75,7 +75,7 @@ def _unpaired(part: Written) -> Iterator[Problem]:
                 yield part.at.warning("the initial value is outside min and max")
 
 
-def _flag_names(card: Card, everything: list[Written]) -> set[str]:
+def _flag_names(card: CardDefinition, everything: list[Written]) -> set[str]:
     names = {flag for entity in card.entities.values() for flag in entity.flags}
     names |= {p.flag for p in everything if isinstance(p, model.FlagEffect | model.Modifier)}
     return names | {f"{entity}.{flag}" for entity in card.entities for flag in names}

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.play.resolving import quoted
 from vagus.actors.dlc.play.state import CardState, EntityState, Inventory, Timed, flag_value
 from vagus.bus.errors import CardError, InputError
@@ -78,12 +78,12 @@ def entity_file(entity_id: str) -> str:
     return f"state/{entity_id}.json"
 
 
-def dump(card: Card, state: CardState) -> dict[str, dict[str, Any]]:
+def dump(card: CardDefinition, state: CardState) -> dict[str, dict[str, Any]]:
     files = {entity_file(name): _entity_document(name, state) for name in card.entities}
     return files | {INVENTORY_FILE: _inventory_document(state), GAME_FILE: _game_document(state)}
 
 
-def load(card: Card, documents: Mapping[str, Any], state: CardState) -> CardState:
+def load(card: CardDefinition, documents: Mapping[str, Any], state: CardState) -> CardState:
     """`state`, with each part replaced for which there is a document."""
     entities = {
         name: _read_entity(documents[file], file)
@@ -98,7 +98,7 @@ def load(card: Card, documents: Mapping[str, Any], state: CardState) -> CardStat
     return state
 
 
-def export(card: Card, state: CardState, now: float) -> dict[str, Any]:
+def export(card: CardDefinition, state: CardState, now: float) -> dict[str, Any]:
     return {
         "protocol_version": PROTOCOL_VERSION,
         "card_id": card.id,
@@ -109,7 +109,7 @@ def export(card: Card, state: CardState, now: float) -> dict[str, Any]:
     }
 
 
-def imported(card: Card, document: object, state: CardState) -> CardState:
+def imported(card: CardDefinition, document: object, state: CardState) -> CardState:
     """`state` with the export's entities, and its inventory and chance if it has them."""
     found = _convert(document, _Export, "The import")
     if found.card_id not in (None, card.id):

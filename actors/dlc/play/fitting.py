@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import Command, Entity, Modifier, Threshold
 from vagus.actors.dlc.play.state import CardState, EntityState, Timed, initial_state
 
 
-def fitted(card: Card, state: CardState, now: float, *, counts_ticks: bool) -> CardState:
+def fitted(card: CardDefinition, state: CardState, now: float, *, counts_ticks: bool) -> CardState:
     """Values are clamped, and no cooldown is left longer than the card allows from `now`."""
     entities = {
         name: _fitted_entity(card, entity, state.entities.get(name) or initial_state(entity))
@@ -29,7 +29,7 @@ def fitted(card: Card, state: CardState, now: float, *, counts_ticks: bool) -> C
     )
 
 
-def _fitted_entity(card: Card, entity: Entity, state: EntityState) -> EntityState:
+def _fitted_entity(card: CardDefinition, entity: Entity, state: EntityState) -> EntityState:
     declared, start = entity.channels, initial_state(entity)
     restored = {name: held.original for name, held in state.timed.items() if name not in declared}
     values = start.channels | state.dormant | state.channels

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import Command
 from vagus.actors.dlc.play import documents, wording
 from vagus.actors.dlc.play.fitting import fitted
@@ -44,7 +44,7 @@ __all__ = ["CardState", "CommandResult", "Game", "OwnedItem", "Played"]
 class Game:
     def __init__(
         self,
-        card: Card,
+        card: CardDefinition,
         *,
         tick: float | Literal["command"] = 300,
         seed: int | None = None,

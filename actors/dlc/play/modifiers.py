@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import LARGEST
 from vagus.actors.dlc.play.state import Dice, EntityState, Timed
 
 
 def modified(
-    card: Card, modifier_id: str, state: EntityState, intensity: float, dice: Dice
+    card: CardDefinition, modifier_id: str, state: EntityState, intensity: float, dice: Dice
 ) -> EntityState:
     modifier = card.modifiers[modifier_id]
     if modifier.cooldown_ticks:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from vagus.actors.dlc.format import model
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.narratives import split_level
 from vagus.actors.dlc.format.references import assembly_name, defect_of
 from vagus.actors.dlc.play.modifiers import modified, with_flag
@@ -18,7 +18,12 @@ from vagus.bus.errors import CardError
 
 class Move:
     def __init__(
-        self, card: Card, state: CardState, now: float, intensity: float = 1.0, typed: str = ""
+        self,
+        card: CardDefinition,
+        state: CardState,
+        now: float,
+        intensity: float = 1.0,
+        typed: str = "",
     ) -> None:
         self._card, self._now, self._intensity, self._typed = card, now, intensity, typed
         self._dice = Dice(state)

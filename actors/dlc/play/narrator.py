@@ -1,4 +1,4 @@
-"""Makes text of passages and a state. Card text is only ever filled in, never evaluated."""
+"""Makes text of passages and a state. CardDefinition text is only ever filled in, never evaluated."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.dlc.format import passages
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import COMPARE, Threshold
 from vagus.actors.dlc.format.passages import Passage
 from vagus.actors.dlc.play.state import Dice, EntityState
@@ -36,7 +36,7 @@ class Scene(Struct, frozen=True):
 class Narrator:
     """Tells the text of one move, within one budget of steps and characters."""
 
-    def __init__(self, card: Card, dice: Dice) -> None:
+    def __init__(self, card: CardDefinition, dice: Dice) -> None:
         self._card, self._dice = card, dice
         self._steps = self._characters = 0
         self._telling: list[tuple[Passage, str]] = []  # each with the name that led to it

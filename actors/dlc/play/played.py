@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.play.narrator import Narrator, Scene, joined, tenths
 from vagus.actors.dlc.play.state import CardState, Dice, EntityState
 from vagus.actors.dlc.play.ticks import Fired
@@ -32,7 +32,9 @@ class Played:
     memories: Sequence[str] = ()
     backup: bool = False
 
-    def __init__(self, card: Card, before: CardState, state: CardState, now: float) -> None:
+    def __init__(
+        self, card: CardDefinition, before: CardState, state: CardState, now: float
+    ) -> None:
         self.state = state
         self._card, self._before, self._now = card, before, now
 
@@ -92,7 +94,12 @@ class Answered(Played):
     """A reply that changes nothing: a listing, or a refusal."""
 
     def __init__(
-        self, card: Card, state: CardState, now: float, command: str | None, result: CommandResult
+        self,
+        card: CardDefinition,
+        state: CardState,
+        now: float,
+        command: str | None,
+        result: CommandResult,
     ) -> None:
         super().__init__(card, state, state, now)
         self.command, self._answer = command, result
@@ -107,7 +114,7 @@ class Acted(Played):
 
     def __init__(
         self,
-        card: Card,
+        card: CardDefinition,
         before: CardState,
         after: CardState,
         now: float,
@@ -134,7 +141,7 @@ class Ticked(Played):
     """Any number of ticks, summed up."""
 
     def __init__(
-        self, card: Card, before: CardState, state: CardState, now: float, fired: Fired
+        self, card: CardDefinition, before: CardState, state: CardState, now: float, fired: Fired
     ) -> None:
         # One is made on every tick, so it spares itself the call to its base.
         self.state = state

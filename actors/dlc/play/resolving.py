@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import Command, Item, ModifierEffect
 from vagus.bus.errors import CardError
 
@@ -21,7 +21,7 @@ class Request(NamedTuple):
 
 
 class Resolver:
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: CardDefinition) -> None:
         own = list(card.commands.values())
         self._ids = {**BUILT_IN, **card.commands}
         # Listed by precedence: the first command to claim a name keeps it.
@@ -62,7 +62,7 @@ class Resolver:
         raise CardError(f"Unknown command {quoted(text)}.{hint} /help lists the commands.")
 
 
-def find_item(card: Card, text: str) -> Item:
+def find_item(card: CardDefinition, text: str) -> Item:
     """The item with that id or name, or that id without `item_`."""
     if text in card.items:
         return card.items[text]

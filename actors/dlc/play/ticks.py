@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import COMPARE, Channel, Threshold
 from vagus.actors.dlc.format.references import defect_of
 from vagus.actors.dlc.play.modifiers import modified
@@ -22,7 +22,7 @@ Fired = dict[str, Threshold]  # by event id, in the order of firing
 
 
 class Ticker:
-    def __init__(self, card: Card, *, fires: bool) -> None:
+    def __init__(self, card: CardDefinition, *, fires: bool) -> None:
         """Without `fires`, thresholds are left to the next command."""
         self._card = card
         self._decaying = {

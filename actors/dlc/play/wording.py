@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.play.narrator import shown, tenths
 from vagus.actors.dlc.play.resolving import BUILT_IN, END, INVENTORY, USE, Resolver
 from vagus.actors.dlc.play.state import CardState
@@ -68,7 +68,7 @@ class OwnedItem(Struct, frozen=True):
     equipped: bool
 
 
-def owned_items(card: Card, state: CardState) -> list[OwnedItem]:
+def owned_items(card: CardDefinition, state: CardState) -> list[OwnedItem]:
     """Items that the card no longer has are still owned, and are known by their id alone."""
     owned = []
     for name, quantity in state.inventory.quantities.items():
@@ -80,7 +80,7 @@ def owned_items(card: Card, state: CardState) -> list[OwnedItem]:
     return owned
 
 
-def status_text(card: Card, state: CardState) -> str:
+def status_text(card: CardDefinition, state: CardState) -> str:
     lines = []
     for name in card.entities:
         entity = state.entities[name]
@@ -90,7 +90,7 @@ def status_text(card: Card, state: CardState) -> str:
     return "\n".join(lines) or card.name
 
 
-def inventory_text(card: Card, state: CardState, language: Language) -> str:
+def inventory_text(card: CardDefinition, state: CardState, language: Language) -> str:
     lines = []
     for item in owned_items(card, state):
         notes = item.rarity + (f", {WORDS[language]['worn']}" if item.equipped else "")
@@ -99,7 +99,7 @@ def inventory_text(card: Card, state: CardState, language: Language) -> str:
     return "\n".join(lines) or WORDS[language]["empty"]
 
 
-def offered(card: Card, resolver: Resolver) -> list[str]:
+def offered(card: CardDefinition, resolver: Resolver) -> list[str]:
     """The built-in commands that are worth listing, and that the card has not replaced."""
     idle = (END,) if card.items else (END, USE, INVENTORY)
     return [
@@ -109,7 +109,7 @@ def offered(card: Card, resolver: Resolver) -> list[str]:
     ]
 
 
-def help_text(card: Card, resolver: Resolver, language: Language) -> str:
+def help_text(card: CardDefinition, resolver: Resolver, language: Language) -> str:
     lines = []
     for command in card.commands.values():
         others = [trigger for trigger in command.triggers if trigger != command.short_id]
@@ -122,7 +122,7 @@ def help_text(card: Card, resolver: Resolver, language: Language) -> str:
     return "\n".join(lines)
 
 
-def instructions(card: Card, resolver: Resolver, language: Language) -> str:
+def instructions(card: CardDefinition, resolver: Resolver, language: Language) -> str:
     words = WORDS[language]
     introduction = f"{words['introduction'].format(name=card.name, id=card.id)} {card.description}"
     parts = [introduction.strip()]

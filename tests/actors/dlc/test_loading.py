@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from tests.actors.dlc.tables import PET, Table, card_of, change, files_of, write_card
@@ -131,3 +133,13 @@ def test_a_bad_or_doubled_card_does_not_stop_the_others(tmp_path):
     cards, messages = load_cards(find_cards(tmp_path))
     assert {name: path.name for name, (path, _) in cards.items()} == {"cat": "cat", "dog": "c"}
     assert [message.split()[3] for message in messages] == [str(tmp_path / n) for n in "bad"]
+
+
+def test_the_digest_depends_on_the_content_alone():
+    def digest(origin, manifest):
+        return load_card(CardSource(origin, {"card.json": manifest})).digest
+
+    expected = hashlib.sha256(b'{"card.json": {"id": "a", "name": "A"}}').hexdigest()
+    assert digest("here", {"id": "a", "name": "A"}) == expected
+    assert digest("there", {"id": "a", "name": "A"}) == expected
+    assert digest("here", {"id": "a", "name": "B"}) != expected
