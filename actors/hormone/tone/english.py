@@ -47,7 +47,7 @@ ENGLISH = {
         good, excellent, amazing, superb, outstanding, impressive, incredible, beautiful, elegant,
         clean solution, neat, sweet, splendid, stellar, flawless, magnificent, phenomenal,
         exceptional, terrific, helpful, useful, insightful, clever, smart, genius, legend, the best,
-        the goat, a star, a gem, a hero, a wizard, rockstar, lifesaver, life checkpointer, godsend,
+        the goat, a star, a gem, a hero, a wizard, rockstar, lifesaver, life saver, godsend,
         kind of you, so kind, too kind, spot on, spot-on, top notch, top-notch,
         not {bad|half bad|too shabby}, lgtm, yyds, that was {fast|quick}, bingo,
         {much|way|far|a lot} {better|cleaner|clearer|nicer}, {big|huge|great} {help|improvement},
