@@ -1,15 +1,19 @@
 """The README and the general pages stay true."""
 
+import os
 import re
 import subprocess
 import sys
+import sysconfig
+import tomllib
 
 import pytest
 
 import vagus
 from tests.support import REPOSITORY, examples
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+DOCS = sorted((REPOSITORY / "docs").glob("*.md"))
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *DOCS]
 
 
 def output_of(code, folder):
@@ -24,6 +28,22 @@ def test_the_readmes_example_prints_what_its_comments_say(tmp_path):
     printed = output_of(code, tmp_path)
     assert len(promised) == 2
     assert [line[: len(said)] for line, said in zip(printed, promised, strict=True)] == promised
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_the_tutorial_goes_as_it_says(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    page = (REPOSITORY / "docs/tutorial.md").read_text("utf-8")
+    names = re.findall(r"Save this\sas `(\S+)`", page)
+    for name, code in zip(names, examples("docs/tutorial.md"), strict=True):
+        (tmp_path / name).write_text(code, "utf-8")
+
+    _, meet, chat, why, later = (
+        subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, text=True, timeout=120)
+        for script in examples("docs/tutorial.md", "sh")
+    )
+    assert [meet, chat, later] == examples("docs/tutorial.md", "text")
+    assert why.count("blame") == 3
 
 
 def test_the_example_of_virtual_time_runs(tmp_path):
@@ -43,6 +63,24 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_headings_lead_somewhere(page):
+    def anchors(path):
+        headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8"))
+    assert [(to, at) for to, at in links if at not in anchors(page.parent / (to or page))] == []
+
+
+def test_install_commands_work_from_a_clone():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = ",".join(re.findall(r'pip install "\.\[(.*?)\]"', text)).split(",")
+    assert set(extras) <= project["optional-dependencies"].keys()
+    assert re.findall(r"pip install \W?vagus.*", text) == []
+
+
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in DOCS if f"(docs/{page.name})" not in readme] == []

@@ -11,8 +11,11 @@ class MissingExtraError(VagusError, ImportError):
 
 
 def require(module: str, extra: str) -> ModuleType:
+    """Import and return `module`, or raise `MissingExtraError` with how to install `extra`."""
     try:
         return import_module(module)
     except ImportError as error:
-        advice = f'this needs the {extra} extra ({error}): pip install "vagus[{extra}]"'
+        # The name "vagus" on PyPI is not this project, so the command installs from the clone.
+        command = f'pip install ".[{extra}]"'
+        advice = f"this needs the {extra} extra ({error}): in your clone of Vagus, run {command}"
         raise MissingExtraError(advice, name=module) from error
