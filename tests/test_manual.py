@@ -38,8 +38,9 @@ def test_the_tutorial_goes_as_it_says(tmp_path, monkeypatch):
     for name, code in zip(names, examples("docs/tutorial.md"), strict=True):
         (tmp_path / name).write_text(code, "utf-8")
 
+    shell = 'vagus() { python -m vagus "$@"; }\n'
     _, meet, chat, why, later = (
-        subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, text=True, timeout=120)
+        subprocess.check_output(["sh", "-ec", shell + script], cwd=tmp_path, text=True, timeout=120)
         for script in examples("docs/tutorial.md", "sh")
     )
     assert [meet, chat, later] == examples("docs/tutorial.md", "text")

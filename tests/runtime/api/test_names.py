@@ -65,4 +65,4 @@ except ImportError as error:
     print(isinstance(error, vagus.VagusError), error)
 """)
     assert said.startswith("True ")
-    assert f'pip install "vagus[{extra}]"' in said
+    assert f'pip install ".[{extra}]"' in said

@@ -215,5 +215,5 @@ def test_without_the_extra_it_says_what_to_install(workspace):
     program = "import sys; sys.modules['mcp'] = None; from vagus.cli import main; main()"
     command = [sys.executable, "-c", program, "mcp", "--workspace", str(workspace)]
     done = subprocess.run(command, input="", capture_output=True, text=True)
-    assert 'pip install "vagus[mcp]"' in refusal(done)
+    assert 'pip install ".[mcp]"' in refusal(done)
     assert not (workspace / ".dsh").exists()
