@@ -44,7 +44,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path, monkeypatch):
         for script in examples("docs/tutorial.md", "sh")
     )
     assert [meet, chat, later] == examples("docs/tutorial.md", "text")
-    assert why.count("blame") == 3
+    assert why.count("blame") == 4
 
 
 def test_the_example_of_virtual_time_runs(tmp_path):
