@@ -1,40 +1,39 @@
-"""An actor's mailbox: a bounded queue with one receiver, who is woken at the least cost.
+"""An actor's mailbox: a bounded queue with one receiver.
 
-Waking actors is most of what a tick costs besides its rules. `wait_task_rescheduled` builds the
-same request to trio's scheduler on every call, and `reschedule` a new `Outcome`. A mailbox has that
-request built once and hands it in again, and gives `reschedule` the message itself.
+Waking actors is most of what a tick costs besides its rules. A trio memory channel serves many
+senders and receivers, so this one-receiver queue, built on `trio.lowlevel`, does less per message.
 """
 
-import types
 from collections import deque
-from collections.abc import Generator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import trio
-from outcome import Error
+from outcome import Error, Value
 from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
 
 T = TypeVar("T")
 
 
 class Mailbox(trio.abc.ReceiveChannel[T]):
-    __slots__ = ("_cancellable", "_capacity", "_closed", "_queue", "_receiver", "_sleep")
+    """Holds up to `capacity` messages. Unless `cancellable`, a waiting receiver keeps waiting."""
+
+    __slots__ = ("_cancellable", "_capacity", "_closed", "_queue", "_receiver")
 
     def __init__(self, capacity: int, *, cancellable: bool = True) -> None:
         self._capacity = capacity
         self._cancellable = cancellable
-        self._queue: deque[T] | None = None  # made on demand: an empty deque takes 760 bytes
-        self._receiver: Task | None = None  # while it is asleep
+        self._queue: deque[T] | None = None  # It is made on demand: an empty one takes 760 bytes.
+        self._receiver: Task | None = None  # It is set only while the receiver waits.
         self._closed = False
-        waiting = wait_task_rescheduled(self._abort)
-        self._sleep = waiting.send(None)
-        waiting.close()
 
     def tell(self, message: T) -> None:
-        """Never waits. Raises `trio.WouldBlock` if the mailbox is full."""
+        """Delivers a message without waiting.
+
+        Raises `trio.WouldBlock` if the mailbox is full, and `trio.ClosedResourceError` if closed.
+        """
         if receiver := self._receiver:
             self._receiver = None
-            reschedule(receiver, message)  # type: ignore[arg-type]
+            reschedule(receiver, Value(message))
             return
         if self._closed:
             raise trio.ClosedResourceError
@@ -44,21 +43,19 @@ class Mailbox(trio.abc.ReceiveChannel[T]):
             raise trio.WouldBlock
         self._queue.append(message)
 
-    @types.coroutine
-    def receive(self) -> Generator[Any, Any, T]:
-        """If it is cancelled, no message is lost."""
-        if self._queue or self._closed:
-            return (yield from self._take().__await__())
-        self._receiver = current_task()
-        sent = yield self._sleep
-        message: T = sent.unwrap() if type(sent) is Error else sent  # raises if cancelled or closed
-        return message
+    async def receive(self) -> T:
+        """Waits for the next message. Cancelling it loses none.
 
-    async def _take(self) -> T:
-        await trio.lowlevel.checkpoint()
-        if not self._queue:
-            raise trio.EndOfChannel
-        return self._queue.popleft()
+        Raises `trio.EndOfChannel` once the mailbox is closed and empty.
+        """
+        if self._queue or self._closed:
+            await trio.lowlevel.checkpoint()
+            if not self._queue:
+                raise trio.EndOfChannel
+            return self._queue.popleft()
+        self._receiver = current_task()
+        message: T = await wait_task_rescheduled(self._abort)
+        return message
 
     def _abort(self, _: object) -> Abort:
         if not self._cancellable:
@@ -67,12 +64,13 @@ class Mailbox(trio.abc.ReceiveChannel[T]):
         return Abort.SUCCEEDED
 
     def close(self) -> None:
-        """The receiver still gets what is queued."""
+        """Refuses further messages. The receiver still gets those that are queued."""
         self._closed = True
         if receiver := self._receiver:
             self._receiver = None
             reschedule(receiver, Error(trio.EndOfChannel()))
 
     async def aclose(self) -> None:
+        """Does the same as `close`, as trio's channel interface requires."""
         self.close()
         await trio.lowlevel.checkpoint()

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import trio
+from trio.from_thread import check_cancelled
 
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus.messages import Files
-from vagus.live.threads import SCANNERS, check_cancelled
+from vagus.live.threads import SCANNERS
 from vagus.live.workspace.index import Index
 from vagus.live.workspace.watcher import Watcher
 

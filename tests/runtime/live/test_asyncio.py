@@ -201,8 +201,11 @@ def test_ctrl_c_is_a_keyboard_interrupt_and_the_being_closes(workspace, way):
     assert cortisol_in(workspace) == 0  # only closing settles the open turn
 
 
-def test_no_thread_is_left_behind(workspace):
-    ending = "asyncio.run(main(0.1)); print([thread.name for thread in threading.enumerate()])"
+def test_no_thread_is_left_behind_but_the_idle_ones_in_the_cache_of_trio(workspace):
+    ending = """
+asyncio.run(main(0.1))
+print([t.name for t in threading.enumerate() if not t.name.startswith("Trio thread")])
+"""
     with program(workspace, ending) as process:
         assert process.communicate(timeout=60) == ("ready\n['MainThread']\n", "")
 
