@@ -16,6 +16,7 @@ from cattrs.errors import AttributeValidationNote, ClassValidationError
 from vagus.actors.dlc.format.written import Place, Tagged, Written
 from vagus.persistence.card_files import Problem, plain
 
+MOST_COUNT = 2**62  # a larger whole number counts as this, so that every state can be stored
 _NAMES = {
     str: "text",
     float: "a number",
@@ -129,6 +130,8 @@ def _scalar(value: Any, kind: Any) -> Any:
         return bool(value)
     if _json_kind(value) is not _wanted(kind) or (kind is int and value != int(value)):
         raise _mismatch(value, kind)
+    if kind is int:
+        return min(max(int(value), -MOST_COUNT), MOST_COUNT)
     return None if value is None else kind(value)
 
 

@@ -10,9 +10,10 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from vagus.actors.dlc.format.card import CardDefinition
+from vagus.actors.dlc.format.structuring import MOST_COUNT
 from vagus.actors.dlc.play.resolving import quoted
 from vagus.actors.dlc.play.state import CardState, EntityState, Inventory, Timed, flag_value
 from vagus.bus.errors import CardError, InputError
@@ -24,7 +25,7 @@ INVENTORY_FILE = "state/inventory.json"
 GAME_FILE = "state/.card.json"
 
 T = TypeVar("T")
-Count = Annotated[int, Meta(ge=0, le=2**62)]
+Count = Annotated[int, Meta(ge=0, le=MOST_COUNT)]
 Seconds = Annotated[float, Meta(ge=-1e15, le=1e15)]
 
 
@@ -137,7 +138,7 @@ def imported(card: CardDefinition, document: object, state: CardState) -> CardSt
 def _entity_document(entity_id: str, state: CardState) -> dict[str, Any]:
     entity = state.entities[entity_id]
     meta = {
-        "_state_set": msgspec.to_builtins(entity.timed),
+        "_state_set": {name: asdict(held) for name, held in entity.timed.items()},
         "_cooldowns": dict(entity.modifier_waits),
         "_threshold_cd": dict(entity.threshold_waits),
     }

@@ -1,4 +1,4 @@
-"""Makes text of passages and a state. CardDefinition text is only ever filled in, never evaluated."""
+"""Makes text of passages and a state. Card text is only ever filled in, never evaluated."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,18 +1,22 @@
-"""The state of a card in play. No state, or dict in one, ever changes: a move makes a new one."""
+"""The state of a card in play. No state, or dict in one, ever changes: a move makes a new one.
+
+A state holds nothing of the card's source, and round-trips through MessagePack. Its fields are
+stored by position, so a new one goes last and has a default.
+"""
 
 from msgspec import Struct
 
 from vagus.actors.dlc.format.model import Entity
 
 
-class Timed(Struct, frozen=True):
+class Timed(Struct, frozen=True, array_like=True):
     """A channel that goes back to `original` in `remaining` ticks."""
 
     original: float
     remaining: int
 
 
-class EntityState(Struct, frozen=True, gc=False):
+class EntityState(Struct, frozen=True, array_like=True, gc=False):
     channels: dict[str, float]
     flags: dict[str, int]
     timed: dict[str, Timed] = {}  # oldest first
@@ -21,13 +25,13 @@ class EntityState(Struct, frozen=True, gc=False):
     dormant: dict[str, float] = {}  # channels that the card no longer has, kept for their return
 
 
-class Inventory(Struct, frozen=True):
+class Inventory(Struct, frozen=True, array_like=True):
     quantities: dict[str, int] = {}
     equipped: tuple[str, ...] = ()
     used_at: dict[str, float] = {}
 
 
-class CardState(Struct, frozen=True, gc=False):
+class CardState(Struct, frozen=True, array_like=True, gc=False):
     entities: dict[str, EntityState]
     seed: int
     draws: int = 0

@@ -2,11 +2,11 @@
 
 A tick counts cooldowns down, lets channels decay, ends timed values, tries each modifier that has
 a `trigger_probability`, and fires the thresholds that have just become true. Without chance a
-channel's path is known, so all but the last `DRAWN_TICKS` of a long gap are leapt over.
+channel's path is known, so any number of ticks pass in closed form. With chance, the last
+`DRAWN_TICKS` of a gap pass one by one.
 """
 
-import math
-from collections.abc import Iterator
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -17,22 +17,44 @@ from vagus.actors.dlc.play.modifiers import modified
 from vagus.actors.dlc.play.state import CardState, Dice, EntityState, Timed
 
 DRAWN_TICKS = 288  # a day, at the default tick
+_SCALE = 10**12  # channels are rounded to 12 decimals
 
 Fired = dict[str, Threshold]  # by event id, in the order of firing
 
 
+class ChannelDecay:
+    """One channel's decay. It counts in fixed point, so n ticks at once equal n single ticks."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.rate, self.rest = channel.decay_per_tick, channel.rest
+        self.step = _fixed_point(self.rate)
+        self._end = _fixed_point(self.rest)
+
+    def after(self, value: float, ticks: int) -> float:
+        """`value`, `ticks` later, stopping at `rest`. A value that is already past `rest` stays."""
+        rate, rest = self.rate, self.rest
+        if not (ticks and rate) or (value <= rest if rate > 0 else value >= rest):
+            return value
+        units = _fixed_point(value - rate) - self.step * (ticks - 1)
+        if units < self._end if rate > 0 else units > self._end:
+            return rest
+        later = units / _SCALE
+        return later if (later > rest if rate > 0 else later < rest) else rest
+
+
 class Ticker:
+    """Lets ticks pass for one card. Without `fires`, thresholds are left to the next command."""
+
     def __init__(self, card: CardDefinition, *, fires: bool) -> None:
-        """Without `fires`, thresholds are left to the next command."""
         self._card = card
-        self._decaying = {
-            entity_id: [
-                (name, channel.decay_per_tick, channel.rest)
-                for name, channel in entity.channels.items()
-                if channel.decay_per_tick
-            ]
+        self._decays = {
+            entity_id: {name: ChannelDecay(channel) for name, channel in entity.channels.items()}
             for entity_id, entity in card.entities.items()
         }
+        self._decaying = [
+            (entity_id, [(name, decay) for name, decay in decays.items() if decay.rate])
+            for entity_id, decays in self._decays.items()
+        ]
         self._chancy = [
             (name, modifier)
             for name, modifier in card.modifiers.items()
@@ -41,21 +63,17 @@ class Ticker:
         self._watched = [
             (name, rule, COMPARE[rule.operator])
             for name, rule in card.thresholds.items()
-            if fires
-            and rule.entity in card.entities
-            and rule.channel in card.entities[rule.entity].channels
+            if fires and rule.channel in self._decays.get(rule.entity, ())
         ]
 
     def run(self, state: CardState, ticks: int, fired: Fired) -> CardState:
         """The state `ticks` later: the same object if nothing moved. Adds to `fired`."""
+        if not self._chancy:
+            return self._leap(state, ticks, fired) if ticks > 0 else state
         if ticks > DRAWN_TICKS:
             state, ticks = self._leap(state, ticks - DRAWN_TICKS, fired), DRAWN_TICKS
-        while ticks > 0:
-            later = self._aged(state, 1)
-            if self._chancy:
-                later = self._try_chances(later)
-            if later is state:
-                break
+        for _ in range(ticks):
+            later = self._try_chances(self._aged(state, 1))
             for name, rule, compare in self._watched:
                 entity = later.entities[rule.entity]
                 if (
@@ -66,51 +84,35 @@ class Ticker:
                     fired.setdefault(rule.event_id, rule)
                     later = _waiting(later, name, rule, rule.cooldown_ticks)
             state = later
-            ticks -= 1
         return state
 
     def _aged(self, state: CardState, ticks: int) -> CardState:
-        entities = state.entities
-        for entity_id, decaying in self._decaying.items():
-            entity = entities[entity_id]
-            channels = entity.channels
-            for name, rate, rest in decaying:
-                if (value := channels[name]) != rest:
-                    later = _decayed(value, rate * ticks, rest)
-                    if later != value:
-                        if channels is entity.channels:
-                            channels = channels.copy()
-                        channels[name] = later
+        moved = {}
+        for entity_id, decaying in self._decaying:
+            entity = state.entities[entity_id]
+            channels = entity.channels.copy()
+            for name, decay in decaying:
+                channels[name] = decay.after(channels[name], ticks)
             if entity.timed or entity.modifier_waits or entity.threshold_waits:
-                entity = self._counted_down(entity_id, entity, channels.copy(), ticks)
-            elif channels is not entity.channels:
-                entity = replace(entity, channels=channels)
-            else:
-                continue
-            if entities is state.entities:
-                entities = entities.copy()
-            entities[entity_id] = entity
+                timed = {}
+                for name, held in entity.timed.items():
+                    if held.remaining > ticks:
+                        timed[name] = Timed(held.original, held.remaining - ticks)
+                    else:
+                        decay = self._decays[entity_id][name]
+                        channels[name] = decay.after(held.original, ticks - held.remaining)
+                moved[entity_id] = replace(
+                    entity,
+                    channels=channels,
+                    timed=timed,
+                    modifier_waits=_shorter(entity.modifier_waits, ticks),
+                    threshold_waits=_shorter(entity.threshold_waits, ticks),
+                )
+            elif channels != entity.channels:
+                moved[entity_id] = replace(entity, channels=channels)
         if state.command_waits:
             state = replace(state, command_waits=_shorter(state.command_waits, ticks))
-        return state if entities is state.entities else replace(state, entities=entities)
-
-    def _counted_down(
-        self, entity_id: str, entity: EntityState, channels: dict[str, float], ticks: int
-    ) -> EntityState:
-        timed = {}
-        for name, held in entity.timed.items():
-            if held.remaining > ticks:
-                timed[name] = Timed(held.original, held.remaining - ticks)
-            else:
-                channel = self._card.entities[entity_id].channels[name]
-                channels[name] = _value_after(entity, name, channel, ticks)
-        return replace(
-            entity,
-            channels=channels,
-            timed=timed,
-            modifier_waits=_shorter(entity.modifier_waits, ticks),
-            threshold_waits=_shorter(entity.threshold_waits, ticks),
-        )
+        return replace(state, entities=state.entities | moved) if moved else state
 
     def _try_chances(self, state: CardState) -> CardState:
         dice, entities = Dice(state), dict(state.entities)
@@ -122,56 +124,55 @@ class Ticker:
 
     def _leap(self, state: CardState, ticks: int, fired: Fired) -> CardState:
         later = self._aged(state, ticks)
-        firings = [
-            (tick, name, rule)
-            for name, rule, _ in self._watched
-            for tick in self._firing_ticks(state.entities[rule.entity], name, rule, ticks)
-        ]
-        for tick, name, rule in sorted(firings, key=lambda firing: firing[0]):
+        if later is state:
+            return state
+        firings = []
+        for name, rule, _ in self._watched:
+            entity, channel = state.entities[rule.entity], rule.channel
+            old, new = entity.channels[channel], later.entities[rule.entity].channels[channel]
+            passed = old != new and (old <= rule.value <= new or new <= rule.value <= old)
+            if passed or channel in entity.timed:
+                ready = entity.threshold_waits.get(name, 0)
+                for tick in _onsets(rule, entity, self._decays[rule.entity][channel], ticks):
+                    if tick >= ready:
+                        firings.append((tick, name, rule))
+                        ready = tick + rule.cooldown_ticks
+        for tick, name, rule in sorted(firings, key=itemgetter(0)) if firings else ():
             fired.setdefault(rule.event_id, rule)
             later = _waiting(later, name, rule, tick + rule.cooldown_ticks - ticks)
         return later
 
-    def _firing_ticks(
-        self, entity: EntityState, name: str, rule: Threshold, ticks: int
-    ) -> Iterator[int]:
-        """A channel's path is one or two straight lines, so few ticks need a look."""
-        channel = self._card.entities[rule.entity].channels[rule.channel]
-        lines = [(0, entity.channels[rule.channel])]
-        if held := entity.timed.get(rule.channel):
-            lines.append((held.remaining, held.original))
-        candidates = {start for start, _ in lines}
-        for start, value in lines if channel.decay_per_tick else ():
-            crossing = (value - rule.value) / channel.decay_per_tick
-            if -1 <= crossing <= ticks:
-                candidates.update(start + math.floor(crossing) + near for near in (0, 1, 2))
-        ready = max(entity.threshold_waits.get(name, 0), 1)
-        for tick in sorted(candidates):
-            if (
-                ready <= tick <= ticks
-                and rule.holds(_value_after(entity, rule.channel, channel, tick))
-                and not rule.holds(_value_after(entity, rule.channel, channel, tick - 1))
-            ):
-                ready = tick + rule.cooldown_ticks
-                yield tick
+
+def _onsets(rule: Threshold, entity: EntityState, decay: ChannelDecay, ticks: int) -> list[int]:
+    """The ticks, up to `ticks`, at which `rule` becomes true."""
+    value, held = entity.channels[rule.channel], entity.timed.get(rule.channel)
+    if held is None or held.remaining > ticks:
+        return _crossing(rule, decay, value, ticks)
+    # The channel decays, jumps back when its timed value ends, and decays again.
+    end = held.remaining
+    onsets = _crossing(rule, decay, value, end - 1)
+    if rule.holds(held.original) and not rule.holds(decay.after(value, end - 1)):
+        onsets.append(end)
+    return onsets + [end + tick for tick in _crossing(rule, decay, held.original, ticks - end)]
 
 
-def _decayed(value: float, loss: float, rest: float) -> float:
-    """`value` less `loss`, stopping at `rest`. A value that is already past `rest` stays."""
-    later = value - loss
-    # Both round to 12 decimals. The first is much faster, and exact while the digits fit a float.
-    later = round(later * 1e12) / 1e12 if -1000 < later < 1000 else round(later, 12)
-    if loss > 0:
-        return later if later > rest else min(value, rest)
-    return later if later < rest else max(value, rest)
+def _crossing(rule: Threshold, decay: ChannelDecay, value: float, ticks: int) -> list[int]:
+    """The tick, if any, at which decay from `value` makes `rule` true. It is a straight line."""
+    near = (_fixed_point(value) - _fixed_point(rule.value)) // decay.step if decay.step else 0
+    first = near if near > 1 else 1
+    held = rule.holds(decay.after(value, first - 1))
+    # Rounding, or a strict comparison, can put the crossing off by up to two ticks.
+    for tick in range(first, min(near + 2, ticks) + 1):
+        was, held = held, rule.holds(decay.after(value, tick))
+        if held and not was:
+            return [tick]
+    return []
 
 
-def _value_after(entity: EntityState, name: str, channel: Channel, ticks: int) -> float:
-    value, held = entity.channels[name], entity.timed.get(name)
-    if held and held.remaining <= ticks:
-        value, ticks = held.original, ticks - held.remaining
-    loss = channel.decay_per_tick * ticks
-    return _decayed(value, loss, channel.rest) if loss else value
+def _fixed_point(value: float) -> int:
+    """`value` in units of its twelfth decimal."""
+    # The first way is much faster, and exact while the digits fit a float.
+    return round(value * 1e12) if -1000 < value < 1000 else int(f"{value:.12f}".replace(".", ""))
 
 
 def _shorter(waits: dict[str, int], ticks: int) -> dict[str, int]:

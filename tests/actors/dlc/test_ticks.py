@@ -1,8 +1,10 @@
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.actors.dlc.tables import Table, change
+from vagus.actors.dlc.play.game import Game
 
 
 def fading(**channel):
@@ -89,37 +91,57 @@ def test_with_a_timer_a_commands_cooldown_ticks_do_not_count():
     assert table.run("rare") == table.run("rare")
 
 
-@settings(derandomize=True, max_examples=120, deadline=None, database=None)
+@pytest.mark.parametrize(("rate", "end"), [(1e299, 0), (-1e299, 1e300), (1e-20, 5)])
+def test_extreme_rates_stay_in_range(rate, end):
+    table = Table(
+        entities=fading(initial=5, decay_per_tick=rate),
+        thresholds={"t": {"channel": "joy", "value": 5e299}},
+    )
+    table.tick(10**12)
+    assert table["joy"] == end
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(
-    rate=st.sampled_from([0, 0.1, 0.25, 1, -0.5]),
-    held=st.integers(0, 100),
+    rates=st.tuples(*[st.sampled_from([0, 0.1, 0.25, 1, 7, -0.5, 1 / 3, -100 / 288])] * 2),
+    bounds=st.sampled_from([(0, 100), (10, 70), (1 / 3, 200 / 3), (-3000, 3000)]),
+    held=st.sampled_from([0, 10, 33.3, 50, 60, 100, 2999.9]),
     duration=st.integers(1, 500),
     rules=st.lists(
         st.tuples(
+            st.sampled_from(["joy", "rest"]),
             st.sampled_from([">=", ">", "<=", "<", "==", "!="]),
-            st.integers(0, 10).map(lambda n: n * 10),
+            st.sampled_from([1 / 3, 59.9, *range(0, 101, 10)]),
             st.sampled_from([0, 3, 200, 999]),
         ),
-        max_size=4,
+        max_size=6,
     ),
-    odds=st.sampled_from([0, 0, 0.1]),
+    odds=st.sampled_from([0, 0, 0, 0.1]),
     ticks=st.integers(0, 900),
 )
-def test_single_ticks_add_up_to_one_advance(rate, held, duration, rules, odds, ticks):
+def test_single_ticks_add_up_to_one_advance(rates, bounds, held, duration, rules, odds, ticks):
     ticks = ticks % 289 if odds else ticks
+    channels = {
+        name: {"initial": 60, "min": bounds[0], "max": bounds[1], "decay_per_tick": rate}
+        for name, rate in zip(("joy", "rest"), rates, strict=True)
+    }
     table = Table(
-        entities=fading(initial=60, min=0, max=100, decay_per_tick=rate),
+        entities={"e": {"channels": channels}},
         modifiers={
             "hold": change("state_set", base=held, duration_ticks=duration),
-            "luck": {**change(random=9), "trigger_probability": odds, "cooldown_ticks": 2},
+            # A card with any chance at all is ticked one by one, which makes it the reference.
+            "luck": {**change(random=9), "trigger_probability": odds or 1e-300},
         },
         thresholds={
-            f"t{n}": {"channel": "joy", "operator": op, "value": value, "cooldown_ticks": wait}
-            for n, (op, value, wait) in enumerate(rules)
+            f"t{n}": {"channel": name, "operator": op, "value": value, "cooldown_ticks": wait}
+            for n, (name, op, value, wait) in enumerate(rules)
         },
     )
     table.modify("hold")
-    at_once = table.game.advance(table.state, ticks, table.now)
+    card = table.game.card
+    game = Game(card if odds else evolve(card, modifiers={}))
+    at_once = game.advance(table.state, ticks, table.now)
     ids = [name for _ in range(ticks) for name in table.tick().narrative_ids]
-    assert at_once.state == table.state
+    assert at_once.state.entities == table.state.entities
+    assert at_once.state.draws == (table.state.draws if odds else 0)
     assert at_once.result.narrative_ids == list(dict.fromkeys(ids))
