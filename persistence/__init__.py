@@ -1,1 +1,1 @@
-"""Stores, logs and the lock."""
+"""Stores, the write-ahead log, and readers of the files that a being keeps or is given."""

@@ -35,6 +35,8 @@ class CardSource(Struct, frozen=True):
 
 
 class Problem(NamedTuple):
+    """Something wrong with a card, at a JSON path in one of its files."""
+
     severity: Literal["error", "warning"]
     file: str
     path: str
@@ -69,6 +71,7 @@ def find_cards(folder: Path) -> list[Path]:
 
 
 def read_card(path: Path) -> CardSource:
+    """Reads all of a card's files, or raises `BrokenCardError`."""
     source, problems = scan_card(path)
     if problems:
         raise BrokenCardError(source.origin, problems)
@@ -78,10 +81,10 @@ def read_card(path: Path) -> CardSource:
 def scan_card(path: Path) -> tuple[CardSource, list[Problem]]:
     """The files that can be read, and a problem for each that cannot."""
     if os.path.isdir(path):
-        reader = _Reader(path)
+        reader = _CardReader(path)
         reader.read_folder()
     else:
-        reader = _Reader(Path(os.path.realpath(path)).parent)
+        reader = _CardReader(Path(os.path.realpath(path)).parent)
         reader.read_single(Path(os.path.realpath(path)).name)
     return CardSource(str(path), reader.files), reader.problems
 
@@ -103,6 +106,7 @@ def stamp_of(path: Path) -> tuple[tuple[str, int, int, int], ...]:
 
 
 def is_enabled(manifest: Any, module: str) -> bool:
+    """Whether the manifest switches `module` on. One that lists no modules enables all."""
     modules = manifest.get("modules") if isinstance(manifest, dict) else None
     if not modules or not isinstance(modules, dict):
         return True
@@ -152,7 +156,7 @@ def _entries(folder: Path) -> list[Path]:
         raise CardError(f"{folder}: {error.strerror}") from None
 
 
-class _Reader:
+class _CardReader:
     def __init__(self, root: Path) -> None:
         self.root = Path(os.path.realpath(root))
         self.files: dict[str, Any] = {}

@@ -8,9 +8,9 @@ Document = dict[str, Any]
 
 
 class Item(Struct, frozen=True, array_like=True):
-    """Joins the `items` of the document at `path`, in place of one with the same `id`.
+    """Adds an item to the `items` of the document at `path`, replacing one with the same `id`.
 
-    If it is `gone`, that one leaves and none joins.
+    If `gone` is true, it removes that item instead.
     """
 
     path: str
@@ -19,7 +19,7 @@ class Item(Struct, frozen=True, array_like=True):
 
 
 class Line(Struct, frozen=True, array_like=True):
-    """Joins the log at `path`, unless a line there has the same value under `unique`."""
+    """Appends to the log at `path`, unless a line there has the same value under `unique`."""
 
     path: str
     value: Document
@@ -27,7 +27,7 @@ class Line(Struct, frozen=True, array_like=True):
 
 
 class Slot(Struct, frozen=True, array_like=True):
-    """Joins the log at `path`, in place of a line with the same value under `key`."""
+    """Adds a line to the log at `path`, replacing one with the same value under `key`."""
 
     path: str
     value: Document
@@ -35,7 +35,11 @@ class Slot(Struct, frozen=True, array_like=True):
 
 
 class Commit(Struct, frozen=True, omit_defaults=True):
-    """`documents` replace only files that exist, so a deleted one stays gone. `created` add."""
+    """Changes that are stored together or not at all.
+
+    `documents` replace only files that exist, so that a deleted file stays deleted. `created` are
+    written in any case.
+    """
 
     documents: dict[str, Document] = {}
     created: dict[str, Document] = {}

@@ -1,23 +1,26 @@
-"""Reads and writes state files, and sets a damaged one aside."""
+"""Reads and writes state files. Of a damaged one it keeps a copy, and all that is still usable."""
 
 import itertools
+import json
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import jiter
 import msgspec
 
 from vagus.bus.errors import InputError, StoreError
 from vagus.persistence.commit import Document
-from vagus.persistence.salvage import readable_start, usable_part
 from vagus.persistence.store import Store
+from vagus.persistence.text import to_text
 
 FORMAT_VERSION = 1
 BOM = b"\xef\xbb\xbf"
-# What reading a document of the wrong shape raises.
+# Reading a document of the wrong shape raises one of these.
 WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, InputError)
+NUMBER_CHARACTERS = "0123456789.eE+-"
 
 T = TypeVar("T")
 Reader = Callable[[dict[str, Document]], T]
@@ -25,19 +28,21 @@ log = logging.getLogger("vagus")
 
 
 def encode(document: Document) -> bytes:
+    """The bytes of a state file: indented JSON."""
     return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
 
 
 def parse(data: bytes) -> Document | None:
+    """The JSON object in `data`, or None if it holds anything else."""
     try:
-        return msgspec.json.decode(data.removeprefix(BOM), type=Document)
+        return msgspec.json.decode(to_text(data), type=Document)
     except (ValueError, RecursionError):
         return None
 
 
 def peek(data: bytes, path: str) -> Document:
     """As much of a file as parses. Raises `StoreError` if it is of a newer format."""
-    document = parse(data) or readable_start(data)
+    document = parse(data) or _readable_start(data)
     refuse_newer(document.get("version"), path)
     return document
 
@@ -61,7 +66,7 @@ def load(store: Store, paths: Iterable[str], read: Reader[T]) -> tuple[T, dict[s
         if path in whole and usable(whole[path]):
             kept[path] = whole[path]
             continue
-        part = usable_part(peek(data, path), usable)
+        part = _usable_part(peek(data, path), usable)
         set_aside(store, path, data)
         if part is None:
             store.delete(path)
@@ -72,6 +77,7 @@ def load(store: Store, paths: Iterable[str], read: Reader[T]) -> tuple[T, dict[s
 
 
 def refuse_newer(version: object, path: str) -> None:
+    """Raises `StoreError` if `version` is a later format than this release reads."""
     if isinstance(version, int | float) and version > FORMAT_VERSION:
         raise StoreError(
             f"{path} has format {version}, and this Vagus reads up to {FORMAT_VERSION}: upgrade it"
@@ -79,6 +85,7 @@ def refuse_newer(version: object, path: str) -> None:
 
 
 def set_aside(store: Store, path: str, data: bytes) -> None:
+    """Keeps a copy of a damaged file beside it, and logs a warning."""
     names = (f"{path}.damaged-{number}" for number in itertools.count(1))
     aside = next(name for name in names if store.read(name) in (None, data))
     store.write(aside, data)
@@ -91,3 +98,54 @@ def _usable(read: Reader[object], others: dict[str, Document], path: str, it: Do
     except WRONG_SHAPE:
         return False
     return True
+
+
+def _readable_start(data: bytes) -> Document:
+    """The values that stand whole before the place where the JSON breaks."""
+    text = to_text(data, "replace")
+    try:
+        try:
+            json.loads(text)
+        except json.JSONDecodeError as error:
+            # A number that was cut short would parse, as another number.
+            text = text[: error.pos].rstrip(NUMBER_CHARACTERS)
+        value = jiter.from_json(text.encode(), partial_mode=True)
+    except (ValueError, RecursionError):
+        return {}
+    # Encoding turns NaN and the infinities into null.
+    return msgspec.json.decode(msgspec.json.encode(value)) if isinstance(value, dict) else {}
+
+
+def _usable_part(document: Document, usable: Callable[[Document], bool]) -> Document | None:
+    """The document without the keys, and the rows of its lists, that make it unusable."""
+    bare: Document = {
+        key: [] if isinstance(value, list) else value for key, value in document.items()
+    }
+    kept = next((part for part in _parts(bare) if part and usable(part)), None)
+    if kept is None:
+        return None
+    for key in kept:
+        if isinstance(document[key], list):
+            kept[key] = _usable_rows(kept, key, document[key], usable)
+    return kept if usable(kept) else None
+
+
+def _parts(document: Document) -> Iterator[Document]:
+    """Yields the whole document, then each way to leave out one key, then ever shorter starts."""
+    pairs = list(document.items())
+    yield document
+    for index in reversed(range(len(pairs))):
+        yield dict(pairs[:index] + pairs[index + 1 :])
+    for length in reversed(range(len(pairs))):
+        yield dict(pairs[:length])
+
+
+def _usable_rows(
+    document: Document, key: str, rows: list[Any], usable: Callable[[Document], bool]
+) -> list[Any]:
+    if usable(document | {key: rows}):
+        return rows
+    if len(rows) < 2:
+        return []
+    halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+    return [row for half in halves for row in _usable_rows(document, key, half, usable)]

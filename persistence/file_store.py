@@ -15,29 +15,34 @@ from vagus.bus.errors import LockedError
 from vagus.persistence.holder import HOLDER_PATH, read_holder
 
 LOCK_PATH = "journal/lock"
-CARD_LOCK = "state/.lock"  # in the folder of a card that is kept in place
+CARD_LOCK = "state/.lock"  # It lies in the folder of a card that is kept in place.
 OWN_FOLDERS = ("sensory", "hormone", "cards", "journal")
 WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
 
 class FileStore:
-    """The files under `root`. Making one touches nothing; a being creates the folder."""
+    """A `Store` in the folder `root`, which only its owner can read.
+
+    Making one touches nothing: a being creates the folder when it opens. A failing method raises
+    `OSError`.
+    """
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root).absolute()
         self._prefix = f"{self.root}{os.sep}"
         self._lock: filelock.BaseFileLock | None = None
         self._mounts: dict[str, Path] = {}
-        self._guards: dict[Path, filelock.BaseFileLock] = {}
+        self._card_locks: dict[Path, filelock.BaseFileLock] = {}
         self._unsynced: set[str] = set()
         self._syncing = threading.Lock()
         self._lock_inode = 0
-        self._how_to_reach: dict[str, object] = {}
+        self._contact: dict[str, object] = {}
 
     def acquire(self) -> None:
+        """Creates and locks the folder, or raises `LockedError`, naming the process that has it."""
         self._lock = self._take_lock()
         try:
-            self._furnish()
+            self._prepare_folder()
         except BaseException:
             self.release()
             raise
@@ -45,33 +50,39 @@ class FileStore:
     def _take_lock(self) -> filelock.BaseFileLock:
         _make_folder(self.root / "journal")
         if not (lock := _try_lock(self.root / LOCK_PATH)):
-            note = read_holder(self.root)
-            who = f"process {note['pid']} ({note.get('program')})" if "pid" in note else "a process"
+            holder = read_holder(self.root)
+            who = (
+                f"process {holder['pid']} ({holder.get('program')})"
+                if "pid" in holder
+                else "a process"
+            )
             raise LockedError(f"{self.root} is held by {who}")
         self._lock_inode = os.stat(self.root / LOCK_PATH).st_ino
         return lock
 
-    def _furnish(self) -> None:
-        self.announce(**self._how_to_reach)
+    def _prepare_folder(self) -> None:
+        self.announce(**self._contact)
         for folder in (self.root / name for name in OWN_FOLDERS):
             if folder.is_dir():
-                folder.chmod(0o700)  # the older plugins left theirs open
+                folder.chmod(0o700)  # The older plugins left theirs readable by all.
         if self.size(".gitignore") is None:
             self.write(".gitignore", b"*\n")
 
-    def announce(self, **how_to_reach: object) -> None:
-        self._how_to_reach = how_to_reach
-        folder = os.stat(self.root)  # so that the note is void in a copy of the folder
-        note = {"pid": os.getpid(), "program": Path(sys.argv[0]).name} | how_to_reach
-        note["folder"] = [folder.st_dev, folder.st_ino]
-        self._change(HOLDER_PATH, _replace, json.dumps(note).encode(), False)
+    def announce(self, **contact: object) -> None:
+        """Records in the folder that this process holds it, and how others can reach it."""
+        self._contact = contact
+        folder = os.stat(self.root)  # Its identity voids the record in a copy of the folder.
+        holder = {"pid": os.getpid(), "program": Path(sys.argv[0]).name} | contact
+        holder["folder"] = [folder.st_dev, folder.st_ino]
+        self._change(HOLDER_PATH, _replace, json.dumps(holder).encode(), False)
 
     def release(self) -> None:
+        """Gives up what `acquire` took, so that another being can open the store."""
         if self._lock:
             with suppress(OSError):
                 self.delete(HOLDER_PATH)
             self._lock.release()
-            self._lock, self._how_to_reach = None, {}
+            self._lock, self._contact = None, {}
             self.mount({})
 
     @property
@@ -84,12 +95,12 @@ class FileStore:
 
     def reclaim(self) -> None:
         """Takes the folder again after it has vanished. If that fails, it is still `vanished`."""
-        os.stat(self.root.parent)  # a workspace that was deleted or unmounted is not made again
+        os.stat(self.root.parent)  # A deleted or unmounted workspace must not be made again.
         lost, inode = self._lock, self._lock_inode
         assert lost
         self._lock = self._take_lock()
         try:
-            self._furnish()
+            self._prepare_folder()
         except BaseException:
             self._lock.release()
             self._lock, self._lock_inode = lost, inode
@@ -98,26 +109,28 @@ class FileStore:
 
     @property
     def mounted(self) -> list[Path]:
+        """The folders that `mount` was last given."""
         return list(self._mounts.values())
 
     def mount(self, folders: Mapping[str, Path]) -> None:
-        """Keeps the paths with each prefix in another folder, which they cannot leave.
+        """Stores the paths with each prefix in another folder, which they cannot leave.
 
         Raises `LockedError`, and mounts nothing new, if another being keeps a card there.
         """
         mounts = {prefix: folder.resolve() for prefix, folder in folders.items()}
-        for folder in set(mounts.values()) - self._guards.keys():
+        for folder in set(mounts.values()) - self._card_locks.keys():
             _make_folder((path := Path(_inside(folder, CARD_LOCK))).parent)
             if not (lock := _try_lock(path)):
                 raise LockedError(
                     f"the card {folder} is held by another being with in_place = true"
                 )
-            self._guards[folder] = lock
+            self._card_locks[folder] = lock
         self._mounts = mounts
-        for folder in self._guards.keys() - mounts.values():
-            self._guards.pop(folder).release()
+        for folder in self._card_locks.keys() - mounts.values():
+            self._card_locks.pop(folder).release()
 
     def read(self, path: str, offset: int = 0) -> bytes | None:
+        """Returns the file's bytes from `offset` on, or None if there is no such file."""
         try:
             with open(self._locate(path), "rb") as file:
                 file.seek(offset)
@@ -126,12 +139,14 @@ class FileStore:
             return None
 
     def size(self, path: str) -> int | None:
+        """Returns the file's length in bytes, or None if there is no such file."""
         try:
             return os.stat(self._locate(path)).st_size
         except FileNotFoundError:
             return None
 
     def names(self, folder: str) -> list[str]:
+        """Returns the sorted names of the files directly in `folder`, which need not exist."""
         try:
             with os.scandir(self._locate(folder)) as entries:
                 return sorted(entry.name for entry in entries if entry.is_file())
@@ -139,30 +154,31 @@ class FileStore:
             return []
 
     def write(self, path: str, data: bytes) -> None:
+        """Creates or replaces the file in one step, and flushes it to the disk."""
         self._change(path, _replace, data, True)
 
     def append(self, path: str, data: bytes) -> None:
-        self._unsynced.add(self._change(path, _append, data))
+        """Adds all of `data` to the end of the file, or none of it. Creates a missing file."""
+        self._unsynced.add(self._change(path, _write, data, os.O_APPEND))
 
     def sync(self) -> None:
-        with self._syncing:  # nobody returns while another thread is still flushing their file
-            self._flush_unsynced()
-
-    def _flush_unsynced(self) -> None:
-        targets = list(self._unsynced)
-        self._unsynced.difference_update(targets)  # first, as the loop may append meanwhile
-        try:
-            for target in targets:
-                with suppress(FileNotFoundError):
-                    _flush(target, os.O_WRONLY)
-            for folder in set(map(os.path.dirname, targets)):
-                with suppress(FileNotFoundError):
-                    _flush_folder(folder)
-        except OSError:
-            self._unsynced.update(targets)
-            raise
+        """Flushes to the disk all that was appended so far."""
+        with self._syncing:  # No caller may return while another is still flushing its file.
+            targets = list(self._unsynced)
+            self._unsynced.difference_update(targets)  # An append may add one back meanwhile.
+            try:
+                for target in targets:
+                    with suppress(FileNotFoundError):
+                        _flush(target, os.O_WRONLY)
+                for folder in set(map(os.path.dirname, targets)):
+                    with suppress(FileNotFoundError):
+                        _flush_folder(folder)
+            except OSError:
+                self._unsynced.update(targets)
+                raise
 
     def delete(self, path: str) -> None:
+        """Removes the file, if there is one."""
         self._check_held()
         with suppress(FileNotFoundError):
             os.unlink(self._locate(path))
@@ -208,46 +224,37 @@ def _inside(card: Path, path: str) -> str:
     return str(card / path)
 
 
-def _append(target: str, data: bytes) -> None:
-    file = os.open(target, WRITING | os.O_APPEND, 0o600)
-    try:
-        _write_all(file, data)
-    finally:
-        os.close(file)
-
-
-def _replace(target: str, data: bytes, lasting: bool) -> None:
+def _replace(target: str, data: bytes, sync: bool) -> None:
     draft = f"{target}.draft"
-    file = os.open(draft, WRITING | os.O_TRUNC, 0o600)
     try:
-        try:
-            _write_all(file, data)
-            if lasting:
-                os.fsync(file)
-        finally:
-            os.close(file)
+        _write(draft, data, os.O_TRUNC, sync)
         os.replace(draft, target)
     except OSError:
         with suppress(OSError):
             os.unlink(draft)
         raise
-    if lasting:
+    if sync:
         _flush_folder(os.path.dirname(target))
 
 
-def _write_all(file: int, data: bytes) -> None:
-    written = 0
+def _write(target: str, data: bytes, flags: int, sync: bool = False) -> None:
+    """Writes all of `data`, or takes back the part that was written."""
+    file, written = os.open(target, WRITING | flags, 0o600), 0
     try:
         while written < len(data):
             written += os.write(file, data[written:])
+        if sync:
+            os.fsync(file)
     except OSError:
         if written:
             os.ftruncate(file, os.fstat(file).st_size - written)
         raise
+    finally:
+        os.close(file)
 
 
 def _make_folder(folder: Path) -> None:
-    """`mkdir(parents=True)` would leave the parents open to others."""
+    """Creates it with its parents, which `mkdir(parents=True)` would leave open to others."""
     if not folder.is_dir():
         if not os.path.lexists(folder.parent):
             _make_folder(folder.parent)
@@ -264,5 +271,5 @@ def _flush(target: str, flags: int) -> None:
 
 
 def _flush_folder(folder: str) -> None:
-    if sys.platform != "win32":  # where a folder cannot be opened
+    if sys.platform != "win32":  # Windows cannot open a folder as a file.
         _flush(folder, os.O_RDONLY)

@@ -13,15 +13,16 @@ from vagus.persistence.store import Store
 
 log = logging.getLogger("vagus")
 REMEMBERED_LOGS = 8
-BLOCK_BYTES = 2**18  # work on a long log lets go of the interpreter between blocks
+BLOCK_BYTES = 2**18  # Other threads get to run between the blocks of a long log.
 
 
 def encode_line(value: object) -> bytes:
+    """One line of JSON, with its newline."""
     return msgspec.json.encode(value) + b"\n"
 
 
 def entries(lines: Iterable[bytes], path: str) -> Iterator[Document]:
-    """A damaged line is skipped, and stays in its file."""
+    """Parses the lines. A damaged one is skipped with a warning, and stays in its file."""
     warned = False
     for line in lines:
         if (entry := parse(line)) is not None:
@@ -32,7 +33,7 @@ def entries(lines: Iterable[bytes], path: str) -> Iterator[Document]:
 
 
 def blocks(data: bytes) -> Iterator[bytes]:
-    """Whole lines, from the end."""
+    """Cuts `data` into blocks of whole lines, the last block first."""
     end = len(data)
     while end > 0:
         start = data.rfind(b"\n", 0, max(0, end - BLOCK_BYTES)) + 1
@@ -45,7 +46,8 @@ class Appender:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._known: dict[str, tuple[int, set[str]]] = {}  # bytes read, and the keys in them
+        # For each recent log, this holds how many bytes were read, and the keys found in them.
+        self._known: dict[str, tuple[int, set[str]]] = {}
 
     def addition(self, path: str, lines: list[Line]) -> tuple[int, bytes]:
         """Where the log ends now, and what to put there."""
@@ -82,7 +84,7 @@ def _values_of(key: str, block: bytes, path: str) -> list[object]:
 
 @cache
 def _decoder_of(key: str) -> msgspec.json.Decoder[Any]:
-    """It skips all of a line but one key, several times as fast as reading the line."""
+    """A decoder that reads only one key of each line, which is several times as fast."""
     row = msgspec.defstruct("Row", [("value", Any, None)], rename={"value": key}, gc=False)
     return msgspec.json.Decoder(row)
 

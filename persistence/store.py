@@ -6,71 +6,89 @@ from vagus.bus.errors import LockedError
 
 
 class Store(Protocol):
-    """Bytes under relative POSIX paths. A failing method raises `OSError`.
+    """Where a being keeps its files: bytes under relative POSIX paths.
 
-    `append` is called on the event loop and should be quick; so is `sync`, with
-    `fsync = "always"`. Any method may also be called from a worker thread.
+    Implement it to keep them somewhere of your own. A failing method raises `OSError`. `append` is
+    called on the event loop and should be quick, and so is `sync` with `fsync = "always"`. Any
+    method may also be called from a worker thread.
     """
 
     def acquire(self) -> None:
-        """Makes the caller the one writer, or raises `LockedError`."""
+        """Makes the caller the only writer, or raises `LockedError` if there is one already."""
 
-    def release(self) -> None: ...
+    def release(self) -> None:
+        """Gives up what `acquire` took, so that another being can open the store."""
 
     def read(self, path: str, offset: int = 0) -> bytes | None:
-        """The file's bytes from `offset` on, or None if there is no such file."""
+        """Returns the file's bytes from `offset` on, or None if there is no such file."""
 
-    def size(self, path: str) -> int | None: ...
+    def size(self, path: str) -> int | None:
+        """Returns the file's length in bytes, or None if there is no such file."""
 
     def names(self, folder: str) -> list[str]:
-        """The sorted names of the files directly in `folder`."""
+        """Returns the sorted names of the files directly in `folder`, which need not exist."""
 
     def write(self, path: str, data: bytes) -> None:
-        """Replaces the file in one step, and lastingly."""
+        """Creates or replaces the file in one step, so that it survives a loss of power."""
 
     def append(self, path: str, data: bytes) -> None:
-        """Adds all of `data` or none. It outlives the process, and after `sync` the machine."""
+        """Adds all of `data` to the end of the file, or none of it. Creates a missing file.
 
-    def sync(self) -> None: ...
+        The data survives the end of the process at once, and a loss of power after `sync`.
+        """
+
+    def sync(self) -> None:
+        """Returns once all that was appended so far would survive a loss of power."""
 
     def delete(self, path: str) -> None:
         """Removes the file, if there is one."""
 
 
 class MemoryStore:
-    """A store that lasts as long as the object does. A being can be opened on it again."""
+    """A `Store` that lasts as long as the object does. A being can be opened on it again.
+
+    `files` holds the bytes of each file by its path.
+    """
 
     def __init__(self) -> None:
         self.files: dict[str, bytearray] = {}
         self._held = False
 
     def acquire(self) -> None:
+        """Makes the caller the only writer, or raises `LockedError` if there is one already."""
         if self._held:
             raise LockedError("this MemoryStore is held by another being in this process")
         self._held = True
 
     def release(self) -> None:
+        """Gives up what `acquire` took, so that another being can open the store."""
         self._held = False
 
     def read(self, path: str, offset: int = 0) -> bytes | None:
+        """Returns the file's bytes from `offset` on, or None if there is no such file."""
         data = self.files.get(path)
         return None if data is None else bytes(data[offset:])
 
     def size(self, path: str) -> int | None:
+        """Returns the file's length in bytes, or None if there is no such file."""
         return len(self.files[path]) if path in self.files else None
 
     def names(self, folder: str) -> list[str]:
+        """Returns the sorted names of the files directly in `folder`, which need not exist."""
         paths = (path.rpartition("/") for path in list(self.files))
         return sorted(name for parent, _, name in paths if parent == folder)
 
     def write(self, path: str, data: bytes) -> None:
+        """Creates or replaces the file."""
         self.files[path] = bytearray(data)
 
     def append(self, path: str, data: bytes) -> None:
+        """Adds `data` to the end of the file. Creates a missing file."""
         self.files.setdefault(path, bytearray()).extend(data)
 
     def sync(self) -> None:
-        pass
+        """Does nothing, as there is no disk."""
 
     def delete(self, path: str) -> None:
+        """Removes the file, if there is one."""
         self.files.pop(path, None)

@@ -1,20 +1,32 @@
-"""Reads the files that people write by hand, with errors that name file, line and cause."""
+"""Reads the files that people write by hand, with errors that name file, line and cause.
+
+The command hook imports this module on every tool call, so it does without `pathlib` and `typing`.
+"""
 
 import json
 import os
-from pathlib import Path
-from typing import Any
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def read_text(path: Path, limit: int, name: str | None = None) -> str:
+ENCODING = "utf-8-sig"  # This is UTF-8 that drops the byte-order mark which some editors add.
+
+
+def to_text(data: bytes, errors: str = "strict") -> str:
+    """Decodes any file that a person may have saved. `errors` is as for `bytes.decode`."""
+    return data.decode(ENCODING, errors)
+
+
+def read_text(path: os.PathLike[str], limit: int, name: str | None = None) -> str:
     """The text of a UTF-8 file of at most `limit` bytes. Errors call the file `name`."""
     name = name or str(path)
     try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size or limit  # a pipe has none
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size or limit  # A pipe has no size.
             data = file.read(min(size, limit) + 1)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
@@ -26,15 +38,16 @@ def read_text(path: Path, limit: int, name: str | None = None) -> str:
 
 
 def decode(data: bytes, name: str, first_line: int = 1) -> str:
+    """Like `to_text`, but raises `InputError` with the line that is not UTF-8."""
     try:
-        return data.decode("utf-8-sig")
+        return to_text(data)
     except UnicodeDecodeError as error:
         line = first_line + data.count(b"\n", 0, error.start)
         raise InputError(f"{name}, line {line}: not UTF-8; save the file as UTF-8") from None
 
 
-def parse_json(text: str, name: str, first_line: int = 1) -> Any:
-    """A JSON value that `check_storable` accepts."""
+def parse_json(text: str, name: str, first_line: int = 1) -> "Any":
+    """Returns a JSON value that `check_storable` accepts, or raises `InputError`."""
     place = name if "\n" in text else f"{name}, line {first_line}"
     try:
         value = json.loads(text)
@@ -58,7 +71,7 @@ def check_storable(value: object, name: str) -> None:
 
 
 def _fault_in(value: object, steps: list[str | int]) -> str | None:
-    """When there is one, `steps` is left leading to it."""
+    """Describes the first value that cannot be stored, and leaves `steps` leading to it."""
     if len(steps) > limits.NESTING:
         return f"nested deeper than {limits.NESTING} levels"
     if isinstance(value, str):

@@ -13,12 +13,16 @@ from msgspec.structs import replace
 from vagus.persistence import documents
 from vagus.persistence.commit import Commit, Document, Item, Line, Slot
 from vagus.persistence.logs import Appender, with_slot
-from vagus.persistence.segment import Plan, Segment, segments_left
+from vagus.persistence.segment import AppendPlan, Segment, segments_left
 from vagus.persistence.store import Store
 
 
 class WriteAheadLog:
-    """`commit` and `seal` belong to the event loop, `apply` to one worker thread at a time."""
+    """Records commits, and applies them to the state files at checkpoints.
+
+    Call `commit` and `seal` on the event loop, and `apply` from one worker thread at a time. If it
+    is not `durable`, commits wait in memory. With `sync_each`, each is flushed to the disk.
+    """
 
     def __init__(self, store: Store, *, durable: bool = True, sync_each: bool = False) -> None:
         self._store = store
@@ -36,15 +40,15 @@ class WriteAheadLog:
         return sealed + len(self._open.commits)
 
     def recover(self) -> None:
+        """Applies the segments that a crash left. Raises `StoreError` for a newer format."""
         self._sealed.extend(Segment.read(self._store, p) for p in segments_left(self._store))
         commits = (commit for segment in self._sealed for commit in segment.commits)
         for path in {path for commit in commits for path in commit.documents}:
-            documents.load(
-                self._store, [path], len
-            )  # a damaged one is set aside, not just replaced
+            documents.load(self._store, [path], len)  # This sets a damaged file aside first.
         self.apply({})
 
     def commit(self, commit: Commit) -> None:
+        """Makes the commit survive a crash, or raises `OSError`."""
         if not self._durable:
             return self.note(commit)
         # Recovery must not create again a file that was there, and that somebody then deleted.
@@ -58,8 +62,8 @@ class WriteAheadLog:
         self._open.commits.append(commit)
 
     def seal(self) -> None:
-        """Call at the moment at which the states for the next `apply` are taken."""
-        if self._sealed and self._open.is_blank:  # another try at a checkpoint that failed
+        """Starts a new segment. Call it when the states for the next `apply` are taken."""
+        if self._sealed and self._open.is_empty:  # A failed checkpoint is being retried.
             return
         self._sealed.append(self._open)
         self._number += 1
@@ -76,7 +80,7 @@ class WriteAheadLog:
             if [record] != self._sealed[-1].commits[-1:]:
                 self._sealed[-1].add(record)
         for segment in self._sealed:
-            segment.settle()
+            segment.withdraw_refused()
             if not segment.logs_applied:
                 self._apply_logs(segment)
                 segment.logs_applied = True
@@ -119,12 +123,14 @@ class WriteAheadLog:
                 data = with_slot(data, slot)
             self._store.write(path, data)
 
-    def _plan(self, segment: Segment) -> Plan:
+    def _plan(self, segment: Segment) -> AppendPlan:
         by_path: dict[str, list[Line]] = defaultdict(list)
         for line in (line for commit in segment.commits for line in commit.lines):
             by_path[line.path].append(line)
         additions = {path: self._appender.addition(path, lines) for path, lines in by_path.items()}
-        plan = Plan({path: (at, data.decode()) for path, (at, data) in additions.items() if data})
+        plan = AppendPlan(
+            {path: (at, data.decode()) for path, (at, data) in additions.items() if data}
+        )
         if plan.additions and self._durable:
             segment.add_plan(plan)
         return plan

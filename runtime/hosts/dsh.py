@@ -12,7 +12,7 @@ __all__ = ["Translator", "translate"]
 
 _CLAIMED = "agent/inbox/claimed"
 _KNOWN = (_CLAIMED, "user/message", "assistant/message", "tool/result", "turn/start", "turn/end")
-_REMEMBERED_IDS = 1_000  # a message comes again within its turn
+_REMEMBERED_IDS = 1_000  # DSH repeats a message only within its turn.
 
 
 def translate(
@@ -20,18 +20,18 @@ def translate(
     session: str | None = None,
     cwd: str | os.PathLike[str] | None = None,
 ) -> Iterator[Event]:
-    """The events for `Being.emit` that one DSH session's events come to, in order."""
+    """Yields, in order, the events for `Being.emit` that one DSH session's events stand for.
+
+    `session` names the conversation, and `cwd` is the folder that it works in. Kinds of event that
+    mean nothing to a being are skipped. A malformed event raises `InputError`.
+    """
     translator = Translator(session, cwd)
     for event in events:
         yield from translator(event)
 
 
 class Translator:
-    """`translate` for events that arrive one at a time. Keep one for each DSH session.
-
-    Called with `{"type", "data"}`, it returns the events to emit, often none. A malformed event
-    raises `InputError` and changes nothing.
-    """
+    """Like `translate`, for events that arrive one at a time. Keep one for each DSH session."""
 
     def __init__(
         self, session: str | None = None, cwd: str | os.PathLike[str] | None = None
@@ -39,15 +39,19 @@ class Translator:
         self._session, self._cwd = session, cwd
         self._turn: int | None = None
         self._turn_is_open = False
-        self._heard: dict[str, None] = {}
+        self._seen_ids: dict[str, None] = {}
 
     def __call__(self, event: Mapping[str, Any]) -> list[Event]:
+        """Returns the events to emit for one `{"type", "data"}` event of DSH, often none.
+
+        A malformed event raises `InputError` and changes nothing.
+        """
         if not isinstance(event, Mapping) or not isinstance(kind := event.get("type"), str):
             raise InputError("a DSH event is an object with a type")
-        if kind not in _KNOWN:  # `assistant/chunk` among them, which repeats the usage
+        if kind not in _KNOWN:  # This skips `assistant/chunk`, which repeats the usage.
             return []
         try:
-            data = _object(event, "data") or event  # a live event has no envelope
+            data = _object(event, "data") or event  # A live event has no envelope.
             turn = _count(data, "turn")
             events = self._events_of(kind, data)
         except InputError as error:
@@ -79,14 +83,14 @@ class Translator:
     def _message(self, message: Mapping[str, Any]) -> list[Event]:
         text = _text_of(message.get("content"))
         source = "plugin" if is_own_line(text) else _object(message, "source").get("kind", "user")
-        heard = UserMessage(text, source, self._cwd, self._session)
+        event = UserMessage(text, source, self._cwd, self._session)
         if message.get("id") is not None:
-            if (key := str(message["id"])) in self._heard:
+            if (key := str(message["id"])) in self._seen_ids:
                 return []
-            self._heard[key] = None
-            if len(self._heard) > _REMEMBERED_IDS:
-                del self._heard[next(iter(self._heard))]
-        return [heard]
+            self._seen_ids[key] = None
+            if len(self._seen_ids) > _REMEMBERED_IDS:
+                del self._seen_ids[next(iter(self._seen_ids))]
+        return [event]
 
 
 def _text_of(content: object) -> str:
@@ -116,7 +120,7 @@ def _object(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 
 
 def _count(parent: Mapping[str, Any], key: str) -> int | None:
-    """DSH writes some numbers as text."""
+    """Reads a whole number, which DSH sometimes writes as text."""
     if (value := parent.get(key)) is None:
         return None
     try:

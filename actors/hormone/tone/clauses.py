@@ -9,7 +9,7 @@ from vagus.actors.hormone.tone.english import ENGLISH
 from vagus.actors.hormone.tone.kinds import Kind
 from vagus.actors.hormone.tone.prose import split_phrase, tokens_of_message, tokens_of_phrase
 
-Clause = tuple[list[Kind], Kind]  # its phrases, and the mark or conjunction that ends it
+Clause = tuple[list[Kind], Kind]  # It has its phrases, and the mark or conjunction that ends it.
 
 _MARKS = (
     dict.fromkeys(",;-()~", Kind.COMMA)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from vagus.actors.hormone.tone.chinese import TRADITIONAL
 
-_EDGE_CHARS = 5_000  # the middle of longer prose is a pasted document, and is slow to read
-_OMITTED = " _ "  # an unlisted word, so that what is left of the clause is not taken for all of it
+_EDGE_CHARS = 5_000  # The middle of longer prose is a pasted document, and is slow to read.
+_OMITTED = " _ "  # This unlisted word shows the rules that a part of the clause is missing.
 
 _PLAIN = str.maketrans(
     {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # full-width ASCII
@@ -71,7 +71,7 @@ def _own_lines(text: str) -> Iterator[str]:
         elif introduced or pasting:
             introduced, pasting = False, True
         elif line.lstrip().startswith(">"):
-            continue  # a reply's quotation is what "that" then refers to, not a new subject
+            continue  # A reply's quotation is what "that" refers to, and no new subject.
         elif _MACHINE_LINE.match(line):
             yield _OMITTED
         else:

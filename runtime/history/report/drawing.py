@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from vagus.actors.locale import DAY, HOUR, MINUTE, Locale
 
 WIDTH, HEIGHT = 1000, 100
-COLUMNS = 500  # of the details on hover
+COLUMNS = 500  # The details on hover have this many steps across the page.
 MOST_TICKS = 13
 TICK_STEPS = (
     *(MINUTE * n for n in (1, 5, 15, 30)),
@@ -21,40 +21,51 @@ T = TypeVar("T")
 
 
 class Scale(NamedTuple):
+    """The range of values that one row shows."""
+
     low: float
     high: float
 
     def y(self, value: float) -> float:
+        """The height at which `value` is drawn, counted from the top."""
         return round(HEIGHT * (self.high - value) / (self.high - self.low), 1)
 
 
 class Tick(NamedTuple):
+    """A label on the time axis."""
+
     x: float
     label: str
     is_date: bool
 
 
 class Axis(NamedTuple):
+    """The span of time that the page shows. Its drawing methods return SVG path data."""
+
     start: float
     end: float
     locale: Locale
 
     def x(self, at: float) -> float:
+        """The place of a time, kept inside the box."""
         return round(WIDTH * min(1, max(0, (at - self.start) / (self.end - self.start))), 1)
 
     def column(self, at: float) -> int:
+        """The hover column that is nearest to a time."""
         return min(COLUMNS, max(0, round(COLUMNS * (at - self.start) / (self.end - self.start))))
 
     @property
     def columns(self) -> list[float]:
+        """The time of each hover column."""
         return [self.start + (self.end - self.start) * n / COLUMNS for n in range(COLUMNS + 1)]
 
     def by_column(self, samples: Sequence[tuple[float, T]]) -> list[T]:
+        """For each hover column, the value of the first sample that is not before it."""
         times = [at for at, _ in samples]
         return [samples[min(len(times) - 1, bisect_left(times, at))][1] for at in self.columns]
 
     def line(self, curve: Iterable[tuple[float, float]], scale: Scale) -> str:
-        """Each unit of width keeps its lowest and highest point, so that no peak is lost."""
+        """Draws a curve. Each unit of width keeps its extremes, so that no peak is lost."""
         start, unit = self.start, (self.end - self.start) / WIDTH
         kept: list[tuple[float, float]] = []
         for _, group in groupby(curve, lambda point: (point[0] - start) // unit):
@@ -63,6 +74,7 @@ class Axis(NamedTuple):
         return "L".join(f"{self.x(at):g} {scale.y(value):g}" for at, value in kept)
 
     def bands(self, spans: Iterable[tuple[float, float]]) -> str:
+        """Draws a box of full height for each span of time."""
         edges = dict.fromkeys((self.x(start), self.x(end)) for start, end in spans)
         return "".join(f"M{a:g} 0H{b:g}V{HEIGHT}H{a:g}Z" for a, b in edges if b > a)
 
@@ -75,14 +87,17 @@ class Axis(NamedTuple):
         return {label: self.bands(held) for label, held in spans.items()}
 
     def strokes(self, times: Iterable[float]) -> str:
+        """Draws a vertical line at each time."""
         return "".join(f"M{x:g} 0V{HEIGHT}" for x in dict.fromkeys(map(self.x, times)))
 
     def nights(self, first_hour: float, last_hour: float) -> str:
+        """Draws a band between these local hours of each day."""
         dusk, length = timedelta(hours=first_hour), timedelta(hours=(last_hour - first_hour) % 24)
         starts = (midnight + dusk for midnight in self._local_times(DAY, self.start - DAY))
         return self.bands((start.timestamp(), (start + length).timestamp()) for start in starts)
 
     def ticks(self) -> list[Tick]:
+        """The labels of the axis, at round local times."""
         span = self.end - self.start
         step = next((s for s in TICK_STEPS if span / s <= MOST_TICKS), span / MOST_TICKS)
         return [

@@ -1,4 +1,4 @@
-"""The report's words."""
+"""The text of the HTML report, in English and Chinese."""
 
 from vagus.actors.locale import Phrase
 

@@ -1,6 +1,6 @@
 """One blocking request from the hook to the process that holds the being."""
 
-import _socket  # `socket` spends a third of Python's start-up time on its enums
+import _socket  # `socket` would spend a third of Python's start-up time on its enums.
 import json
 
 from vagus.bus.errors import ClosedError, VagusError
@@ -41,7 +41,7 @@ def _exchange(connection: _socket.socket, request: dict[str, object]) -> dict[st
     try:  # noqa: SIM105 (contextlib is one more import)
         connection.sendall(json.dumps(request, ensure_ascii=False).encode() + b"\n")
     except ConnectionError:
-        pass  # a refusal may be waiting all the same
+        pass  # A refusal may be waiting all the same.
     return _receive(connection, 4096)
 
 

@@ -4,9 +4,10 @@ import os
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.persistence.text import well_formed
 
 HUMAN_SOURCES = (None, "user", "sdk")
-# Written out, since finding them out would load the whole being. A test keeps them true.
+# These are written out, since computing them would load the whole being. A test keeps them true.
 LINE_PREFIX = "[hormone] "
 OWN_TOOLS = frozenset({
     "sense_workspace_pulse", "sense_time_sense", "sense_affect_core", "sense_need_tension",
@@ -18,31 +19,34 @@ OWN_TOOLS = frozenset({
 
 def request_for(event: dict[str, object]) -> dict[str, object] | None:
     """The arguments of the operation `emit`, or None if the event means nothing to a being."""
-    ours: dict[str, object] = {"session": text_of(event, "session_id")}
+    translated: dict[str, object] = {"session": text_of(event, "session_id")}
     wants_line = False
     match event["hook_event_name"]:
         case "UserPromptSubmit":
             if (prompt := text_of(event, "prompt")) is None:
                 raise InputError("UserPromptSubmit needs a prompt")
-            if is_own_line(prompt):  # DSH's bridge submits a hook's context as a prompt
+            if is_own_line(prompt):  # DSH's bridge submits a hook's context as a prompt.
                 return None
-            ours |= {
+            translated |= {
                 "type": "user_message",
-                "text": prompt[: limits.MESSAGE_CHARS + 1],  # past the limit, no tone is read
+                "text": prompt[: limits.MESSAGE_CHARS + 1],  # Past the limit, no tone is read.
                 "source": "user" if text_of(event, "source") in HUMAN_SOURCES else "host",
                 "cwd": text_of(event, "cwd"),
             }
             # The variable may be set for the host alone, and not for the being's holder.
             wants_line = os.environ.get("DSH_HORMONE_MODE", "").strip().lower() != "observe"
         case "PostToolUse" if not _is_own_tool(event):
-            ours |= {"type": "tool_result", "ok": not _reports_failure(event.get("tool_response"))}
+            translated |= {
+                "type": "tool_result",
+                "ok": not _reports_failure(event.get("tool_response")),
+            }
         case "PostToolUseFailure" if not (_is_own_tool(event) or event.get("is_interrupt")):
-            ours |= {"type": "tool_result", "ok": False}
+            translated |= {"type": "tool_result", "ok": False}
         case "Stop":
-            ours |= {"type": "turn_end"}
+            translated |= {"type": "turn_end"}
         case _:
             return None
-    return {"events": [ours], "prompt_line": wants_line}
+    return {"events": [translated], "prompt_line": wants_line}
 
 
 def text_of(event: dict[str, object], field: str) -> str | None:
@@ -51,10 +55,11 @@ def text_of(event: dict[str, object], field: str) -> str | None:
         return None
     if not isinstance(value, str):
         raise InputError(f"{field} must be text, not {type(value).__name__}")
-    return value.encode("utf-8", "replace").decode()
+    return well_formed(value)
 
 
 def is_own_line(text: str) -> bool:
+    """Whether `text` is a prompt line of ours, which must not count as a user's message."""
     return text.lstrip().startswith(LINE_PREFIX)
 
 

@@ -1,9 +1,10 @@
 """`vagus hook`: one event of Claude Code, or of DSH's bridge, goes to the being.
 
-It runs on every tool call. So while a being is running, the `hook*` modules import only a few
+It runs on every tool call. So while a being is running, this package imports only a few
 small parts of the standard library: not trio, click, argparse, pathlib or even typing.
 """
 
+import gc
 import json
 import os
 import sys
@@ -12,13 +13,14 @@ from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
 from vagus.hosts.hook.client import ask_holder
 from vagus.hosts.hook.events import request_for, text_of
-from vagus.hosts.hook.place import find_place
+from vagus.hosts.hook.place import BeingPaths, find_place
 
 OPTIONS = ("--workspace", "--config")
+LOCK_TIMEOUT = 20.0  # It may wait this long behind other hooks. Hosts wait 30 seconds or more.
 
 
 def main(argv: list[str]) -> int:
-    """The exit status, 0 or 1. It is never 2, which would make the host block its user."""
+    """Handles the event on standard input. Returns 0 or 1, as 2 would block the host's user."""
     try:
         if "--help" in argv or "-h" in argv:
             from vagus.cli.group import run
@@ -27,12 +29,12 @@ def main(argv: list[str]) -> int:
         options = _options(argv)
         _handle(_read_event(), options.get("--workspace"), options.get("--config"))
     except (Exception, KeyboardInterrupt) as error:
-        complain(str(error) if isinstance(error, VagusError | OSError) else repr(error))
+        _warn(str(error) if isinstance(error, VagusError | OSError) else repr(error))
         return 1
     return 0
 
 
-def complain(message: str) -> None:
+def _warn(message: str) -> None:
     line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in message)
     print(f"vagus hook: {line}", file=sys.stderr)
 
@@ -68,10 +70,35 @@ def _handle(event: dict[str, object], workspace: str | None, config: str | None)
         return
     place = find_place(workspace, config, text_of(event, "cwd") or os.curdir)
     if (line := ask_holder(place.state_dir, request)) is None:
-        from vagus.hosts.hook.alone import ask_alone
-
-        line = ask_alone(place, request, complain)
+        line = _open_and_ask(place, request)
     if line:
         answer = {"hookEventName": event["hook_event_name"], "additionalContext": line}
-        # Past `sys.stdout`, whose failure to flush at exit would set another status.
+        # This bypasses `sys.stdout`, whose failure to flush at exit would set another status.
         os.write(1, json.dumps({"hookSpecificOutput": answer}).encode() + b"\n")
+
+
+def _open_and_ask(place: BeingPaths, request: dict[str, object]) -> str:
+    """With no being running, the hook opens one for this event, and so must load all of Vagus."""
+    gc.disable()  # The process is about to end, and most of what it makes is modules.
+    import logging
+
+    import trio
+
+    from vagus.config.setup import resolve
+    from vagus.ipc import access
+
+    class WarningPrinter(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            _warn(record.getMessage())
+
+    async def ask() -> str:
+        workspace, setup = resolve(place.workspace, place.config)
+        with trio.move_on_after(LOCK_TIMEOUT):
+            return str(await access.ask(workspace, setup, "emit", **request))
+        raise VagusError(f"the being in {workspace} was busy for {LOCK_TIMEOUT:.0f} seconds")
+
+    logging.getLogger("vagus").addHandler(WarningPrinter(logging.WARNING))
+    try:
+        return trio.run(ask)
+    finally:
+        gc.freeze()  # Python would otherwise search every object for cycles as it exits.

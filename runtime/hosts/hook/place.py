@@ -4,22 +4,23 @@ import os
 import stat
 
 from vagus.bus import limits
+from vagus.persistence.text import to_text
 
 SETTINGS = "vagus.toml"
 STATE_DIR = ".dsh"
-# A bare `.dsh` is no sign of a being: DSH keeps its own files under that name too.
-SIGNS_OF_A_PROJECT = (SETTINGS, f"{STATE_DIR}/journal", f"{STATE_DIR}/sensory", ".git")
+# A bare `.dsh` is no marker of a being: DSH keeps its own files under that name too.
+PROJECT_MARKERS = (SETTINGS, f"{STATE_DIR}/journal", f"{STATE_DIR}/sensory", ".git")
 
 
-class Place:
-    """`workspace` and `config` are arguments for `config.resolve`, which checks them."""
+class BeingPaths:
+    """Where a being lives. `workspace` and `config` are unchecked arguments for `resolve`."""
 
     def __init__(self, workspace: str, config: str | None, state_dir: str) -> None:
         self.workspace, self.config, self.state_dir = workspace, config, state_dir
 
 
-def find_place(workspace: str | None, config: str | None, cwd: str) -> Place:
-    """As `config.resolve` would, but with the project's folder in place of the current one."""
+def find_place(workspace: str | None, config: str | None, cwd: str) -> BeingPaths:
+    """Finds the being as `resolve` would, but from the project's folder, not the current one."""
     named = workspace or os.environ.get("SENSORIUM_WORKSPACE")
     folder = os.path.expanduser(named) if named else project_folder(cwd)
     if config is None and os.path.isfile(own := os.path.join(folder, SETTINGS)):
@@ -27,15 +28,15 @@ def find_place(workspace: str | None, config: str | None, cwd: str) -> Place:
     paths = {} if config is None else _paths_in(os.path.expanduser(config))
     if not workspace:
         folder = paths.get("workspace", folder)
-    return Place(folder, config, paths.get("state_dir") or os.path.join(folder, STATE_DIR))
+    return BeingPaths(folder, config, paths.get("state_dir") or os.path.join(folder, STATE_DIR))
 
 
 def project_folder(cwd: str) -> str:
-    """An agent's `cwd` follows its `cd`, and must not leave a new being in each subfolder."""
+    """The project that `cwd` lies in, so that an agent's `cd` leaves no being in a subfolder."""
     if launched_in := os.environ.get("CLAUDE_PROJECT_DIR"):
         return launched_in
     folder = start = os.path.realpath(cwd)
-    while not any(os.path.exists(os.path.join(folder, sign)) for sign in SIGNS_OF_A_PROJECT):
+    while not any(os.path.exists(os.path.join(folder, marker)) for marker in PROJECT_MARKERS):
         folder = os.path.dirname(folder)
         if _holds_many_projects(folder):
             return start
@@ -53,15 +54,15 @@ def _paths_in(config: str) -> dict[str, str]:
     """The settings `workspace` and `state_dir`. A bad file is reported when a being reads it."""
     try:
         with open(config, "rb") as file:
-            text = file.read(limits.SETTINGS_BYTES).decode("utf-8-sig")
+            text = to_text(file.read(limits.SETTINGS_BYTES))
         keys = {line.partition("=")[0].strip(" \t\"'").lower() for line in text.splitlines()}
         if not (wanted := keys & {"workspace", "state_dir"}):
             return {}
-        import tomllib  # which costs as much as starting Python
+        import tomllib  # Importing it costs as much as starting Python.
 
         given = {key.lower(): value for key, value in tomllib.loads(text).items() if value}
     except (OSError, ValueError):
-        return {"state_dir": os.devnull}  # where no holder is found
+        return {"state_dir": os.devnull}  # No holder is found there.
     paths = {key: str(given[key]) for key in wanted & given.keys()}
     home = os.path.dirname(config)
     return {key: os.path.join(home, os.path.expanduser(path)) for key, path in paths.items()}

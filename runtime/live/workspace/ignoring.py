@@ -10,68 +10,72 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vagus.bus import limits
+from vagus.persistence.text import ENCODING
 
 ALWAYS_SKIPPED = frozenset(
     {".git", ".dsh", "node_modules", ".cache", "dist", "build", ".venv", "venv", "__pycache__"}
 )
 
 
-class Line(NamedTuple):
-    ignores: bool  # false after a `!`
-    anchored: bool  # it is about the whole path, not the last name
+class IgnorePattern(NamedTuple):
+    """One line of a `.gitignore`."""
+
+    ignores: bool  # It is false after a `!`.
+    anchored: bool  # The line is about the whole path, not only the last name.
     regex: str
 
 
-class Run(NamedTuple):
-    """Neighbouring lines with one verdict."""
+class PatternGroup(NamedTuple):
+    """Neighbouring patterns that all ignore, or all include, joined for matching at once."""
 
     ignores: bool
     names: re.Pattern[str]
     paths: re.Pattern[str]
 
 
-class Ignoring:
-    """Paths are relative and POSIX, and a folder's ends in a slash."""
+class IgnoreRules:
+    """What a scan leaves out. Paths are relative and POSIX, and a folder's ends in a slash."""
 
     def __init__(self, root: Path, own: Iterable[Path]) -> None:
         """`own` are the folders that the being itself writes to."""
         inside = (Path(os.path.realpath(folder)) for folder in own)
         self._own = {f"{f.relative_to(root).as_posix()}/" for f in inside if f.is_relative_to(root)}
-        self._runs: list[Run] = []
+        self._groups: list[PatternGroup] = []
         with suppress(OSError):
             if (root / ".gitignore").is_file():
-                with open(root / ".gitignore", encoding="utf-8-sig", errors="replace") as file:
-                    self._runs = _runs_of(file.read(limits.GITIGNORE_CHARS))
+                with open(root / ".gitignore", encoding=ENCODING, errors="replace") as file:
+                    self._groups = _groups_of(file.read(limits.GITIGNORE_CHARS))
 
     def skips_folder(self, parent: str, name: str) -> bool:
+        """Whether the folder `name` in `parent` is left out, with all that is in it."""
         if name in ALWAYS_SKIPPED or f"{parent}{name}/" in self._own:
             return True
         return self.skips_file(parent, f"{name}/")
 
     def skips_file(self, parent: str, name: str) -> bool:
-        """As in git, the last line that matches decides. `parent` has been let in already."""
-        for ignores, names, paths in self._runs:
+        """Whether the file is left out, given that `parent` is not. The last match decides."""
+        for ignores, names, paths in self._groups:
             if names.fullmatch(name) or paths.fullmatch(parent + name):
                 return ignores
         return False
 
 
 @lru_cache(maxsize=16)
-def _runs_of(text: str) -> list[Run]:
-    """The last run comes first. Trying each line on each path would cost most of a scan."""
-    runs = []
-    lines = filter(None, map(_line_of, reversed(text.split("\n"))))
+def _groups_of(text: str) -> list[PatternGroup]:
+    """The last group comes first. Trying each line on each path would cost most of a scan."""
+    groups = []
+    lines = filter(None, map(_pattern_of, reversed(text.split("\n"))))
     for ignores, group in groupby(lines, lambda line: line.ignores):
-        run = list(group)
+        members = list(group)
         names, paths = (
-            re.compile("|".join(line.regex for line in run if line.anchored is anchored))
+            re.compile("|".join(line.regex for line in members if line.anchored is anchored))
             for anchored in (False, True)
         )
-        runs.append(Run(ignores, names, paths))
-    return runs
+        groups.append(PatternGroup(ignores, names, paths))
+    return groups
 
 
-def _line_of(text: str) -> Line | None:
+def _pattern_of(text: str) -> IgnorePattern | None:
     """The regex matches the entry that the line names, and not what lies beneath it."""
     glob = re.sub(r"(?<!\\) +$", "", text.removeprefix("!"))
     if not glob.strip("/") or text.startswith("#"):
@@ -84,9 +88,11 @@ def _line_of(text: str) -> Line | None:
     try:
         (pattern,) = pathspec.GitIgnoreSpec.from_lines([glob.removesuffix("/") + "/"]).patterns
     except (ValueError, re.error):
-        return None  # git too passes over a malformed line
+        return None  # Git also passes over a malformed line.
     if pattern.regex is None:
         return None
     folder = re.sub(r"\(\?P<\w+>/\)$", "/", pattern.regex.pattern.removeprefix("^"))
     folder = f"(?:.+/)?{folder}" if anywhere else folder
-    return Line(not text.startswith("!"), anchored, folder if glob.endswith("/") else f"{folder}?")
+    return IgnorePattern(
+        not text.startswith("!"), anchored, folder if glob.endswith("/") else f"{folder}?"
+    )

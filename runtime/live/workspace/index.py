@@ -16,35 +16,40 @@ from vagus.actors.locale import DAY
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus import limits
 from vagus.bus.messages import ChangedFile, Files
-from vagus.live.workspace.ignoring import Ignoring
+from vagus.live.workspace.ignoring import IgnoreRules
 from vagus.live.workspace.summary import summarize
 from vagus.persistence.text import well_formed
 
-Check = Callable[[], None]  # raises if the work is no longer wanted
+Check = Callable[[], None]  # It raises if the work is no longer wanted.
 
 
 class Folder(Struct, gc=False):
+    """What the last scan found directly in one folder."""
+
     file_count: int
-    changed: tuple[tuple[str, int, float], ...]  # name, size, mtime
-    older: float | None  # the newest mtime among the other files
-    touched: float  # the newest mtime of anything in it, itself included
+    changed: tuple[tuple[str, int, float], ...]  # Each recent file has its name, size and mtime.
+    older: float | None  # This is the newest mtime among the other files.
+    touched: float  # This is the newest mtime of the folder or any file in it.
     subfolders: tuple[str, ...]
-    stamp: int  # changes when an entry is added, removed or renamed
+    stamp: int  # It changes when an entry is added, removed or renamed.
     readable: bool
 
 
 class Index:
+    """The folders under `root`. `own` gives those that the being writes to, which are left out."""
+
     def __init__(self, root: Path, own: Callable[[], Iterable[Path]]) -> None:
         self.root = root
         self._prefix = os.path.join(root, "")
         self._own = own
-        self._ignoring: Ignoring  # read anew by each whole scan, which is off the event loop
-        self._folders: dict[str, Folder] = {}  # by relative path with a slash; the root is ""
+        self._rules: IgnoreRules  # Each whole scan reads them anew, off the event loop.
+        self._folders: dict[str, Folder] = {}  # A key ends in a slash, but the root is "".
         self._file_count = 0
         self._truncated = False
 
     def scan_all(self, since: float, now: float, check: Check) -> None:
-        self._ignoring = Ignoring(self.root, self._own())
+        """Reads the whole workspace anew. Files changed after `since` are listed one by one."""
+        self._rules = IgnoreRules(self.root, self._own())
         self._folders, self._file_count, self._truncated = {}, 0, False
         self.scan([""], since, now, check)
 
@@ -52,7 +57,7 @@ class Index:
         """Reads these folders again, and every folder that is new beneath them."""
         # Subfolders come before their parents, which may then drop them.
         waiting = sorted((p for p in folders if p in self._folders or not p), reverse=True)
-        for path in waiting:  # new ones breadth first, so that a truncated scan keeps the top
+        for path in waiting:  # It goes breadth first, so a truncated scan keeps the top.
             before = self._folders.pop(path, None)
             self._file_count -= before.file_count if before else 0
             if (
@@ -76,15 +81,15 @@ class Index:
     def _read(self, path: str, since: float, now: float, check: Check) -> Folder:
         subfolders: list[str] = []
         changed, count, older, touched = [], 0, None, 0.0
-        room, ignoring = limits.WORKSPACE_FILES - self._file_count, self._ignoring
+        room, rules = limits.WORKSPACE_FILES - self._file_count, self._rules
         check()
         stamp, readable = 0, True
         try:
-            own = os.lstat(self._place(path))
+            own = os.lstat(self._absolute(path))
             stamp, touched = _stamp_of(own), own.st_mtime
-            if not S_ISDIR(own.st_mode):  # a link has taken its place since it was listed
+            if not S_ISDIR(own.st_mode):  # A link has taken its place since it was listed.
                 raise NotADirectoryError
-            with os.scandir(self._place(path)) as entries:
+            with os.scandir(self._absolute(path)) as entries:
                 for number, entry in enumerate(entries, 1):
                     if not number % 512:
                         check()
@@ -92,33 +97,33 @@ class Index:
                         self._truncated = True
                         break
                     if entry.is_dir(follow_symlinks=False):
-                        if not ignoring.skips_folder(path, entry.name):
+                        if not rules.skips_folder(path, entry.name):
                             subfolders.append(f"{path}{entry.name}/")
-                    elif status := _file_status(entry, ignoring, path):
+                    elif status := _file_status(entry, rules, path):
                         count += 1
                         mtime = round(status.st_mtime, 3)
                         if mtime <= since:
                             older = mtime if older is None or mtime > older else older
-                        elif mtime <= now + DAY:  # a later one is seen again before it counts
+                        elif mtime <= now + DAY:  # A later one is rescanned before it counts.
                             changed.append((entry.name, status.st_size, mtime))
         except OSError:
-            readable = False  # or gone since it was listed
+            readable = False  # It may also have gone since it was listed.
         times = (touched, older or 0.0, *(mtime for _, _, mtime in changed))
         touched = max((mtime for mtime in times if mtime <= now + 60), default=0.0)
         return Folder(count, tuple(changed), older, touched, tuple(subfolders), stamp, readable)
 
-    def _place(self, path: str) -> str:
-        return self._prefix + path[:-1]  # with its slash, a link would be followed
+    def _absolute(self, path: str) -> str:
+        return self._prefix + path[:-1]  # With its slash, a link would be followed.
 
-    def stirred(self, watched: Container[str], check: Check) -> set[str]:
-        """The other folders whose entries have changed. It costs one `stat` a folder."""
+    def changed_folders(self, watched: Container[str], check: Check) -> set[str]:
+        """The folders not `watched` whose entries have changed. It costs one `stat` a folder."""
         found = set()
         for number, (path, folder) in enumerate(self._folders.items()):
             if not number % 512:
                 check()
             if path not in watched:
                 try:
-                    stamp = _stamp_of(os.lstat(self._place(path)))
+                    stamp = _stamp_of(os.lstat(self._absolute(path)))
                 except OSError:
                     stamp = 0
                 if stamp != folder.stamp:
@@ -127,9 +132,11 @@ class Index:
 
     @property
     def folder_count(self) -> int:
+        """How many folders are known."""
         return len(self._folders)
 
     def files(self, since: float, now: float, settings: PulseSettings, watched: bool) -> Files:
+        """The message that tells the pulse what is known."""
         changed, olders = [], []
         for path, folder in self._folders.items():
             if folder.older is not None:
@@ -145,7 +152,7 @@ class Index:
             file_count=self._file_count, truncated=self._truncated, watched=watched,
         )  # fmt: skip
 
-    def liveliest(self) -> list[str]:
+    def most_active(self) -> list[str]:
         """The folders most worth watching: the root, and those touched last."""
         touched = {
             path: folder.touched if path else math.inf
@@ -159,10 +166,10 @@ def _stamp_of(status: os.stat_result) -> int:
     return hash((status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def _file_status(entry: os.DirEntry[str], ignoring: Ignoring, folder: str) -> os.stat_result | None:
+def _file_status(entry: os.DirEntry[str], rules: IgnoreRules, folder: str) -> os.stat_result | None:
     try:
-        if entry.is_file(follow_symlinks=False) and not ignoring.skips_file(folder, entry.name):
+        if entry.is_file(follow_symlinks=False) and not rules.skips_file(folder, entry.name):
             return entry.stat(follow_symlinks=False)
     except OSError:
-        pass  # gone since it was listed
+        pass  # It has gone since it was listed.
     return None

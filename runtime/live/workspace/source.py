@@ -7,6 +7,8 @@ from vagus.bus.messages import Files
 
 
 class Source(Protocol):
+    """Where the pulse's file activity comes from."""
+
     def is_stale(self, now: float, settings: PulseSettings) -> bool:
         """Whether files may have changed unnoticed for longer than a sample lasts."""
 

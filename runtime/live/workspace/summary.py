@@ -1,14 +1,16 @@
-"""Boils what is known of a workspace's files down to the letter that the pulse gets."""
+"""Reduces what is known of a workspace's files to the message that the pulse gets."""
 
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from itertools import groupby
+from operator import attrgetter
 
 from vagus.actors.locale import DAY, MINUTE
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus.messages import ChangedFile, Files
 
 LISTED = 20
+BY_TIME = attrgetter("mtime", "path")
 
 
 def horizon(being_time: float, now: float, settings: PulseSettings) -> float:
@@ -42,9 +44,5 @@ def summarize(
     future = sorted(file.mtime for file in files if file.mtime > now)
     mtimes = [*([] if older is None else [older]), *thin(past, settings), *thin(future, settings)]
     since = now - settings.window * MINUTE
-    recent = nlargest(LISTED, (f for f in files if since < f.mtime <= now), key=_newest_first)
+    recent = nlargest(LISTED, (f for f in files if since < f.mtime <= now), key=BY_TIME)
     return Files(tuple(mtimes), file_count, truncated, tuple(recent), watched)
-
-
-def _newest_first(file: ChangedFile) -> tuple[float, str]:
-    return file.mtime, file.path

@@ -1,8 +1,8 @@
-"""Hears of changes in a few folders, from a thread of its own.
+"""Watches a few folders for changes, from a thread of its own.
 
 A path cannot be added to a running watcher, each one takes two threads, and setting one up holds
-the interpreter's lock throughout. So a watcher covers only lively folders, not their subfolders,
-and a process has only a few.
+the interpreter's lock throughout. So a watcher covers only the most active folders, without their
+subfolders, and a process has only a few watchers.
 """
 
 import logging
@@ -18,17 +18,21 @@ from vagus.bus import limits
 from vagus.live.threads import WAITERS
 
 THREAD_NAME = "vagus.watcher"
-Tell = Callable[[set[str], bool], None]
+OnChange = Callable[[set[str], bool], None]
 
-_places = threading.BoundedSemaphore(limits.WATCHERS)
+_watcher_quota = threading.BoundedSemaphore(limits.WATCHERS)
 # The library logs every batch, which would fill the host's log.
 logging.getLogger("watchfiles.main").addFilter(lambda record: record.threadName != THREAD_NAME)
 
 
 class Watcher:
-    def __init__(self, root: Path, changed: Tell) -> None:
-        """`changed` gets, on the loop, the folders with news, and whether `.gitignore` is one."""
-        self.folders: frozenset[str] = frozenset()  # emptied when the watches must be set anew
+    """Calls `changed` on the loop with the changed folders, and whether `.gitignore` changed.
+
+    `failure` says why it is not watching, if it cannot.
+    """
+
+    def __init__(self, root: Path, changed: OnChange) -> None:
+        self.folders: frozenset[str] = frozenset()  # It is emptied when watches are lost.
         self.failure: str | None = None
         self._root = root
         self._changed = changed
@@ -42,50 +46,51 @@ class Watcher:
         self.folders = frozenset(folders)
         if not folders:
             return
-        if not _places.acquire(blocking=False):
+        if not _watcher_quota.acquire(blocking=False):
             self.failure = f"this process runs {limits.WATCHERS} watchers already"
             return
         self._stop.clear()
         token = trio.lowlevel.current_trio_token()
 
-        def tell(folders: set[str], rules_changed: bool) -> None:
+        def notify(folders: set[str], rules_changed: bool) -> None:
             token.run_sync_soon(self._changed, folders, rules_changed)
 
-        thread = threading.Thread(None, self._run, THREAD_NAME, (tell,), daemon=True)
+        thread = threading.Thread(None, self._run, THREAD_NAME, (notify,), daemon=True)
         try:
             thread.start()
         except RuntimeError as error:
-            _places.release()
+            _watcher_quota.release()
             self.failure = str(error)
         else:
             self._thread = thread
 
     async def stop(self) -> None:
+        """Ends the thread and waits for it, even if the caller is cancelled."""
         if thread := self._thread:
             self._stop.set()
             with trio.CancelScope(shield=True):
                 await WAITERS.run(thread.join)
             self._thread = None
 
-    def _run(self, tell: Tell) -> None:
+    def _run(self, notify: OnChange) -> None:
         folders = self.folders
         try:
-            self._listen(tell)
+            self._listen(notify)
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
-            if folders == self._refused:  # else a folder has only changed since the scan
+            if folders == self._refused:  # The first time, a folder may only have moved.
                 self.failure = _cause_of(error)
             self._refused = folders
         except Exception as error:
-            if "decode path" not in str(error):  # news of a name that is not UTF-8 ends a watcher
+            if "decode path" not in str(error):  # A name that is not UTF-8 is no failure.
                 self.failure = _cause_of(error)
         finally:
-            _places.release()
+            _watcher_quota.release()
         if not self._stop.is_set():
             self.folders = frozenset()
             with suppress(trio.RunFinishedError):
-                tell(set(folders), False)
+                notify(set(folders), False)
 
-    def _listen(self, tell: Tell) -> None:
+    def _listen(self, notify: OnChange) -> None:
         """Returns when it is stopped, or when a folder was replaced and has lost its watch."""
         import watchfiles
 
@@ -103,12 +108,12 @@ class Watcher:
             parents = {os.path.dirname(path) for path in paths}
             changed.update(folders[path] for path in parents | paths if path in folders)
             if changed:
-                tell(changed, gitignore in paths)
+                notify(changed, gitignore in paths)
                 changed = set()
             if any(path in folders for kind, path in batch if kind != watchfiles.Change.modified):
                 return
 
 
 def _cause_of(error: Exception) -> str:
-    """Without the path at which it gave up, which differs from one try to the next."""
+    """The error without the path at which it gave up, which differs from one try to the next."""
     return str(error).partition(" about [")[0].rstrip(".")
