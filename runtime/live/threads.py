@@ -16,14 +16,14 @@ class Workers:
 
     def __init__(self, kind: str, count: int) -> None:
         self._name, self._count = f"vagus.{kind}", count
-        self._limiter = trio.lowlevel.RunVar[trio.CapacityLimiter](kind)
+        self._limiter = trio.lowlevel.RunVar[trio.CapacityLimiter | None](kind, None)
 
     async def run(self, work: Callable[[], T]) -> T:
         """Returns the result of `work`. Once begun, it runs to its end even if this is cancelled.
 
         Long work can stop early by calling `trio.from_thread.check_cancelled` now and then.
         """
-        if (limiter := self._limiter.get(None)) is None:
+        if (limiter := self._limiter.get()) is None:
             self._limiter.set(limiter := trio.CapacityLimiter(self._count))
         return await trio.to_thread.run_sync(work, thread_name=self._name, limiter=limiter)
 
