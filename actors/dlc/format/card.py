@@ -4,7 +4,7 @@ from typing import Any
 
 from attrs import frozen
 
-from vagus.actors.dlc.format.model import Command, Entity, Item, Modifier, Threshold
+from vagus.actors.dlc.format.model import CardItem, Command, Entity, Modifier, Threshold
 from vagus.actors.dlc.format.narratives import Narratives
 from vagus.persistence.card_files import CardSource, Problem
 
@@ -24,7 +24,7 @@ class CardDefinition:
     modifiers: dict[str, Modifier]
     thresholds: dict[str, Threshold]
     commands: dict[str, Command]
-    items: dict[str, Item]
+    items: dict[str, CardItem]
     narratives: Narratives
     # The author's JSON by file, such as identity["profile"].
     identity: dict[str, Any]

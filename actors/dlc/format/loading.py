@@ -13,17 +13,16 @@ from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import (
     ITEM_TYPES,
     RARITIES,
+    CardItem,
     Command,
     Entity,
-    Item,
     Manifest,
     Modifier,
     Threshold,
 )
 from vagus.actors.dlc.format.narratives import Narratives
 from vagus.actors.dlc.format.references import dangling, problem_of
-from vagus.actors.dlc.format.structuring import is_comment, located, structure
-from vagus.actors.dlc.format.written import Place, Written
+from vagus.actors.dlc.format.structuring import JsonPath, Written, cleaned, is_comment, structure
 from vagus.bus.errors import InputError
 from vagus.persistence.card_files import (
     MANIFEST,
@@ -44,7 +43,7 @@ _UNSAFE_NAME = re.compile(
 _NAME_RULE = 'up to 200 bytes, none of <>:"/\\|?*, and no dot or space at either end'
 
 W = TypeVar("W", bound=Written)
-Listed = TypeVar("Listed", Command, Item)
+Listed = TypeVar("Listed", Command, CardItem)
 
 
 def load_card(source: CardSource) -> CardDefinition:
@@ -72,8 +71,8 @@ def _load(content: str) -> CardDefinition:
 
 def draft_card(source: CardSource) -> tuple[CardDefinition, list[Problem]]:
     """As much of a card as can be read, and the errors in the rest."""
-    reader = _Reader(source.files)
-    return reader.card(source), list(dict.fromkeys(reader.problems))
+    parser = _CardParser(source.files)
+    return parser.card(source), list(dict.fromkeys(parser.problems))
 
 
 def is_safe_name(name: str) -> bool:
@@ -81,7 +80,7 @@ def is_safe_name(name: str) -> bool:
     return not _UNSAFE_NAME.search(name) and len(name.encode("utf-8", "replace")) <= 200
 
 
-class _Reader:
+class _CardParser:
     def __init__(self, files: dict[str, Any]) -> None:
         self.problems: list[Problem] = []
         self.files: dict[str, Any] = {}
@@ -89,9 +88,9 @@ class _Reader:
             try:
                 check_storable(value, name)
             except InputError as error:
-                self.problems.append(Place(name, "").error(str(error).removeprefix(f"{name}: ")))
+                self.problems.append(JsonPath(name, "").error(str(error).removeprefix(f"{name}: ")))
             else:
-                self.files[name] = located(value, Place(name, "$"))
+                self.files[name] = cleaned(value)
         self.paths, refused = module_files(files.get(MANIFEST))
         self.problems += refused
 
@@ -116,7 +115,7 @@ class _Reader:
                 for name, rule in self._by_id("thresholds", Threshold).items()
             },
             commands=self._listed("commands", Command),
-            items={name: _settled(item) for name, item in self._listed("items", Item).items()},
+            items={name: _settled(item) for name, item in self._listed("items", CardItem).items()},
             narratives=Narratives(self._text_files(), self.problems),
             identity=self._data("identity"),
             body=self._data("body"),
@@ -124,7 +123,7 @@ class _Reader:
         )
 
     def _manifest(self) -> Manifest:
-        at = Place(MANIFEST, "$")
+        at = JsonPath(MANIFEST, "$")
         document = self.files.get(MANIFEST, {})
         manifest: Manifest | None = structure(document, Manifest, at, self.problems)
         if manifest is None:
@@ -153,12 +152,12 @@ class _Reader:
                     self.problems.append(channel.at.error("min is above max"))
         return entities
 
-    def _refuse_name(self, at: Place, name: str) -> None:
+    def _refuse_name(self, at: JsonPath, name: str) -> None:
         self.problems.append(at.error(f"the id {name!r:.60} cannot name a file: {_NAME_RULE}"))
 
-    def _unwrapped(self, module: str, key: str) -> tuple[Any, Place]:
+    def _unwrapped(self, module: str, key: str) -> tuple[Any, JsonPath]:
         file = self.paths.get((module, key), "")
-        document, at = self.files.get(file), Place(file, "$")
+        document, at = self.files.get(file), JsonPath(file, "$")
         if isinstance(document, dict) and key in document:
             return document[key], at.child(key)
         return document, at
@@ -199,11 +198,10 @@ class _Reader:
 
     def _data(self, module: str) -> dict[str, Any]:
         files = {key: self.paths.get((module, key)) for key in MODULES[module]}
-        data = {key: self.files[file] for key, file in files.items() if file in self.files}
-        return dict(json.loads(json.dumps(data)))  # plain dicts and lists, for any serialiser
+        return {key: self.files[file] for key, file in files.items() if file in self.files}
 
 
-def _settled(item: Item) -> Item:
+def _settled(item: CardItem) -> CardItem:
     kind, rarity = item.type, item.rarity
     if kind not in ITEM_TYPES:
         kind = "consumable" if item.stackable else "permanent"

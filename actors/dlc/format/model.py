@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable
 from typing import Any, Literal
 
-from attrs import field, frozen
+from attrs import field
 
-from vagus.actors.dlc.format.written import Family, Tagged, Written, spelled
+from vagus.actors.dlc.format.structuring import Written, spelled
 
 LARGEST = 1e300  # no channel passes this, so none becomes infinite
 RARITIES = ("common", "uncommon", "rare", "epic", "legendary")
@@ -25,14 +25,12 @@ COMPARE: dict[str, Callable[[float, float], bool]] = {
 }
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Module(Written):
     """A part of the card. Its other keys name files, by default `<module>/<key>.json`."""
 
     enabled: bool = field(default=True, metadata=spelled(bare=True))
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Manifest(Written):
     """What a card is. Only an id is required."""
 
@@ -43,8 +41,7 @@ class Manifest(Written):
     modules: dict[str, Module | None] = field(factory=dict)
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class Channel(Written):
+class CardChannel(Written):
     """A number that commands and time move."""
 
     initial: float = field(default=0.0, metadata=spelled("initial", "default", bare=True))
@@ -64,15 +61,13 @@ class Channel(Written):
         return min(0.0, self.max) if self.min == -LARGEST else self.min
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Entity(Written):
     """Channels and flags. A flag is a number, a boolean, or an object, which means off."""
 
-    channels: dict[str, Channel] = field(factory=dict)
+    channels: dict[str, CardChannel] = field(factory=dict)
     flags: dict[str, bool | float | dict[str, Any]] = field(factory=dict)
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Change(Written):
     """What a modifier does to one channel, by (base + uniform(0, random)) × intensity."""
 
@@ -83,7 +78,6 @@ class Change(Written):
     count: int = field(default=1, metadata=spelled(least=0))
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Modifier(Written):
     """Changes to the channels of one entity, or with type `flag_toggle` the flip of a flag."""
 
@@ -95,7 +89,6 @@ class Modifier(Written):
     trigger_probability: float = field(default=0.0, metadata=spelled(least=0))
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Threshold(Written):
     """A comparison that tells an event when it holds."""
 
@@ -115,79 +108,54 @@ class Threshold(Written):
         return "threshold." + self.event_id.removeprefix("narr_status_warn_").removeprefix("narr_")
 
 
-class Effect(Written, Tagged):
+class Effect(Written, tag_key="type"):
     """One thing that a command or an item does."""
 
-    __slots__ = ()
 
-
-@frozen(kw_only=True, eq=False, repr=False)
-class ModifierEffect(Effect):
+class ModifierEffect(Effect, tag="modifier"):
     """Applies a modifier."""
 
     modifier_id: str = field(metadata=spelled("modifier_id", "modifier", bare=True))
     intensity: float = 1.0
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class FlagEffect(Effect):
+class FlagEffect(Effect, tag="state"):
     """Sets or clears a flag."""
 
     action: Literal["flag_set", "flag_unset"] = "flag_set"
     flag: str
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class EventEffect(Effect):
+class EventEffect(Effect, tag="narrative"):
     """Tells an event, at warning severity."""
 
     event_id: str
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class AssemblyEffect(Effect):
+class AssemblyEffect(Effect, tag="command_narrative"):
     """Tells a command's text, with the state at this point. By default its own command's."""
 
     command_id: str = ""
     vars: dict[str, str | bool | float] = field(factory=dict)
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class MemoryEffect(Effect):
+class MemoryEffect(Effect, tag="memory"):
     """Writes to the chatlog. `{input}` is what was typed."""
 
     template: str = "{input}"
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class ItemEffect(Effect):
+class ItemEffect(Effect, tag="item"):
     """Gives an item, or with a negative quantity takes it."""
 
     item_id: str
     quantity: int = 1
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class UnknownEffect(Effect):
     type: str
 
 
-Effect.family = Family(
-    "type",
-    {
-        "modifier": ModifierEffect,
-        "state": FlagEffect,
-        "narrative": EventEffect,
-        "command_narrative": AssemblyEffect,
-        "memory": MemoryEffect,
-        "item": ItemEffect,
-    },
-    default=ModifierEffect,
-    unknown=UnknownEffect,
-)
-
-
-@frozen(kw_only=True, eq=False, repr=False)
 class Command(Written):
     """Something that a player can do."""
 
@@ -208,8 +176,7 @@ class Command(Written):
         return self.id.removeprefix("cmd_")
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class Item(Written):
+class CardItem(Written):
     """Something that a player can own and use."""
 
     id: str = field(metadata=spelled("id", "name"))

@@ -5,8 +5,7 @@ from posixpath import basename, splitext
 from typing import Any
 
 from vagus.actors.dlc.format.passages import Passage, Sections, Template
-from vagus.actors.dlc.format.structuring import located, structure
-from vagus.actors.dlc.format.written import Place
+from vagus.actors.dlc.format.structuring import JsonPath, structure
 from vagus.persistence.card_files import Problem
 
 _EVENT_PREFIXES = ("", "narr_status_warn_", "narr_critical_", "narr_")
@@ -26,7 +25,7 @@ class Narratives:
         self.levels: dict[str, dict[str, Passage]] = {}  # command, level
         self.variants: dict[str, dict[str, dict[str, Passage]]] = {}  # command, variant, level
         for file, document in files.items():
-            self._merge(Place(file, "$"), document, problems)
+            self._merge(JsonPath(file, "$"), document, problems)
 
     def __iter__(self) -> Iterator[Passage]:
         tables = [self.flat, self.events, self.assemblies, self.emergence, *self.levels.values()]
@@ -87,7 +86,7 @@ class Narratives:
         keys = sorted(key for key in self.events if key.startswith(f"narr_{event}_{variant}_"))
         return [self.events[key] for key in keys] or self._plain_event(event)
 
-    def _merge(self, at: Place, document: Any, problems: list[Problem]) -> None:
+    def _merge(self, at: JsonPath, document: Any, problems: list[Problem]) -> None:
         stem = splitext(basename(at.file))[0]
         tables = dict(zip(SECTIONS, (self.events, self.assemblies, self.emergence), strict=True))
         if stem in SECTIONS and not (isinstance(document, dict) and stem in document):
@@ -98,7 +97,7 @@ class Narratives:
                 _add(table, getattr(sections, name))
         if not isinstance(document, dict):
             return
-        flat = located({key: value for key, value in document.items() if "." in key}, at)
+        flat = {key: value for key, value in document.items() if "." in key}
         _add(self.flat, structure(flat, dict[str, Passage], at, problems) or {})
         if template := structure(document, Template, at, problems):
             command = stem.removeprefix("cmd_")

@@ -1,26 +1,22 @@
 """The narration of a card, as its author writes it."""
 
-from attrs import field, frozen
+from attrs import field
 
 from vagus.actors.dlc.format.model import Operator
-from vagus.actors.dlc.format.written import Family, Tagged, Written, spelled
+from vagus.actors.dlc.format.structuring import Written, spelled
 
 
-class Step(Written, Tagged):
+class PipelineStep(Written, tag_key="op"):
     """One step of a pipeline."""
 
-    __slots__ = ()
 
-
-@frozen(kw_only=True, eq=False, repr=False)
-class InterpStep(Step):
+class InterpStep(PipelineStep, tag="interp"):
     """The text, with its variables filled."""
 
     template: str = field(metadata=spelled("template", "text", bare=True))
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class RangeStep(Step):
+class RangeStep(PipelineStep, tag="range"):
     """The text of the bracket that holds a channel's value, or else the level."""
 
     channel: str = ""
@@ -42,8 +38,7 @@ class RangeStep(Step):
         return near[-1] if near else None
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class SwitchStep(Step):
+class SwitchStep(PipelineStep, tag="switch"):
     """The case that a channel, flag or variable names, or else the level."""
 
     key: str = ""
@@ -51,7 +46,6 @@ class SwitchStep(Step):
     default: str = ""
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Test(Written):
     """Compares a channel, or asks whether a flag is set."""
 
@@ -62,8 +56,7 @@ class Test(Written):
     set: bool = True
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class CondStep(Step):
+class CondStep(PipelineStep, tag="cond"):
     """`base`, and the text of each test that holds."""
 
     tests: tuple[Test, ...] = field(default=(), metadata=spelled("if", single=True))
@@ -71,7 +64,6 @@ class CondStep(Step):
     base: str = ""
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Span(Written):
     """Holds if min ≤ the channel, or else the level, ≤ max."""
 
@@ -80,15 +72,13 @@ class Span(Written):
     max: float | None = None
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class ConditionalStep(Step):
+class ConditionalStep(PipelineStep, tag="conditional"):
     """The text, if the condition holds."""
 
     condition: Span = Span()
     text: str = ""
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Variant(Written):
     """One text that chance may pick."""
 
@@ -97,30 +87,26 @@ class Variant(Written):
     id: str | float = ""
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class RandStep(Step):
+class RandStep(PipelineStep, tag="rand"):
     """One variant, by weight."""
 
     variants: tuple[Variant, ...] = ()
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class TextStep(Step):
+class TextStep(PipelineStep, tag="text"):
     """The first text."""
 
     texts: tuple[str, ...] = field(default=(), metadata=spelled("texts", "text", single=True))
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class EventStep(Step):
+class EventStep(PipelineStep, tag="event"):
     """Another event."""
 
     event_id: str
     severity: str = "warning"
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class FlagStep(Step):
+class FlagStep(PipelineStep, tag="flag_check"):
     """`texts.true` or `texts.false`, by a flag. `default` stands in for one that is absent."""
 
     flag: str
@@ -128,48 +114,26 @@ class FlagStep(Step):
     texts: dict[str, str] = field(factory=dict)
 
 
-@frozen(kw_only=True, eq=False, repr=False)
-class UnknownStep(Step):
+class UnknownStep(PipelineStep):
     op: str
 
 
-Step.family = Family(
-    "op",
-    {
-        "interp": InterpStep,
-        "range": RangeStep,
-        "switch": SwitchStep,
-        "cond": CondStep,
-        "conditional": ConditionalStep,
-        "rand": RandStep,
-        "text": TextStep,
-        "event": EventStep,
-        "flag_check": FlagStep,
-    },
-    default=InterpStep,
-    unknown=UnknownStep,
-)
-
-
-@frozen(kw_only=True, eq=False, repr=False)
-class Gate(Written):
+class FlagCondition(Written):
     """Flags that must be set, and flags that must not be."""
 
     flag_set: tuple[str, ...] = field(default=(), metadata=spelled(single=True))
     flag_unset: tuple[str, ...] = field(default=(), metadata=spelled(single=True))
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Passage(Written):
     """An event or an assembly: a pipeline, texts by severity, or one text."""
 
     text: str = field(default="", metadata=spelled("text", "narrative", bare=True))
-    pipeline: tuple[Step, ...] = field(default=(), metadata=spelled(bare=True))
+    pipeline: tuple[PipelineStep, ...] = field(default=(), metadata=spelled(bare=True))
     texts: dict[str, str] = field(factory=dict)
-    condition: Gate = Gate()
+    condition: FlagCondition = FlagCondition()
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Template(Written):
     """`<command>.json`: a command's texts by level, and by variant."""
 
@@ -181,7 +145,6 @@ class Template(Written):
     )
 
 
-@frozen(kw_only=True, eq=False, repr=False)
 class Sections(Written):
     """A file of narration. Any other key with a dot in it is a whole narrative id."""
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vagus.actors.dlc.format import model, passages
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.narratives import split_level
-from vagus.actors.dlc.format.written import Place
+from vagus.actors.dlc.format.structuring import JsonPath
 from vagus.persistence.card_files import Problem
 
 _WANTED = {
@@ -25,22 +25,21 @@ _WANTED = {
 class Missing(NamedTuple):
     """A `name` that is not among the card's `part`, such as its modifiers."""
 
-    at: Place
+    at: JsonPath
     part: str
     name: str
     fatal: bool = False
-
-    @property
-    def problem(self) -> Problem:
-        message = f"there is no {_WANTED[self.part]}" + (f" {self.name!r}" if self.name else "")
-        return self.at.error(message) if self.fatal else self.at.warning(message)
 
 
 Finding = Missing | Problem
 
 
 def problem_of(finding: Finding) -> Problem:
-    return finding.problem if isinstance(finding, Missing) else finding
+    if not isinstance(finding, Missing):
+        return finding
+    at, part, name, fatal = finding
+    message = f"there is no {_WANTED[part]}" + (f" {name!r}" if name else "")
+    return at.error(message) if fatal else at.warning(message)
 
 
 def dangling(card: CardDefinition) -> Iterator[Finding]:
@@ -109,7 +108,7 @@ def _in_modifier(card: CardDefinition, modifier: model.Modifier) -> Iterator[Fin
 
 
 def _in_effect(
-    card: CardDefinition, effect: model.Effect, action: str, at: Place
+    card: CardDefinition, effect: model.Effect, action: str, at: JsonPath
 ) -> Iterator[Finding]:
     at = effect.at if effect.at.file else at
     match effect:
@@ -129,12 +128,12 @@ def _in_effect(
                 yield Missing(at, "narratives", name)
 
 
-def _in_event(card: CardDefinition, event_id: str, at: Place) -> Iterator[Finding]:
+def _in_event(card: CardDefinition, event_id: str, at: JsonPath) -> Iterator[Finding]:
     if not card.narratives.event(event_id):
         yield Missing(at, "narratives", event_id)
 
 
-def _channels_read(step: passages.Step) -> list[str]:
+def _channels_read(step: passages.PipelineStep) -> list[str]:
     match step:
         case passages.RangeStep():
             return [step.channel]

@@ -12,8 +12,7 @@ from typing import Any, Literal, get_args, get_origin
 import attrs
 
 from vagus.actors.dlc.format import model, passages
-from vagus.actors.dlc.format.structuring import fields_of, is_union
-from vagus.actors.dlc.format.written import Tagged
+from vagus.actors.dlc.format.structuring import Written, fields_of, is_union
 
 Schema = dict[str, Any]
 
@@ -28,9 +27,9 @@ def card_schemas() -> dict[str, Schema]:
         "modifiers": dict[str, model.Modifier],
         "thresholds": dict[str, model.Threshold],
         "commands": tuple[model.Command, ...],
-        "items": tuple[model.Item, ...],
+        "items": tuple[model.CardItem, ...],
     }
-    writers = {name: _Writer() for name in ("card", *parts, "narratives")}
+    writers = {name: _SchemaWriter() for name in ("card", *parts, "narratives")}
     bodies = {name: writers[name].wrapped(name, kind) for name, kind in parts.items()}
     bodies["card"] = writers["card"].of(model.Manifest)
     bodies["narratives"] = writers["narratives"].narratives()
@@ -45,7 +44,7 @@ def card_schemas() -> dict[str, Schema]:
     }
 
 
-class _Writer:
+class _SchemaWriter:
     def __init__(self) -> None:
         self.definitions: dict[str, Schema] = {}
 
@@ -86,19 +85,19 @@ class _Writer:
             items = [self.of(member) for member in arguments]
             return {"type": "array", "prefixItems": items, "minItems": len(items), "items": False}
         if kind.__name__ not in self.definitions:
-            build = self._family if Tagged in kind.__bases__ else self._object
+            build = self._union if "tags" in vars(kind) else self._object
             self.definitions[kind.__name__] = {"description": kind.__doc__, **build(kind)}
         return {"$ref": f"#/$defs/{kind.__name__}"}
 
-    def _family(self, base: type[Tagged]) -> Schema:
-        key, kinds, default, _ = base.family
+    def _union(self, base: type[Written]) -> Schema:
+        key, kinds = base.tag_key, {tag: kind for tag, kind in base.tags.items() if tag}
         tagged = {"type": "object", "required": [key]}
         cases = [
             {"if": {"properties": {key: {"const": tag}}}, "then": self.of(kind)}
             for tag, kind in kinds.items()
         ]
         known = {"properties": {key: {"enum": list(kinds)}}, "allOf": cases}
-        return {"if": tagged, "then": known, "else": self.of(default)}
+        return {"if": tagged, "then": known, "else": self.of(next(iter(kinds.values())))}
 
     def _object(self, kind: type) -> Schema:
         properties: Schema = {}

@@ -1,19 +1,25 @@
-"""Turns a card's JSON into its types with cattrs, finding every error and its path.
+"""Turns a card's JSON into its types, finding every error and its path.
 
-cattrs would by default make a number of "5" and a list of "abc", so each hook first checks the
-kind of JSON value that it was given.
+The types say which spellings they accept, and the schemas are made from the same declarations.
+Nothing is coerced: "5" is not a number, and "abc" is not a list.
 """
 
-from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from collections.abc import Iterator
+from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
 
 import attrs
-import cattrs
-from cattrs.errors import AttributeValidationNote, ClassValidationError
+from msgspec import Struct
 
-from vagus.actors.dlc.format.written import Place, Tagged, Written
 from vagus.persistence.card_files import Problem, plain
 
 MOST_COUNT = 2**62  # a larger whole number counts as this, so that every state can be stored
@@ -28,44 +34,73 @@ _NAMES = {
 }
 
 
-class _Object(dict[str, Any]):
-    __slots__ = ("at",)
-    at: Place
+class JsonPath(Struct, frozen=True, gc=False):
+    """Where a value stands: a file of the card, and a path in that file."""
+
+    file: str
+    path: str
+
+    def child(self, key: str | int) -> "JsonPath":
+        return JsonPath(self.file, self.path + (f"[{key}]" if isinstance(key, int) else f".{key}"))
+
+    def error(self, message: str) -> Problem:
+        return Problem("error", self.file, self.path, message)
+
+    def warning(self, message: str) -> Problem:
+        return Problem("warning", self.file, self.path, message)
 
 
-class _List(list[Any]):
-    __slots__ = ("at",)
-    at: Place
+NOWHERE = JsonPath("", "")
 
 
-def located(value: Any, at: Place) -> Any:
-    """`value` without control characters, its objects and lists knowing where they stand."""
-    found: _Object | _List
-    if isinstance(value, dict):
-        pairs = ((plain(key), item) for key, item in value.items())
-        found = _Object((key, located(item, at.child(key))) for key, item in pairs)
-    elif isinstance(value, list):
-        found = _List(located(item, at.child(index)) for index, item in enumerate(value))
-    else:
-        return plain(value) if isinstance(value, str) else value
-    found.at = at
-    return found
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(attrs.field,))
+@attrs.frozen(kw_only=True, eq=False, repr=False, slots=False)
+class Written:
+    """Something that an author wrote, and where. Each subclass is a frozen attrs class.
+
+    A class with a `tag_key` is the base of a tagged union: the value of that key in a file picks
+    the subclass with that `tag`. The first subclass is the default, and the one with no tag stands
+    for every unknown value.
+    """
+
+    tag_key: ClassVar[str] = ""
+    tags: ClassVar[dict[str | None, type]] = {}
+    at: JsonPath = NOWHERE
+    json: dict[str, Any] = attrs.field(factory=dict)  # as it was written, unknown keys included
+
+    def __init_subclass__(cls, tag_key: str = "", tag: str | None = None) -> None:
+        if tag_key:
+            cls.tag_key, cls.tags = tag_key, {}
+        elif cls.tag_key:
+            cls.tags[tag] = cls
+        attrs.frozen(cls, kw_only=True, eq=False, repr=False, slots=False)
 
 
-def structure(value: Any, kind: Any, at: Place, problems: list[Problem]) -> Any:
-    """`value` as a `kind`; or None, with all that is wrong added to `problems`."""
-    try:
-        return _converter.structure(value, kind)
-    except (ValueError, ClassValidationError) as error:
-        problems.extend(_problems_of(error, at))
-        return None
+def spelled(
+    *keys: str, bare: bool = False, single: bool = False, least: float | None = None
+) -> dict[str, Any]:
+    """A field's metadata.
+
+    `keys` are its names in a file, the first that is there winning. With `bare` its value may
+    stand for the whole object. With `single` one value may stand for a list of one.
+    """
+    return {"keys": keys, "bare": bare, "single": single, "least": least}
 
 
 def fields_of(kind: type) -> Iterator[tuple[Any, tuple[str, ...]]]:
     """Each attrs field that an author writes, with its keys."""
     for field in attrs.fields(kind):
-        if not hasattr(Written, field.name):
+        if field.name not in ("at", "json"):
             yield field, field.metadata.get("keys") or (field.name,)
+
+
+def cleaned(value: Any) -> Any:
+    """A copy of a JSON value, without control characters."""
+    if isinstance(value, dict):
+        return {plain(key): cleaned(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [cleaned(item) for item in value]
+    return plain(value) if isinstance(value, str) else value
 
 
 def is_comment(key: str, value: Any) -> bool:
@@ -76,22 +111,22 @@ def is_union(kind: Any) -> bool:
     return get_origin(kind) in (Union, UnionType)
 
 
-def _has_origin(origin: object, kind: Any) -> bool:
-    return get_origin(kind) is origin
-
-
-def _problems_of(error: Exception, at: Place) -> Iterator[Problem]:
-    if isinstance(error, ClassValidationError):
-        for inner, note in error.group_exceptions()[0]:
-            yield from _problems_of(inner, Place(at.file, at.path + note.name))
-    else:
-        yield at.error(str(error))
+def structure(value: Any, kind: Any, at: JsonPath, problems: list[Problem]) -> Any:
+    """`value` as a `kind`; or None, with all that is wrong added to `problems`."""
+    if kind is Any:
+        return value
+    known = len(problems)
+    read = _READERS.get(get_origin(kind) or kind, _written)
+    try:
+        found = read(value, kind, at, problems)
+    except ValueError as error:
+        problems.append(at.error(str(error)))
+    return found if len(problems) == known else None
 
 
 def _json_kind(value: Any) -> type:
-    return next(
-        (kind for kind in (bool, str, dict, list, NoneType) if isinstance(value, kind)), float
-    )
+    kinds = (bool, str, dict, list, NoneType)
+    return next((kind for kind in kinds if isinstance(value, kind)), float)
 
 
 @cache
@@ -103,29 +138,11 @@ def _wanted(kind: Any) -> type:
 
 def _mismatch(value: Any, *wanted: type) -> ValueError:
     expected = " or ".join(dict.fromkeys(_NAMES[kind] for kind in wanted))
-    found = _NAMES[_json_kind(value)]
-    if isinstance(value, str) or _json_kind(value) is float:
-        found = f"{value!r:.60}"
+    found = f"{value!r:.60}" if _json_kind(value) in (str, float) else _NAMES[_json_kind(value)]
     return ValueError(f"expected {expected}, found {found}")
 
 
-def _gather(parts: Iterable[tuple[str, Any, Any]]) -> list[Any]:
-    """Structures each (step of the path, value, kind), and raises their errors together."""
-    values, errors = [], []
-    for step, value, kind in parts:
-        try:
-            if isinstance(value, ValueError):
-                raise value
-            values.append(_converter.structure(value, kind))
-        except (ValueError, ClassValidationError) as error:
-            error.add_note(AttributeValidationNote(step, step, kind))
-            errors.append(error)
-    if errors:
-        raise ClassValidationError("While reading a card", errors, object)
-    return values
-
-
-def _scalar(value: Any, kind: Any) -> Any:
+def _scalar(value: Any, kind: Any, *_: object) -> Any:
     if kind is bool and value in (0, 1):
         return bool(value)
     if _json_kind(value) is not _wanted(kind) or (kind is int and value != int(value)):
@@ -135,23 +152,21 @@ def _scalar(value: Any, kind: Any) -> Any:
     return None if value is None else kind(value)
 
 
-def _choice(value: Any, kind: Any) -> Any:
+def _choice(value: Any, kind: Any, *_: object) -> Any:
     if value not in get_args(kind):
         raise ValueError(f"expected one of {', '.join(get_args(kind))}, found {value!r:.60}")
     return value
 
 
-def _union(value: Any, kind: Any) -> Any:
+def _union(value: Any, kind: Any, at: JsonPath, problems: list[Problem]) -> Any:
     members = get_args(kind)
-    for member in members:
-        if _wanted(member) is _json_kind(value):
-            return _converter.structure(value, member)
-    if attrs.has(members[0]):
-        return _converter.structure(value, members[0])
-    raise _mismatch(value, *map(_wanted, members))
+    fitting = [member for member in members if _wanted(member) is _json_kind(value)]
+    if not fitting and not attrs.has(members[0]):
+        raise _mismatch(value, *map(_wanted, members))
+    return structure(value, (fitting or members)[0], at, problems)
 
 
-def _sequence(value: Any, kind: Any) -> tuple[Any, ...]:
+def _sequence(value: Any, kind: Any, at: JsonPath, problems: list[Problem]) -> tuple[Any, ...]:
     if not isinstance(value, list):
         raise _mismatch(value, list)
     kinds = get_args(kind)
@@ -159,71 +174,60 @@ def _sequence(value: Any, kind: Any) -> tuple[Any, ...]:
         kinds = kinds[:1] * len(value)
     if len(kinds) != len(value):
         raise ValueError(f"expected a list of {len(kinds)} values, found {len(value)}")
-    return tuple(_gather((f"[{i}]", item, kinds[i]) for i, item in enumerate(value)))
+    return tuple(structure(item, kinds[i], at.child(i), problems) for i, item in enumerate(value))
 
 
-def _mapping(value: Any, kind: Any) -> dict[str, Any]:
-    if value == []:
-        return {}
-    if not isinstance(value, dict):
+def _mapping(value: Any, kind: Any, at: JsonPath, problems: list[Problem]) -> dict[str, Any]:
+    if not isinstance(value, dict) and value != []:
         raise _mismatch(value, dict)
-    keys = [key for key, item in value.items() if not is_comment(key, item)]
-    items = _gather((f".{key}", value[key], get_args(kind)[1]) for key in keys)
-    if isinstance(value, _Object):
-        items = [_placed(item, value.at.child(key)) for key, item in zip(keys, items, strict=True)]
-    return dict(zip(keys, items, strict=True))
+    found = {}
+    for key in value:
+        if not is_comment(key, value[key]):
+            found[key] = item = structure(value[key], get_args(kind)[1], at.child(key), problems)
+            # What was written as a bare string or number learns its path from the map.
+            if isinstance(item, Written) and not item.at.file:
+                found[key] = attrs.evolve(item, at=at.child(key))
+    return found
 
 
-def _placed(item: Any, at: Place) -> Any:
-    """What was written as a bare string or number learns its place from the map that holds it."""
-    return attrs.evolve(item, at=at) if isinstance(item, Written) and not item.at.file else item
-
-
-def _written(value: Any, kind: Any) -> Any:
-    if Tagged in kind.__bases__:
-        family = kind.family
-        tag = value.get(family.key) if isinstance(value, dict) else None
-        kind = family.default if tag is None else family.kinds.get(str(tag).lower(), family.unknown)
-    place = {"at": value.at} if isinstance(value, _Object | _List) else {}
+def _written(value: Any, kind: Any, at: JsonPath, problems: list[Problem]) -> Any:
+    if kind.tag_key:
+        tag = value.get(kind.tag_key) if isinstance(value, dict) else None
+        tag = next(iter(kind.tags)) if tag is None else str(tag).lower()
+        kind = kind.tags.get(tag, kind.tags[None])
     if isinstance(value, dict):
-        parts = dict(_parts(value, kind))
-        fields = dict(zip(parts, _gather(parts.values()), strict=True))
-        for field in attrs.fields(kind):
-            if field.metadata.get("single") and not isinstance(fields.get(field.name, ()), tuple):
-                fields[field.name] = (fields[field.name],)
-        return kind(**place, json=value, **fields)
-    bare = {
-        _wanted(field.type): field for field, _ in fields_of(kind) if field.metadata.get("bare")
-    }
+        return kind(at=at, json=value, **dict(_fields(value, kind, at, problems)))
+    bare = {_wanted(f.type): f for f, _ in fields_of(kind) if f.metadata.get("bare")}
     if (field := bare.get(_json_kind(value))) is None:
         raise _mismatch(value, dict, *bare)
-    return kind(**place, **{field.name: _converter.structure(value, field.type)})
+    path = {"at": at} if isinstance(value, list) else {}
+    return kind(**path, **{field.name: structure(value, field.type, at, problems)})
 
 
-def _parts(value: dict[str, Any], kind: type) -> Iterator[tuple[str, tuple[str, Any, Any]]]:
+def _fields(
+    value: dict[str, Any], kind: type, at: JsonPath, problems: list[Problem]
+) -> Iterator[tuple[str, Any]]:
     missing: set[str] = set()
     for field, keys in fields_of(kind):
         given = [key for key in keys if value.get(key) is not None]
         if not given:
-            if field.default is attrs.NOTHING and missing.isdisjoint(keys):
+            if field.default is attrs.NOTHING:
+                if missing.isdisjoint(keys):
+                    problems.append(at.child(keys[0]).error("required, but missing"))
                 missing.update(keys)
-                yield field.name, (f".{keys[0]}", ValueError("required, but missing"), None)
+                yield field.name, None
             continue
         key = next((key for key in given if value[key] not in ("", [])), given[0])
-        item, wanted, least = value[key], field.type, field.metadata.get("least")
-        if field.metadata.get("single") and not isinstance(item, list):
-            wanted = get_args(wanted)[0]
-        if least is not None and _json_kind(item) is float and item < least:
-            item = ValueError(f"expected {least} or more, found {item}")
+        item, least = value[key], field.metadata.get("least")
         if "known" in field.metadata and isinstance(item, str):
             item = item.lower()
-        yield field.name, (f".{key}", item, wanted)
+        if least is not None and _json_kind(item) is float and item < least:
+            problems.append(at.child(key).error(f"expected {least} or more, found {item}"))
+        elif field.metadata.get("single") and not isinstance(item, list):
+            yield field.name, (structure(item, get_args(field.type)[0], at.child(key), problems),)
+        else:
+            yield field.name, structure(item, field.type, at.child(key), problems)
 
 
-_converter = cattrs.BaseConverter()
-for _scalar_type in (str, float, int, bool, NoneType):
-    _converter.register_structure_hook(_scalar_type, _scalar)
-for _origin, _hook in ((Literal, _choice), (tuple, _sequence), (dict, _mapping)):
-    _converter.register_structure_hook_func(partial(_has_origin, _origin), _hook)
-_converter.register_structure_hook_func(is_union, _union)
-_converter.register_structure_hook(Written, _written)
+_READERS: dict[Any, Any] = dict.fromkeys((str, float, int, bool, NoneType), _scalar)
+_READERS |= {Literal: _choice, Union: _union, UnionType: _union, tuple: _sequence, dict: _mapping}

@@ -14,7 +14,7 @@ from vagus.actors.dlc.format import model, passages
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import draft_card
 from vagus.actors.dlc.format.references import Finding, Missing, dangling, problem_of
-from vagus.actors.dlc.format.written import Place
+from vagus.actors.dlc.format.structuring import JsonPath
 from vagus.actors.dlc.lint.reach import unreachable
 from vagus.actors.dlc.lint.typos import slips
 from vagus.actors.dlc.play.resolving import BUILT_IN, Resolver
@@ -114,16 +114,16 @@ def _shadowed(card: CardDefinition) -> Iterator[Problem]:
     resolver = Resolver(card)
     for command in card.commands.values():
         for trigger in command.triggers:
-            request = resolver.find(trigger)
-            if request is None:
+            found = resolver.find(trigger)
+            if found is None:
                 yield command.at.warning(f"the trigger {trigger!r} is empty")
-            elif request.command is not command:
-                message = f"the trigger {trigger!r} is shadowed: it runs {request.command.id!r}"
+            elif found.command is not command:
+                message = f"the trigger {trigger!r} is shadowed: it runs {found.command.id!r}"
                 yield command.at.warning(message)
 
 
 def _overlooked_files(card: CardDefinition, path: Path) -> Iterator[Problem]:
-    files, at = card.source.files, Place(MANIFEST, "$.modules")
+    files, at = card.source.files, JsonPath(MANIFEST, "$.modules")
     for module, keys in MODULES.items():
         defaults = [f"{module}/{key}.json" for key in keys]
         present = [name for name in defaults if name in files or os.path.lexists(path / name)]

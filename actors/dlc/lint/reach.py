@@ -10,7 +10,7 @@ from vagus.actors.dlc.format.references import channel_names
 from vagus.actors.dlc.play.narrator import shown
 from vagus.persistence.card_files import Problem
 
-Span = tuple[float, float]
+Interval = tuple[float, float]
 
 
 def unreachable(card: CardDefinition) -> Iterator[Problem]:
@@ -37,7 +37,7 @@ def unreachable(card: CardDefinition) -> Iterator[Problem]:
 
 
 def _gaps_where_told(
-    step: RangeStep, span: Span, channel: tuple[str, str], rules: list[Threshold]
+    step: RangeStep, span: Interval, channel: tuple[str, str], rules: list[Threshold]
 ) -> Iterator[Problem]:
     """A threshold's own event need only cover the values at which the threshold holds."""
     narrowed = step.read != "before" and {(r.entity, r.channel) for r in rules} == {channel}
@@ -46,7 +46,7 @@ def _gaps_where_told(
             yield from _gaps(step, part)
 
 
-def _gaps(step: RangeStep, span: Span) -> Iterator[Problem]:
+def _gaps(step: RangeStep, span: Interval) -> Iterator[Problem]:
     # A gap can open only at the bottom, or just past a bracket's reach.
     edges = {span[0], *(high + 1 for _, high in step.brackets if high is not None)}
     for value in sorted(edges):
@@ -57,7 +57,7 @@ def _gaps(step: RangeStep, span: Span) -> Iterator[Problem]:
             yield step.at.warning(f"no bracket covers {step.channel or 'the level'}{start}{end}")
 
 
-def _spans(card: CardDefinition) -> dict[tuple[str, str], Span]:
+def _spans(card: CardDefinition) -> dict[tuple[str, str], Interval]:
     effects = [effect for command in card.commands.values() for effect in command.effects]
     effects += [effect for item in card.items.values() for effect in item.effects]
     inverted = {e.modifier_id for e in effects if isinstance(e, ModifierEffect) and e.intensity < 0}
@@ -87,7 +87,7 @@ def _directions(change: Change) -> set[int]:
     return signs if change.type == "add" else {-1, 1}
 
 
-def _holding(rule: Threshold, span: Span) -> Span | None:
+def _holding(rule: Threshold, span: Interval) -> Interval | None:
     """The part of `span` in which `rule` holds."""
     low, high = span
     near = [rule.value + offset for offset in (-1e-9, 0, 1e-9)]
@@ -95,7 +95,7 @@ def _holding(rule: Threshold, span: Span) -> Span | None:
     return (min(values), max(values)) if values else None
 
 
-def _in_words(span: Span) -> str:
+def _in_words(span: Interval) -> str:
     low, high = span
     if low == high:
         return f"is always {shown(low)}, as nothing moves it"

@@ -8,8 +8,7 @@ from typing import Any
 from vagus.actors.dlc.format import model, passages
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.references import Finding, Missing, channel_names
-from vagus.actors.dlc.format.structuring import fields_of
-from vagus.actors.dlc.format.written import Written
+from vagus.actors.dlc.format.structuring import Written, fields_of
 from vagus.persistence.card_files import Problem
 
 _STATE_VARIABLE = re.compile(r"\{(channel|before|after|delta|flag)_([^{}]+)\}")
@@ -70,8 +69,8 @@ def _unpaired(part: Written) -> Iterator[Problem]:
             yield part.at.warning(f"{len(part.brackets)} brackets, but {len(part.texts)} texts")
         case passages.CondStep() if len(part.tests) != len(part.texts):
             yield part.at.warning(f"{len(part.tests)} tests, but {len(part.texts)} texts")
-        case model.Channel() if part.min <= part.max and not part.min <= part.initial <= part.max:
-            if "initial" in part.json or "default" in part.json:
+        case model.CardChannel() if "initial" in part.json or "default" in part.json:
+            if part.min <= part.max and not part.min <= part.initial <= part.max:
                 yield part.at.warning("the initial value is outside min and max")
 
 
@@ -82,6 +81,6 @@ def _flag_names(card: CardDefinition, everything: list[Written]) -> set[str]:
 
 
 def _flags_read(part: Written) -> tuple[str, ...]:
-    if isinstance(part, passages.Gate):
+    if isinstance(part, passages.FlagCondition):
         return part.flag_set + part.flag_unset
     return (part.flag,) if isinstance(part, passages.Test | passages.FlagStep) else ()

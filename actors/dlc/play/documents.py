@@ -29,45 +29,45 @@ Count = Annotated[int, Meta(ge=0, le=MOST_COUNT)]
 Seconds = Annotated[float, Meta(ge=-1e15, le=1e15)]
 
 
-class _Timed(Struct):
+class _TimedDocument(Struct):
     original: float
     remaining: float
 
 
-class _Meta(Struct):
-    timed: dict[str, _Timed] = msgspec.field(default={}, name="_state_set")
+class _MetaDocument(Struct):
+    timed: dict[str, _TimedDocument] = msgspec.field(default={}, name="_state_set")
     modifier_waits: dict[str, float] = msgspec.field(default={}, name="_cooldowns")
     threshold_waits: dict[str, float] = msgspec.field(default={}, name="_threshold_cd")
 
 
-class _Entity(Struct):
+class _EntityDocument(Struct):
     channels: dict[str, float]
     flags: dict[str, bool | float | dict[str, Any] | None] = {}
-    meta: _Meta | None = None
+    meta: _MetaDocument | None = None
 
 
-class _Slot(Struct):
+class _SlotDocument(Struct):
     quantity: Count = 1
     item_id: str = ""
     id: str = ""
 
 
-class _Inventory(Struct):
+class _InventoryDocument(Struct):
     quantities: dict[str, Count] = {}
-    slots: dict[str, Count | _Slot] | list[_Slot] = {}
+    slots: dict[str, Count | _SlotDocument] | list[_SlotDocument] = {}
     equipped: list[str] | dict[str, bool] = []
     used_at: dict[str, Seconds] = {}
     last_used: dict[str, Seconds] = {}  # milliseconds
 
 
-class _Game(Struct):
+class _GameDocument(Struct):
     seed: int | None = None
     draws: Count = 0
     commanded_at: dict[str, Seconds] = {}
     command_waits: dict[str, Count] = {}
 
 
-class _Export(Struct):
+class _ExportDocument(Struct):
     entities: dict[str, Any]
     card_id: str | None = None
     protocol_version: str | float = PROTOCOL_VERSION
@@ -112,7 +112,7 @@ def export(card: CardDefinition, state: CardState, now: float) -> dict[str, Any]
 
 def imported(card: CardDefinition, document: object, state: CardState) -> CardState:
     """`state` with the export's entities, and its inventory and chance if it has them."""
-    found = _convert(document, _Export, "The import")
+    found = _convert(document, _ExportDocument, "The import")
     if found.card_id not in (None, card.id):
         raise CardError(f"The import is for the card {quoted(found.card_id)}, not {card.id!r}.")
     if str(found.protocol_version).lstrip("v").partition(".")[0] not in ("0", "1", "2", "3"):
@@ -180,8 +180,8 @@ def _convert(document: object, kind: type[T], name: str) -> T:
 
 
 def _read_entity(document: object, name: str) -> EntityState:
-    found = _convert(document, _Entity, name)
-    meta = found.meta or _Meta()
+    found = _convert(document, _EntityDocument, name)
+    meta = found.meta or _MetaDocument()
     return EntityState(
         channels={plain(key): value for key, value in found.channels.items()},
         flags={
@@ -198,7 +198,7 @@ def _read_entity(document: object, name: str) -> EntityState:
 
 
 def _with_inventory(state: CardState, document: object, name: str) -> CardState:
-    found = _convert(document, _Inventory, name)
+    found = _convert(document, _InventoryDocument, name)
     if isinstance(found.slots, list):
         slots = {slot.item_id or slot.id: slot.quantity for slot in found.slots}
     else:
@@ -216,7 +216,7 @@ def _with_inventory(state: CardState, document: object, name: str) -> CardState:
 
 
 def _with_game(state: CardState, document: object, name: str) -> CardState:
-    found = _convert(document, _Game, name)
+    found = _convert(document, _GameDocument, name)
     return replace(
         state,
         seed=state.seed if found.seed is None else found.seed % 2**64,

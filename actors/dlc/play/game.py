@@ -13,25 +13,12 @@ from msgspec.structs import replace
 
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import Command
-from vagus.actors.dlc.play import documents, wording
-from vagus.actors.dlc.play.fitting import fitted
-from vagus.actors.dlc.play.move import Move
+from vagus.actors.dlc.play import documents, resolving, wording
+from vagus.actors.dlc.play.move import CardMove
 from vagus.actors.dlc.play.narrator import joined
-from vagus.actors.dlc.play.played import Acted, Answered, CommandResult, Played, Ticked
-from vagus.actors.dlc.play.resolving import (
-    END,
-    HELP,
-    INVENTORY,
-    RESET,
-    STATUS,
-    USE,
-    Resolver,
-    checked_intensity,
-    find_item,
-    intensity_of,
-    quoted,
-)
-from vagus.actors.dlc.play.state import CardState, initial_state
+from vagus.actors.dlc.play.played import CommandResult, Played, Ticked
+from vagus.actors.dlc.play.resolving import END, HELP, INVENTORY, RESET, STATUS, USE, find_item
+from vagus.actors.dlc.play.state import CardState, fitted, initial_state
 from vagus.actors.dlc.play.ticks import Fired, Ticker
 from vagus.actors.dlc.play.wording import OwnedItem
 from vagus.bus import limits
@@ -42,6 +29,8 @@ __all__ = ["CardState", "CommandResult", "Game", "OwnedItem", "Played"]
 
 
 class Game:
+    """Plays one card. It holds no state, so any number of beings can share it."""
+
     def __init__(
         self,
         card: CardDefinition,
@@ -59,8 +48,8 @@ class Game:
         self._ticker = Ticker(card, fires=not self._by_command)
 
     @cached_property
-    def _resolver(self) -> Resolver:
-        return Resolver(self.card)
+    def _resolver(self) -> resolving.Resolver:
+        return resolving.Resolver(self.card)
 
     def start(self, now: float) -> CardState:
         derived = zlib.crc32(f"{self.card.id} {float(now)}".encode())
@@ -70,7 +59,8 @@ class Game:
     def advance(self, state: CardState, ticks: int, now: float) -> Played:
         """Lets `ticks` pass. If nothing moved, the result holds the same state object."""
         fired: Fired = {}
-        return Ticked(self.card, state, self._ticker.run(state, ticks, fired), now, fired)
+        later = self._ticker.run(state, ticks, fired)
+        return Ticked(self.card, state, later, later, now, fired=fired)
 
     def execute(
         self, state: CardState, text: str, params: Mapping[str, Any] | None, now: float
@@ -83,14 +73,14 @@ class Game:
             command, arguments = self._resolver.require(text)
             return self._run(state, command, arguments, text, params or {}, now)
         except CardError as error:
-            refusal = CommandResult(error=plain(str(error)))
-            return Answered(self.card, state, now, command.id if command else None, refusal)
+            name, refusal = command.id if command else None, plain(str(error))
+            return Played(self.card, state, state, state, now, command=name, error=refusal)
 
     def apply_modifier(
         self, state: CardState, modifier_id: str, intensity: float, now: float
     ) -> Played:
-        intensity = checked_intensity(intensity)
-        move = Move(self.card, state, now, intensity)
+        intensity = resolving.checked_intensity(intensity)
+        move = CardMove(self.card, state, now, intensity)
         move.modify(modifier_id, intensity)
         move.fire_thresholds()
         return self._finish(move, modifier_id, now)
@@ -98,14 +88,14 @@ class Game:
     def give(self, state: CardState, item: str, quantity: int, now: float) -> Played:
         """Gives up to the item's `max_quantity`. A negative quantity takes."""
         if isinstance(quantity, bool) or not isinstance(quantity, int):
-            raise CardError(f"A quantity is a whole number, not {quoted(quantity)}.")
+            raise CardError(f"A quantity is a whole number, not {resolving.quoted(quantity)}.")
         known = item if item in state.inventory.quantities else find_item(self.card, item).id
-        move = Move(self.card, state, now)
+        move = CardMove(self.card, state, now)
         move.give(known, max(quantity, -(2**63)))
-        return Acted(self.card, state, move.state, now, "give")
+        return Played(self.card, state, move.state, move.state, now, "give")
 
     def use(self, state: CardState, item: str, now: float) -> Played:
-        move = Move(self.card, state, now, typed=plain(item))
+        move = CardMove(self.card, state, now, typed=plain(item))
         self._use(move, item)
         return self._finish(move, USE, now, ticks=True)
 
@@ -115,9 +105,7 @@ class Game:
     def import_state(self, state: CardState, document: object, now: float) -> Played:
         """Takes the state of an export, or refuses all of it."""
         after = self.adopt(documents.imported(self.card, document, state), now)
-        played = Acted(self.card, state, after, now, "import")
-        played.backup = True
-        return played
+        return Played(self.card, state, after, after, now, "import", backup=True)
 
     def export(self, state: CardState, now: float) -> dict[str, Any]:
         return documents.export(self.card, state, now)
@@ -146,8 +134,8 @@ class Game:
 
     def resolve(self, text: str) -> str | None:
         """The id of the command that `text` would run."""
-        request = self._resolver.find(text) if len(text) <= limits.TEXT_CHARS else None
-        return request.command.id if request else None
+        found = self._resolver.find(text) if len(text) <= limits.TEXT_CHARS else None
+        return found.command.id if found else None
 
     def entities(self, state: CardState) -> dict[str, dict[str, Any]]:
         return {
@@ -185,17 +173,17 @@ class Game:
         listing = not own and not self.card.narratives.action(command.id, 1)
         if command.id == HELP and listing:
             shown = wording.help_text(self.card, self._resolver, self._language)
-            return Answered(self.card, state, now, None, CommandResult(text=shown))
+            return Played(self.card, state, state, state, now, text=shown)
         if command.id == INVENTORY and listing:
             shown = wording.inventory_text(self.card, state, self._language)
-            return Answered(self.card, state, now, None, CommandResult(text=shown))
+            return Played(self.card, state, state, state, now, text=shown)
         if command.id in (RESET, END) and not own:
             return self._reset(state, command.id, now)
 
         uses = command.id == USE and not own
-        intensity = 1.0 if uses else intensity_of(command, params, arguments)
+        intensity = 1.0 if uses else resolving.intensity_of(command, params, arguments)
         typed = params["input"] if isinstance(params.get("input"), str) else text
-        move = Move(self.card, state, now, intensity, plain(typed))
+        move = CardMove(self.card, state, now, intensity, plain(typed))
         cooling = move.cooldown_of(command)
         if not cooling:
             move.start_cooldown(command, counts_ticks=self._by_command)
@@ -210,7 +198,7 @@ class Game:
             move.fire_thresholds()
         return self._finish(move, command.id, now, ticks=True)
 
-    def _status(self, move: Move, command: Command, *, ready: bool) -> None:
+    def _status(self, move: CardMove, command: Command, *, ready: bool) -> None:
         """A status is never refused for a cooldown, which holds back only the card's effects."""
         move.apply(command.short_id, command.effects if ready else ())
         move.texts += [
@@ -220,7 +208,7 @@ class Game:
         if move.state.entities != move.before.entities:
             move.fire_thresholds()
 
-    def _use(self, move: Move, name: str) -> None:
+    def _use(self, move: CardMove, name: str) -> None:
         if not name.strip():
             raise CardError("Say which item: /use <item>. /inventory lists them.")
         item = find_item(self.card, name)
@@ -231,16 +219,13 @@ class Game:
 
     def _reset(self, state: CardState, command_id: str, now: float) -> Played:
         fresh = CardState(self.start(now).entities, state.seed, state.draws)
-        move = Move(self.card, fresh, now)
-        text = move.tell_system("system.reset")
-        text = text or wording.WORDS[self._language]["reset"].format(name=self.card.name)
-        played = Acted(self.card, state, move.state, now, command_id, move.ids, text)
-        played.command, played.backup = command_id, True
-        return played
+        move = CardMove(self.card, fresh, now)
+        default = wording.WORDS[self._language]["reset"].format(name=self.card.name)
+        move.texts.append(move.tell_system("system.reset") or default)
+        return replace(self._finish(move, command_id, now), before=state, backup=True)
 
-    def _finish(self, move: Move, name: str, now: float, *, ticks: bool = False) -> Played:
-        played = Acted(self.card, move.before, move.state, now, name, move.ids, joined(move.texts))
-        played.command, played.memories = name, move.memories
-        if ticks and self._by_command:
-            played.state = self._ticker.run(played.state, 1, {})
-        return played
+    def _finish(self, move: CardMove, name: str, now: float, *, ticks: bool = False) -> Played:
+        after = move.state
+        state = self._ticker.run(after, 1, {}) if ticks and self._by_command else after
+        played = Played(self.card, move.before, after, state, now, name, name, move.ids)
+        return replace(played, text=joined(move.texts), memories=move.memories)

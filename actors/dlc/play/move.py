@@ -9,14 +9,13 @@ from vagus.actors.dlc.format import model
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.narratives import split_level
 from vagus.actors.dlc.format.references import assembly_name, defect_of
-from vagus.actors.dlc.play.modifiers import modified, with_flag
 from vagus.actors.dlc.play.narrator import Narrator, Scene, Variables
 from vagus.actors.dlc.play.resolving import quoted
-from vagus.actors.dlc.play.state import CardState, Dice, EntityState
+from vagus.actors.dlc.play.state import CardState, Dice, EntityState, Timed
 from vagus.bus.errors import CardError
 
 
-class Move:
+class CardMove:
     def __init__(
         self,
         card: CardDefinition,
@@ -116,7 +115,7 @@ class Move:
         equipped = tuple(name for name in inventory.equipped if name in quantities)
         self._stock(quantities=quantities, equipped=equipped)
 
-    def use(self, item: model.Item) -> str:
+    def use(self, item: model.CardItem) -> str:
         """Returns what happened: `used`, `equipped` or `unequipped`."""
         inventory = self._state.inventory
         if item.id not in inventory.quantities:
@@ -164,7 +163,7 @@ class Move:
         entity_id = next(holders, self._card.first_entity)
         if entity_id is None:
             raise CardError(f"The card has no entity to hold the flag {flag!r}.")
-        self._put(entity_id, with_flag(self._state.entities[entity_id], flag, on))
+        self._put(entity_id, _with_flag(self._state.entities[entity_id], flag, on))
 
     def _seconds_left(self, last: float | None, cooldown: float) -> int:
         # A time in the future comes from a wrong clock, and holds nothing up.
@@ -180,6 +179,43 @@ class Move:
 
     def _stock(self, **changes: Mapping[str, float] | tuple[str, ...]) -> None:
         self._state = replace(self._state, inventory=replace(self._state.inventory, **changes))
+
+
+def modified(
+    card: CardDefinition, modifier_id: str, state: EntityState, intensity: float, dice: Dice
+) -> EntityState:
+    """What a modifier does to its entity."""
+    modifier = card.modifiers[modifier_id]
+    if modifier.cooldown_ticks:
+        waits = {**state.modifier_waits, modifier_id: modifier.cooldown_ticks}
+        state = replace(state, modifier_waits=waits)
+    if modifier.type == "flag_toggle":
+        return _with_flag(state, modifier.flag, not state.flags.get(modifier.flag))
+
+    declared = card.entities[modifier.target_entity].channels
+    channels, timed = dict(state.channels), dict(state.timed)
+    for name, change in modifier.effects.items():
+        if change.type == "batch_restore":
+            for oldest in list(timed)[: change.count]:
+                channels[oldest] = timed.pop(oldest).original
+            continue
+        if name not in declared:
+            continue
+        chance = change.random * dice.roll() if change.random else 0.0
+        value = min(max((change.base + chance) * intensity, -model.LARGEST), model.LARGEST)
+        if change.type == "add":
+            value += channels[name]
+        elif change.type == "multiply":
+            value *= channels[name]
+        elif change.type == "state_set":
+            original = timed[name].original if name in timed else channels[name]
+            timed[name] = Timed(original, max(change.duration_ticks, 1))
+        channels[name] = declared[name].clamp(value)
+    return replace(state, channels=channels, timed=timed)
+
+
+def _with_flag(state: EntityState, flag: str, on: bool) -> EntityState:
+    return replace(state, flags={**state.flags, flag: int(on)})
 
 
 def _cooling(what: str, count: int, unit: str) -> str:

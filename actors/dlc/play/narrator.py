@@ -84,8 +84,10 @@ class Narrator:
         finally:
             self._telling.pop()
 
-    def _step(self, step: passages.Step, scene: Scene) -> Iterator[str]:
-        self._steps += 1 + _choices_in(step) // 20
+    def _step(self, step: passages.PipelineStep, scene: Scene) -> Iterator[str]:
+        # A step with a long list to go through counts as several.
+        choices = sum(len(getattr(step, name, ())) for name in ("brackets", "tests", "variants"))
+        self._steps += 1 + choices // 20
         if self._steps > MOST_STEPS:
             raise CardError(f"The card's text takes more than {MOST_STEPS:,} steps to tell.")
         if isinstance(step, passages.EventStep):
@@ -139,12 +141,7 @@ def shown(value: str | bool | float) -> str:
     return f"{round(value, 2) + 0.0:.15g}"
 
 
-def _choices_in(step: passages.Step) -> int:
-    """A step with a long list to go through counts as several."""
-    return sum(len(getattr(step, name, ())) for name in ("brackets", "tests", "variants"))
-
-
-def _templates(step: passages.Step, scene: Scene) -> list[str]:
+def _templates(step: passages.PipelineStep, scene: Scene) -> list[str]:
     match step:
         case passages.InterpStep():
             return [step.template]

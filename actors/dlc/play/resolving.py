@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from vagus.actors.dlc.format.card import CardDefinition
-from vagus.actors.dlc.format.model import Command, Item, ModifierEffect
+from vagus.actors.dlc.format.model import CardItem, Command, ModifierEffect
 from vagus.bus.errors import CardError
 
 MOST_INTENSITY = 1_000_000
@@ -15,7 +15,7 @@ HELP, USE, INVENTORY = "cmd_help", "cmd_use", "cmd_inventory"
 BUILT_IN = {name: Command(id=name) for name in (STATUS, RESET, END, HELP, USE, INVENTORY)}
 
 
-class Request(NamedTuple):
+class CommandMatch(NamedTuple):
     command: Command
     arguments: str = ""  # what follows `/name`
 
@@ -38,31 +38,31 @@ class Resolver:
         triggers = [(folded(trigger), command) for command in own for trigger in command.triggers]
         self._triggers = sorted((pair for pair in triggers if pair[0]), key=lambda p: -len(p[0]))
 
-    def find(self, text: str) -> Request | None:
+    def find(self, text: str) -> CommandMatch | None:
         text = text.strip()
         if text in self._ids:
-            return Request(self._ids[text])
+            return CommandMatch(self._ids[text])
         if text.startswith(("/", "／")):
             name, *arguments = text[1:].split(maxsplit=1) or [""]
             if command := self._names.get(folded(text[1:])):
-                return Request(command)
+                return CommandMatch(command)
             if command := self._names.get(folded(name)):
-                return Request(command, "".join(arguments))
+                return CommandMatch(command, "".join(arguments))
         text = folded(text)
         for trigger, command in self._triggers:
             if _contains(text, trigger):
-                return Request(command)
-        return Request(self._short_ids[text]) if text in self._short_ids else None
+                return CommandMatch(command)
+        return CommandMatch(self._short_ids[text]) if text in self._short_ids else None
 
-    def require(self, text: str) -> Request:
-        if request := self.find(text):
-            return request
+    def require(self, text: str) -> CommandMatch:
+        if found := self.find(text):
+            return found
         slashed = {name: f"/{command.short_id}" for name, command in self._names.items()}
         hint = _suggestion(text.strip().lstrip("/"), slashed)
         raise CardError(f"Unknown command {quoted(text)}.{hint} /help lists the commands.")
 
 
-def find_item(card: CardDefinition, text: str) -> Item:
+def find_item(card: CardDefinition, text: str) -> CardItem:
     """The item with that id or name, or that id without `item_`."""
     if text in card.items:
         return card.items[text]

@@ -11,9 +11,9 @@ from operator import itemgetter
 from msgspec.structs import replace
 
 from vagus.actors.dlc.format.card import CardDefinition
-from vagus.actors.dlc.format.model import COMPARE, Channel, Threshold
+from vagus.actors.dlc.format.model import COMPARE, CardChannel, Threshold
 from vagus.actors.dlc.format.references import defect_of
-from vagus.actors.dlc.play.modifiers import modified
+from vagus.actors.dlc.play.move import modified
 from vagus.actors.dlc.play.state import CardState, Dice, EntityState, Timed
 
 DRAWN_TICKS = 288  # a day, at the default tick
@@ -25,7 +25,7 @@ Fired = dict[str, Threshold]  # by event id, in the order of firing
 class ChannelDecay:
     """One channel's decay. It counts in fixed point, so n ticks at once equal n single ticks."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: CardChannel) -> None:
         self.rate, self.rest = channel.decay_per_tick, channel.rest
         self.step = _fixed_point(self.rate)
         self._end = _fixed_point(self.rest)
