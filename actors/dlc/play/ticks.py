@@ -23,7 +23,10 @@ Fired = dict[str, Threshold]  # by event id, in the order of firing
 
 
 class ChannelDecay:
-    """One channel's decay. It counts in fixed point, so n ticks at once equal n single ticks."""
+    """One channel's decay, in fixed point.
+
+    So n ticks at once equal n single ticks, while a float can hold twelve decimals: up to 8,192.
+    """
 
     def __init__(self, channel: CardChannel) -> None:
         self.rate, self.rest = channel.decay_per_tick, channel.rest
