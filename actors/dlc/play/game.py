@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import Command
 from vagus.actors.dlc.play import documents, resolving, wording
-from vagus.actors.dlc.play.move import CardMove
+from vagus.actors.dlc.play.move import PendingMove
 from vagus.actors.dlc.play.narrator import joined
 from vagus.actors.dlc.play.played import CommandResult, Played, Ticked
 from vagus.actors.dlc.play.resolving import END, HELP, INVENTORY, RESET, STATUS, USE, find_item
@@ -80,7 +80,7 @@ class Game:
         self, state: CardState, modifier_id: str, intensity: float, now: float
     ) -> Played:
         intensity = resolving.checked_intensity(intensity)
-        move = CardMove(self.card, state, now, intensity)
+        move = PendingMove(self.card, state, now, intensity)
         move.modify(modifier_id, intensity)
         move.fire_thresholds()
         return self._finish(move, modifier_id, now)
@@ -90,12 +90,12 @@ class Game:
         if isinstance(quantity, bool) or not isinstance(quantity, int):
             raise CardError(f"A quantity is a whole number, not {resolving.quoted(quantity)}.")
         known = item if item in state.inventory.quantities else find_item(self.card, item).id
-        move = CardMove(self.card, state, now)
+        move = PendingMove(self.card, state, now)
         move.give(known, max(quantity, -(2**63)))
         return Played(self.card, state, move.state, move.state, now, "give")
 
     def use(self, state: CardState, item: str, now: float) -> Played:
-        move = CardMove(self.card, state, now, typed=plain(item))
+        move = PendingMove(self.card, state, now, typed=plain(item))
         self._use(move, item)
         return self._finish(move, USE, now, ticks=True)
 
@@ -183,7 +183,7 @@ class Game:
         uses = command.id == USE and not own
         intensity = 1.0 if uses else resolving.intensity_of(command, params, arguments)
         typed = params["input"] if isinstance(params.get("input"), str) else text
-        move = CardMove(self.card, state, now, intensity, plain(typed))
+        move = PendingMove(self.card, state, now, intensity, plain(typed))
         cooling = move.cooldown_of(command)
         if not cooling:
             move.start_cooldown(command, counts_ticks=self._by_command)
@@ -198,7 +198,7 @@ class Game:
             move.fire_thresholds()
         return self._finish(move, command.id, now, ticks=True)
 
-    def _status(self, move: CardMove, command: Command, *, ready: bool) -> None:
+    def _status(self, move: PendingMove, command: Command, *, ready: bool) -> None:
         """A status is never refused for a cooldown, which holds back only the card's effects."""
         move.apply(command.short_id, command.effects if ready else ())
         move.texts += [
@@ -208,7 +208,7 @@ class Game:
         if move.state.entities != move.before.entities:
             move.fire_thresholds()
 
-    def _use(self, move: CardMove, name: str) -> None:
+    def _use(self, move: PendingMove, name: str) -> None:
         if not name.strip():
             raise CardError("Say which item: /use <item>. /inventory lists them.")
         item = find_item(self.card, name)
@@ -219,12 +219,12 @@ class Game:
 
     def _reset(self, state: CardState, command_id: str, now: float) -> Played:
         fresh = CardState(self.start(now).entities, state.seed, state.draws)
-        move = CardMove(self.card, fresh, now)
+        move = PendingMove(self.card, fresh, now)
         default = wording.WORDS[self._language]["reset"].format(name=self.card.name)
         move.texts.append(move.tell_system("system.reset") or default)
         return replace(self._finish(move, command_id, now), before=state, backup=True)
 
-    def _finish(self, move: CardMove, name: str, now: float, *, ticks: bool = False) -> Played:
+    def _finish(self, move: PendingMove, name: str, now: float, *, ticks: bool = False) -> Played:
         after = move.state
         state = self._ticker.run(after, 1, {}) if ticks and self._by_command else after
         played = Played(self.card, move.before, after, state, now, name, name, move.ids)

@@ -15,7 +15,7 @@ from vagus.actors.dlc.play.state import CardState, Dice, EntityState, Timed
 from vagus.bus.errors import CardError
 
 
-class CardMove:
+class PendingMove:
     def __init__(
         self,
         card: CardDefinition,
