@@ -1,25 +1,26 @@
 """Runs the real command, in this process or in one of its own."""
 
-import io
 import json
 import logging
 import os
 import re
 import subprocess
 import sys
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from unittest.mock import patch
 
+import pytest
 import trio
 
-from vagus.cli.group import run
+from vagus.cli import main
 
 REPOSITORY = Path(__file__).parent.parent
 SHARED = REPOSITORY.parent / "shared"
 COMMAND = [sys.executable, "-m", "vagus"]
-# These own the signals or the file descriptors of their process.
-NEED_A_PROCESS = ("run", "watch", "mcp", "hook")
+# These go on until their process is stopped.
+NEED_A_PROCESS = ("run", "watch", "mcp")
 
 
 def vagus(*arguments, input="", cwd=None, env=None, process=False):
@@ -32,29 +33,37 @@ def vagus(*arguments, input="", cwd=None, env=None, process=False):
     if process or trio.lowlevel.in_trio_run() or (words and words[0] in NEED_A_PROCESS):
         options = {"input": input, "cwd": cwd, "env": env, "encoding": "utf-8", "timeout": 120}
         return subprocess.run([*COMMAND, *words], capture_output=True, **options)
-    with _as_a_new_process(input, cwd, env) as streams:
-        status = run(words)
-    return subprocess.CompletedProcess(words, status, *map(_text_of, streams))
+    with (
+        _standard_streams(input) as written,
+        chdir(cwd or "."),
+        patch.dict(os.environ, env or {}, clear=env is not None),
+        patch.object(sys, "argv", ["vagus", *words]),
+        patch.multiple(logging.getLogger("vagus"), handlers=[], propagate=False),
+        pytest.raises(SystemExit) as leaving,
+    ):
+        main()
+    return subprocess.CompletedProcess(words, leaving.value.code, *written)
 
 
 @contextmanager
-def _as_a_new_process(input, cwd, env):
-    """Gives stdout and stderr. Whatever the command changes of its process is put back."""
-    stdin = io.TextIOWrapper(io.BytesIO(input.encode()), "utf-8")
-    stdout = io.TextIOWrapper(io.BytesIO(), "utf-8")
-    stderr = io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace")
-    with (
-        chdir(cwd or "."),
-        patch.dict(os.environ, env or {}, clear=env is not None),
-        patch.multiple(sys, stdin=stdin, stdout=stdout, stderr=stderr),
-        patch.multiple(logging.getLogger("vagus"), handlers=[], propagate=False),
-    ):
-        yield stdout, stderr
-
-
-def _text_of(stream):
-    stream.flush()
-    return stream.buffer.getvalue().decode().replace(os.linesep, "\n")
+def _standard_streams(input):
+    """Puts files behind them, as some commands use the descriptors. Gives what was written."""
+    written = []
+    with ExitStack() as stack:
+        files = [stack.enter_context(TemporaryFile("w+", encoding="utf-8")) for _ in range(3)]
+        files[0].write(input)
+        files[0].seek(0)
+        for descriptor, file in enumerate(files):
+            saved = os.dup(descriptor)
+            stack.callback(os.close, saved)
+            stack.callback(os.dup2, saved, descriptor)
+            os.dup2(file.fileno(), descriptor)
+        files[2].reconfigure(errors="backslashreplace")
+        with patch.multiple(sys, stdin=files[0], stdout=files[1], stderr=files[2]):
+            yield written
+        for file in files[1:]:
+            file.seek(0)
+            written.append(file.read())
 
 
 def vagus_json(*arguments, **options):

@@ -54,11 +54,14 @@ def as_nobody(script, *arguments):
 @pytest.mark.parametrize("place", ["short", LONG], ids=["short", "long"])
 def test_modes_keep_others_out(public, place):
     workspace = make_workspace(public / place)
-    with running(workspace):
+    with running(workspace) as run:
         vagus_json("call", "dlc_reset", "--workspace", workspace)
         address = Path(address_of(workspace))
         assert stat.S_IMODE(address.stat().st_mode) == 0o600
         assert stat.S_IMODE(address.parent.stat().st_mode) == 0o700
+        assert not (workspace / ".dsh/journal/holder.json").stat().st_mode & 0o077
+        run.terminate()  # so that every state file has been written
+        run.wait()
     state = [workspace / ".dsh", *(workspace / ".dsh").rglob("*")]
     assert len(state) > 15
     assert [path for path in state if path.stat().st_mode & 0o077] == []
