@@ -5,14 +5,30 @@ BIN := $(VENV)/bin
 SOURCES := $(shell find runtime actors bus persistence -type f -not -path '*/__pycache__/*' | sort | cksum | tr ' ' -)
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 INSTALL := $(PIP) --config-settings editable_mode=strict --editable
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet
+# `make quick` leaves out the property tests, and these, which wait for processes or heavy imports.
+SLOW := \
+	tests/promises/test_08_acknowledged_survives.py \
+	tests/runtime/api/test_typing.py \
+	tests/runtime/cli/test_run.py \
+	tests/runtime/cli/test_watch.py \
+	tests/runtime/history/test_report.py \
+	tests/runtime/hosts \
+	tests/runtime/ipc \
+	tests/runtime/reliability \
+	tests/test_manual.py \
+	tests/test_packaging.py
 
-.PHONY: demo test lint bench soak yardstick
+.PHONY: demo quick test lint bench soak yardstick
 
 demo: $(VENV)/linked-$(SOURCES)
 	@$(BIN)/vagus demo
 
+quick: $(VENV)/dev $(VENV)/linked-$(SOURCES)
+	$(PYTEST) -m "not hypothesis" $(addprefix --ignore=,$(SLOW))
+
 test: $(VENV)/dev $(VENV)/linked-$(SOURCES)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet
+	$(PYTEST)
 
 lint: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 	$(BIN)/ruff check .

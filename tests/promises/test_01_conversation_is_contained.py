@@ -24,7 +24,7 @@ async def contained_values(life, profile):
 
 
 @pytest.mark.parametrize("profile", [None, "coder"])
-@settings(max_examples=12)
+@settings(max_examples=50)
 @given(life=lives(), data=st.data())
 async def test_any_messages_leave_the_contained_values_alone(profile, life, data):
     talkative = life.plus(data.draw(during(life, messages, min_size=3, max_size=12)))

@@ -34,7 +34,7 @@ async def outcome(life, profile):
 
 
 @under_every_profile
-@settings(max_examples=6)
+@settings(max_examples=30)
 @given(life=lives(), data=st.data())
 async def test_any_reads_leave_the_values_and_the_bus_the_same(profile, life, data):
     watched = life.plus(data.draw(during(life, reads, min_size=5, max_size=30)))
@@ -42,7 +42,7 @@ async def test_any_reads_leave_the_values_and_the_bus_the_same(profile, life, da
 
 
 @under_every_profile
-@settings(max_examples=3)
+@settings(max_examples=25)
 @given(life=lives(), data=st.data())
 async def test_the_body_and_face_tools_change_only_what_was_last_shown(profile, life, data):
     watched = life.plus(data.draw(during(life, showings, min_size=2, max_size=10)))

@@ -89,7 +89,7 @@ async def having_slept(life, profile, gap, edits):
 
 
 @under_every_profile
-@settings(max_examples=7)
+@settings(max_examples=30)
 @given(life=lives(), gap=seconds_up_to(HOUR) | seconds_up_to(DAY), edits=edits)
 @example(life=BUSY_MORNING, gap=DAY, edits=[(0.0, Touch(4)), (0.9, Touch(60))])
 @example(life=BUSY_MORNING, gap=0, edits=[])

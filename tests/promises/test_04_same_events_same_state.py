@@ -41,7 +41,7 @@ async def outcome(life, profile, one_by_one, topic="*"):
 
 
 @under_every_profile
-@settings(max_examples=4)
+@settings(max_examples=25)
 @given(life=lives(), seed=st.random_module())
 async def test_any_schedule_gives_the_same_state_and_the_same_messages(profile, life, seed):
     first = await outcome(life, profile, one_by_one=False)
@@ -61,7 +61,7 @@ class Schedule(trio.abc.Instrument):
             self.order.append(task.name)
 
 
-@settings(max_examples=2)
+@settings(max_examples=10)
 @given(seed=st.random_module())
 async def test_two_runs_do_have_different_schedules(seed):
     life = Life(datetime(2026, 1, 5, 9, tzinfo=UTC), "UTC", [(10, Touch(25))])

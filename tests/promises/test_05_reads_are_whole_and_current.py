@@ -42,7 +42,7 @@ def assert_derived_senses_agree(views):
 
 
 @under_every_profile
-@settings(max_examples=5)
+@settings(max_examples=40)
 @given(life=lives())
 async def test_after_any_event_every_way_of_reading_agrees(profile, life):
     world = life.world(profile)
@@ -72,7 +72,7 @@ async def test_an_event_has_reached_the_farthest_sense_when_emit_returns(profile
 
 
 @under_every_profile
-@settings(max_examples=5)
+@settings(max_examples=40)
 @given(seconds=seconds_up_to(900), asleep=st.booleans())
 async def test_a_read_is_valued_at_any_present_instant(profile, seconds, asleep):
     table = {"resolution_start": 0.5, "resolution_tau": 360}

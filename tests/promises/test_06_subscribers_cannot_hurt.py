@@ -12,7 +12,7 @@ from vagus.testing import World
 
 
 @under_every_profile
-@settings(max_examples=5)
+@settings(max_examples=30)
 @given(life=lives(), buffer=st.integers(1, 12))
 async def test_one_that_never_reads_loses_only_its_own_oldest_messages(profile, life, buffer):
     world = life.world(profile)

@@ -11,7 +11,7 @@ from vagus.history.quantities import ACTOR_OF
 from vagus.storage.journal import exact_states
 
 
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=40, phases=[Phase.generate])
 @given(LIVES)
 def test_replay_and_the_exported_scenario_both_arrive_at_the_stored_state(openings):
     lives = []
@@ -32,7 +32,7 @@ def test_replay_and_the_exported_scenario_both_arrive_at_the_stored_state(openin
     assert list(differences("", *ends)) == []
 
 
-@settings(max_examples=4, phases=[Phase.generate])
+@settings(max_examples=25, phases=[Phase.generate])
 @given(LIVES)
 def test_the_shares_add_up_to_what_the_being_reads_then_and_later(openings):
     seen, killed = [], any(opening[3] for opening in openings)
