@@ -1,6 +1,7 @@
 """The one short line that tells the model what has changed in it. Most turns have none."""
 
 import json
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import attrs
@@ -65,9 +66,17 @@ class PromptLine:
         self._say = locale.say
 
     def compose(
-        self, hormones: Hormones | None, expression: Expression, unresolved: Unresolved, now: float
-    ) -> tuple[str, LineShown]:
-        """The line, and what the actors must remember of it. What does not fit waits a turn."""
+        self,
+        hormones: Hormones | None,
+        expression: Expression,
+        unresolved: Unresolved,
+        added: Mapping[str, str],
+        now: float,
+    ) -> tuple[str, LineShown, list[str]]:
+        """The line, what the actors must remember of it, and whose `added` clauses are in it.
+
+        What does not fit waits a turn.
+        """
         outside = out_of_range(hormones.levels, self._hormone) if hormones else ()
         clauses = self._hormone_clauses(hormones, outside, now) if hormones else []
         named, tone, item_id = bool(clauses), None, None
@@ -79,7 +88,14 @@ class PromptLine:
             if unresolved.heaviest and (clause := self._item_clause(unresolved, clauses)):
                 clauses.append(clause)
                 item_id = unresolved.heaviest.id
-        return (self._line(clauses) if clauses else ""), LineShown(outside, named, tone, item_id)
+        spoke = []
+        for name, words in added.items():
+            clause = _one_line(words)[: self._room([])]
+            if clause and len(clause) <= self._room(clauses):
+                clauses.append(clause)
+                spoke.append(name)
+        line = self._line(clauses) if clauses else ""
+        return line, LineShown(outside, named, tone, item_id), spoke
 
     def _hormone_clauses(
         self, hormones: Hormones, outside: tuple[str, ...], now: float
@@ -121,8 +137,11 @@ class PromptLine:
 
 def quoted(title: str, room: int) -> str:
     """A user's title as one quoted string of at most `room` characters, which it cannot leave."""
-    words = "".join(char if char.isprintable() else " " for char in title).split()
-    text = " ".join(words)[:room]
+    text = _one_line(title)[:room]
     while len(literal := json.dumps(text, ensure_ascii=False)) > room:
         text = text[:-2] + "…"
     return literal
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())

@@ -17,14 +17,15 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
+import attrs
 import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from vagus.actors.locale import Locale, Phrase
+from vagus.actors.settings import Period
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.messages import Request
 from vagus.bus.publications import UNSTAMPED, Publication
 from vagus.persistence.commit import Commit, Document
 from vagus.persistence.documents import FORMAT_VERSION
@@ -37,6 +38,8 @@ Tally = Annotated[int, Meta(ge=0)]
 
 
 class Reading(Struct, frozen=True, kw_only=True, gc=False):
+    """What a sense shows of itself. Subclass it, frozen, with the sense's own fields."""
+
     scanned_at: datetime = UNSTAMPED
 
 
@@ -63,42 +66,72 @@ class Answer(Struct, Generic[S], frozen=True):
     commit: Commit | None = None
 
 
+@attrs.frozen
+class SenseSettings:
+    """The settings of a sense that declares none."""
+
+    period: Period = 300
+
+
 class Rules(Generic[S, V, R]):
+    """An actor. A sense of the host's own needs `name`, `state_type`, `view` and `reading`."""
+
     name: ClassVar[str]
-    about: ClassVar[Phrase]
-    settings_type: ClassVar[type]
+    about: ClassVar[Phrase] = Phrase("A sense of the host's own.", "宿主自己添加的感官。")
+    settings_type: ClassVar[type] = SenseSettings
     state_type: type[S]
+    signals: ClassVar[Sequence[str]] = ()  # the names of the `Signal` events that it hears
+    sees: ClassVar[Sequence[str]] = ()  # the actors whose views an added sense gets as `seen`
     instants: ClassVar[tuple[str, ...]] = ()  # the state's fields that hold a wall time
     replays_marks: ClassVar[bool] = False  # whether it needs each mark that was missed
     commits: ClassVar[bool] = False  # whether its file must exist for a commit to change
+    atomic: ClassVar[bool] = False  # whether its files only make sense with each other
     parting: ClassVar[tuple[object, ...]] = ()  # what it sends when it is switched off
     neutral: ClassVar[Any] = None  # the view that others assume while it is off
+    repeats: int | None = None  # seconds between the marks on which it sends with nothing new
 
     def __init__(self, settings: Any, locale: Locale) -> None:
         self.settings = settings
         self.locale = locale
-        self.period: int | None = settings.period
+        self.period: int | None = getattr(settings, "period", None)
 
     @property
     def topic(self) -> str | None:
+        """Where its readings are published. An actor with none has no reading and no tool."""
         return f"sense/{self.name}"
 
     # Steps
 
     def start(self, now: float) -> S:
+        """A newborn's state."""
         return self.state_type()
 
     def tick(self, state: S, now: float, seen: Any) -> Step[S]:
+        """The step on each mark of its timer."""
         return state, ()
 
     def catch_up(self, state: S, now: float, seen: Any) -> Step[S]:
-        """Stands in for `tick` where marks were missed."""
+        """Stands in for `tick` where marks were missed: once, or with `replays_marks` for each."""
         return self.tick(state, now, seen)
 
+    def can_leap(self, state: S) -> bool:
+        """Whether `leap` can stand for the marks that follow this state."""
+        return False
+
+    def leap(self, state: S, since: float, now: float, seen_at: Callable[[float], Any]) -> S:
+        """The state after `catch_up` on each mark after `since`, in closed form."""
+        raise NotImplementedError
+
     def receive(self, state: S, letter: Any, now: float, seen: Any) -> Step[S]:
+        """The step on a message that it hears, such as a `Signal`."""
         return state, ()
 
-    def answer(self, state: S, request: Request, now: float, seen: Any) -> Answer[S]:
+    def told(self, state: S, now: float, seen: Any) -> S:
+        """The state once the prompt line has carried its `clause`."""
+        return state
+
+    def answer(self, state: S, request: Any, now: float, seen: Any) -> Answer[S]:
+        """The step on a `Request`. Raises `InputError` to refuse it."""
         raise InputError(f"{self.name} cannot {request.action}")
 
     def shift(self, state: S, seconds: float) -> S:
@@ -109,6 +142,7 @@ class Rules(Generic[S, V, R]):
     # Looking
 
     def view(self, state: S, now: float, seen: Any) -> V:
+        """Its exact values at an instant."""
         raise NotImplementedError
 
     def reading(self, view: V) -> R:
@@ -116,16 +150,24 @@ class Rules(Generic[S, V, R]):
         raise NotImplementedError
 
     def stamp(self, reading: R, view: V, at: datetime) -> R:
+        """The reading with its times filled in."""
         return replace(reading, scanned_at=at)
 
     def baseline(self, view: V) -> dict[str, Any]:
-        raise NotImplementedError
+        """Its values at rest, for its tool."""
+        return {}
 
     def drift(self, view: V) -> float:
-        raise NotImplementedError
+        """How far it is from its rest, from 0 to 1."""
+        return 0.0
 
     def notes(self, view: V) -> str:
+        """A sentence for the model that calls its tool."""
         return self.locale.say(self.about)
+
+    def clause(self, view: V) -> str:
+        """A few words that an added sense wants in this turn's prompt line; mostly none."""
+        return ""
 
     def envelope(self, view: V, now: float) -> Document:
         """What the actor's tool returns."""
@@ -142,8 +184,17 @@ class Rules(Generic[S, V, R]):
 
     # Keeping
 
+    def pack(self, state: S) -> bytes:
+        """All of the state, for `Engine.dump`."""
+        return _pack(state)
+
+    def unpack(self, packed: bytes, now: float) -> S:
+        """The state that `pack` was given. Raises `ValueError` if the bytes are damaged."""
+        return msgspec.msgpack.decode(packed, type=self.state_type)
+
     @property
     def paths(self) -> tuple[str, ...]:
+        """Its files in a state folder."""
         return (f"sensory/{self.name}.json",)
 
     def exact(self, state: S) -> Any:
@@ -151,13 +202,23 @@ class Rules(Generic[S, V, R]):
         return msgspec.to_builtins(state)
 
     def from_exact(self, exact: Any) -> S:
+        """The state that `exact` was given."""
         return msgspec.convert(exact, self.state_type)
 
+    def changed(self, state: S, saved: S) -> S:
+        """The part of `state` that must be written, where the files hold `saved`."""
+        return state
+
+    def required(self, state: S, now: float) -> dict[str, Document]:
+        """The files that must exist, as a commit changes only those that do."""
+        return {self.paths[0]: self.head(state, now)} if self.commits else {}
+
     def dump(self, state: S, view: V, now: float) -> dict[str, Document]:
+        """Its files' contents, by path."""
         return {self.paths[0]: self.head(state, now) | self.envelope(view, now)}
 
     def head(self, state: S, now: float) -> Document:
-        # It comes first in a file, so that it outlives a cut further down.
+        """The start of its file, which comes first so that it outlives a cut further down."""
         return {"version": FORMAT_VERSION, "saved_at": now, "exact": self.exact(state)}
 
     def load(self, documents: Mapping[str, Document], now: float) -> S:
@@ -172,6 +233,10 @@ class Rules(Generic[S, V, R]):
     def adopt(self, document: Document, now: float) -> S:
         """The state in a file that one of the older plugins wrote."""
         return self.start(now)
+
+
+AnyRules = Rules[Any, Any, Any]
+_pack = msgspec.msgpack.Encoder().encode
 
 
 def instant_of(stamp: object) -> float:

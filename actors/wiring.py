@@ -1,13 +1,19 @@
-"""Who hears whom. A letter or a view with no route here cannot reach an actor.
+"""Who hears whom. A message or a view with no route here cannot reach an actor.
 
 An actor stands below all those that it sees or follows, and publishes in this order.
 """
 
-from typing import Any, NamedTuple
+import re
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+import attrs
+from msgspec import Struct
 
 from vagus.actors.dlc.actor import Dlc
 from vagus.actors.hormone.actor import Hormone
-from vagus.actors.rules import Rules
+from vagus.actors.rules import AnyRules, Rules
 from vagus.actors.senses.affect_core import AffectCore as Affect
 from vagus.actors.senses.body import Body
 from vagus.actors.senses.expression_bias import ExpressionBias as Expression
@@ -18,6 +24,8 @@ from vagus.actors.senses.silence_gate import SilenceGate as Gate
 from vagus.actors.senses.time_sense import TimeSense as Time
 from vagus.actors.senses.unresolved_weight import UnresolvedWeight as Unresolved
 from vagus.actors.senses.workspace_pulse import WorkspacePulse as Pulse
+from vagus.bus import limits
+from vagus.bus.errors import InputError
 from vagus.bus.events import Outcome, ToolResult, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.messages import (
     Closing,
@@ -34,33 +42,83 @@ from vagus.bus.messages import (
     WorkOutcome,
 )
 
-Actor = type[Rules[Any, Any, Any]]
+Sense = type[AnyRules]
 
 
-class Wire(NamedTuple):
-    actor: Actor
-    hears: tuple[type, ...] = ()  # kinds of letter
+class Route(NamedTuple):
+    rules: Sense
+    hears: tuple[type, ...] = ()  # kinds of message
     sends: tuple[type, ...] = ()
-    sees: tuple[Actor, ...] = ()  # whose views it is given, in this order
+    sees: tuple[Sense, ...] = ()  # whose views it is given, in this order
     steady: bool = False  # a mark never changes what others use of it, so they need not wait
+    added: bool = False  # a sense beside the twelve, which may hear signals and add a clause
 
 
 SESSION_EVENTS = (HumanMessage, ToolResult, Usage, TurnEnd, Outcome, Lasting, Closing)
 
-WIRING = (
-    Wire(Pulse, hears=(Started, Files, Lapse), sends=(Sample,)),
-    Wire(Time, sees=(Pulse,), steady=True),
-    Wire(Needs, hears=(Started, Sample, Conversation), steady=True),
-    Wire(Hormone, hears=(Started, LineShown, *SESSION_EVENTS), sends=(WorkOutcome,), steady=True),
-    Wire(Affect, hears=(Started, Sample, WorkOutcome), sends=(Shaken,), steady=True),
-    Wire(Residue, hears=(Shaken,), sees=(Affect,)),
-    Wire(Expression, hears=(LineShown,), sees=(Affect, Needs), steady=True),
-    Wire(Unresolved, hears=(LineShown,), steady=True),
-    Wire(Gate, hears=(SnoozeUntil, UrgeUndelivered),
+BUILT_IN = (
+    Route(Pulse, hears=(Started, Files, Lapse), sends=(Sample,)),
+    Route(Time, sees=(Pulse,), steady=True),
+    Route(Needs, hears=(Started, Sample, Conversation), steady=True),
+    Route(Hormone, hears=(Started, LineShown, *SESSION_EVENTS), sends=(WorkOutcome,), steady=True),
+    Route(Affect, hears=(Started, Sample, WorkOutcome), sends=(Shaken,), steady=True),
+    Route(Residue, hears=(Shaken,), sees=(Affect,)),
+    Route(Expression, hears=(LineShown,), sees=(Affect, Needs), steady=True),
+    Route(Unresolved, hears=(LineShown,), steady=True),
+    Route(Gate, hears=(SnoozeUntil, UrgeUndelivered),
          sees=(Pulse, Time, Needs, Expression, Unresolved)),
-    Wire(Body, sees=(Time, Affect, Needs, Expression)),
-    Wire(Face, sees=(Affect, Needs, Expression)),
-    Wire(Dlc),
+    Route(Body, sees=(Time, Affect, Needs, Expression)),
+    Route(Face, sees=(Affect, Needs, Expression)),
+    Route(Dlc),
 )  # fmt: skip
 
-ACTORS = {wire.actor.name: wire.actor for wire in WIRING}
+SENSE_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
+
+
+def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
+    """The built-in routes and those of these senses. Raises `InputError` if one cannot be wired."""
+    *seeable, cards = BUILT_IN
+    if len(senses) > limits.SENSES:
+        raise InputError(f"senses: there are more than {limits.SENSES}")
+    known = {route.rules.name: route.rules for route in seeable}
+    for sense in senses:
+        _check(sense)
+        if sense.name in known or sense.name == cards.rules.name:
+            raise InputError(f"senses: there is an actor named {sense.name} already")
+        known[sense.name] = sense
+    for sense in senses:
+        for name in set(sense.sees) - known.keys():
+            raise InputError(f"senses: {sense.name} sees {name!r:.40}, which is no sense")
+    try:
+        order = list(TopologicalSorter({sense.name: sense.sees for sense in senses}).static_order())
+    except CycleError as error:
+        raise InputError(f"senses: {' and '.join(error.args[1][1:])} see each other") from None
+    added = [
+        Route(sense, sees=tuple(known[name] for name in sense.sees), added=True)
+        for sense in sorted(senses, key=lambda sense: order.index(sense.name))
+    ]
+    if any(route.sees for route in added):  # nobody knows which parts of a view they use
+        seeable = [route._replace(steady=False) for route in seeable]
+    return (*seeable, *added, cards)
+
+
+def _check(sense: Sense) -> None:
+    if not isinstance(sense, type) or not issubclass(sense, Rules):
+        raise InputError(f"senses: {sense!r:.60} is not a subclass of vagus.actors.rules.Rules")
+    state = getattr(sense, "state_type", None)
+    faults = {
+        "a name in lower case, such as build": not SENSE_NAME.fullmatch(
+            str(getattr(sense, "name", ""))
+        ),
+        "a msgspec.Struct as state_type": not (
+            isinstance(state, type) and issubclass(state, Struct)
+        ),
+        "an attrs class with defaults as settings_type": not attrs.has(sense.settings_type)
+        or any(field.default is attrs.NOTHING for field in attrs.fields(sense.settings_type)),
+        "tuples of names as signals and sees": any(
+            isinstance(names, str) for names in (sense.signals, sense.sees)
+        ),
+        "the methods view and reading": sense.view is Rules.view or sense.reading is Rules.reading,
+    }
+    for wanted in (wanted for wanted, fault in faults.items() if fault):
+        raise InputError(f"senses: {sense.__name__} needs {wanted}")

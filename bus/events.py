@@ -3,6 +3,7 @@
 from datetime import datetime
 from os import PathLike
 from types import NoneType
+from typing import Any
 
 from msgspec import Struct
 
@@ -87,7 +88,20 @@ class UrgeUndelivered(Struct, frozen=True, tag="urge_undelivered"):
     """The latest urge reached nobody, so it does not count as unanswered."""
 
 
-Event = UserMessage | ToolResult | Usage | TurnEnd | Outcome | Snooze | UrgeUndelivered
+class Signal(Struct, frozen=True, tag="signal", omit_defaults=True):
+    """News for the host's own senses that list `name` in their `signals`.
+
+    `data` is any JSON value, and is kept in the journal.
+    """
+
+    name: str
+    data: Any = None
+
+    def __post_init__(self) -> None:
+        _check_name(self, "name")
+
+
+Event = UserMessage | ToolResult | Usage | TurnEnd | Outcome | Snooze | UrgeUndelivered | Signal
 
 
 def _check(event: Struct, field: str, wanted: str, *types: type) -> None:
@@ -104,11 +118,14 @@ def _check_count(event: Struct, field: str, most: int) -> None:
 
 
 def _check_session(event: UserMessage | ToolResult | Usage | TurnEnd) -> None:
-    if event.session is None:
-        return
-    _check(event, "session", "text", str)
-    if len(event.session) > limits.NAME_CHARS or not event.session.isprintable():
+    if event.session is not None:
+        _check_name(event, "session")
+
+
+def _check_name(event: Struct, field: str) -> None:
+    _check(event, field, "text", str)
+    if len(name := getattr(event, field)) > limits.NAME_CHARS or not name.isprintable():
         raise InputError(
-            f"{type(event).__name__}: session must be printable text"
+            f"{type(event).__name__}: {field} must be printable text"
             f" of at most {limits.NAME_CHARS:,} characters"
         )

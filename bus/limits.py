@@ -3,6 +3,8 @@
 MESSAGE_CHARS = 1_000_000  # a longer message still counts, but its tone is not read
 NAME_CHARS = 1_000  # sessions, titles, ids and queries
 TEXT_CHARS = 100_000  # card commands, notes and memories
+SIGNAL_BYTES = 100_000  # its data, as JSON
+SENSES = 50  # of the host's own
 TOKENS = 10**12
 OPEN_ITEMS = 20_000
 SESSIONS = 1_000

@@ -1,9 +1,9 @@
 """What actors receive besides the host's events. Times are epoch seconds.
 
-A letter with a tag comes from outside the actors, and so is kept in the journal.
+A message with a tag comes from outside the actors, and so is kept in the journal.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -77,9 +77,7 @@ class LineShown(Struct, frozen=True, tag="line_shown", omit_defaults=True):
     item_id: str | None = None
 
 
-class Request(Struct, frozen=True, tag="request", omit_defaults=True):
-    """A question for one actor, which may change its state. The caller waits for the answer."""
+class ClauseShown(Struct, frozen=True, tag="clause_shown"):
+    """The prompt line carried the clause of the added sense of this name."""
 
-    actor: str
-    action: str
-    arguments: dict[str, Any] = {}
+    name: str

@@ -6,9 +6,10 @@ Names are imported when they are first used, so that a command hook starts witho
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vagus.actors.hormone.tone import tone_of
-    from vagus.api.being import Being, open_being
+    from vagus.api.being import Being
     from vagus.api.card import Card
     from vagus.api.tools import Tool
+    from vagus.being import open_being
     from vagus.bus.errors import (
         ActorError,
         CardError,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     )
     from vagus.bus.events import (
         Outcome,
+        Signal,
         Snooze,
         ToolResult,
         TurnEnd,
@@ -36,9 +38,10 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "actors.hormone.tone": "tone_of",
-    "api.being": "Being open_being",
+    "api.being": "Being",
+    "being": "open_being",
     "bus.errors": "ActorError CardError ClosedError InputError LockedError StoreError VagusError",
-    "bus.events": "Outcome Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
+    "bus.events": "Outcome Signal Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
     "bus.publications": "CardChange Fault HormoneEdge Lagged ReadingChange Urge",
     "api.card": "Card",
     "config.setup": "Config",
@@ -52,9 +55,9 @@ _HOMES = {
 __all__ = [
     "ActorError", "Being", "Card", "CardChange", "CardError", "ClosedError", "Config",
     "Explanation", "Fault", "FileStore", "HormoneEdge", "InputError", "Lagged", "LockedError",
-    "MemoryStore", "Outcome", "ReadingChange", "Snapshot", "Snooze", "Store", "StoreError", "Tool",
-    "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered", "Usage", "UserMessage", "VagusError",
-    "open_being", "tone_of",
+    "MemoryStore", "Outcome", "ReadingChange", "Signal", "Snapshot", "Snooze", "Store",
+    "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered", "Usage",
+    "UserMessage", "VagusError", "open_being", "tone_of",
 ]  # fmt: skip
 
 

@@ -1,15 +1,16 @@
 """The `dlc` actor: it runs every card, and turns each move into one commit."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 import attrs
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.format.narratives import split_level
 from vagus.actors.dlc.play import memory
@@ -18,10 +19,10 @@ from vagus.actors.dlc.play.game import CardState, Game, Played
 from vagus.actors.dlc.play.narrator import Narrator, Scene
 from vagus.actors.dlc.play.state import Dice
 from vagus.actors.locale import Locale, Phrase
-from vagus.actors.rules import Answer, Deferred, Rules, Step, instant_of
+from vagus.actors.rules import Answer, Deferred, Instant, Rules, Step, instant_of
 from vagus.actors.settings import Period, Within
+from vagus.bus import requests
 from vagus.bus.errors import CardError
-from vagus.bus.messages import Request
 from vagus.persistence.card_files import CardSource
 from vagus.persistence.commit import Commit, Document
 from vagus.persistence.documents import FORMAT_VERSION
@@ -64,6 +65,16 @@ class Instance(Struct, frozen=True, gc=False):
 
 class Cards(Struct, frozen=True, gc=False):
     instances: dict[str, Instance] = {}
+    absent: dict[str, "PackedInstance"] = {}  # unpacked without their cards, and kept for them
+
+
+class PackedInstance(Struct, frozen=True, array_like=True, gc=False):
+    """An instance that names its card by digest, so that many beings share one copy of it."""
+
+    digest: str
+    state: CardState
+    at: Instant
+    backed_up: int
 
 
 def home_of(card_id: str) -> str:
@@ -76,110 +87,136 @@ class Dlc(Rules[Cards, Cards, Any]):
     settings_type = DlcSettings
     state_type = Cards
     neutral = Cards()
+    atomic = True
     settings: DlcSettings
 
     def __init__(self, settings: DlcSettings, locale: Locale) -> None:
         self.settings, self.locale = settings, locale
         self.period = None if settings.tick == "command" else settings.tick
+        self.games: dict[str, Game] = {}
+
+    def offer(self, cards: Iterable[CardDefinition]) -> None:
+        """Sets the cards that a newborn or an unpacked state plays."""
+        self.games = {card.id: self.game(card) for card in cards}
+
+    def start(self, now: float) -> Cards:
+        return Cards({key: Instance(g, g.start(now), now) for key, g in self.games.items()})
 
     @property
     def topic(self) -> None:
         return None
 
     def tick(self, state: Cards, now: float, seen: Any) -> Step[Cards]:
-        tables, news, period = {}, [], self.period
-        for card_id, table in state.instances.items():
-            tables[card_id] = table
-            if period and (ticks := int(now // period - table.at // period)) > 0:
-                played = table.game.advance(table.state, ticks, now)
-                tables[card_id] = Instance(table.game, played.state, now, table.backed_up)
-                if played.state is not table.state:
+        instances, news, period = {}, [], self.period
+        for card_id, instance in state.instances.items():
+            instances[card_id] = instance
+            if period and (ticks := int(now // period - instance.at // period)) > 0:
+                played = instance.game.advance(instance.state, ticks, now)
+                instances[card_id] = Instance(instance.game, played.state, now, instance.backed_up)
+                if played.state is not instance.state:
                     news.append(_changes_of(played))
-        return Cards(tables), news
+        return Cards(instances, state.absent), news
 
     def view(self, state: Cards, now: float, seen: Any) -> Cards:
         return state
 
-    def answer(self, state: Cards, request: Request, now: float, seen: Any) -> Answer[Cards]:
-        asked = request.arguments
-        if request.action == "load":
-            return self._load(state, asked["cards"], now)
-        card_id: str = asked["card_id"]
+    def answer(
+        self,
+        state: Cards,
+        request: requests.LoadCards | requests.CardRequest,
+        now: float,
+        seen: Any,
+    ) -> Answer[Cards]:
+        if isinstance(request, requests.LoadCards):
+            return self._load(state, request.cards, now)
+        card_id = request.card_id
         if card_id not in state.instances:
             raise CardError(f"the card {card_id!r} is not in play")
-        table, home, at = state.instances[card_id], home_of(card_id), self.locale.local(now)
-        match request.action:
-            case "record":
-                line = memory.chat_line(home, at, asked["role"], asked["content"], asked["extras"])
+        instance, home, at = state.instances[card_id], home_of(card_id), self.locale.local(now)
+        match request:
+            case requests.RecordChat(_, role, content, extras):
+                line = memory.chat_line(home, at, role, content, extras)
                 return Answer(state, commit=Commit(lines=[line]))
-            case "summarize":
-                slot = memory.timeline_slot(
-                    home, at, asked["summary"], asked["hour"], asked["extras"]
-                )
+            case requests.SummarizeHour(_, summary, hour, extras):
+                slot = memory.timeline_slot(home, at, summary, hour, extras)
                 return Answer(state, commit=Commit(slots=[slot]))
-            case "backup":
-                after, name, created = _backup(table, now)
+            case requests.BackUpCard():
+                after, name, created = _backup(instance, now)
                 commit = Commit(self.documents(after), created)
-                return Answer(Cards(state.instances | {card_id: after}), name, commit=commit)
-        played = _play(table, request, now)
+                return Answer(_with(state, card_id, after), name, commit=commit)
+        played = _play(instance, request, now)
         result = played.result
-        if played.state is table.state and (played.command is None or result.error):
+        if played.state is instance.state and (played.command is None or result.error):
             return Answer(state, result)
         backup: dict[str, Document] = {}
         if played.backup:
-            table, _, backup = _backup(table, now)
-        after = Instance(table.game, played.state, now, table.backed_up)
+            instance, _, backup = _backup(instance, now)
+        after = Instance(instance.game, played.state, now, instance.backed_up)
         commit = Commit(self.documents(after), backup)
         if played.command:
             commit.lines.append(memory.state_line(home, at, played.command, result))
-        if table.game.card.remembers and (asked.get("command") or played.memories):
-            lines, slot = memory.exchange(
-                home, at, asked.get("command", ""), played.memories, result.text
-            )
+        said = request.command if isinstance(request, requests.Execute) else ""
+        if instance.game.card.remembers and (said or played.memories):
+            lines, slot = memory.exchange(home, at, said, played.memories, result.text)
             commit.lines.extend(lines)
             commit.slots.append(slot)
-        return Answer(
-            Cards(state.instances | {card_id: after}), result, [_changes_of(played)], commit
-        )
+        return Answer(_with(state, card_id, after), result, [_changes_of(played)], commit)
 
     def _load(self, state: Cards, cards: Mapping[str, Document], now: float) -> Answer[Cards]:
         """Puts exactly these cards in play. One that was in play before keeps its state."""
-        tables, commit = {}, Commit()
+        instances, commit = {}, Commit()
         for card_id, entry in cards.items():
-            table = state.instances.get(card_id)
+            instance = state.instances.get(card_id)
             if "card" in entry:
                 card = load_card(CardSource(card_id, entry["card"]))
-                seated = self.seat(card, entry.get("documents", {}), now, now)
-                if table:
+                loaded = self.instantiate(card, entry.get("documents", {}), now, now)
+                if instance:
                     unchanged = replace(
-                        table.state, entities=seated.state.entities | table.state.entities
+                        instance.state, entities=loaded.state.entities | instance.state.entities
                     )
-                    adopted = seated.game.adopt(unchanged, now)
-                    seated = Instance(seated.game, adopted, now, table.backed_up)
-                table = seated
-                commit.created.update(self.documents(table))
-            if table:
-                tables[card_id] = table
-        return Answer(Cards(tables), commit=commit)
+                    adopted = loaded.game.adopt(unchanged, now)
+                    loaded = Instance(loaded.game, adopted, now, instance.backed_up)
+                instance = loaded
+                commit.created.update(self.documents(instance))
+            if instance:
+                instances[card_id] = instance
+        return Answer(Cards(instances, state.absent), commit=commit)
 
     def shift(self, state: Cards, seconds: float) -> Cards:
-        return Cards(
-            {
-                card_id: replace(
-                    table, state=table.game.shift(table.state, seconds), at=table.at + seconds
-                )
-                for card_id, table in state.instances.items()
-            }
-        )
+        moved = {
+            card_id: replace(
+                instance,
+                state=instance.game.shift(instance.state, seconds),
+                at=instance.at + seconds,
+            )
+            for card_id, instance in state.instances.items()
+        }
+        return Cards(moved, state.absent)
 
-    # Each card has files of its own, so the runtime loads and saves them table by table.
+    def pack(self, state: Cards) -> bytes:
+        packed = {
+            card_id: PackedInstance(one.game.card.digest, one.state, one.at, one.backed_up)
+            for card_id, one in state.instances.items()
+        }
+        return msgspec.msgpack.encode(state.absent | packed)
 
-    def game(self, card: Card) -> Game:
+    def unpack(self, packed: bytes, now: float) -> Cards:
+        """The cards on `offer`. One that was edited since keeps as much of its state as fits."""
+        stored, instances = msgspec.msgpack.decode(packed, type=dict[str, PackedInstance]), {}
+        for card_id, game in self.games.items():
+            one = stored.pop(card_id, None) or PackedInstance("", game.start(now), now, 0)
+            state = one.state if one.digest == game.card.digest else _adopted(game, one.state, now)
+            instances[card_id] = Instance(game, state, one.at, one.backed_up)
+        return Cards(instances, stored)
+
+    # Each card has files of its own.
+
+    def game(self, card: CardDefinition) -> Game:
         s = self.settings
         return Game(card, tick=s.tick, seed=s.seed, language=self.locale.language)
 
-    def seat(
-        self, card: Card, documents: Mapping[str, Document], now: float, stopped: float
+    def instantiate(
+        self, card: CardDefinition, documents: Mapping[str, Document], now: float, stopped: float
     ) -> Instance:
         """A card with its stored state. Files that carry no time are taken as of `stopped`."""
         game, prefix = self.game(card), f"{home_of(card.id)}/"
@@ -189,46 +226,67 @@ class Dlc(Rules[Cards, Cards, Any]):
         backed_up = round(instant_of(times.get("backed_up", 0) / 1000) * 1000)
         return Instance(game, game.load(stored, now), at, backed_up)
 
-    def documents(self, table: Instance) -> dict[str, Document]:
-        files = table.game.dump(table.state)
-        files[GAME_FILE] |= {"saved_at": table.at, "backed_up": table.backed_up}
-        home = home_of(table.game.card.id)
+    def documents(self, instance: Instance) -> dict[str, Document]:
+        files = instance.game.dump(instance.state)
+        files[GAME_FILE] |= {"saved_at": instance.at, "backed_up": instance.backed_up}
+        home = home_of(instance.game.card.id)
         return {f"{home}/{path}": {"version": FORMAT_VERSION} | doc for path, doc in files.items()}
 
     @property
     def paths(self) -> tuple[str, ...]:
         return ()
 
+    def changed(self, state: Cards, saved: Cards) -> Cards:
+        now, before = state.instances, saved.instances
+        return Cards({key: one for key, one in now.items() if one is not before.get(key)})
+
+    def required(self, state: Cards, now: float) -> dict[str, Document]:
+        return self.dump(state, state, now)
+
+    def dump(self, state: Cards, view: Cards, now: float) -> dict[str, Document]:
+        return {p: d for one in state.instances.values() for p, d in self.documents(one).items()}
+
     def exact(self, state: Cards) -> Any:
         return {
-            card_id: {"card": table.game.card.source.files, "documents": self.documents(table)}
-            for card_id, table in state.instances.items()
+            card_id: {
+                "card": instance.game.card.source.files,
+                "documents": self.documents(instance),
+            }
+            for card_id, instance in state.instances.items()
         }
 
     def from_exact(self, exact: Any) -> Cards:
-        tables = {}
+        instances = {}
         for card_id, entry in exact.items():
             at = entry["documents"][f"{home_of(card_id)}/{GAME_FILE}"]["saved_at"]
             card = load_card(CardSource(card_id, entry["card"]))
-            tables[card_id] = self.seat(card, entry["documents"], at, at)
-        return Cards(tables)
+            instances[card_id] = self.instantiate(card, entry["documents"], at, at)
+        return Cards(instances)
 
 
-def _play(table: Instance, request: Request, now: float) -> Played:
-    game, state, asked = table.game, table.state, request.arguments
-    match request.action:
-        case "execute":
-            return game.execute(state, asked["command"], asked.get("params"), now)
-        case "modify":
-            return game.apply_modifier(state, asked["modifier_id"], asked["intensity"], now)
-        case "give":
-            return game.give(state, asked["item"], asked["quantity"], now)
-        case "use":
-            return game.use(state, asked["item"], now)
-        case "reset":
+def _with(state: Cards, card_id: str, instance: Instance) -> Cards:
+    return Cards(state.instances | {card_id: instance}, state.absent)
+
+
+def _adopted(game: Game, state: CardState, now: float) -> CardState:
+    return game.adopt(replace(state, entities=game.start(now).entities | state.entities), now)
+
+
+def _play(instance: Instance, request: requests.CardRequest, now: float) -> Played:
+    game, state = instance.game, instance.state
+    match request:
+        case requests.Execute(_, command, params):
+            return game.execute(state, command, params, now)
+        case requests.ApplyModifier(_, modifier_id, intensity):
+            return game.apply_modifier(state, modifier_id, intensity, now)
+        case requests.GiveItem(_, item, quantity):
+            return game.give(state, item, quantity, now)
+        case requests.UseItem(_, item):
+            return game.use(state, item, now)
+        case requests.ResetCard():
             return game.reset(state, now)
-        case "import":
-            return game.import_state(state, asked["document"], now)
+        case requests.ImportCard(_, document):
+            return game.import_state(state, document, now)
     raise CardError(f"a card cannot {request.action}")
 
 
@@ -236,10 +294,14 @@ def _changes_of(played: Played) -> Deferred:
     return Deferred("dlc/change", lambda: played.changes)
 
 
-def _backup(table: Instance, now: float) -> tuple[Instance, str, dict[str, Document]]:
-    """The table once it is backed up, the backup's name, and the file to create."""
-    stamp = max(int(now * 1000), table.backed_up + 1)
+def _backup(instance: Instance, now: float) -> tuple[Instance, str, dict[str, Document]]:
+    """The instance once it is backed up, the backup's name, and the file to create."""
+    stamp = max(int(now * 1000), instance.backed_up + 1)
     when = datetime.fromtimestamp(stamp // 1000, UTC)
     name = f"{when:%Y%m%dT%H%M%S}.{stamp % 1000:03}Z.dlc-state"
-    path = f"{home_of(table.game.card.id)}/{BACKUPS}/{name}"
-    return replace(table, backed_up=stamp), name, {path: table.game.export(table.state, now)}
+    path = f"{home_of(instance.game.card.id)}/{BACKUPS}/{name}"
+    return (
+        replace(instance, backed_up=stamp),
+        name,
+        {path: instance.game.export(instance.state, now)},
+    )

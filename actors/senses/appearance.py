@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from vagus.actors.locale import Locale, Phrase
 from vagus.actors.rules import Answer, R, Rules
 from vagus.actors.settings import Period
-from vagus.bus.messages import Request
+from vagus.bus.requests import Request
 
 COMMA = Phrase(", ", "，")
 

@@ -14,8 +14,9 @@ from vagus.actors.rules import Answer, Instant, Reading, Rules, Step, Tally, ins
 from vagus.actors.settings import Period, Share, Within
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.messages import LineShown, Request
+from vagus.bus.messages import LineShown
 from vagus.bus.publications import OpenItem
+from vagus.bus.requests import ChangeItems
 from vagus.persistence.commit import Commit, Document, Item, Line
 
 LISTED = 50
@@ -73,13 +74,13 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
     settings: UnresolvedSettings
 
     def answer(
-        self, state: UnresolvedState, request: Request, now: float, seen: Any
+        self, state: UnresolvedState, request: ChangeItems, now: float, seen: Any
     ) -> Answer[UnresolvedState]:
-        asked, commit = request.arguments, Commit()
-        if asked.get("resolve") is not None:
-            state = self._resolve(state, asked["resolve"], now, commit)
-        if asked.get("add") is not None:
-            state = self._add(state, asked["add"], asked.get("note") or "", now, commit)
+        commit = Commit()
+        if request.resolve is not None:
+            state = self._resolve(state, request.resolve, now, commit)
+        if request.add is not None:
+            state = self._add(state, request.add, request.note or "", now, commit)
         envelope = self.envelope(self.view(state, now, ()), now)
         return Answer(state, envelope, commit=commit if commit.items else None)
 

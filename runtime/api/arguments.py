@@ -6,10 +6,10 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from vagus.actors.wiring import ACTORS
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.config.settings import nearest
+from vagus.core.graph import Graph
 from vagus.persistence.text import check_storable
 
 T = TypeVar("T", bound=Struct)
@@ -45,8 +45,8 @@ class RecallArguments(CardArguments):
     limit: Annotated[int, Meta(ge=1, le=MOST_RECALLED)] | None = None
 
 
-TOOLS: dict[str, type[Struct]] = {
-    **{f"sense_{name}": NoArguments for name in (*ACTORS, "summary") if name != "dlc"},
+_TAKEN: dict[str, type[Struct]] = {
+    "sense_summary": NoArguments,
     "sense_unresolved_weight": UnresolvedArguments,
     "dlc_execute": ExecuteArguments,
     "dlc_get_state": CardArguments,
@@ -55,12 +55,17 @@ TOOLS: dict[str, type[Struct]] = {
 }
 
 
-def check_call(tool: str, arguments: object) -> None:
-    """Refuses a call that no being would take, so that none need be opened for it."""
-    if tool not in TOOLS:
-        hint = nearest(tool, TOOLS, cutoff=0.75) or f"; the tools are {', '.join(TOOLS)}"
+def arguments_of(tool: str) -> type[Struct]:
+    return _TAKEN.get(tool, NoArguments)
+
+
+def check_call(graph: Graph, tool: str, arguments: object) -> None:
+    """Refuses a call that no being of this graph would take, so that none need be opened."""
+    tools = dict.fromkeys([*(f"sense_{r.name}" for r in graph.rules if r.topic), *_TAKEN])
+    if tool not in tools:
+        hint = nearest(tool, tools, cutoff=0.75) or f"; the tools are {', '.join(tools)}"
         raise InputError(f"there is no tool {tool!r:.60}{hint}")
-    checked(arguments, TOOLS[tool], tool)
+    checked(arguments, arguments_of(tool), tool)
 
 
 def checked(arguments: object, kind: type[T], place: str) -> T:

@@ -4,36 +4,29 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from vagus.actors.dlc.actor import BACKUP_NAME, BACKUPS, Cards, Instance, home_of
-from vagus.actors.dlc.play.game import CommandResult, OwnedItem
+from vagus.actors.dlc.actor import BACKUP_NAME, BACKUPS, Instance, home_of
+from vagus.actors.dlc.play.game import CommandResult, Game, OwnedItem
 from vagus.api import arguments as takes
 from vagus.api.memory import CardMemory
-from vagus.bus import limits
+from vagus.api.runner import Runner
+from vagus.bus import limits, requests
 from vagus.bus.errors import CardError, InputError
-from vagus.bus.messages import Request
 from vagus.config.settings import nearest
 from vagus.core.engine import Engine
 from vagus.core.snapshot import json_values
-from vagus.live.driver import Life
-from vagus.live.portal import Portal
 from vagus.persistence.text import check_storable, decode, parse_json
 
 T = TypeVar("T")
 
 
-def instances_of(life: Life) -> dict[str, Instance]:
-    deck: Cards = life.engine.cell("dlc").state or Cards()
-    return deck.instances
-
-
-def card_id_of(life: Life, card_id: object) -> str:
-    tables = instances_of(life)
-    if not tables:
+def card_id_of(runner: Runner, card_id: object) -> str:
+    games = runner.games
+    if not games:
         raise CardError("this being has no card; put one in the folder that dlc.cards_dir names")
     if card_id is None:
-        card_id = life.setup.settings.tables["dlc"].default_card or min(tables)
-    if not isinstance(card_id, str) or card_id not in tables:
-        raise CardError(f"there is no card {card_id!r:.60}{nearest(str(card_id), tables)}")
+        card_id = runner.graph.tables["dlc"].default_card or min(games)
+    if not isinstance(card_id, str) or card_id not in games:
+        raise CardError(f"there is no card {card_id!r:.60}{nearest(str(card_id), games)}")
     return card_id
 
 
@@ -43,42 +36,48 @@ class Card:
     `execute` gives a refusal as the result's `error`. The other methods raise `CardError`.
     """
 
-    def __init__(self, life: Life, portal: Portal, card_id: str) -> None:
+    def __init__(self, runner: Runner, card_id: str) -> None:
         self.id = card_id
-        self.memory = CardMemory(life, portal, card_id)
-        self._life = life
-        self._portal = portal
+        self.memory = CardMemory(runner, card_id)
+        self._runner = runner
 
     def __repr__(self) -> str:
         return f"<Card {self.id!r}>"
 
     @property
     def name(self) -> str:
-        return self._table.game.card.name
+        """The name that its author gave it."""
+        return self._game.card.name
 
     @property
     def commands(self) -> dict[str, str]:
         """From each command's id to its description."""
-        return {key: c.description for key, c in self._table.game.card.commands.items()}
+        return {key: c.description for key, c in self._game.card.commands.items()}
 
     @property
     def identity(self) -> dict[str, Any]:
         """The author's JSON by file, as in `identity["profile"]`; so too `body` and `behavior`."""
-        return copy.deepcopy(self._table.game.card.identity)
+        return copy.deepcopy(self._game.card.identity)
 
     @property
     def body(self) -> dict[str, Any]:
-        return copy.deepcopy(self._table.game.card.body)
+        """The author's JSON on the character's body, by file."""
+        return copy.deepcopy(self._game.card.body)
 
     @property
     def behavior(self) -> dict[str, Any]:
-        return copy.deepcopy(self._table.game.card.behavior)
+        """The author's JSON on the character's behaviour, by file."""
+        return copy.deepcopy(self._game.card.behavior)
 
     def resolve(self, text: str) -> str | None:
         """The id of the command that `text` would run, if any."""
-        return self._table.game.resolve(_text(text, "text"))
+        return self._game.resolve(_text(text, "text"))
 
     async def execute(self, command: str, params: Mapping[str, Any] | None = None) -> CommandResult:
+        """Runs `/name`, a command's id or the user's own words, and returns what came of it.
+
+        Raises `InputError` for arguments of the wrong type or size.
+        """
         given = {
             "command": command,
             "params": dict(params) if isinstance(params, Mapping) else params,
@@ -90,56 +89,60 @@ class Card:
             raise InputError(
                 f"execute: a parameter is longer than {limits.TEXT_CHARS:,} characters"
             )
-        return await self._play("execute", command=asked.command, params=used)
+        return await self._play(requests.Execute(self.id, asked.command, used))
 
     async def apply_modifier(self, modifier_id: str, intensity: float = 1) -> CommandResult:
-        asked = {"modifier_id": _text(modifier_id, "modifier_id"), "intensity": intensity}
-        return await self._play("modify", **asked)
+        """Applies one of the card's modifiers, as a command would, and returns what changed."""
+        wanted = _text(modifier_id, "modifier_id")
+        return await self._play(requests.ApplyModifier(self.id, wanted, intensity))
 
     async def narrate(self, narrative_id: str) -> str:
         """The card's text for an id from `dlc/change`, told in the present state; "" if none."""
         wanted = _text(narrative_id, "narrative_id")
-        return await self._look(lambda table, _: table.narrate(wanted))
+        return await self._look(lambda one, _: one.narrate(wanted))
 
     async def state(self) -> dict[str, dict[str, Any]]:
         """From each entity's id to its `channels` and `flags`."""
-        return await self._look(lambda table, _: table.game.entities(table.state))
+        return await self._look(lambda one, _: one.game.entities(one.state))
 
     async def reset(self) -> None:
         """Resets entities, cooldowns and inventory, after a backup. Memory stays."""
-        await self._play("reset")
+        await self._play(requests.ResetCard(self.id))
 
     async def inventory(self) -> list[OwnedItem]:
-        return await self._look(lambda table, _: table.game.inventory(table.state))
+        """The items that the character has."""
+        return await self._look(lambda one, _: one.game.inventory(one.state))
 
     async def give(self, item: str, quantity: int = 1) -> None:
         """Gives up to the item's `max_quantity`."""
-        await self._play("give", item=_text(item, "item"), quantity=_quantity(quantity))
+        await self._play(requests.GiveItem(self.id, _text(item, "item"), _quantity(quantity)))
 
     async def take(self, item: str, quantity: int = 1) -> None:
-        await self._play("give", item=_text(item, "item"), quantity=-_quantity(quantity))
+        """Takes away up to as many as there are."""
+        await self._play(requests.GiveItem(self.id, _text(item, "item"), -_quantity(quantity)))
 
     async def use(self, item: str) -> CommandResult:
-        return await self._play("use", item=_text(item, "item"))
+        """Uses an item, and returns what came of it."""
+        return await self._play(requests.UseItem(self.id, _text(item, "item")))
 
     async def export_state(self) -> dict[str, Any]:
-        return await self._look(lambda table, now: table.game.export(table.state, now))
+        """The state of play as JSON values, which `import_state` takes."""
+        return await self._look(lambda one, now: one.game.export(one.state, now))
 
     async def import_state(self, export: Mapping[str, Any]) -> None:
         """Takes all of an export, after a backup, or none of it."""
         document = dict(export) if isinstance(export, Mapping) else export
         check_storable(document, "the import")
-        await self._play("import", document=json_values(document))
+        await self._play(requests.ImportCard(self.id, json_values(document)))
 
     async def backup(self) -> str:
         """Stores an export beside the state, and returns its name."""
-        request = Request("dlc", "backup", {"card_id": self.id})
-        name: str = await self._portal.call(self._life.ask, request)
+        name: str = await self._runner.run(lambda engine: engine.ask(requests.BackUpCard(self.id)))
         return name
 
     async def backups(self) -> list[str]:
         """The names of the backups, oldest first. Those of other engines count as older."""
-        names = await self._read_store(lambda: self._life.store.names(self._backups))
+        names = await self._runner.read_store(lambda store: store.names(self._backups))
         found = (name for name in names if name.endswith(".dlc-state"))
         return sorted(found, key=lambda name: bool(BACKUP_NAME.fullmatch(name)))
 
@@ -151,35 +154,33 @@ class Card:
         chosen = names[-1] if name is None else name
         if chosen not in names:
             raise CardError(f"there is no backup {chosen!r:.80}; the latest is {names[-1]}")
-        store, path = self._life.store, f"{self._backups}/{chosen}"
-        if (await self._read_store(lambda: store.size(path)) or 0) > limits.IMPORT_BYTES:
+        path = f"{self._backups}/{chosen}"
+        if (
+            await self._runner.read_store(lambda store: store.size(path)) or 0
+        ) > limits.IMPORT_BYTES:
             raise CardError(f"{chosen} is larger than the limit of {limits.IMPORT_BYTES:,} bytes")
-        data = await self._read_store(lambda: store.read(path))
+        data = await self._runner.read_store(lambda store: store.read(path))
         await self.import_state(parse_json(decode(data or b"", chosen), chosen))
         return chosen
 
     @property
-    def _table(self) -> Instance:
-        return instances_of(self._life)[card_id_of(self._life, self.id)]
+    def _game(self) -> Game:
+        return self._runner.games[card_id_of(self._runner, self.id)]
 
     @property
     def _backups(self) -> str:
         return f"{home_of(self.id)}/{BACKUPS}"
 
-    async def _play(self, action: str, **arguments: Any) -> CommandResult:
-        request = Request("dlc", action, {"card_id": self.id} | arguments)
-        result: CommandResult = await self._portal.call(self._life.ask, request)
+    async def _play(self, request: requests.CardRequest) -> CommandResult:
+        result: CommandResult = await self._runner.run(lambda engine: engine.ask(request))
         return result
 
     async def _look(self, show: Callable[[Instance, float], T]) -> T:
         def look(engine: Engine) -> T:
-            engine.working("dlc")
-            return show(self._table, engine.now)
+            instances = engine.working("dlc").state.instances
+            return show(instances[card_id_of(self._runner, self.id)], engine.now)
 
-        return await self._portal.call(self._life.read, look)
-
-    async def _read_store(self, work: Callable[[], T]) -> T:
-        return await self._portal.call(self._life.read_store, work)
+        return await self._runner.read(look)
 
 
 CARD_PARAMS = ("intensity", "count", "input", "item", "item_id")

@@ -10,13 +10,12 @@ from msgspec import Struct
 
 from vagus.actors.dlc.actor import home_of
 from vagus.api import arguments as takes
+from vagus.api.runner import Runner
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.messages import Request
+from vagus.bus.requests import RecordChat, SummarizeHour
 from vagus.config.dates import parse_day, parse_time
 from vagus.core.snapshot import json_values
-from vagus.live.driver import Life
-from vagus.live.portal import Portal
 from vagus.persistence.card_files import plain
 from vagus.persistence.memory import Memory
 
@@ -56,17 +55,16 @@ class CardMemory:
     Searches run in a thread, so the actors go on meanwhile.
     """
 
-    def __init__(self, life: Life, portal: Portal, card_id: str) -> None:
-        self._life = life
-        self._portal = portal
+    def __init__(self, runner: Runner, card_id: str) -> None:
+        self._runner = runner
         self._card_id = card_id
-        self._stored = Memory(life.store, home_of(card_id))
 
     async def record(self, role: str, content: str, **extras: Any) -> None:
         """Adds to the chatlog, unless the same role has said the same thing today."""
         said = {"role": role, "content": content, "extras": extras}
         takes.checked(said, _Said, "record")
-        await self._write("record", said)
+        request = RecordChat(self._card_id, role, content, _extras("record", extras))
+        await self._runner.run(lambda engine: engine.ask(request))
 
     async def summarize(
         self, summary: str, hour: datetime | str | None = None, **extras: Any
@@ -75,7 +73,8 @@ class CardMemory:
         summed = {"summary": summary, "extras": extras}
         takes.checked(summed, _Summed, "summarize")
         date_hour = None if hour is None else self._date_hour(hour)
-        await self._write("summarize", summed | {"hour": date_hour})
+        request = SummarizeHour(self._card_id, summary, date_hour, _extras("summarize", extras))
+        await self._runner.run(lambda engine: engine.ask(request))
 
     async def recall(
         self,
@@ -87,9 +86,9 @@ class CardMemory:
     ) -> Recollection:
         """The latest `limit` entries that hold `query`, in any case, from `start` through `end`."""
         first, last = self._span(query, start, end, limit)
-        sought, stored = (query, first, last, limit), self._stored
+        sought = query, first, last, limit
         return await self._read(
-            lambda: Recollection(stored.chatlog(*sought), stored.timeline(*sought))
+            lambda stored: Recollection(stored.chatlog(*sought), stored.timeline(*sought))
         )
 
     async def state_log(
@@ -97,7 +96,7 @@ class CardMemory:
     ) -> list[Entry]:
         """What each command changed, newest first."""
         first, last = self._span(None, start, end, limit)
-        return await self._read(lambda: self._stored.state_log(first, last, limit))
+        return await self._read(lambda stored: stored.state_log(first, last, limit))
 
     async def context(self, limit: int = 20) -> str:
         """The latest entries as a block for a prompt: oldest first, and one line for each."""
@@ -125,7 +124,7 @@ class CardMemory:
     def _local(self, when: datetime) -> datetime:
         """The logs are filed by the being's own days and hours."""
         try:
-            return when.astimezone(self._life.engine.locale.zone) if when.tzinfo else when
+            return when.astimezone(self._runner.graph.locale.zone) if when.tzinfo else when
         except OverflowError:
             raise InputError(f"{when} is out of range") from None
 
@@ -136,15 +135,14 @@ class CardMemory:
         local = self._local(when)
         return f"{local.date()}-{local.hour:02}"
 
-    async def _write(self, action: str, arguments: dict[str, Any]) -> None:
-        if extras := arguments["extras"]:
-            if taken := sorted(extras.keys() & OWN_KEYS[action]):
-                raise InputError(f"{action}: {taken[0]} is set by Vagus, and cannot be an extra")
-            if len(msgspec.json.encode(extras)) > limits.TEXT_CHARS:
-                raise InputError(f"{action}: the extras take more than {limits.TEXT_CHARS:,} bytes")
-            arguments = arguments | {"extras": json_values(extras)}
-        request = Request("dlc", action, {"card_id": self._card_id} | arguments)
-        await self._portal.call(self._life.ask, request)
+    async def _read(self, work: Callable[[Memory], T]) -> T:
+        home = home_of(self._card_id)
+        return await self._runner.read_store(lambda store: work(Memory(store, home)))
 
-    async def _read(self, work: Callable[[], T]) -> T:
-        return await self._portal.call(self._life.read_store, work)
+
+def _extras(action: str, extras: dict[str, Any]) -> Any:
+    if taken := sorted(extras.keys() & OWN_KEYS[action]):
+        raise InputError(f"{action}: {taken[0]} is set by Vagus, and cannot be an extra")
+    if len(msgspec.json.encode(extras)) > limits.TEXT_CHARS:
+        raise InputError(f"{action}: the extras take more than {limits.TEXT_CHARS:,} bytes")
+    return json_values(extras)

@@ -1,10 +1,10 @@
 """The subscriber's end of the change bus."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any, Self
 
 from vagus.bus.errors import InputError
 from vagus.bus.subscriptions import Inbox
-from vagus.live.portal import Portal
 
 BURST = 256  # waiting messages that are handed over before other tasks get a turn
 
@@ -16,11 +16,11 @@ class Subscription:
     the oldest ones, and gets a `Lagged` in their place.
     """
 
-    __slots__ = ("_burst", "_inbox", "_portal", "_waiting")
+    __slots__ = ("_burst", "_inbox", "_wait", "_waiting")
 
-    def __init__(self, inbox: Inbox, portal: Portal) -> None:
+    def __init__(self, inbox: Inbox, wait: Callable[[Inbox], Awaitable[None]]) -> None:
         self._inbox = inbox
-        self._portal = portal
+        self._wait = wait
         self._burst = 0
         self._waiting = False
 
@@ -37,7 +37,7 @@ class Subscription:
                 raise InputError("another task is already reading this subscription")
             self._waiting = True
             try:
-                await self._portal.wait(inbox)
+                await self._wait(inbox)
             finally:
                 self._waiting = False
             closed = inbox.closed  # asked first, as the being may run in another thread

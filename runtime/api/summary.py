@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from string import Formatter
 from typing import Any
 
+from vagus.actors.labels import label_in
 from vagus.actors.locale import Language, Locale, Phrase
 from vagus.actors.prompt_line import quoted
-from vagus.api.labels import label_in
 from vagus.core.snapshot import Snapshot
 
 TIME = Phrase("It is {0.local_time}.", "现在是 {0.local_time}。")

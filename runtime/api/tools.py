@@ -8,19 +8,18 @@ import msgspec
 from msgspec import Struct
 
 from vagus.actors.locale import Phrase
-from vagus.actors.senses.appearance import AppearanceRules
 from vagus.api import arguments as takes
-from vagus.api.card import Card, card_id_of, instances_of
+from vagus.api.card import Card, card_id_of
+from vagus.api.runner import Runner
 from vagus.api.summary import summarize
 from vagus.bus.errors import InputError
-from vagus.bus.messages import Request
+from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
 from vagus.config.settings import nearest
 from vagus.core.engine import Engine
 from vagus.core.snapshot import json_values, take_snapshot
-from vagus.live.driver import Life
-from vagus.live.portal import DIRECT
 
 RECALLED = 20
+SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their tools last showed
 INSTRUCTIONS = Phrase(
     "You have an inner state that is computed from your work, the conversation and the time."
     " A line that starts with [hormone] comes from it, not from the user: let it colour how you"
@@ -57,62 +56,61 @@ class Tool(Struct, frozen=True):
 
 class Offer(NamedTuple):
     description: Phrase
-    run: Callable[[Life, Any], Awaitable[Any]]
+    run: Callable[[Runner, Any], Awaitable[Any]]
     read_only: bool = True
 
 
-def instructions(life: Life) -> str:
-    text, tables = life.engine.locale.say(INSTRUCTIONS), instances_of(life)
-    default = life.setup.settings.tables["dlc"].default_card or min(tables, default=None)
-    return f"{text}\n\n{tables[default].game.instructions()}" if default in tables else text
+def instructions(runner: Runner) -> str:
+    text, games = runner.graph.locale.say(INSTRUCTIONS), runner.games
+    default = runner.graph.tables["dlc"].default_card or min(games, default="")
+    return f"{text}\n\n{games[default].instructions()}" if default in games else text
 
 
-def tools(life: Life) -> list[Tool]:
-    say = life.engine.locale.say
+def tools(runner: Runner) -> list[Tool]:
+    say = runner.graph.locale.say
     return [
-        Tool(name, say(offer.description), takes.schema_of(takes.TOOLS[name]), offer.read_only)
-        for name, offer in _offers(life).items()
+        Tool(
+            name, say(offer.description), takes.schema_of(takes.arguments_of(name)), offer.read_only
+        )
+        for name, offer in _offers(runner).items()
     ]
 
 
-async def call(life: Life, name: object, arguments: object) -> Any:
-    for_card = isinstance(name, str) and name in CARD_OFFERS and instances_of(life)
-    offers = CARD_OFFERS if for_card else _offers(life)
+async def call(runner: Runner, name: object, arguments: object) -> Any:
+    for_card = isinstance(name, str) and name in CARD_OFFERS and runner.games
+    offers = CARD_OFFERS if for_card else _offers(runner)
     if not isinstance(name, str) or name not in offers:
         raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), offers, cutoff=0.75)}")
-    given = takes.checked({} if arguments is None else arguments, takes.TOOLS[name], name)
-    return json_values(await offers[name].run(life, given))
+    given = takes.checked({} if arguments is None else arguments, takes.arguments_of(name), name)
+    return json_values(await offers[name].run(runner, given))
 
 
-def _offers(life: Life) -> dict[str, Offer]:
+def _offers(runner: Runner) -> dict[str, Offer]:
     offers: dict[str, Offer] = {}
-    for cell in life.engine.cells:
-        rules, name = cell.rules, cell.rules.name
-        if cell.state is None or not rules.topic:
-            continue
-        offer = Offer(rules.about, partial(_read, name))
-        if isinstance(rules, AppearanceRules):
-            offer = offer._replace(run=partial(_show, name), read_only=False)
+    for rules in (rules for rules in runner.graph.enabled if rules.topic):
+        offer = Offer(rules.about, partial(_read, name := rules.name))
+        if name in SHOWN:
+            offer = Offer(rules.about, partial(_show, SHOWN[name]), read_only=False)
         elif name == "unresolved_weight":
             offer = Offer(rules.about, _unresolved, read_only=False)
         offers[f"sense_{name}"] = offer
     offers["sense_summary"] = Offer(SUMMARY, _summarize)
-    return offers | CARD_OFFERS if instances_of(life) else offers
+    return offers | CARD_OFFERS if runner.games else offers
 
 
-async def _read(name: str, life: Life, _: object = None) -> Any:
+async def _read(name: str, runner: Runner, _: object = None) -> Any:
     def envelope(engine: Engine) -> Any:
-        rules = engine.cell(name).rules
+        rules = engine.actor(name).rules
         return engine.read(name, lambda view: rules.envelope(view, engine.now))
 
-    return await life.read(envelope)
+    return await runner.read(envelope)
 
 
-async def _show(name: str, life: Life, _: object) -> Any:
-    return await life.ask(Request(name, "show"), quiet=True)
+async def _show(request: Request, runner: Runner, _: object) -> Any:
+    return await runner.run(lambda engine: engine.ask(request, quiet=True))
 
 
-async def _unresolved(life: Life, given: takes.UnresolvedArguments) -> Any:
+async def _unresolved(runner: Runner, given: takes.UnresolvedArguments) -> Any:
     # Models often fill the arguments that they do not need with empty text.
     asked = {key: text for key, text in msgspec.structs.asdict(given).items() if text}
     if "add" in asked and not asked["add"].strip():
@@ -120,36 +118,36 @@ async def _unresolved(life: Life, given: takes.UnresolvedArguments) -> Any:
     if "note" in asked and "add" not in asked:
         raise InputError("sense_unresolved_weight: a note goes with add")
     if not asked:
-        return await _read("unresolved_weight", life)
-    return await life.ask(Request("unresolved_weight", "change", asked))
+        return await _read("unresolved_weight", runner)
+    return await runner.run(lambda engine: engine.ask(ChangeItems(**asked)))
 
 
-async def _summarize(life: Life, _: object) -> str:
-    return summarize(await life.read(take_snapshot), life.engine.locale)
+async def _summarize(runner: Runner, _: object) -> str:
+    return summarize(await runner.read(take_snapshot), runner.graph.locale)
 
 
-def _card(life: Life, given: takes.CardArguments) -> Card:
-    return Card(life, DIRECT, card_id_of(life, given.card_id or None))
+def _card(runner: Runner, given: takes.CardArguments) -> Card:
+    return Card(runner, card_id_of(runner, given.card_id or None))
 
 
-async def _execute(life: Life, given: takes.ExecuteArguments) -> object:
-    return await _card(life, given).execute(given.command, given.params)
+async def _execute(runner: Runner, given: takes.ExecuteArguments) -> object:
+    return await _card(runner, given).execute(given.command, given.params)
 
 
-async def _get_state(life: Life, given: takes.CardArguments) -> object:
-    card = _card(life, given)
+async def _get_state(runner: Runner, given: takes.CardArguments) -> object:
+    card = _card(runner, given)
     return {"card_id": card.id, "entities": await card.state()}
 
 
-async def _reset(life: Life, given: takes.CardArguments) -> object:
-    card = _card(life, given)
+async def _reset(runner: Runner, given: takes.CardArguments) -> object:
+    card = _card(runner, given)
     await card.reset()
     return {"status": "reset", "card_id": card.id}
 
 
-async def _recall(life: Life, given: takes.RecallArguments) -> object:
+async def _recall(runner: Runner, given: takes.RecallArguments) -> object:
     start, end, limit = given.start or None, given.end or None, given.limit or RECALLED
-    return await _card(life, given).memory.recall(given.query, start=start, end=end, limit=limit)
+    return await _card(runner, given).memory.recall(given.query, start=start, end=end, limit=limit)
 
 
 CARD_OFFERS = {

@@ -6,7 +6,8 @@ from time import perf_counter
 import click
 import trio
 
-from vagus.api.card import card_id_of, instances_of
+from vagus.api.card import card_id_of
+from vagus.api.runner import LiveRunner
 from vagus.cli.options import json_flag, place_options, print_json
 from vagus.config.setup import Setup, resolve
 from vagus.simulation.subject import open_subject
@@ -52,10 +53,10 @@ async def _measure(
     setup: Setup, folder: Path, days: int, batched: bool, heard: bool
 ) -> tuple[int, float]:
     async with open_subject(setup, folder) as subject:
-        life = subject.life
-        work = await steps(setup, card_id_of(life, None) if instances_of(life) else None, days)
+        runner = LiveRunner(subject.driver)
+        work = await steps(setup, card_id_of(runner, None) if runner.games else None, days)
         if heard:
             await subject.subscribe()
         started = perf_counter()
         await subject.live(work, batched)
-        return life.engine.ticks, perf_counter() - started
+        return subject.driver.engine.ticks, perf_counter() - started

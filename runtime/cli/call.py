@@ -1,7 +1,12 @@
+from functools import partial
+
 import click
+import trio
 
 from vagus.api.arguments import check_call
-from vagus.cli.options import ask, json_flag, place_options, print_json
+from vagus.cli.options import json_flag, locate, place_options, print_json
+from vagus.core.graph import Graph
+from vagus.ipc import access
 from vagus.persistence.text import parse_json
 
 
@@ -15,5 +20,6 @@ def command(
 ) -> None:
     """Call a tool, and print its JSON result."""
     given = parse_json(arguments.strip() or "{}", "the arguments")
-    check_call(tool, given)
-    print_json(ask(workspace, config, "call", tool=tool, arguments=given))
+    folder, setup = locate(workspace, config)
+    check_call(Graph(setup), tool, given)
+    print_json(trio.run(partial(access.ask, folder, setup, "call", tool=tool, arguments=given)))

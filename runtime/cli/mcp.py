@@ -17,4 +17,4 @@ def command(workspace: str | None, config: str | None) -> None:
     from vagus.hosts.mcp.server import serve
 
     place = find_place(workspace, config, os.curdir)  # the being that the host's hooks feed
-    run_until_stopped(serve, *resolve(place.workspace, place.config))
+    run_until_stopped(serve, *resolve(place.workspace, place.config, found=place.found))

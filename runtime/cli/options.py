@@ -13,9 +13,8 @@ import trio
 
 from vagus.bus.subscriptions import Bus
 from vagus.config.setup import FILE_NAME, Setup, resolve
-from vagus.core.engine import EVENT_TOPICS
+from vagus.core.graph import Graph
 from vagus.ipc import access
-from vagus.storage.restore import make_actors
 
 F = TypeVar("F", bound=Callable[..., Any])
 # JSON escapes the lower control characters itself. A terminal obeys these too.
@@ -39,12 +38,11 @@ def ask(workspace: str | None, config: str | None, operation: str, **arguments: 
     return trio.run(partial(access.ask, *locate(workspace, config), operation, **arguments))
 
 
-def split_topics(topics: str | None) -> list[str]:
+def split_topics(topics: str | None, setup: Setup) -> list[str]:
     """An unknown one is refused here, before any state is touched."""
     patterns = [topic.strip().lower() for topic in (topics or "").split(",") if topic.strip()]
     if patterns:
-        own = (rules.topic for rules in make_actors(Setup({"timezone": "UTC"})))
-        Bus([*filter(None, own), *EVENT_TOPICS]).match(patterns)
+        Bus(Graph(setup).topics).match(patterns)
     return patterns
 
 

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import attrs
 import click
 import msgspec
 from rich.console import Console
@@ -13,7 +14,7 @@ from vagus.cli.group import complain
 from vagus.cli.messages import one_line
 from vagus.cli.options import json_flag, json_text, locate, print_json
 from vagus.cli.progress import shown
-from vagus.config.setup import Setup, setup_of
+from vagus.config.setup import FILE_NAME, Setup, setup_of
 from vagus.history.audit import Audit, audit
 from vagus.history.comparison import Comparison, Course, compare
 from vagus.live.opening import default_store
@@ -33,6 +34,8 @@ def command(workspace: str | None, config: str | None, output: str | None, as_js
     """Live the journal again, and confirm that it arrives at the stored state. Changes nothing."""
     other = setup_of(config) if config else None
     store, setup = _journal_of(workspace, config)
+    if other and not setup.senses:
+        setup = attrs.evolve(setup, senses=other.senses)
     found = audit(store, setup, shown)
     if found.end is None:
         raise VagusError(f"{store.root}: nothing to replay. {' '.join(found.notes[:2])}")
@@ -45,13 +48,15 @@ def command(workspace: str | None, config: str | None, output: str | None, as_js
         if comparison:
             _show_both(comparison, Path(config or "").name)
     if output:
-        _write_scenario(Export(store, end, shown), output)
+        _write_scenario(Export(store, end, shown, setup.senses), output)
     return 0 if found.confirmed else 1
 
 
 def _journal_of(workspace: str | None, config: str | None) -> tuple[FileStore, Setup]:
     """The workspace's own being; or else the one that `config` points at, if it has a journal."""
-    folder, setup = locate(workspace, None)
+    own = Path(workspace or ".").expanduser() / FILE_NAME
+    named = config and own.exists() and own.samefile(Path(config).expanduser())
+    folder, setup = locate(workspace, config if named else None)
     store = default_store(setup, folder)
     if config and not journal_files(store):
         folder, setup = locate(workspace, config)

@@ -67,6 +67,6 @@ def _simulated(scenario: str, setup: Setup, folder: Path, store: Store) -> Setup
     simulation = Simulation(setup, folder, store, (), lambda line: None)
     with checked_scenario(scenario, setup) as lines:
         trio.run(simulation.run, iter(shown(lines, "Simulating")))
-    if not hasattr(simulation, "life"):
+    if not hasattr(simulation, "driver"):
         raise InputError(f"{scenario}: the scenario is empty")
-    return simulation.life.setup
+    return simulation.driver.setup

@@ -21,7 +21,8 @@ from vagus.ipc import access
 @json_flag
 def command(topics: str | None, workspace: str | None, config: str | None, as_json: bool) -> None:
     """Run the being on a real workspace, and print its bus until stopped."""
-    run_until_stopped(_print_bus, *locate(workspace, config), split_topics(topics), as_json)
+    folder, setup = locate(workspace, config)
+    run_until_stopped(_print_bus, folder, setup, split_topics(topics, setup), as_json)
 
 
 async def _print_bus(workspace: Path, setup: Setup, topics: Sequence[str], as_json: bool) -> None:

@@ -42,7 +42,7 @@ def command(
     folder, setup = simulated_place(workspace, config, timezone)
     store = FileStore(state_dir) if state_dir else MemoryStore()
     simulation = Simulation(
-        setup, folder, store, split_topics(topics), lambda line: print(json_text(line))
+        setup, folder, store, split_topics(topics, setup), lambda line: print(json_text(line))
     )
     with checked_scenario(file, setup) as lines:
         trio.run(simulation.run, lines)
@@ -71,6 +71,6 @@ def checked_scenario(name: str, setup: Setup) -> Iterator[Iterator[Line]]:
             piped, file = file, stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(piped, file)
         file.seek(0)
-        deque(read_scenario(file, name, setup.zone), maxlen=0)
+        deque(read_scenario(file, name, setup.zone, setup.senses), maxlen=0)
         file.seek(0)
-        yield read_scenario(file, name, setup.zone)
+        yield read_scenario(file, name, setup.zone, setup.senses)

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -12,8 +12,8 @@ import cattrs
 from vagus.actors.dlc.format.structuring import is_union
 from vagus.actors.locale import Language
 from vagus.actors.prompt_line import PromptSettings
-from vagus.actors.settings import Within
-from vagus.actors.wiring import ACTORS
+from vagus.actors.settings import Period, Within
+from vagus.actors.wiring import Route
 from vagus.bus.errors import InputError
 from vagus.persistence.text import well_formed
 
@@ -36,10 +36,10 @@ class JournalSettings:
     megabytes: Annotated[int, Within(1, 10_000)] = 64
 
 
-TABLES: dict[str, type] = {name: actor.settings_type for name, actor in ACTORS.items()} | {
-    "prompt": PromptSettings,
-    "journal": JournalSettings,
-}
+OTHER_TABLES: dict[str, type] = {"prompt": PromptSettings, "journal": JournalSettings}
+# A sense's name is also a key of `Config`, a part of a tool's name and a member of a snapshot.
+RESERVED = {*attrs.fields_dict(GeneralSettings), *OTHER_TABLES}
+RESERVED |= {"senses", "tone_of", "summary", "at", "as_dict"}
 
 
 @attrs.frozen
@@ -53,19 +53,25 @@ class Settings:
         return _changed(self.general) | tables
 
 
-def check(given: Mapping[str, Any], origin: str) -> Settings:
+def check(given: Mapping[str, Any], origin: str, routes: Sequence[Route]) -> Settings:
     """Raises one `InputError` that lists every problem, each with its path."""
-    problems: list[str] = []
-    top = {key: value for key, value in given.items() if key not in TABLES}
-    general = _table(top, GeneralSettings, "", problems)
+    actors = {route.rules.name: route.rules.settings_type for route in routes}
+    problems = [f"senses: a sense cannot be named {name}" for name in RESERVED & actors.keys()]
+    kinds = actors | OTHER_TABLES
+    top = {key: value for key, value in given.items() if key not in kinds}
+    general = _table(top, GeneralSettings, "", kinds, problems)
     tables = {
-        name: _table(given.get(name, {}), kind, f"{name}.", problems)
-        for name, kind in TABLES.items()
+        name: _table(given.get(name, {}), kind, f"{name}.", kinds, problems)
+        for name, kind in kinds.items()
     }
+    for name in (route.rules.name for route in routes if route.added):
+        period = getattr(tables[name], "period", None)
+        if period is not None and _fit(period, Period) is NotImplemented:
+            problems.append(f"{name}.period must be {_describe(Period)}")
     general = attrs.evolve(general, disabled=tuple(name.lower() for name in general.disabled))
     for name in general.disabled:
-        if name not in ACTORS:
-            problems.append(f"disabled: there is no actor {name!r}{nearest(name, ACTORS)}")
+        if name not in actors:
+            problems.append(f"disabled: there is no actor {name!r}{nearest(name, actors)}")
     if problems:
         raise InputError(f"{origin}: " + "; ".join(problems))
     return Settings(general, tables)
@@ -76,14 +82,16 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.0) -> str:
     return f" (did you mean {close[0]}?)" if close else ""
 
 
-def _table(given: object, kind: type, prefix: str, problems: list[str]) -> Any:
+def _table(
+    given: object, kind: type, prefix: str, kinds: Mapping[str, type], problems: list[str]
+) -> Any:
     if not isinstance(given, Mapping):
         problems.append(f"{prefix[:-1]} must be a table")
         return _defaults(kind)
     keys = attrs.fields_dict(kind)
     for key in sorted(given.keys() - keys.keys(), key=str):
-        known = [*keys, *(() if prefix else TABLES)]
-        hint = _home_of(key) or nearest(str(key), known)
+        known = [*keys, *(() if prefix else kinds)]
+        hint = _home_of(key, kinds) or nearest(str(key), known)
         problems.append(f"unknown key {prefix}{key!s:.100}{hint}")
     try:
         return _converter().structure(given, kind) if given else _defaults(kind)
@@ -94,11 +102,11 @@ def _table(given: object, kind: type, prefix: str, problems: list[str]) -> Any:
         return _defaults(kind)
 
 
-def _home_of(key: str) -> str:
+def _home_of(key: str, kinds: Mapping[str, type]) -> str:
     """A line added at the end of a TOML file lands in the last table, whatever it was meant for."""
     if key in attrs.fields_dict(GeneralSettings):
         return " (it belongs above the first table)"
-    homes = [name for name, kind in TABLES.items() if key in attrs.fields_dict(kind)]
+    homes = [name for name, kind in kinds.items() if key in attrs.fields_dict(kind)]
     return f" (it belongs in [{homes[0]}])" if len(homes) == 1 else ""
 
 
@@ -148,6 +156,8 @@ def _fit(value: object, kind: Any) -> object:
             return NotImplemented
         fits = math.isclose(number(value), value, rel_tol=0)  # type: ignore[arg-type]
         value = number(value)
+    elif kind is float and type(value) in (int, float):
+        return _fit(value, Annotated[float, Within(-1e300, 1e300)])
     else:
         fits = _is_text(value) if kind is str else type(value) is kind
     return value if fits else NotImplemented
@@ -164,4 +174,5 @@ def _describe(kind: Any) -> str:
     if origin is Annotated:
         number, (low, high) = arguments
         return f"a {'whole ' * (number is int)}number from {low:,.15g} to {high:,.15g}"
-    return "a list of text" if origin is tuple else "true or false" if kind is bool else "text"
+    plain = {bool: "true or false", int: "a whole number", float: "a number"}
+    return "a list of text" if origin is tuple else plain.get(kind, "text")

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pkgutil
 import tomllib
 import zoneinfo
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +13,7 @@ from typing import Any, Literal
 
 import attrs
 
+from vagus.actors.wiring import Route, Sense, routes_with
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.config import settings
@@ -28,6 +30,7 @@ class Config:
 
     `Config(language="zh", hormone={"mode": "observe"})`. It is checked as it is made. Relative
     paths start at the workspace. `tone_of` replaces the built-in reading of praise and blame.
+    `senses` adds the host's own, each as a class or as `"module:Class"`. Raises `InputError`.
     """
 
     def __init__(
@@ -41,6 +44,7 @@ class Config:
         disabled: Sequence[str] | None = None,
         fsync: Literal["second", "always"] | None = None,
         tone_of: Callable[[str], Literal["praise", "blame"] | None] | None = None,
+        senses: Sequence[Sense | str] = (),
         **tables: Mapping[str, Any],
     ) -> None:
         if tone_of is not None and not callable(tone_of):
@@ -55,7 +59,9 @@ class Config:
             "fsync": fsync,
         }
         given = {key: value for key, value in general.items() if value is not None} | tables
-        self._setup = Setup(_plain(given), "Config", tone_of=tone_of)
+        self._setup = Setup(
+            _plain(given), "Config", tone_of=tone_of, senses=_senses(senses, "Config")
+        )
 
     def __repr__(self) -> str:
         return f"Config({', '.join(f'{k}={v!r}' for k, v in self._setup.given.items())})"
@@ -69,17 +75,27 @@ class Setup:
     origin: str = "settings"
     folder: Path | None = None  # where relative paths start, if not at the workspace
     tone_of: Callable[[str], str | None] | None = None
+    senses: tuple[Sense, ...] = ()  # never in `given`, which may come from a journal or a scenario
 
     def __attrs_post_init__(self) -> None:
         if (name := self.settings.general.timezone) is not None:
             zone_named(name, f"{self.origin}: timezone")
 
     @cached_property
+    def routes(self) -> tuple[Route, ...]:
+        try:
+            return routes_with(self.senses)
+        except InputError as error:
+            raise InputError(f"{self.origin}: {error}") from None
+
+    @cached_property
     def settings(self) -> settings.Settings:
-        own = settings.check(self.given, self.origin)
+        own = settings.check(self.given, self.origin, self.routes)
         if own.general.profile is None:
             return own
-        return settings.check(overlay(_profile(own.general.profile), self.given), self.origin)
+        return settings.check(
+            overlay(_profile(own.general.profile), self.given), self.origin, self.routes
+        )
 
     @cached_property
     def zone(self) -> tzinfo:
@@ -102,7 +118,8 @@ class Setup:
         return (self.folder or workspace) / os.path.expanduser(setting)
 
 
-def setup_of(config: Config | Setup | StrPath | None) -> Setup:
+def setup_of(config: Config | Setup | StrPath | None, found: bool = False) -> Setup:
+    """A file that was `found`, and not passed by name, may have come with a stranger's project."""
     if config is None or isinstance(config, Setup):
         return config or Setup()
     if isinstance(config, Config):
@@ -116,11 +133,29 @@ def setup_of(config: Config | Setup | StrPath | None) -> Setup:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{path}: a value is too long or nested too deeply") from None
-    return Setup(_plain(given), str(path), path.absolute().parent)
+    given = _plain(given)
+    if (senses := given.pop("senses", ())) and found:
+        raise InputError(
+            f"{path}: senses imports code, so it counts only in a file that is passed by name;"
+            " if you trust this one, give it as --config or config="
+        )
+    return Setup(given, str(path), path.absolute().parent, senses=_senses(senses, str(path)))
+
+
+def _senses(given: object, origin: str) -> tuple[Sense, ...]:
+    if not isinstance(given, list | tuple):
+        raise InputError(f'{origin}: senses must be a list, such as ["my_package.senses:Build"]')
+    try:
+        return tuple(pkgutil.resolve_name(one) if isinstance(one, str) else one for one in given)
+    except Exception as error:  # importing runs the host's code
+        raise InputError(f"{origin}: senses: one cannot be imported: {error!r:.200}") from error
 
 
 def resolve(
-    workspace: StrPath | None, config: Config | Setup | StrPath | None, warn: bool = True
+    workspace: StrPath | None,
+    config: Config | Setup | StrPath | None,
+    warn: bool = True,
+    found: bool = False,
 ) -> tuple[Path, Setup]:
     """The workspace and the settings, from the arguments, `vagus.toml` and the environment."""
     if not isinstance(workspace, str | os.PathLike | None):
@@ -128,8 +163,8 @@ def resolve(
     named = workspace or os.environ.get("SENSORIUM_WORKSPACE")
     folder = Path(os.path.expanduser(named or ".")).absolute()
     if config is None and os.path.isfile(folder / FILE_NAME):
-        config = folder / FILE_NAME
-    setup = setup_of(config).with_environment()
+        config, found = folder / FILE_NAME, True
+    setup = setup_of(config, found).with_environment()
     if not workspace and (setting := setup.settings.general.workspace):
         folder = setup.path(setting, Path.cwd())
     elif not named and warn:

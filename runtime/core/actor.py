@@ -1,72 +1,92 @@
 """What surrounds an actor's rules: it feeds them, holds their state, and contains their faults."""
 
 import logging
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from vagus.actors.locale import HOUR
-from vagus.actors.rules import Deferred, Reading, Rules
-from vagus.bus.errors import ActorError, InputError, StoreError
-from vagus.bus.messages import Request
+from vagus.actors.rules import AnyRules, Deferred, Reading, Rules
+from vagus.bus.errors import ActorError, InputError
+from vagus.bus.messages import ClauseShown
 from vagus.bus.publications import Fault, Publication
-from vagus.core.graph import ROUTES
+from vagus.bus.requests import Request
+from vagus.core.graph import EVENT_TOPICS, Topology
 from vagus.core.wave import Wave
-from vagus.persistence.commit import Commit
 
 FAULTS_ALLOWED = 5  # then it is switched off, unless a clean hour lay between two of them
 log = logging.getLogger("vagus")
 
 
-class Cell:
+class Faults(NamedTuple):
+    in_a_row: int = 0
+    last_at: float = 0.0
+    parted: bool = False  # whether it has told the others that it is switched off
+
+
+NO_FAULTS = Faults()
+
+
+class Actor:
     __slots__ = (
-        "_commit", "_fault_at", "_faults", "_parting", "_ticks",
-        "bit", "index", "off", "published", "rules", "sees", "state",
+        "_ticks", "_topology", "bit", "faults", "index", "off", "period", "published", "route",
+        "rules", "sees", "state",
     )  # fmt: skip
 
-    def __init__(
-        self, rules: Rules[Any, Any, Any], state: Any, commit: Callable[[Commit], None]
-    ) -> None:
+    def __init__(self, rules: AnyRules, state: Any, topology: Topology) -> None:
         self.rules = rules
         self.state = state
-        self.index = ROUTES.index[rules.name]
-        self.bit = 1 << self.index
+        self.index = index = topology.index[rules.name]
+        self.bit = 1 << index
+        self.route, self.sees = topology.routes[index], topology.sees[index]
         self.off = state is None
+        self.period = 0 if state is None else rules.period or 0
         self.published: Reading | None = None
-        self._commit = commit
-        self.sees = ROUTES.sees[self.index]
-        self._ticks = type(rules).tick is not Rules.tick
-        self._parting: Sequence[object] = ()
-        self._faults = 0
-        self._fault_at = 0.0
+        self.faults = NO_FAULTS
+        self._topology = topology
+        self._ticks = (
+            type(rules).tick is not Rules.tick or type(rules).catch_up is not Rules.catch_up
+        )
+
+    def resume(self, faults: Faults) -> None:
+        self.faults, self.off = faults, faults.in_a_row >= FAULTS_ALLOWED
 
     def run(self, wave: Wave) -> None:
         """Does this actor's part of a wave, whole or not at all. It never raises."""
         if self.off:
-            self._send(wave, self._parting)
-            self._parting = ()
+            if self.state is not None and not self.faults.parted:
+                self.faults = self.faults._replace(parted=True)
+                self._send(wave, self.rules.parting)
             return
         rules, bit, now, state = self.rules, self.bit, wave.now, self.state
         try:
             outputs: Sequence[object] = ()
             if self._ticks and wave.due & bit:
-                step = rules.catch_up if wave.missed else rules.tick
-                state, outputs = step(state, now, self._seen(wave) if self.sees else ())
-            if wave.letters and (letters := wave.letters.get(self.index)):
-                for letter in letters:
-                    state, more = rules.receive(state, letter, now, self._seen(wave))
-                    outputs = (*outputs, *more)
+                if wave.since is None:
+                    step = rules.catch_up if wave.missed else rules.tick
+                    state, outputs = step(state, now, self._seen(wave) if self.sees else ())
+                else:
+                    state = self._leap(wave, wave.since)
+            if wave.messages and (messages := wave.messages.get(self.index)):
+                for message in messages:
+                    if type(message) is ClauseShown:
+                        state = rules.told(state, now, self._seen(wave))
+                    else:
+                        state, more = rules.receive(state, message, now, self._seen(wave))
+                        outputs = (*outputs, *more)
             if (request := wave.request) and request.actor == rules.name:
                 state, outputs = self._answer(wave, request)
+            if self.route.added:
+                self._check(state, outputs)
             if stepped := state is not self.state:
                 self.state = wave.states[self.index] = state
                 if wave.listened:
-                    wave.telling |= ROUTES.reach[self.index] & wave.listened
+                    wave.telling |= self._topology.reach[self.index] & wave.listened
                     wave.called |= wave.telling
             if outputs:
                 self._send(wave, outputs)
             if wave.telling & bit:
                 self._tell(wave, stepped)
-        except (InputError, StoreError) as refusal:
+        except InputError as refusal:
             wave.error = refusal
         except Exception as error:
             self.fail(wave, error)
@@ -81,7 +101,7 @@ class Cell:
 
     def look(self, wave: Wave) -> Any:
         # In a batch, it may have been switched off by a later wave than this.
-        if not self.off or wave.now < self._fault_at:
+        if not self.off or wave.now < self.faults.last_at:
             try:
                 seen = self._seen(wave) if self.sees else ()
                 return self.rules.view(wave.states[self.index], wave.now, seen)
@@ -92,18 +112,30 @@ class Cell:
     def _seen(self, wave: Wave) -> list[Any]:
         views = wave.views
         seen = []
-        for index in self.sees:  # a comprehension would cost a call
+        for index in self.sees:  # In Python 3.11 a comprehension would cost a call.
             seen.append(views[index] or wave.view(index))
         return seen
+
+    def _leap(self, wave: Wave, since: float) -> Any:
+        def seen_at(now: float) -> list[Any]:
+            return self._seen(Wave(wave.actors, wave.states, now))
+
+        return self.rules.leap(self.state, since, wave.now, seen_at)
+
+    def _check(self, state: object, outputs: Sequence[object]) -> None:
+        """A mistake in a host's sense is its fault here, and not somebody else's later."""
+        if not isinstance(state, self.rules.state_type):
+            raise TypeError(f"a step gave {type(state).__name__} for its state")
+        for output in outputs:
+            if not isinstance(output, Publication) or output.topic not in EVENT_TOPICS:
+                raise TypeError(f"a sense cannot send {type(output).__name__}")
 
     def _answer(self, wave: Wave, request: Request) -> tuple[Any, Sequence[object]]:
         seen = self._seen(wave)
         if wave.error:  # a view upstream failed, so the caller will never get this answer
             return self.state, ()
         answer = self.rules.answer(self.state, request, wave.now, seen)
-        if answer.commit:
-            self._commit(answer.commit)
-        wave.value = answer.value
+        wave.value, wave.commit = answer.value, answer.commit
         return answer.state, answer.outputs
 
     def _send(self, wave: Wave, outputs: Sequence[object]) -> None:
@@ -111,14 +143,13 @@ class Cell:
             if isinstance(output, Publication | Deferred):
                 wave.news.setdefault(self.index, []).append(output)
             else:
-                wave.post(output)
+                wave.post(output, self._topology.hearers_of(output))
 
     def _tell(self, wave: Wave, stepped: bool) -> None:
         rules, index = self.rules, self.index
         view = wave.views[index]
-        if (
-            view is None or stepped or view is rules.neutral
-        ):  # else another actor has had it worked out already
+        # Otherwise another actor has had it worked out already.
+        if view is None or stepped or view is rules.neutral:
             seen = self._seen(wave) if self.sees else ()
             view = wave.views[index] = rules.view(self.state, wave.now, seen)
         reading = rules.reading(view)
@@ -130,10 +161,8 @@ class Cell:
     def fail(self, wave: Wave, error: Exception) -> ActorError:
         """Notes a fault. The state is still the last good one."""
         name, cause = self.rules.name, f"{type(error).__name__}: {error}"
-        self._faults = self._faults + 1 if wave.now - self._fault_at <= HOUR else 1
-        self._fault_at = wave.now
-        if self._faults >= FAULTS_ALLOWED:
-            self.off, self._parting = True, self.rules.parting
+        in_a_row = self.faults.in_a_row + 1 if wave.now - self.faults.last_at <= HOUR else 1
+        self.resume(Faults(in_a_row, wave.now))
         outcome = "keeps failing and is switched off" if self.off else "failed"
         log.warning("%s %s: %s", name, outcome, cause)
         log.debug("the fault of %s", name, exc_info=error)

@@ -1,160 +1,366 @@
-"""Twelve cells and their timers, with no tasks, clock or files.
+"""A being's whole state and all its policy, with no event loop, clock or store.
 
-It decides which waves there are and publishes what comes of them. Who runs the cells is up to the
-caller: a living being gives each its own task, and `run` calls them one after another.
+Whatever changes the state is a `Call`: a generator that yields effects and returns its result. The
+caller carries each effect out before it asks for the next:
+
+- a `Wave`, or a list of them, is run through the actors, by their own tasks or by `run_inline`;
+- a `Commit` is stored. If that fails, the caller throws the error in, and the call is undone;
+- a `Note` is stored if it can be.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from vagus.actors.locale import DAY, Locale
-from vagus.actors.rules import Deferred, Reading, Rules
-from vagus.bus.errors import ActorError
-from vagus.bus.messages import Lapse, Request
+import msgspec
+
+from vagus.actors.locale import DAY
+from vagus.actors.rules import AnyRules, Deferred, Instant, Reading
+from vagus.bus.errors import ActorError, InputError
+from vagus.bus.messages import ClauseShown, Closing, Files, Started
 from vagus.bus.publications import Publication, ReadingChange
+from vagus.bus.requests import Request
 from vagus.bus.subscriptions import Bus, Inbox
-from vagus.core.actor import Cell
-from vagus.core.graph import ROUTES
+from vagus.core.actor import Actor, Faults
+from vagus.core.gap import missed_waves
+from vagus.core.graph import Graph
+from vagus.core.records import Asked, Gap, Message, Record, Shift, Start
 from vagus.core.timers import Timers, mark_after
 from vagus.core.wave import Wave
-from vagus.persistence.commit import Commit
+from vagus.persistence.commit import Commit, Line
+from vagus.persistence.documents import FORMAT_VERSION, refuse_newer
 
 GRACE = 90.0  # a mark that is noticed later than this was missed
-EVENT_TOPICS = ("hormone/edge", "urge", "dlc/change", "runtime/fault")
+BATCH = 64  # waves for each wake-up of the actors, where they need not come one by one
+DEBUG_PATH = "hormone/events.jsonl"
+T = TypeVar("T")
 
 
-def _keep_nothing(commit: Commit) -> None:
-    pass
+class Note(NamedTuple):
+    commit: Commit
 
 
-def _stamped(rules: Rules[Any, Any, Any], at: datetime, view: Any) -> Any:
-    return rules.stamp(rules.reading(view), view, at)
+Effect = Wave | list[Wave] | Commit | Note
+Call = Generator[Effect, None, T]
+
+
+class Recorder(Protocol):
+    """Is told all that comes in, which is enough to live the same life again."""
+
+    def write(self, *records: Record) -> None: ...
+
+    def write_files(self, files: Files) -> None: ...
+
+    def rotate(self) -> None:
+        """The engine is between two calls, so its states could begin a new file."""
+
+    def stop(self) -> None: ...
+
+
+class Dump(msgspec.Struct, omit_defaults=True):
+    version: int
+    now: Instant
+    states: dict[str, bytes]
+    faults: dict[str, Faults] = {}
+    seq: int = 0
 
 
 class Engine:
-    def __init__(
-        self,
-        actors: Sequence[Rules[Any, Any, Any]],
-        states: Mapping[str, Any],
-        now: float,
-        commit: Callable[[Commit], None] = _keep_nothing,
-    ) -> None:
-        """`actors` are in the wiring's order. One that has no state is disabled."""
-        self.cells = [Cell(rules, states.get(rules.name), commit) for rules in actors]
-        self.states = [cell.state for cell in self.cells]
-        self.locale: Locale = actors[0].locale
+    def __init__(self, graph: Graph, states: Mapping[str, Any], now: float) -> None:
+        """An actor that has no state is disabled."""
+        self.graph, self.locale = graph, graph.locale
+        topology = self.topology = graph.topology
+        self.actors = [Actor(rules, states.get(rules.name), topology) for rules in graph.rules]
+        self.states = [actor.state for actor in self.actors]
         self.now = now
         self.ticks = 0
-        self.stirred = 0  # who has run since this was last cleared
-        self._topics = [rules.topic for rules in actors]
-        self.bus = Bus([*filter(None, self._topics), *EVENT_TOPICS])
-        self._listened = 0
+        self.dirty = 0  # who has run since this was last cleared
+        self.bus = Bus(graph.topics)
+        self.recorder: Recorder | None = None
         self.timers = self._timers(now)
+        self._listened = 0
+        self._absent: dict[str, bytes] = {}  # the states of actors that this graph does not run
 
-    def cell(self, name: str) -> Cell:
-        return self.cells[ROUTES.index[name]]
+    @property
+    def next_due(self) -> float:
+        """When the next timer fires."""
+        return self.timers.next_mark
+
+    def actor(self, name: str) -> Actor:
+        return self.actors[self.topology.index[name]]
+
+    def working(self, name: str) -> Actor:
+        """Raises `ActorError` if it is off."""
+        actor = self.actor(name)
+        if actor.off:
+            why = "disabled" if actor.state is None else "switched off after repeated faults"
+            raise ActorError(f"{name} is {why}")
+        return actor
+
+    # The whole state
 
     def put(self, name: str, state: Any) -> None:
-        cell = self.cell(name)
-        cell.state = self.states[cell.index] = state
-        self.stirred |= cell.bit
+        actor = self.actor(name)
+        actor.state = self.states[actor.index] = state
+        self.dirty |= actor.bit
 
-    # Which waves there are
+    def dump(self) -> bytes:
+        """All that `restore` needs to go on from here. A card is named, not included."""
+        living = [actor for actor in self.actors if actor.state is not None]
+        states = self._absent | {a.rules.name: a.rules.pack(a.state) for a in living}
+        faults = {a.rules.name: a.faults for a in living if a.faults.in_a_row}
+        return _encode(Dump(FORMAT_VERSION, self.now, states, faults, self.bus.seq))
 
-    def marks(self, until: float) -> Iterator[Wave]:
-        """A wave for each mark up to `until`, which the being lives through."""
+    @classmethod
+    def restore(cls, graph: Graph, data: bytes) -> "Engine":
+        """Raises `ValueError` if the bytes are damaged, and `StoreError` for a newer format."""
+        dump = _decode(data)
+        refuse_newer(dump.version, "the being's state")
+        now, packed = dump.now, dump.states
+        states = {
+            rules.name: rules.unpack(own, now)
+            if (own := packed.pop(rules.name, None)) is not None
+            else rules.start(now)
+            for rules in graph.enabled
+        }
+        engine = cls(graph, states, now)
+        engine.bus.seq, engine._absent = dump.seq, packed
+        for name in dump.faults.keys() & states.keys():
+            engine.actor(name).resume(dump.faults[name])
+        return engine
+
+    def copy(self) -> "Engine":
+        """States never change, so another thread may use the copy while this one goes on."""
+        states = {actor.rules.name: actor.state for actor in self.actors if not actor.off}
+        return Engine(self.graph, states, self.now)
+
+    # Time
+
+    def advance(self, now: float) -> Call[None]:
+        """Comes up to what a clock shows. One that is behind by less than a day is waited for."""
+        if now >= (mark := self.timers.next_mark):
+            if now - mark > GRACE:
+                yield from self.cross(now, GRACE)
+            else:
+                for wave in self._marks(now):
+                    yield wave
+                    self.finish(wave)
+        elif now > self.now:
+            self.now = now
+        elif now < self.now - DAY:
+            self.shift(now - self.now)
+        if self.recorder:
+            self.recorder.rotate()
+
+    def live_until(self, until: float) -> Call[None]:
+        """Lives through every mark up to a time, as a being on virtual time does."""
+        while self.now < until:
+            yield from self._in_batches(self._marks(min(until, self.now + DAY)))
+            if self.recorder:
+                self.recorder.rotate()
+
+    def cross(self, until: float, grace: float = 0) -> Call[None]:
+        """Makes up for a time off or asleep. The marks of the last `grace` seconds are lived."""
+        self._record(Gap(until, grace))
+        yield from self._in_batches(self._gap(until, grace))
+
+    def shift(self, seconds: float) -> None:
+        """Moves the present and every stored time, after the clock was set far back."""
+        self._record(Shift(seconds))
+        for actor in self.actors:
+            if actor.state is not None:
+                self.put(actor.rules.name, actor.rules.shift(actor.state, seconds))
+        self.now = round(self.now + seconds, 3)
+        self.timers = self._timers(self.now)
+
+    def _marks(self, until: float) -> Iterator[Wave]:
         timers = self.timers
         while (mark := timers.next_mark) <= until:
             due = timers.fire()
             self.ticks += due.bit_count()
-            yield Wave(self.cells, self.states, mark, due, due & self._listened)
+            yield Wave(self.actors, self.states, mark, due, due & self._listened)
         self.now = max(self.now, until)
 
-    def gap(self, until: float, grace: float = GRACE) -> Iterator[Wave]:
-        """The waves that make up for a time off or asleep. At most a day of marks is replayed."""
+    def _gap(self, until: float, grace: float) -> Iterator[Wave]:
         end = max(self.now, until - grace)
-        start, timed = max(self.now, until - DAY), self._timed()
-        missed = sum(cell.bit for cell, period in timed if mark_after(self.now, period) <= end)
-        replaying = [(cell, period) for cell, period in timed if cell.rules.replays_marks]
-        for cell, period in replaying:
-            if cell.index in ROUTES.hearers[Lapse] and mark_after(self.now, period) <= start:
-                yield self._missed(mark_after(self.now, period), letter=Lapse())
-        timers = Timers([(cell.bit, period) for cell, period in replaying], start)
-        while (mark := timers.next_mark) <= end:
-            yield self._missed(mark, timers.fire())
+        missed = due = 0
+        for actor in self.actors:
+            if actor.period and mark_after(self.now, actor.period) <= end:
+                missed |= actor.bit
+                due |= 0 if actor.rules.replays_marks else actor.bit
+        yield from missed_waves(self.actors, self.states, self.now, end, until)
         self.timers = self._timers(end)
-        for wave in self.marks(until):
+        for wave in self._marks(until):
             missed &= ~wave.due
             yield wave
-        due = missed & ~sum(cell.bit for cell, _ in replaying)
-        yield self._missed(until, due, missed & self._listened)
+        last = Wave(self.actors, self.states, until, due & missed, missed & self._listened)
+        last.missed = True
+        yield last
 
-    def _missed(self, now: float, due: int = 0, telling: int = 0, letter: object = None) -> Wave:
-        wave = Wave(self.cells, self.states, now, due, telling)
-        wave.missed = True
-        if letter:
-            wave.post(letter)
-        return wave
-
-    def event(self, *letters: object, quiet: bool = False) -> Wave:
-        """A wave for letters or a request, now. If `quiet`, no reading goes out."""
-        wave = Wave(self.cells, self.states, self.now)
-        wave.listened = 0 if quiet else self._listened
-        for letter in letters:
-            if isinstance(letter, Request):
-                wave.request = letter
-                wave.called |= self.working(letter.actor).bit
-            else:
-                wave.post(letter)
-        return wave
-
-    def shift(self, seconds: float) -> None:
-        """Moves the present and every stored time."""
-        for cell in self.cells:
-            if cell.state is not None:
-                self.put(cell.rules.name, cell.rules.shift(cell.state, seconds))
-        self.now = round(self.now + seconds, 3)
-        self.timers = self._timers(self.now)
-
-    def _timed(self) -> list[tuple[Cell, int]]:
-        periods = ((cell, cell.rules.period) for cell in self.cells if cell.state is not None)
-        return [(cell, period) for cell, period in periods if period]
+    def _in_batches(self, waves: Iterator[Wave]) -> Call[None]:
+        while batch := list(islice(waves, BATCH)):
+            yield batch
+            for wave in batch:
+                self.finish(wave)
 
     def _timers(self, now: float) -> Timers:
-        return Timers([(cell.bit, period) for cell, period in self._timed()], now)
+        return Timers([(actor.bit, actor.period) for actor in self.actors if actor.period], now)
 
-    # What comes of them
+    # What a host does
 
-    def run(self, wave: Wave) -> Wave:
-        for cell in self.cells:
-            if wave.called & cell.bit:
-                cell.run(wave)
+    def start(self, files: Files | None = None) -> Call[None]:
+        """The being is opened, at the time at which it stopped. `cross` comes next."""
+        if files and self.recorder:
+            self.recorder.write_files(files)
+        self._record(Start())
+        yield (wave := self._wave([files, Started()] if files else [Started()], quiet=True))
         self.finish(wave)
+        self.take_readings_as_published()
+
+    def see(self, files: Files, quiet: bool = True) -> Call[None]:
+        """Takes in what the workspace looks like."""
+        pulse = self.actor("workspace_pulse")
+        if not pulse.off and files != pulse.state.files:
+            yield (wave := self._wave([files], quiet))
+            self.finish(wave)
+            if self.recorder:
+                self.recorder.write_files(files)
+
+    def emit(self, messages: Sequence[Message]) -> Call[None]:
+        """Delivers the messages that `Intake` made of one event."""
+        yield from self.deliver(messages)
+        if messages and self.graph.tables["hormone"].debug:
+            summary = {"t": self.now} | msgspec.to_builtins(messages[0])
+            yield Note(Commit(lines=[Line(DEBUG_PATH, summary)]))
+
+    def deliver(self, messages: Sequence[Message], quiet: bool = False) -> Call[None]:
+        """If `quiet`, no reading goes out. Raises `ActorError` if a hearer failed."""
+        yield from self._transact(wave := self._wave(messages, quiet))
+        self._record(*messages)
+        if wave.error:
+            raise wave.error
+
+    def ask(self, request: Request, quiet: bool = False) -> Call[Any]:
+        """The actor's answer. By then, what the request changed has been committed."""
+        wave = self._wave((), quiet)
+        wave.request = request
+        wave.called |= self.working(request.actor).bit
+        before = yield from self._transact(wave)
+        if self.recorder and any(a is not b for a, b in zip(before, self.states, strict=True)):
+            self._record(Asked.of(request))
+        if wave.error:
+            raise wave.error
+        return wave.value
+
+    def prompt_line(self) -> Call[str]:
+        """The line for this turn. The actors remember what it told."""
+        if self.graph.tables["hormone"].mode == "observe":
+            return ""
+        hormones, tone, unresolved = self.views("hormone", "expression_bias", "unresolved_weight")
+        line, shown, spoke = self.graph.prompt_line.compose(
+            hormones, tone, unresolved, self._clauses(), self.now
+        )
+        if line or (hormones and shown.out_of_range != hormones.state.told):
+            yield from self.deliver([shown, *map(ClauseShown, spoke)], quiet=True)
+        return line
+
+    def stop(self, settle: bool) -> Call[None]:
+        """The being closes. With `settle`, the turns that its host left open end first."""
+        if settle:
+            yield (wave := self._wave([Closing()]))
+            self.finish(wave)
+            self._record(Closing())
+        if self.recorder:
+            self.recorder.stop()
+
+    def _clauses(self) -> dict[str, str]:
+        """What each added sense has to say. One that fails says nothing, and stops no turn."""
+        wave = self.look()
+        speakers = (actor for actor in self.actors if actor.route.added and not actor.off)
+        clauses = {a.rules.name: self._guarded(wave, a, a.rules.clause) for a in speakers}
+        self.finish(wave)
+        return {name: str(clause) for name, clause in clauses.items() if clause}
+
+    def _wave(self, messages: Sequence[object], quiet: bool = False) -> Wave:
+        wave = Wave(self.actors, self.states, self.now)
+        wave.listened = 0 if quiet else self._listened
+        for message in messages:
+            wave.post(message, self.topology.hearers_of(message))
         return wave
 
+    def _transact(self, wave: Wave) -> Call[list[Any]]:
+        """Runs a wave, which is undone if it is refused or cannot be stored.
+
+        Returns the states before it.
+        """
+        before, published = self.states.copy(), [actor.published for actor in self.actors]
+        yield wave
+        try:
+            if isinstance(wave.error, InputError):
+                raise wave.error
+            if wave.commit:
+                yield wave.commit
+        except BaseException:
+            self.states[:] = before
+            for actor, state, reading in zip(self.actors, before, published, strict=True):
+                actor.state, actor.published = state, reading
+            raise
+        self.finish(wave)
+        return before
+
+    def _record(self, *records: Record) -> None:
+        if self.recorder:
+            self.recorder.write(*records)
+
+    # Running a call with no tasks
+
+    def run_inline(self, call: Call[T], store: Callable[[Commit], object] | None = None) -> T:
+        """Carries a call out here and now. What it commits goes to `store`, which cannot fail."""
+        try:
+            while True:
+                effect = next(call)
+                if isinstance(effect, Wave):
+                    self.run_wave(effect)
+                elif isinstance(effect, list):
+                    for wave in effect:
+                        self.run_wave(wave)
+                elif store:
+                    store(effect.commit if isinstance(effect, Note) else effect)
+        except StopIteration as stop:
+            result: T = stop.value
+            return result
+
+    def run_wave(self, wave: Wave) -> None:
+        for actor in self.actors:
+            if wave.called & actor.bit:
+                actor.run(wave)
+
+    # Publishing
+
     def finish(self, wave: Wave) -> None:
-        self.stirred |= wave.called
+        """Publishes what came of a wave, in the order of the actors."""
+        self.dirty |= wave.called
         if not wave.news:
             return
         bus, at = self.bus, wave.at or self.locale.local(wave.now)
         for index in sorted(wave.news):
             for news in wave.news[index]:
                 if isinstance(news, Reading):
-                    topic = self._topics[index] or ""
+                    topic = self.graph.reading_topics[index]
                     bus.deliver(ReadingChange(topic=topic, at=at, seq=bus.seq + 1, reading=news))
                 elif not isinstance(news, Deferred):
                     bus.publish(news, at)
                 elif bus.audiences[news.topic]:
-                    for publication in self._made(news, wave, self.cells[index]):
+                    for publication in self._made(news, wave, self.actors[index]):
                         bus.publish(publication, at)
 
-    def _made(self, news: Deferred, wave: Wave, cell: Cell) -> Sequence[Publication]:
+    def _made(self, news: Deferred, wave: Wave, actor: Actor) -> Sequence[Publication]:
         try:
             return news.make()
         except Exception as error:
-            cell.fail(wave, error)
+            actor.fail(wave, error)
             return ()
 
     def publish(self, message: Publication) -> None:
@@ -166,27 +372,27 @@ class Engine:
         self._count_listeners()
         self.take_readings_as_published(~before)  # nobody kept track of these
 
-    def take_readings_as_published(self, actors: int = ROUTES.everyone) -> None:
-        """From here on, only a change from the present readings is news."""
-        wave = self.look()
-        for cell in self.cells:
-            if cell.bit & self._listened & actors and not cell.off:
-                cell.published = self._guarded(wave, cell, cell.rules.reading)
-        self.finish(wave)
-
     def leave(self, inbox: Inbox) -> None:
         self.bus.leave(inbox)
         self._count_listeners()
 
+    def take_readings_as_published(self, actors: int = -1) -> None:
+        """From here on, only a change from the present readings is news."""
+        wave = self.look()
+        for actor in self.actors:
+            if actor.bit & self._listened & actors and not actor.off:
+                actor.published = self._guarded(wave, actor, actor.rules.reading)
+        self.finish(wave)
+
     def _count_listeners(self) -> None:
-        topics = enumerate(self._topics)
+        topics = enumerate(self.graph.reading_topics)
         self._listened = sum(1 << i for i, topic in topics if topic and self.bus.audiences[topic])
 
     # Looking
 
     def look(self) -> Wave:
         """A wave of views at the present instant, which stores nothing."""
-        return Wave(self.cells, self.states, self.now)
+        return Wave(self.actors, self.states, self.now)
 
     def read(self, name: str, show: Callable[[Any], Any]) -> Any:
         """What `show` makes of an actor's present view."""
@@ -197,7 +403,7 @@ class Engine:
 
     def views(self, *names: str) -> list[Any]:
         wave = self.look()
-        views = [wave.view(ROUTES.index[name]) for name in names]
+        views = [wave.view(self.topology.index[name]) for name in names]
         self._raise_fault(wave)
         return views
 
@@ -205,31 +411,32 @@ class Engine:
         """Every sense's and the hormones' reading. One that is off reads None."""
         wave, at = self.look(), self.locale.local(self.now)
         readings: dict[str, Any] = {}
-        for cell, topic in zip(self.cells, self._topics, strict=True):
-            if topic:
-                stamped = partial(_stamped, cell.rules, at)
-                readings[cell.rules.name] = None if cell.off else self._guarded(wave, cell, stamped)
+        for actor in self.actors:
+            if (rules := actor.rules).topic:
+                stamped = partial(_stamped, rules, at)
+                readings[rules.name] = None if actor.off else self._guarded(wave, actor, stamped)
         self._raise_fault(wave)
         return readings
 
-    def working(self, name: str) -> Cell:
-        cell = self.cell(name)
-        if cell.off:
-            why = "disabled" if cell.state is None else "switched off after repeated faults"
-            raise ActorError(f"{name} is {why}")
-        return cell
-
-    def _guarded(self, wave: Wave, cell: Cell, show: Callable[[Any], Any]) -> Any:
-        view = wave.view(cell.index)
-        if cell.index in wave.news:  # its view failed
+    def _guarded(self, wave: Wave, actor: Actor, show: Callable[[Any], Any]) -> Any:
+        view = wave.view(actor.index)
+        if actor.index in wave.news:  # its view failed
             return None
         try:
             return show(view)
         except Exception as error:
-            cell.fail(wave, error)
+            actor.fail(wave, error)
             return None
 
     def _raise_fault(self, wave: Wave) -> None:
         if wave.error:
             self.finish(wave)
             raise wave.error
+
+
+def _stamped(rules: AnyRules, at: datetime, view: Any) -> Any:
+    return rules.stamp(rules.reading(view), view, at)
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Dump).decode

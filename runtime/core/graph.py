@@ -1,12 +1,33 @@
-"""The wiring as numbers. An actor's place in it is its index, and a set of actors is a bit mask."""
+"""The actors of one configuration, and how they are wired."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TypeVar
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
-from vagus.actors.wiring import WIRING, Wire
+from vagus.actors.locale import Locale
+from vagus.actors.prompt_line import PromptLine
+from vagus.actors.wiring import Route
+from vagus.bus.events import Signal
+from vagus.bus.messages import ClauseShown
+from vagus.config.setup import Setup
 
+EVENT_TOPICS = ("hormone/edge", "urge", "dlc/change", "runtime/fault")
 T = TypeVar("T")
+
+
+class Graph:
+    """It holds no state, so any number of engines can share one."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.tables = setup, setup.settings.tables
+        general = setup.settings.general
+        self.topology = _topology(setup.routes)
+        self.locale = locale = Locale(setup.zone, general.language)
+        self.rules = [route.rules(self.tables[route.rules.name], locale) for route in setup.routes]
+        self.enabled = [rules for rules in self.rules if rules.name not in general.disabled]
+        self.reading_topics = [rules.topic or "" for rules in self.rules]
+        self.topics = [*filter(None, self.reading_topics), *EVENT_TOPICS]
+        self.prompt_line = PromptLine(self.tables["prompt"], self.tables["hormone"], locale)
 
 
 class Memo(dict[int, T]):
@@ -23,33 +44,42 @@ class Memo(dict[int, T]):
 Order = Memo[tuple[tuple[int, ...], int]]
 
 
-class Routes:
-    """The actors of a tier need nothing from each other, so they may run in any order."""
+class Topology:
+    """The routes as numbers. An actor's place among them is its index, and a set is a bit mask.
 
-    def __init__(self, wiring: Sequence[Wire]) -> None:
-        self.everyone = (1 << len(wiring)) - 1
-        self.members = Memo(_members)
-        self.index = {wire.actor.name: index for index, wire in enumerate(wiring)}
-        self.sees = [tuple(self.index[actor.name] for actor in wire.sees) for wire in wiring]
-        self.hearers: dict[type, tuple[int, ...]] = {}
+    The actors of a tier need nothing from each other, so they may run in any order.
+    """
+
+    def __init__(self, routes: Sequence[Route]) -> None:
+        self.routes = routes
+        self.everyone = (1 << len(routes)) - 1
+        self.index = {route.rules.name: index for index, route in enumerate(routes)}
+        self.sees = [tuple(self.index[actor.name] for actor in route.sees) for route in routes]
+        self.hearers: dict[object, tuple[int, ...]] = {}
         upstream: list[list[int]] = []
-        for index, wire in enumerate(wiring):
-            for kind in wire.hears:
+        for index, route in enumerate(routes):
+            named = [(Signal, name) for name in route.rules.signals]
+            for kind in {*route.hears, *named, (ClauseShown, route.rules.name)}:
                 self.hearers[kind] = (*self.hearers.get(kind, ()), index)
-            senders = [i for i, other in enumerate(wiring) if set(other.sends) & set(wire.hears)]
+            senders = [i for i, other in enumerate(routes) if set(other.sends) & set(route.hears)]
             upstream.append([*senders, *self.sees[index]])
             if any(other >= index for other in upstream[index]):
-                raise ValueError(f"{wire.actor.name} is wired above an actor that it depends on")
+                raise ValueError(f"{route.rules.name} is wired above an actor that it depends on")
         # Whose readings may change with an actor's state: its own, and of all who see it.
-        self.reach = [1 << index for index in range(len(wiring))]
-        for index in reversed(range(len(wiring))):
+        self.reach = [1 << index for index in range(len(routes))]
+        for index in reversed(range(len(routes))):
             for seen in self.sees[index]:
                 self.reach[seen] |= self.reach[index]
         awaited = {other for others in upstream for other in others}
         self.tiers = _tiers(upstream, awaited)
-        self.mark_tiers = _tiers(upstream, {i for i in awaited if not wiring[i].steady})
+        self.mark_tiers = _tiers(upstream, {i for i in awaited if not routes[i].steady})
         self.event_order: Order = Memo(partial(_first_of, self.tiers))
         self.mark_order: Order = Memo(partial(_first_of, self.mark_tiers))
+
+    def hearers_of(self, message: object) -> tuple[int, ...]:
+        if isinstance(message, Signal | ClauseShown):
+            return self.hearers.get((type(message), message.name), ())
+        return self.hearers.get(type(message), ())
 
 
 def _members(mask: int) -> tuple[int, ...]:
@@ -72,4 +102,6 @@ def _first_of(tiers: list[int], actors: int) -> tuple[tuple[int, ...], int]:
     return _members(tiers[first] & actors), sum(tiers[first + 1 :])
 
 
-ROUTES = Routes(WIRING)
+@lru_cache(64)
+def _topology(routes: Any) -> Topology:
+    return Topology(routes)

@@ -1,17 +1,17 @@
-"""Turns a host's event into letters. The text of a message goes no further than here."""
+"""Turns a host's event into messages for the actors. A human's words go no further than here."""
 
 import logging
 import os
-from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from vagus.actors.hormone.settings import HormoneSettings
-from vagus.actors.locale import Locale
+import msgspec
+
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import (
     Outcome,
+    Signal,
     Snooze,
     ToolResult,
     TurnEnd,
@@ -21,40 +21,50 @@ from vagus.bus.events import (
 )
 from vagus.bus.messages import Conversation, HumanMessage, SnoozeUntil
 from vagus.config.clock import checked
-from vagus.core.records import Letter
+from vagus.core.graph import Graph
+from vagus.core.records import Message
+from vagus.persistence.text import check_storable
 
 log = logging.getLogger("vagus")
 
 
 class Intake:
-    def __init__(
-        self,
-        workspace: Path | None,
-        locale: Locale,
-        hormone: HormoneSettings,
-        tone_of: Callable[[str], str | None] | None,
-    ) -> None:
-        self._workspace = workspace
-        self._locale = locale
-        self._hormone = hormone
-        self._tone_of = tone_of
+    def __init__(self, graph: Graph, workspace: Path | None) -> None:
+        self._graph, self._workspace = graph, workspace
+        self._locale, self._hormone = graph.locale, graph.tables["hormone"]
+        self._tone_of = graph.setup.tone_of
+        self._warned_of_signal = False
 
-    def letters(self, event: object) -> list[Letter]:
+    def messages(self, event: object) -> list[Message]:
         if isinstance(event, UserMessage):
             return self.message(event, self._tone(event.text) if _is_human(event) else None)
         if isinstance(event, Snooze):
             until = event.until
             instant = self._locale.instant(until) if isinstance(until, datetime) else until
             return [SnoozeUntil(checked(min(max(instant, 0), limits.LAST_INSTANT), "Snooze"))]
+        if isinstance(event, Signal):
+            return self._signal(event)
         if not isinstance(event, ToolResult | Usage | TurnEnd | Outcome | UrgeUndelivered):
             raise InputError(f"emit takes an event such as UserMessage, not {type(event).__name__}")
         return [event]
 
-    def message(self, message: UserMessage, tone: str | None) -> list[Letter]:
+    def message(self, message: UserMessage, tone: str | None) -> list[Message]:
         if not _is_human(message):
             return []
         heard = HumanMessage("praise" if tone == "praise" else "blame" if tone == "blame" else None)
         return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
+
+    def _signal(self, signal: Signal) -> list[Message]:
+        check_storable(signal.data, "Signal: data")
+        if len(data := msgspec.json.encode(signal.data)) > limits.SIGNAL_BYTES:
+            raise InputError(f"Signal: data takes more than {limits.SIGNAL_BYTES:,} bytes")
+        if self._graph.topology.hearers_of(signal):
+            # The sense gets what a replay will read, and nothing that the host can still change.
+            return [Signal(signal.name, msgspec.json.decode(data))]
+        if not self._warned_of_signal:
+            self._warned_of_signal = True
+            log.warning("no sense hears the signal %r, so it is ignored", signal.name)
+        return []
 
     def _tone(self, text: str) -> str | None:
         if not text or len(text) > limits.MESSAGE_CHARS:

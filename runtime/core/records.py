@@ -10,16 +10,17 @@ from msgspec import Meta, Struct
 
 from vagus.actors.rules import Instant
 from vagus.bus import limits
-from vagus.bus.events import Outcome, ToolResult, TurnEnd, UrgeUndelivered, Usage
+from vagus.bus.events import Outcome, Signal, ToolResult, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.messages import (
+    ClauseShown,
     Closing,
     Conversation,
     HumanMessage,
     Lasting,
     LineShown,
-    Request,
     SnoozeUntil,
 )
+from vagus.bus.requests import Request, request_of
 from vagus.persistence.documents import FORMAT_VERSION
 
 
@@ -70,21 +71,37 @@ class Shift(Struct, frozen=True, tag="shift"):
     seconds: Annotated[float, Meta(ge=-limits.LAST_INSTANT, le=0)]
 
 
-Letter = (
-    Closing
+class Asked(Struct, frozen=True, tag="request", omit_defaults=True):
+    """A request that changed a state."""
+
+    actor: str
+    action: str
+    arguments: dict[str, Any] = {}
+
+    @classmethod
+    def of(cls, request: Request) -> "Asked":
+        return cls(request.actor, request.action, msgspec.to_builtins(request))
+
+    def request(self) -> Request:
+        return request_of(self.actor, self.action, self.arguments)
+
+
+Message = (
+    ClauseShown
+    | Closing
     | Conversation
     | HumanMessage
     | Lasting
     | LineShown
     | Outcome
-    | Request
+    | Signal
     | SnoozeUntil
     | ToolResult
     | TurnEnd
     | UrgeUndelivered
     | Usage
 )
-Record = Keyframe | FilesSeen | Start | Stop | Gap | Shift | Letter
+Record = Keyframe | FilesSeen | Start | Stop | Gap | Shift | Asked | Message
 Entry = tuple[Instant, Record]
 
 

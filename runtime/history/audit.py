@@ -11,19 +11,22 @@ from msgspec import Struct
 
 from vagus.actors.dlc.actor import Dlc, home_of
 from vagus.actors.dlc.play.documents import GAME_FILE
-from vagus.bus.messages import Closing, Conversation, Lasting
+from vagus.actors.locale import Locale
+from vagus.bus.messages import ClauseShown, Closing, Conversation, Lasting
 from vagus.config.setup import Setup
 from vagus.core.engine import Engine
+from vagus.core.graph import Graph
 from vagus.core.records import FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
 from vagus.storage.journal import exact_states, journal_files
-from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF
-from vagus.storage.restore import make_actors
-from vagus.storage.saved import Saved, read_document, read_saved
+from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, Page
+from vagus.storage.restore import read_document, read_saved
 
 TOLERANCE = 1e-9
-BOOKKEEPING = FilesSeen | Start | Stop | Gap | Shift | Closing | Conversation | Lasting
+BOOKKEEPING = (
+    FilesSeen | Start | Stop | Gap | Shift | ClauseShown | Closing | Conversation | Lasting
+)
 
 
 class Difference(Struct, frozen=True):
@@ -49,13 +52,14 @@ class Audit(Struct, frozen=True, kw_only=True):
 
 def audit(store: Store, setup: Setup, progress: Progress = iter) -> Audit:
     # First, as the journal of a running being is ahead of its files, and never behind.
-    saved = read_saved(store, setup)
-    replay = _Auditor(store, saved)
+    replay = _Auditor(store, setup, read_saved(store, Graph(setup)))
     replay.play(store, journal_files(store), progress=progress)
-    locale = make_actors(setup.but(language="en"))[0].locale
+    locale = Locale(setup.zone, "en")
     notes = [damage.told(locale) for damage in replay.damage]
     if not setup.settings.tables["journal"].enabled:
         notes.append(SWITCHED_OFF.en)
+    for name in sorted(replay.unchecked):
+        notes.append(f"The sense {name} is not checked, as no file given by --config names it.")
     if replay.began is None:
         return Audit(damaged=bool(replay.damage), notes=tuple(notes or [NO_JOURNAL.en]))
     replay.finish()
@@ -76,15 +80,22 @@ def audit(store: Store, setup: Setup, progress: Progress = iter) -> Audit:
 class _Auditor(Replay):
     """A file is written behind, so it may hold its actor's state at any step of its instant."""
 
-    def __init__(self, store: Store, saved: dict[str, Saved]) -> None:
-        super().__init__()
+    def __init__(self, store: Store, setup: Setup, saved: dict[str, tuple[Any, float]]) -> None:
+        super().__init__(senses=setup.senses)
+        self.unchecked: set[str] = set()
         self.events = self.checkpoints = 0
         self.resumed: list[float] = []
         self.first: Difference | None = None
         self._store, self._saved = store, saved
-        self._earliest = min((one.at for one in saved.values()), default=math.inf)
+        self._earliest = min((at for _, at in saved.values()), default=math.inf)
         self._steps: list[tuple[float, float, list[Any]]] = []  # from, to, the states meanwhile
         self._since = -math.inf
+
+    def turn_to(self, page: Page) -> bool:
+        turned = super().turn_to(page)
+        if turned and page.keyframe:
+            self.unchecked |= page.keyframe.states.keys() - self.engine.topology.index.keys()
+        return turned
 
     def on_record(self, at: float, record: Record) -> None:
         self.events += not isinstance(record, BOOKKEEPING)
@@ -105,31 +116,34 @@ class _Auditor(Replay):
         self._since = now
 
     def finish(self) -> None:
-        latest = max((one.at for one in self._saved.values()), default=-math.inf)
+        latest = max((at for _, at in self._saved.values()), default=-math.inf)
         if self.stopped and latest >= self.engine.now:  # every file had time to catch up
             self._steps, self._since = [], -math.inf
         else:
             self.pass_time(latest)
         self._steps.append((self._since, math.inf, self.engine.states))
-        for cell in self.engine.cells:
-            rules = cell.rules
-            if cell.state is None:
+        for actor in self.engine.actors:
+            rules = actor.rules
+            if actor.state is None:
                 continue
             if isinstance(rules, Dlc):
-                self._compare_cards(rules, cell.index)
+                self._compare_cards(rules, actor.index)
             elif saved := self._saved.get(rules.name):
-                held = [s[cell.index] for start, end, s in self._steps if start <= saved.at <= end]
-                replayed = [rules.exact(state) for state in filter(None, held or [cell.state])]
-                self._compare(rules.name, replayed, rules.exact(saved.state), saved.at)
+                stored, at = saved
+                held = [s[actor.index] for start, end, s in self._steps if start <= at <= end]
+                replayed = [rules.exact(state) for state in filter(None, held or [actor.state])]
+                self._compare(rules.name, replayed, rules.exact(stored), at)
             elif self.stopped:
                 self._compare(rules.paths[0], ["a state"], "missing or damaged", self.engine.now)
 
     def _compare_cards(self, rules: Dlc, index: int) -> None:
         """A card's files are written one by one, so each may be from a later step than the next."""
-        decks = [states[index] for _, _, states in self._steps if states[index]]
-        for card_id in decks[-1].instances:
-            tables = {id(t): t for deck in decks if (t := deck.instances.get(card_id))}.values()
-            versions = [rules.documents(table) for table in tables]
+        states_of_play = [states[index] for _, _, states in self._steps if states[index]]
+        for card_id in states_of_play[-1].instances:
+            instances = {
+                id(t): t for cards in states_of_play if (t := cards.instances.get(card_id))
+            }.values()
+            versions = [rules.documents(one) for one in instances]
             read = partial(read_document, self._store)
             at = (read(f"{home_of(card_id)}/{GAME_FILE}") or {}).get("saved_at")
             for path in versions[-1] if at is not None or self.stopped else ():

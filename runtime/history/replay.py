@@ -1,59 +1,69 @@
-"""Lives a journal again, through the same cells and rules, with no tasks, clock or files."""
+"""Lives a journal again, through the same engine, with no tasks, clock or files."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
+
+import attrs
 
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.locale import DAY
 from vagus.actors.rules import Deferred
-from vagus.bus.errors import InputError
-from vagus.bus.messages import Files, Request, Started
+from vagus.actors.wiring import BUILT_IN, Sense
+from vagus.bus.errors import InputError, VagusError
+from vagus.bus.messages import Files
 from vagus.bus.publications import Publication
+from vagus.bus.requests import LoadCards
 from vagus.config.setup import Setup, zone_named
-from vagus.core.engine import Engine
-from vagus.core.graph import ROUTES
-from vagus.core.records import FilesSeen, Gap, Keyframe, Record, Shift, Start, Stop
+from vagus.core.engine import Call, Engine
+from vagus.core.graph import Graph
+from vagus.core.records import Asked, FilesSeen, Gap, Keyframe, Record, Shift, Start, Stop
 from vagus.core.wave import Wave
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.store import Store
 from vagus.storage.journal import JournalFile
 from vagus.storage.journal_reader import DAMAGED, LONGEST_PAGE, Damage, Page, read_pages
-from vagus.storage.restore import make_actors
 
 Progress = Callable[[Sequence[JournalFile]], Iterable[JournalFile]]
 
 
-def setup_of(keyframe: Keyframe) -> Setup:
-    settings = dict(keyframe.settings)
+def setup_of(keyframe: Keyframe, senses: Sequence[Sense]) -> Setup:
+    """A journal names no class, so a host's sense takes part only if it is among `senses`."""
+    setup = Setup(origin="the journal", senses=tuple(senses))
+    known = setup.settings.tables
+    given = {k: v for k, v in keyframe.settings.items() if k in known or not isinstance(v, dict)}
+    absent = [sense.name for sense in senses if sense.name not in keyframe.states]
+    if disabled := [*(name for name in given.pop("disabled", ()) if name in known), *absent]:
+        given["disabled"] = list(dict.fromkeys(disabled))
     try:
-        zone_named(settings.get("timezone", "UTC"), "timezone")
+        zone_named(given.get("timezone", "UTC"), "timezone")
     except InputError:  # the machine's zone had no name
-        del settings["timezone"]
-    return Setup(settings, "the journal")
+        del given["timezone"]
+    return attrs.evolve(setup, given=given)
 
 
 def revive(
     setup: Setup, exact: Mapping[str, Any], at: float, only: Collection[str] | None = None
 ) -> Engine:
     """An actor with no state in `exact` starts afresh."""
-    actors, disabled = make_actors(setup), setup.settings.general.disabled
+    graph = Graph(setup)
     states = {
         rules.name: rules.from_exact(exact[rules.name]) if rules.name in exact else rules.start(at)
-        for rules in actors
-        if rules.name not in disabled and (only is None or rules.name in only)
+        for rules in graph.enabled
+        if only is None or rules.name in only
     }
-    return Engine(actors, states, at)
+    return Engine(graph, states, at)
 
 
 def is_newborn(engine: Engine, name: str) -> bool:
     """Whether an actor is as a first start at this instant makes it."""
-    cell = engine.cell(name)
-    return bool(cell.state == cell.rules.start(engine.now))
+    actor = engine.actor(name)
+    return bool(actor.state == actor.rules.start(engine.now))
 
 
-def published(wave: Wave, index: int) -> list[Publication]:
-    news = wave.news.get(index, ())
+def published(wave: Wave) -> list[Publication]:
+    news = (one for own in wave.news.values() for one in own)
     return [p for one in news for p in (one.make() if isinstance(one, Deferred) else [one])]
 
 
@@ -66,18 +76,21 @@ class Replay:
 
     engine: Engine
 
-    def __init__(self, only: Collection[str] | None = None, other: Setup | None = None) -> None:
+    def __init__(
+        self,
+        only: Collection[str] | None = None,
+        other: Setup | None = None,
+        senses: Sequence[Sense] = (),
+    ) -> None:
         self.damage: list[Damage] = []
         self.began: float | None = None
         self.stopped = False
-        self._only, self._other = only, other
+        self._only, self._other, self._senses = only, other, senses
         self._mtimes: tuple[float, ...] = ()
-        taking_part = {ROUTES.index[name] for name in (ROUTES.index if only is None else only)}
-        self._unheard = {
-            FilesSeen if kind is Files else kind
-            for kind, hearers in ROUTES.hearers.items()
-            if taking_part.isdisjoint(hearers)
-        }
+        # What none of those who take part would hear is skipped, with the marks between.
+        kinds = [(route.rules.name, kind) for route in BUILT_IN for kind in route.hears]
+        heard = {kind for name, kind in kinds if only is None or name in only}
+        self._unheard = {FilesSeen if k is Files else k for _, k in kinds if k not in heard}
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         """`recorded` is about to take the place of `engine`, if there is one yet."""
@@ -141,45 +154,47 @@ class Replay:
         if self.stopped or until - engine.now > LONGEST_PAGE:
             self.apply(engine.now, Start())
             self.apply(engine.now, Gap(until, 0))
-        elif until < engine.timers.next_mark:
+        elif until < engine.next_due:
             engine.now = until
         else:
-            self._run(engine.marks(until))
+            self._run(engine.live_until(until))
 
     def apply(self, at: float, record: Record, until: float = math.inf) -> None:
         self.pass_time(at)
         self.on_record(at, record)
         engine = self.engine
-        if type(record) in ROUTES.hearers:
-            self.before_wave(engine.now)
-            self.after_wave(engine.run(engine.event(record)))
-        elif isinstance(record, FilesSeen):
-            if not engine.cell("workspace_pulse").off:
-                self._mtimes = record.applied_to(self._mtimes)
-                self._run([engine.event(Files(self._mtimes, record.count))])
+        if isinstance(record, FilesSeen):
+            self._mtimes = record.applied_to(self._mtimes)
+            self._run(engine.see(Files(self._mtimes, record.count)))
         elif isinstance(record, Start):
             self.stopped = False
-            self._run([engine.event(Started())])
+            self._run(engine.start())
         elif isinstance(record, Gap):
-            self._run(engine.gap(max(engine.now, min(record.until, until)), record.grace))
+            self._run(engine.cross(max(engine.now, min(record.until, until)), record.grace))
         elif isinstance(record, Shift):
             self.before_wave(at)
             engine.shift(record.seconds)
         elif isinstance(record, Stop):
             self.stopped = True
-        elif isinstance(record, Request) and self._answers(record.actor):
-            self._run([engine.event(record)])
+        elif isinstance(record, Asked):
+            if record.actor in engine.topology.index:
+                with suppress(InputError):
+                    self._run(engine.ask(record.request()))
+        elif not isinstance(record, Keyframe):
+            self._run(engine.deliver([record]))
 
-    def _answers(self, name: str) -> bool:
-        return any(cell.rules.name == name and not cell.off for cell in self.engine.cells)
-
-    def _run(self, waves: Iterable[Wave]) -> None:
-        for wave in waves:
-            self.before_wave(wave.now)
-            self.after_wave(self.engine.run(wave))
+    def _run(self, call: Call[Any]) -> None:
+        """What the being was refused, or failed at, goes the same way here."""
+        with suppress(VagusError):
+            for effect in call:
+                for wave in effect if isinstance(effect, list) else [effect]:
+                    if isinstance(wave, Wave):
+                        self.before_wave(wave.now)
+                        self.engine.run_wave(wave)
+                        self.after_wave(wave)
 
     def _engine_of(self, keyframe: Keyframe, at: float) -> Engine:
-        setup = setup_of(keyframe)
+        setup = setup_of(keyframe, self._senses)
         recorded = revive(setup, keyframe.states, at, self._only)
         if not (other := self._other):
             return recorded
@@ -191,13 +206,13 @@ class Replay:
 
     def _keep_same_cards(self, recorded: Engine) -> None:
         """Cards that were added, edited or removed while the being was closed are so here too."""
-        cell = recorded.cell("dlc")
-        ours: Cards | None = self.engine.cell("dlc").state
-        if ours is None or cell.state is None:
+        actor = recorded.actor("dlc")
+        ours: Cards | None = self.engine.actor("dlc").state
+        if ours is None or actor.state is None:
             return
-        cards = cell.rules.exact(cell.state)
-        for card_id, table in ours.instances.items():
-            if card_id in cards and cards[card_id]["card"] == table.game.card.source.files:
+        cards = actor.rules.exact(actor.state)
+        for card_id, one in ours.instances.items():
+            if card_id in cards and cards[card_id]["card"] == one.game.card.source.files:
                 cards[card_id] = {}
         if any(cards.values()) or cards.keys() != ours.instances.keys():
-            self._run([self.engine.event(Request("dlc", "load", {"cards": cards}))])
+            self._run(self.engine.ask(LoadCards(cards)))

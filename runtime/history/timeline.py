@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.senses.expression_bias import shown_tone
+from vagus.actors.wiring import BUILT_IN
 from vagus.bus.events import ToolResult, TurnEnd
 from vagus.bus.messages import HumanMessage, WorkOutcome
 from vagus.bus.publications import CardChange, Urge
+from vagus.bus.requests import ChangeItems
 from vagus.config.setup import Setup
-from vagus.core.graph import ROUTES
 from vagus.core.records import Gap, Record, Shift
 from vagus.core.wave import Wave
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder
@@ -21,7 +22,6 @@ from vagus.storage.journal_reader import covering
 
 SAMPLES = 3_000  # more than a screen has pixels
 SHORTEST_STEP = 1.0
-INDEX = ROUTES.index
 UNDRAWN = {"residue_trace", "body", "face"}  # and no other actor depends on them
 Curve = list[tuple[float, float]]
 
@@ -38,7 +38,7 @@ class Timeline(Replay):
     def __init__(
         self, start: float, end: float, other: Setup | None = None, step: float | None = None
     ) -> None:
-        super().__init__(INDEX.keys() - UNDRAWN, other)
+        super().__init__({route.rules.name for route in BUILT_IN} - UNDRAWN, other)
         self.start, self.end = start, end
         self.curves = defaultdict[str | Channel, Curve](list)
         self.labels = defaultdict[str, list[tuple[float, str]]](list)
@@ -46,10 +46,8 @@ class Timeline(Replay):
         self.off: list[tuple[float, float]] = []
         self._step = step or max(SHORTEST_STEP, (end - start) / SAMPLES)
         self._next = start
-        self._decks: tuple[Cards | None, Cards | None] = (
-            None,
-            None,
-        )  # the actor's, and the last drawn
+        # The actor's state, and that which was last drawn.
+        self._cards: tuple[Cards | None, Cards | None] = None, None
 
     def live(self, store: Store, progress: Progress = iter) -> "Timeline":
         found = journal_files(store)
@@ -83,36 +81,37 @@ class Timeline(Replay):
             self._next += self._step
 
     def after_wave(self, wave: Wave) -> None:
-        for letter in (wave.letters or {}).get(INDEX["affect_core"], ()):
-            if isinstance(letter, WorkOutcome) and letter.kind == "setback":
+        heard = (wave.messages or {}).get(self.engine.topology.index["affect_core"], ())
+        for message in heard:
+            if isinstance(message, WorkOutcome) and message.kind == "setback":
                 self._mark(wave.now, "setback")
-        if INDEX["silence_gate"] in wave.news:
-            for urge in published(wave, INDEX["silence_gate"]):
+        if self.engine.topology.index["silence_gate"] in wave.news:
+            for urge in published(wave):
                 if isinstance(urge, Urge):
                     about = f" · {urge.unresolved.title}" if urge.unresolved else ""
                     self._mark(wave.now, "urge", urge.reason + about)
-        if (request := wave.request) and request.actor == "unresolved_weight" and not wave.error:
-            for kind in ("resolve", "add"):
-                if kind in request.arguments:
-                    self._mark(wave.now, kind, request.arguments[kind])
+        if isinstance(request := wave.request, ChangeItems) and not wave.error:
+            for kind, title in ("resolve", request.resolve), ("add", request.add):
+                if title:
+                    self._mark(wave.now, kind, title)
         elif request:
-            for change in published(wave, INDEX["dlc"])[:1]:
+            for change in published(wave)[:1]:
                 if isinstance(change, CardChange):
                     command = change.command.removeprefix("cmd_")
                     self._mark(wave.now, "card", f"{change.card_id} /{command}")
 
     def sample(self, at: float) -> None:
-        engine = self.engine
-        wave = Wave(engine.cells, engine.states, at)
+        engine, index = self.engine, self.engine.topology.index
+        wave = Wave(engine.actors, engine.states, at)
         views: dict[str, Any] = {
-            name: wave.view(INDEX[name])
+            name: wave.view(index[name])
             for name in {*ACTOR_OF.values(), "workspace_pulse", "expression_bias", "silence_gate"}
-            if engine.states[INDEX[name]] is not None
+            if engine.states[index[name]] is not None
         }
         for name, actor in ACTOR_OF.items():
             if actor in views:
                 self.curves[name].append((at, getattr(holder(name, views[actor]), name)))
-        for channel, value in channels_of(self._deck_at(at)).items():
+        for channel, value in channels_of(self._cards_at(at)).items():
             self.curves[channel].append((at, value))
         if pulse := views.get("workspace_pulse"):
             self.curves["activity"].append((at, pulse.activity))
@@ -123,13 +122,13 @@ class Timeline(Replay):
         if gate := views.get("silence_gate"):
             self.labels["gate"].append((at, "open" if gate.verdict.should_speak else "closed"))
 
-    def _deck_at(self, at: float) -> Cards | None:
+    def _cards_at(self, at: float) -> Cards | None:
         """Cards make up for a gap only at its end, so within one they are moved on here."""
-        cell = self.engine.cell("dlc")
-        if cell.state is not None:
-            deck = self._decks[1] if cell.state is self._decks[0] else cell.state
-            self._decks = cell.state, cell.rules.tick(deck, at, ())[0]
-        return cell.state and self._decks[1]
+        actor = self.engine.actor("dlc")
+        if actor.state is not None:
+            cards = self._cards[1] if actor.state is self._cards[0] else actor.state
+            self._cards = actor.state, actor.rules.tick(cards, at, ())[0]
+        return actor.state and self._cards[1]
 
     def _mark(self, at: float, kind: str, text: str = "") -> None:
         if at >= self.start:

@@ -9,7 +9,6 @@ from vagus.actors.curves import Traced, retrace
 from vagus.actors.locale import DAY, Locale
 from vagus.bus.publications import CardChange
 from vagus.core.engine import Engine
-from vagus.core.graph import ROUTES
 from vagus.core.wave import Wave
 from vagus.history.explanation import CAUSES, Cause
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder, with_value
@@ -18,7 +17,6 @@ from vagus.history.replay import Replay, is_newborn, published
 LISTED = 12  # events that stand alone; the lesser ones are summed by kind
 FAINT = 0.0005
 NOTHING = 1e-12
-DLC = ROUTES.index["dlc"]
 
 
 class Part(NamedTuple):
@@ -50,10 +48,10 @@ class NumberTracer(Tracer):
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         name, actor = self._name, self._actor
-        if (state := recorded.cell(actor).state) is None:
+        if (state := recorded.actor(actor).state) is None:
             return
         value, at = getattr(holder(name, state), name), holder(name, state).at
-        before = None if self.began is None else self.engine.cell(actor).state
+        before = None if self.began is None else self.engine.actor(actor).state
         if before is None or is_newborn(recorded, actor):
             self.from_birth = is_newborn(recorded, actor)
             traced = retrace(value, value, "start" if self.from_birth else "earlier", at)
@@ -84,7 +82,7 @@ class ChannelTracer(Tracer):
 
     def after_wave(self, wave: Wave) -> None:
         card, entity, name = self._channel
-        for change in published(wave, DLC):
+        for change in published(wave):
             if not isinstance(change, CardChange) or not self._parts:
                 continue
             if (change.card_id, change.entity_id) == (
@@ -99,11 +97,11 @@ class ChannelTracer(Tracer):
             self._arrive(self.engine, wave.now)
 
     def _arrive(self, engine: Engine, now: float) -> None:
-        value = channels_of(engine.cell("dlc").state).get(self._channel)
+        value = channels_of(engine.actor("dlc").state).get(self._channel)
         if value is not None and (value != self._value or not self._parts):
             if not self._parts:
                 card, entity, name = self._channel
-                entities = engine.cell("dlc").state.instances[card].game.card.entities
+                entities = engine.actor("dlc").state.instances[card].game.card.entities
                 self.from_birth = value == entities[entity].channels[name].initial
             cause = "unrecorded" if self._parts else "initial" if self.from_birth else "earlier"
             self._parts.append(Part(cause, now, value - self._value))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from functools import partial
 
 from vagus.actors.locale import Phrase
 from vagus.bus.errors import InputError
@@ -13,12 +12,9 @@ from vagus.history.labels import LABELS
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of
 from vagus.history.replay import Replay
 from vagus.history.tracing import ChannelTracer, NumberTracer, Tracer, causes_of
-from vagus.live.driver import Life
 from vagus.persistence.store import Store
 from vagus.storage.journal import journal_files
 from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, covering
-
-__all__ = ["Explanation", "ask_why"]
 
 ALIASES = {
     "affect": "mood",
@@ -34,30 +30,15 @@ BEGINS = Phrase(
 )
 
 
-async def ask_why(life: Life, name: str, at: datetime | None) -> Explanation:
-    if not isinstance(name, str) or not isinstance(at, datetime | None):
-        raise InputError("why takes a name, and for `at` a datetime")
-    present = await life.read(_copy)
-    keeping = life.setup.settings.tables["journal"].enabled
-    return await life.read_store(partial(explain, life.store, present, name, at, keeping))
-
-
-def _copy(engine: Engine) -> Engine:
-    """States never change, so another thread may use this while the being lives on."""
-    states = {cell.rules.name: cell.state for cell in engine.cells if not cell.off}
-    return Engine([cell.rules for cell in engine.cells], states, engine.now)
-
-
-def explain(
-    store: Store, present: Engine, name: str, at: datetime | None, keeping: bool = True
-) -> Explanation:
-    subject, locale = _subject(name, channels_of(present.cell("dlc").state)), present.locale
+def explain(store: Store, present: Engine, name: str, at: datetime | None) -> Explanation:
+    keeping = present.graph.tables["journal"].enabled
+    subject, locale = _subject(name, channels_of(present.actor("dlc").state)), present.locale
     when = present.now if at is None else round(locale.instant(at), 3)
     if when > present.now:
         now = locale.local(present.now)
         raise InputError(f"{at} is in the future; it is {now:%Y-%m-%d %H:%M:%S} for the being")
     if isinstance(subject, str) and subject in LABELS:
-        replay = Replay(only={cell.rules.name for cell in present.cells} - {"dlc"})
+        replay = Replay(only=present.topology.index.keys() - {"dlc"})
         engine = present if when == present.now else _rewind(replay, store, when, when, present)
         actor, rules_of = LABELS[subject]
         engine.working(actor)

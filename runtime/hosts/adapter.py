@@ -10,20 +10,19 @@ from itertools import count
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from vagus import blocking
 from vagus.api.being import Being
+from vagus.api.blocking import BlockingBeing
 from vagus.api.tools import Tool
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import Event, ToolResult, TurnEnd, Usage, UserMessage
 from vagus.config.settings import nearest
-from vagus.live.crossing import AsyncioPortal, BlockingPortal, Crossing, finish
-from vagus.live.driver import Life
-from vagus.live.trio_thread import Job
+from vagus.core.graph import Graph
+from vagus.live.bridge import finish
 from vagus.persistence.text import parse_json
 
 LINE_START = "[hormone] "
-AnyBeing = Being | blocking.Being
+AnyBeing = Being | BlockingBeing
 T = TypeVar("T")
 log = logging.getLogger("vagus")
 
@@ -32,17 +31,12 @@ class Link:
     """A being, as one adapter sees it. Its tools and instructions are read once, and stay."""
 
     def __init__(self, being: AnyBeing, tools: Iterable[str] | None, source: str) -> None:
-        inner = being._being if isinstance(being, blocking.Being) else being
+        inner = being._being if isinstance(being, BlockingBeing) else being
         if not isinstance(inner, Being):
             raise InputError(f"an adapter takes an open being, not {type(being).__name__}")
-        if not isinstance(inner._portal, Crossing):
-            raise InputError(
-                "this framework does not run on trio;"
-                " open the being under asyncio, or with vagus.blocking"
-            )
-        self.life, self.resident = inner._life, inner._portal.resident
-        self.awaited = Being(self.life, AsyncioPortal(self.resident))
-        self.blocking = Being(self.life, BlockingPortal(self.resident))
+        self.runner = inner._runner.reached(blocking=False)
+        self.awaited = Being(self.runner)
+        self.blocking = Being(self.runner.reached(blocking=True))
         self.source = UserMessage("", source).source
         self.instructions = inner.instructions
         self.own = {tool.name: tool for tool in inner.tools}
@@ -73,7 +67,7 @@ class Turn:
     def __init__(self, link: Link, conversation: object = None) -> None:
         self.line = ""
         self._link = link
-        self._session = _claim(link.life, conversation)
+        self._session = _claim(link.runner.graph, conversation)
         self._wants_line = self._ended = self._warned = False
 
     def hear(self, message: str | None) -> None:
@@ -111,7 +105,7 @@ class Turn:
         if not self._ended:
             self._tell(lambda: TurnEnd(session=self._session))
             self._ended = True
-            _release(self._link.life, self._session)
+            _release(self._link.runner.graph, self._session)
 
     async def _fetch_line(self, being: Being) -> None:
         if self._wants_line:
@@ -125,11 +119,10 @@ class Turn:
         """The event is made under guard, as it may refuse what a provider reported."""
         if self._ended:
             return
-        life = self._link.life
+        runner = self._link.runner
         try:
-            job = Job(life.send, life.intake.letters(make()))
-            job.done.add_done_callback(self._check)
-            self._link.resident.submit(job)
+            messages = runner.intake.messages(make())
+            runner.post(lambda engine: engine.emit(messages)).add_done_callback(self._check)
         except Exception as error:
             self._warn_once(error)
 
@@ -167,22 +160,22 @@ def _warn(error: BaseException) -> None:
     log.warning("the agent goes on without its being: %s: %s", type(error).__name__, error)
 
 
-_in_use: WeakKeyDictionary[Life, set[str]] = WeakKeyDictionary()
+_in_use: WeakKeyDictionary[Graph, set[str]] = WeakKeyDictionary()
 _claiming = threading.RLock()
 
 
-def _claim(life: Life, conversation: object) -> str:
+def _claim(graph: Graph, conversation: object) -> str:
     """The conversation's id, numbered if runs share it or have none."""
     name = "run" if conversation is None else str(conversation)
     if len(name) > limits.NAME_CHARS // 2 or not name.isprintable():
         name = hashlib.sha256(ascii(name).encode()).hexdigest()
     with _claiming:
-        taken = _in_use.setdefault(life, set())
+        taken = _in_use.setdefault(graph, set())
         names = (name if number == 1 else f"{name}#{number}" for number in count(1))
         taken.add(session := next(name for name in names if name not in taken))
     return session
 
 
-def _release(life: Life, session: str) -> None:
+def _release(graph: Graph, session: str) -> None:
     with _claiming:
-        _in_use[life].discard(session)
+        _in_use[graph].discard(session)

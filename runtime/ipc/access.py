@@ -9,17 +9,17 @@ from typing import Any, Protocol
 import trio
 
 from vagus.api.being import Being
+from vagus.api.runner import LiveRunner, Runner
 from vagus.api.subscription import Subscription
 from vagus.bus import errors
 from vagus.bus.errors import ClosedError, LockedError, VagusError
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup
 from vagus.core.snapshot import json_values
-from vagus.ipc.connection import BROKEN, GREETING, Wire
+from vagus.ipc.connection import BROKEN, GREETING, Connection
+from vagus.ipc.endpoint import serve
 from vagus.ipc.operations import perform
-from vagus.live.driver import Life
-from vagus.live.opening import Plan, default_store, open_life
-from vagus.live.portal import DIRECT
+from vagus.live.opening import Plan, default_store, open_driver
 from vagus.persistence.holder import read_holder
 
 PATIENCE = 30.0
@@ -51,14 +51,16 @@ async def ask(workspace: Path, setup: Setup, operation: str, **arguments: Any) -
 async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator[Link]:
     """A link to the being. If nobody holds it, this process does, and with `stay` serves others."""
     store, give_up = default_store(setup, workspace), time.monotonic() + PATIENCE
-    plan = Plan(setup, workspace, reader_of(None), store, brief=not stay)
+    plan = Plan(
+        setup, workspace, reader_of(None), store, brief=not stay, serve=serve if stay else None
+    )
     async with AsyncExitStack() as stack:
         while True:
             link: Link = Remote(read_holder(store.root))
             if isinstance(link, Remote) and await link.answers():
                 break
             try:
-                link = Local(await stack.enter_async_context(open_life(plan)))
+                link = Local(LiveRunner(await stack.enter_async_context(open_driver(plan))))
                 break
             except LockedError:  # by one that is opening, closing or about to leave
                 if time.monotonic() > give_up:
@@ -68,15 +70,15 @@ async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator[Link
 
 
 class Local:
-    def __init__(self, life: Life) -> None:
-        self.life = life
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
 
     async def request(self, operation: str, **arguments: Any) -> Any:
-        return await perform(self.life, operation, arguments)
+        return await perform(self.runner, operation, arguments)
 
     @asynccontextmanager
     async def listen(self, topics: Sequence[str]) -> AsyncIterator[Messages]:
-        async with Being(self.life, DIRECT).subscribe(*topics) as messages:
+        async with Being(self.runner).subscribe(*topics) as messages:
             yield _Converted(messages)
 
 
@@ -91,17 +93,17 @@ class Remote:
         return False
 
     async def request(self, operation: str, **arguments: Any) -> Any:
-        async with self._connect() as wire:
-            return await self._exchange(wire, operation, arguments)
+        async with self._connect() as connection:
+            return await self._exchange(connection, operation, arguments)
 
     @asynccontextmanager
     async def listen(self, topics: Sequence[str]) -> AsyncIterator[Messages]:
-        async with self._connect() as wire:
-            await self._exchange(wire, "subscribe", {"topics": topics})
-            yield _Received(wire)
+        async with self._connect() as connection:
+            await self._exchange(connection, "subscribe", {"topics": topics})
+            yield _Received(connection)
 
     @asynccontextmanager
-    async def _connect(self) -> AsyncIterator[Wire]:
+    async def _connect(self) -> AsyncIterator[Connection]:
         try:
             match self.holder.get("address"):
                 case str(path):
@@ -113,17 +115,19 @@ class Remote:
         except OSError:
             raise ClosedError("the being has closed") from None
         try:
-            wire = Wire(stream)
-            if await wire.receive() != GREETING:
+            connection = Connection(stream)
+            if await connection.receive() != GREETING:
                 raise ClosedError("the being has closed")
-            yield wire
+            yield connection
         finally:
             stream.socket.close()
 
-    async def _exchange(self, wire: Wire, operation: str, arguments: dict[str, Any]) -> Any:
+    async def _exchange(
+        self, connection: Connection, operation: str, arguments: dict[str, Any]
+    ) -> Any:
         with suppress(*BROKEN):  # a refusal may be waiting all the same
-            await wire.send({"op": operation, "token": self.holder.get("token")} | arguments)
-        if (reply := await wire.receive()) is None:
+            await connection.send({"op": operation, "token": self.holder.get("token")} | arguments)
+        if (reply := await connection.receive()) is None:
             raise VagusError("the process that held the being ended before it answered")
         if "error" in reply:
             raise getattr(errors, reply["kind"], VagusError)(reply["error"])
@@ -143,14 +147,14 @@ class _Converted:
 
 
 class _Received:
-    def __init__(self, wire: Wire) -> None:
-        self._wire = wire
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
 
     def __aiter__(self) -> Messages:
         return self
 
     async def __anext__(self) -> dict[str, Any]:
-        message = await self._wire.receive()
+        message = await self._connection.receive()
         if message is None or "topic" not in message:
             raise StopAsyncIteration
         return message

@@ -18,7 +18,7 @@ GREETING = {"vagus": PROTOCOL}
 BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError, OSError)
 
 
-class Wire:
+class Connection:
     def __init__(self, stream: trio.SocketStream) -> None:
         self.stream = stream
         self._received = bytearray()

@@ -16,12 +16,12 @@ from typing import Any
 import trio
 
 from vagus.api.being import Being
+from vagus.api.runner import LiveRunner
 from vagus.bus.errors import ClosedError, InputError, VagusError
-from vagus.ipc.connection import BROKEN, GREETING, Wire
+from vagus.ipc.connection import BROKEN, GREETING, Connection
 from vagus.ipc.operations import perform
-from vagus.live import tasks as errands
-from vagus.live.driver import Life
-from vagus.live.portal import DIRECT
+from vagus.live import tasks
+from vagus.live.driver import Driver
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.text import well_formed
 
@@ -30,9 +30,17 @@ PATIENCE = 2.0
 log = logging.getLogger("vagus")
 
 
+async def serve(driver: Driver, task_status: trio.TaskStatus[None]) -> None:
+    """For `Plan.serve`. Commands look for a holder in a state folder, so no other store has one."""
+    if isinstance(driver.store, FileStore):
+        await Endpoint(driver, driver.store).serve(task_status)
+    else:
+        task_status.started()
+
+
 class Endpoint:
-    def __init__(self, life: Life, store: FileStore) -> None:
-        self._life = life
+    def __init__(self, driver: Driver, store: FileStore) -> None:
+        self._driver = driver
         self._store = store
         self._token = os.urandom(16).hex()
 
@@ -40,25 +48,25 @@ class Endpoint:
         """Listens until it is cancelled, and anew whenever the state folder had to be rebuilt."""
         while True:
             with trio.CancelScope() as listening, ExitStack() as stack:
-                self._life.checkpointer.on_reclaimed = listening.cancel
+                self._driver.checkpointer.on_reclaimed = listening.cancel
                 try:
                     listener = stack.enter_context(self._listen())
                     task_status.started()
                     task_status = trio.TASK_STATUS_IGNORED
                     await self._accept_forever(listener)
                 except OSError as error:
-                    errands.report(
-                        self._life, "endpoint", f"commands cannot reach this being: {error}"
+                    tasks.report(
+                        self._driver, "endpoint", f"commands cannot reach this being: {error}"
                     )
                     task_status.started()
                     task_status = trio.TASK_STATUS_IGNORED
-                    await trio.sleep(errands.LONGEST_SLEEP)
+                    await trio.sleep(tasks.LONGEST_SLEEP)
 
     async def _accept_forever(self, listener: trio.SocketListener) -> None:
         async with trio.open_nursery() as nursery:
             while True:
                 try:
-                    nursery.start_soon(self._attend, Wire(await listener.accept()))
+                    nursery.start_soon(self._attend, Connection(await listener.accept()))
                 except OSError:  # out of descriptors, for now
                     await trio.sleep(0.1)
 
@@ -84,22 +92,22 @@ class Endpoint:
             if os.stat(address).st_ino == inode:  # else the folder has a new holder
                 os.unlink(address)
 
-    async def _attend(self, wire: Wire) -> None:
+    async def _attend(self, connection: Connection) -> None:
         reply: dict[str, Any] | None = _refusal(ClosedError("the being has closed"))
         try:
-            await wire.send(GREETING)
-            reply = await self._answer(wire)
+            await connection.send(GREETING)
+            reply = await self._answer(connection)
         except BROKEN:
             reply = None
         finally:
             with trio.move_on_after(PATIENCE, shield=True), suppress(*BROKEN):
                 if reply:
-                    await wire.send(reply)
-            wire.stream.socket.close()
+                    await connection.send(reply)
+            connection.stream.socket.close()
 
-    async def _answer(self, wire: Wire) -> dict[str, Any] | None:
+    async def _answer(self, connection: Connection) -> dict[str, Any] | None:
         try:
-            if (request := await wire.receive()) is None:
+            if (request := await connection.receive()) is None:
                 return None
             if not hmac.compare_digest(
                 str(request.pop("token", "")).encode(), self._token.encode()
@@ -107,10 +115,10 @@ class Endpoint:
                 raise ClosedError("the being that this request was meant for has closed")
             operation = str(request.pop("op", ""))
             if operation == "subscribe":
-                await self._forward(wire, request.get("topics") or [])
+                await self._forward(connection, request.get("topics") or [])
                 return None
             with trio.CancelScope(shield=True):  # so that whatever it did is also answered
-                result = await perform(self._life, operation, request)
+                result = await perform(LiveRunner(self._driver), operation, request)
             return {"result": result}
         except VagusError as error:
             return _refusal(error)
@@ -120,18 +128,18 @@ class Endpoint:
             log.debug("a request failed", exc_info=True)
             return _refusal(InputError(f"the request failed: {error!r}"))
 
-    async def _forward(self, wire: Wire, topics: list[str]) -> None:
+    async def _forward(self, connection: Connection, topics: list[str]) -> None:
         async def forward() -> None:
             with suppress(*BROKEN):
                 async for message in messages:
-                    await wire.send(message, *messages.drain())
+                    await connection.send(message, *messages.drain())
 
-        async with Being(self._life, DIRECT).subscribe(*topics) as messages:
-            await wire.send({"result": None})
+        async with Being(LiveRunner(self._driver)).subscribe(*topics) as messages:
+            await connection.send({"result": None})
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(forward)
                 with suppress(InputError):
-                    await wire.receive()  # returns when the subscriber leaves
+                    await connection.receive()  # returns when the subscriber leaves
                 nursery.cancel_scope.cancel()
 
 

@@ -1,7 +1,7 @@
 """Opens a being under trio, and closes it whatever happens."""
 
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,10 @@ import trio
 from vagus.actors.dlc.actor import Dlc
 from vagus.bus.errors import InputError, LockedError, StoreError
 from vagus.config.setup import Setup
-from vagus.live.background import Background
-from vagus.live.driver import Life
+from vagus.core.graph import Graph
+from vagus.live import tasks
+from vagus.live.checkpointer import in_thread, is_volatile
+from vagus.live.driver import Driver
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.source import Source
 from vagus.live.workspace.virtual import VirtualWorkspace
@@ -21,11 +23,11 @@ from vagus.persistence.file_store import FileStore
 from vagus.persistence.holder import read_holder
 from vagus.persistence.store import Store
 from vagus.persistence.wal import WriteAheadLog
-from vagus.storage import restore as loading
+from vagus.storage import restore
 from vagus.storage.card_folder import CardFolder, cards_folder
-from vagus.storage.checkpoint import in_thread, is_volatile
 
 BRIEF_HOLDER_WAIT = 20.0
+WAKING_WAIT = 0.5  # a longer first scan goes on in the background, and callers wait for it there
 
 
 class Plan(NamedTuple):
@@ -37,7 +39,8 @@ class Plan(NamedTuple):
     store: Store
     virtual: VirtualWorkspace | None = None
     brief: bool = False  # a command that leaves at once: it serves nobody, and ends no turn
-    prepare: Callable[[Life], object] | None = None  # runs before the first wave
+    prepare: Callable[[Driver], object] | None = None  # runs before the first wave
+    serve: Callable[..., Awaitable[None]] | None = None  # lets commands reach the being
 
 
 def default_store(setup: Setup, workspace: Path) -> FileStore:
@@ -51,46 +54,118 @@ def default_store(setup: Setup, workspace: Path) -> FileStore:
 
 
 @asynccontextmanager
-async def open_life(plan: Plan) -> AsyncIterator[Life]:
+async def open_driver(plan: Plan) -> AsyncIterator[Driver]:
     """The block's exception is caught inside the nursery and raised outside, so it stays itself."""
-    life, shelf = await _load(plan)
+    driver, cards = await _load(plan)
     failure: BaseException | None = None
     try:
         async with trio.open_nursery() as nursery:
-            life.scheduler.start(nursery)
-            background = Background(plan, life, shelf)
+            driver.scheduler.start(nursery)
+            background = Background(plan, driver, cards)
             try:
                 await background.start(nursery)
-                yield life
+                yield driver
             except BaseException as error:
                 failure = error
             nursery.cancel_scope.shield = True
             try:
                 await background.stop()
-                await life.close(settle=not plan.brief)
+                await driver.close(settle=not plan.brief)
             except BaseException as error:
                 failure = error if failure is None else failure
-            life.scheduler.stop()
+            driver.scheduler.stop()
     finally:
         plan.store.release()
     if failure is not None:
         raise failure
 
 
-async def _load(plan: Plan) -> tuple[Life, CardFolder]:
+class Background:
+    """Every task but the actors'. They outlive a cancelled block, and end as the being closes."""
+
+    def __init__(self, plan: Plan, driver: Driver, cards: CardFolder) -> None:
+        self._plan, self._driver, self._cards = plan, driver, cards
+        self._scope = trio.CancelScope(shield=True)
+        self._woken, self._stopped = trio.Event(), trio.Event()
+        self._failure: Exception | None = None
+        self._running = False
+
+    async def start(self, nursery: trio.Nursery) -> None:
+        plan, driver = self._plan, self._driver
+        if plan.prepare:
+            plan.prepare(driver)
+        if plan.virtual and is_volatile(plan.store):
+            await driver.wake()
+            return
+        self._running = True
+        with trio.CancelScope(shield=True):
+            await nursery.start(self._run)
+        with trio.move_on_after(float("inf") if plan.virtual or plan.brief else WAKING_WAIT):
+            await self._woken.wait()
+        if self._failure:
+            raise self._failure
+
+    async def stop(self) -> None:
+        self._scope.cancel()
+        if self._running:
+            await self._stopped.wait()
+
+    async def _run(self, task_status: trio.TaskStatus[None]) -> None:
+        driver = self._driver
+        try:
+            with self._scope:
+                async with trio.open_nursery() as nursery:
+                    await nursery.start(self._wake, nursery)
+                    if self._plan.serve:
+                        await nursery.start(self._plan.serve, driver)
+                    task_status.started()
+        finally:
+            try:
+                if isinstance(driver.source, RealWorkspace):
+                    await driver.source.watcher.stop()
+            finally:
+                self._stopped.set()
+
+    async def _wake(self, nursery: trio.Nursery, task_status: trio.TaskStatus[None]) -> None:
+        driver = self._driver
+        try:
+            await driver.wake(task_status)
+        except Exception as error:
+            self._failure = error
+            tasks.report(driver, "runtime", error)
+            return
+        finally:
+            self._woken.set()
+        nursery.start_soon(driver.checkpointer.run)
+        if not (self._plan.virtual or self._plan.brief):
+            nursery.start_soon(tasks.repeat, driver, "runtime", partial(tasks.await_mark, driver))
+            if isinstance(driver.source, RealWorkspace):
+                nursery.start_soon(
+                    tasks.repeat,
+                    driver,
+                    "watcher",
+                    tasks.WorkspaceMonitor(driver, driver.source).look,
+                )
+            if self._cards.editable:
+                nursery.start_soon(
+                    tasks.repeat, driver, "dlc", partial(tasks.reload_cards, driver, self._cards)
+                )
+
+
+async def _load(plan: Plan) -> tuple[Driver, CardFolder]:
     setup, store = plan.setup, plan.store
-    actors = loading.make_actors(setup)
-    dlc = next(rules for rules in actors if isinstance(rules, Dlc))
-    shelf = CardFolder(cards_folder(setup, plan.workspace), dlc, store)
-    await in_thread(store, shelf.find)
+    graph = Graph(setup)
+    dlc = next(rules for rules in graph.rules if isinstance(rules, Dlc))
+    cards = CardFolder(cards_folder(setup, plan.workspace), dlc, store)
+    await in_thread(store, cards.find)
     plan.clock()  # a bad clock is refused before the folder is made
     await _acquire(store, wait=not plan.brief)
     try:
-        life = await in_thread(store, partial(_revive, plan, actors, shelf, _source(plan)))
+        driver = await in_thread(store, partial(_restore, plan, graph, cards, _source(plan)))
     except BaseException:
         store.release()
         raise
-    return life, shelf
+    return driver, cards
 
 
 async def _acquire(store: Store, wait: bool) -> None:
@@ -109,23 +184,22 @@ async def _acquire(store: Store, wait: bool) -> None:
         await trio.sleep(0.02)
 
 
-def _revive(plan: Plan, actors: list[loading.AnyRules], shelf: CardFolder, source: Source) -> Life:
+def _restore(plan: Plan, graph: Graph, cards: CardFolder, source: Source) -> Driver:
     store, general, now = plan.store, plan.setup.settings.general, plan.clock()
-    enabled = {rules.name: rules for rules in actors if rules.name not in general.disabled}
+    enabled = {rules.name: rules for rules in graph.enabled}
     if isinstance(store, FileStore) and not plan.brief:
         store.announce(staying=True)
-    ours = loading.refuse_newer_files(store, actors, shelf)
+    cards.refuse_newer()
+    ours = restore.refuse_newer_files(store, graph.rules)
     if isinstance(store, FileStore) and not (ours or plan.virtual) and "hormone" in enabled:
-        loading.adopt_shared_hormones(store, enabled["hormone"], now)
-    ledger = WriteAheadLog(
-        store, durable=not is_volatile(store), sync_each=general.fsync == "always"
-    )
-    with shelf.as_it_was_left():
-        ledger.recover()
-    loaded = loading.load(store, list(enabled.values()), shelf, now)
-    life = Life(plan.setup, plan.workspace, source, plan.clock, store, ledger, actors, loaded)
-    life.journal.resume()
-    return life
+        restore.adopt_shared_hormones(store, enabled["hormone"], now)
+    wal = WriteAheadLog(store, durable=not is_volatile(store), sync_each=general.fsync == "always")
+    with cards.as_it_was_left():
+        wal.recover()
+    loaded = restore.load(store, graph, {"dlc": cards.load}, now)
+    driver = Driver(graph, plan.workspace, source, plan.clock, store, wal, loaded)
+    driver.journal.resume()
+    return driver
 
 
 def _source(plan: Plan) -> Source:

@@ -7,98 +7,100 @@ from collections.abc import Awaitable, Callable
 import trio
 
 from vagus.bus.errors import ClosedError, VagusError
-from vagus.bus.messages import Request
 from vagus.bus.publications import Fault
+from vagus.bus.requests import LoadCards
 from vagus.core.timers import mark_after
-from vagus.live.driver import Life
+from vagus.live.checkpointer import in_thread
+from vagus.live.driver import Driver
 from vagus.live.workspace.real import RealWorkspace
 from vagus.persistence.commit import Document
 from vagus.persistence.text import well_formed
 from vagus.storage.card_folder import CardFolder
-from vagus.storage.checkpoint import in_thread
 
 LONGEST_SLEEP = 60.0  # trio's clock stops while a laptop sleeps, so the wall clock is asked again
 CARD_POLL = 1.0
 log = logging.getLogger("vagus")
 
 
-def report(life: Life, source: str, error: object) -> None:
+def report(driver: Driver, source: str, error: object) -> None:
     log.warning("%s: %s", source, error)
-    life.engine.publish(Fault(source=source, error=well_formed(str(error))))
+    driver.engine.publish(Fault(source=source, error=well_formed(str(error))))
 
 
-async def repeat(life: Life, source: str, errand: Callable[[], Awaitable[None]]) -> None:
-    """Runs an errand over and over. Its failure is reported, and never reaches the host."""
+async def repeat(driver: Driver, source: str, step: Callable[[], Awaitable[None]]) -> None:
+    """Runs a step over and over. Its failure is reported, and never reaches the host."""
     while True:
         try:
-            await errand()
+            await step()
         except ClosedError:
             return
         except Exception as error:
-            report(life, source, error if isinstance(error, VagusError) else repr(error))
+            report(driver, source, error if isinstance(error, VagusError) else repr(error))
             await trio.sleep(LONGEST_SLEEP)
 
 
-async def await_mark(life: Life) -> None:
-    await trio.sleep(min(LONGEST_SLEEP, max(0.001, life.engine.timers.next_mark - life.clock())))
-    await life.keep_up()
+async def await_mark(driver: Driver) -> None:
+    await trio.sleep(min(LONGEST_SLEEP, max(0.001, driver.engine.next_due - driver.clock())))
+    await driver.keep_up()
 
 
 class WorkspaceMonitor:
     """Passes on what the watcher hears, and scans the whole workspace just before each sample."""
 
-    def __init__(self, life: Life, workspace: RealWorkspace) -> None:
-        self._life = life
+    def __init__(self, driver: Driver, workspace: RealWorkspace) -> None:
+        self._driver = driver
         self._workspace = workspace
-        self._settings = life.setup.settings.tables["workspace_pulse"]
+        self._settings = driver.setup.settings.tables["workspace_pulse"]
         self._scanned_for = 0.0
         self._failure: str | None = None
 
     async def look(self) -> None:
-        life, workspace = self._life, self._workspace
+        driver, workspace = self._driver, self._workspace
         await workspace.keep_watching(retry=False)
         if (failure := workspace.watcher.failure) != self._failure:
             self._failure = failure
             if failure:
                 await self._follow_news()  # so that the pulse's notes say it too
-                report(life, "watcher", f"{failure}; the pulse goes on by scanning")
-        mark = mark_after(life.clock(), self._settings.period)
+                report(driver, "watcher", f"{failure}; the pulse goes on by scanning")
+        mark = mark_after(driver.clock(), self._settings.period)
         lead = min(1 + 2 * workspace.scan_seconds, self._settings.period / 2)
-        wait = mark - life.clock() - (0 if mark == self._scanned_for else lead)
+        wait = mark - driver.clock() - (0 if mark == self._scanned_for else lead)
         wait = min(wait, LONGEST_SLEEP, workspace.next_glance - trio.current_time())
         with trio.move_on_after(max(0.001, wait)):
             await workspace.news.wait()
         if trio.current_time() >= workspace.next_glance:
             await workspace.glance()
-        if mark != self._scanned_for and mark - life.clock() <= lead:
+        if mark != self._scanned_for and mark - driver.clock() <= lead:
             self._scanned_for = mark
-            await life.look_again()
+            await driver.look_again()
             await workspace.keep_watching(retry=True)
         elif workspace.news.is_set():
             await self._follow_news()
 
     async def _follow_news(self) -> None:
-        life, started = self._life, trio.current_time()
-        now = max(life.clock(), life.engine.now)
-        await life.notice(await self._workspace.follow_news(life.since(now), now, self._settings))
+        driver, started = self._driver, trio.current_time()
+        now = max(driver.clock(), driver.engine.now)
+        await driver.notice(
+            await self._workspace.follow_news(driver.since(now), now, self._settings)
+        )
         # However busy the workspace is, most of the time stays the host's.
         await trio.sleep(min(5.0, 2 * (trio.current_time() - started)))
 
 
-async def reload_cards(life: Life, shelf: CardFolder) -> None:
+async def reload_cards(driver: Driver, folder: CardFolder) -> None:
     def look() -> tuple[dict[str, Document] | None, list[str], float]:
         started = time.thread_time()
-        return *shelf.changes(life.engine.now), time.thread_time() - started
+        return *folder.changes(driver.engine.now), time.thread_time() - started
 
-    cards, problems, cost = await in_thread(life.store, look)
+    cards, problems, cost = await in_thread(driver.store, look)
     for problem in problems:
-        report(life, "dlc", problem)
+        report(driver, "dlc", problem)
     if cards is not None:
         try:
-            await life.ask(Request("dlc", "load", {"cards": cards}))
+            await driver.run(lambda engine: engine.ask(LoadCards(cards)))
         except VagusError:
-            shelf.forget()
+            folder.forget()
             raise
-        await life.checkpointer.save()  # a card that comes back is read from its files
+        await driver.checkpointer.save()  # a card that comes back is read from its files
     being_edited = cards is not None or problems
     await trio.sleep(CARD_POLL if being_edited else min(10.0, max(CARD_POLL, 200 * cost)))

@@ -1,17 +1,19 @@
 """Writes the life in a journal out as a scenario, which a simulation lives to the same end."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
-from vagus.bus.messages import Closing, Conversation, HumanMessage, LineShown, Request
+from vagus.actors.wiring import Sense
+from vagus.bus.messages import ClauseShown, Closing, Conversation, HumanMessage, LineShown
 from vagus.core.engine import Engine
-from vagus.core.records import FilesSeen, Gap, Record, Shift, Start, Stop
+from vagus.core.records import Asked, FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
 from vagus.storage.journal import exact_states, journal_files
-from vagus.storage.journal_reader import Page, covering
+from vagus.storage.journal_reader import covering
 
 Fields = dict[str, Any]
 
@@ -22,8 +24,10 @@ class Export(Replay):
     That is done once the being has woken, as a simulated start would change it again.
     """
 
-    def __init__(self, store: Store, until: float, progress: Progress = iter) -> None:
-        super().__init__()
+    def __init__(
+        self, store: Store, until: float, progress: Progress = iter, senses: Sequence[Sense] = ()
+    ) -> None:
+        super().__init__(senses=senses)
         self.lines: list[Fields] = []
         self.private: set[str] = set()  # what the reader of the scenario gets to see
         self._time = -math.inf
@@ -39,12 +43,8 @@ class Export(Replay):
                 self.pass_time(until)
             self._stop(self.engine.now)
 
-    def turn_to(self, page: Page) -> bool:
-        if page.keyframe:
-            self._settings = page.keyframe.settings
-        return super().turn_to(page)
-
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
+        self._settings = dict(recorded.graph.setup.given)
         if not follows:
             self._stop(recorded.now)
             self._owes_state = True
@@ -57,7 +57,7 @@ class Export(Replay):
             self._held = FilesSeen(list(record.applied_to(self._mtimes)), None, record.count)
         elif isinstance(record, Gap) and self._waking:
             self._waking = False
-        elif not isinstance(record, Shift):
+        elif not isinstance(record, Shift | ClauseShown):
             self._wake()
             self._tell(at, record)
 
@@ -103,16 +103,17 @@ class Export(Replay):
                 self.lines[-1].pop("elsewhere", None)
             case LineShown():
                 self._add(at, "prompt")
-            case Request("dlc", action, arguments):
+            case Asked("dlc", action, arguments):
                 self._add(at, "card", action=action, args=arguments)
                 self.private.add("the cards themselves" if action == "load" else "card input")
-            case Request(actor, _, arguments):
+            case Asked(actor, _, arguments):
                 self._add(at, "call", tool=f"sense_{actor}", args=arguments)
                 if arguments:
                     self.private.add("the titles of unresolved items")
             case _:
                 fields = msgspec.to_builtins(record)
-                kind = fields.pop("type")
+                if (kind := fields.pop("type")) == "signal":
+                    self.private.add("the data of signals")
                 self._add(at, "mtimes" if isinstance(record, FilesSeen) else kind, **fields)
 
     def _add(self, at: float, kind: str, **fields: Any) -> None:

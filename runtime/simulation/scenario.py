@@ -1,13 +1,13 @@
 """Scenarios: a life as JSON Lines in time order. The same lines carry events between processes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from vagus.actors.wiring import ACTORS
+from vagus.actors.wiring import Sense
 from vagus.bus import events, limits
 from vagus.bus.errors import InputError
 from vagus.bus.messages import Conversation, Lasting
@@ -15,8 +15,9 @@ from vagus.config.clock import checked
 from vagus.config.dates import parse_time
 from vagus.config.settings import nearest
 from vagus.config.setup import Setup
+from vagus.core import records
 from vagus.core.intake import Intake
-from vagus.core.records import FilesSeen, Letter
+from vagus.core.records import FilesSeen
 from vagus.history.replay import revive
 from vagus.live.workspace.virtual import checked_path
 from vagus.persistence.documents import WRONG_SHAPE
@@ -70,21 +71,12 @@ class Settings(Struct):
         tables = [self.settings, *(t for t in self.settings.values() if isinstance(t, dict))]
         for key in (key for table in tables for key in table if key in UNRECORDED):
             raise InputError(f"a scenario cannot set {key}; give it in --config")
-        Setup(self.settings)
 
 
 class State(Struct):
     """These actors take up these exact states. That of `dlc` brings its cards with it."""
 
     states: dict[str, Any]
-
-    def __post_init__(self) -> None:
-        for name in self.states.keys() - ACTORS.keys():
-            raise InputError(f"there is no actor {name!r:.40}{nearest(name, ACTORS)}")
-        try:
-            revive(Setup({"timezone": "UTC"}), self.states, 0.0, only=self.states)
-        except WRONG_SHAPE as error:
-            raise InputError(f"states: not a state that Vagus wrote ({error!s:.200})") from None
 
 
 class Sleep(Struct):
@@ -94,7 +86,7 @@ class Sleep(Struct):
 
 
 class CardMove(Struct):
-    action: Literal["execute", "modify", "give", "use", "reset", "import", "load"]
+    action: Literal["execute", "modify", "give", "use", "reset", "import", "load", "backup"]
     args: dict[str, Any]
 
 
@@ -106,6 +98,7 @@ EVENTS: dict[str, type[Struct]] = {
     "outcome": events.Outcome,
     "snooze": Snooze,
     "urge_undelivered": events.UrgeUndelivered,
+    "signal": events.Signal,
 }
 KINDS: dict[str, type[Struct]] = EVENTS | {
     "files": Touch,
@@ -130,7 +123,9 @@ class Line(NamedTuple):
     action: Struct
 
 
-def read_scenario(file: BinaryIO, name: str, zone: tzinfo) -> Iterator[Line]:
+def read_scenario(
+    file: BinaryIO, name: str, zone: tzinfo, senses: Sequence[Sense] = ()
+) -> Iterator[Line]:
     """Raises `InputError`, which names the line, at the first one that is wrong."""
     latest, stopped, begun, number = 0.0, False, False, 0
     while data := file.readline(limits.SCENARIO_LINE_BYTES + 1):
@@ -149,6 +144,10 @@ def read_scenario(file: BinaryIO, name: str, zone: tzinfo) -> Iterator[Line]:
         if at < latest:
             raise InputError(f"{place}: out of order; its time is before that of the line above")
         action = action_of(fields, KINDS, place)
+        try:
+            _check_against(tuple(senses), action)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
         if stopped and not isinstance(action, WHILE_STOPPED | Start):
             raise InputError(
                 f"{place}: only `files` may stand between `stop` and `start`"
@@ -161,6 +160,20 @@ def read_scenario(file: BinaryIO, name: str, zone: tzinfo) -> Iterator[Line]:
         if isinstance(action, Sleep):
             latest = action.until = max(at, instant_of(action.until, zone, f"{place}: until"))
         yield Line(place, at, action)
+
+
+def _check_against(senses: tuple[Sense, ...], action: Struct) -> None:
+    if isinstance(action, Settings):
+        Setup(action.settings, senses=senses)
+    elif isinstance(action, State):
+        setup = Setup({"timezone": "UTC"}, senses=senses)
+        names = [route.rules.name for route in setup.routes]
+        for name in action.states.keys() - names:
+            raise InputError(f"there is no actor {name!r:.40}{nearest(name, names)}")
+        try:
+            revive(setup, action.states, 0.0, only=action.states)
+        except WRONG_SHAPE as error:
+            raise InputError(f"states: not a state that Vagus wrote ({error!s:.200})") from None
 
 
 def instant_of(stamp: object, zone: tzinfo, place: str) -> float:
@@ -190,15 +203,15 @@ def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str
     return action
 
 
-def letters_of(action: Struct, intake: Intake) -> list[Letter]:
-    """The letters for a line that is one of `EVENTS`."""
+def messages_of(action: Struct, intake: Intake) -> list[records.Message]:
+    """The messages for a line that is one of `EVENTS`."""
     if isinstance(action, Message):
         message = events.UserMessage(action.text, action.source, action.cwd, action.session)
-        letters = intake.message(message, action.tone) if action.tone else intake.letters(message)
-        return [one for one in letters if not (action.elsewhere and type(one) is Conversation)]
+        messages = intake.message(message, action.tone) if action.tone else intake.messages(message)
+        return [one for one in messages if not (action.elsewhere and type(one) is Conversation)]
     if isinstance(action, Lasting):
         return [action]
-    return intake.letters(_snooze_of(action) if isinstance(action, Snooze) else action)
+    return intake.messages(_snooze_of(action) if isinstance(action, Snooze) else action)
 
 
 def _snooze_of(line: Snooze) -> events.Snooze:

@@ -12,14 +12,17 @@ from vagus.actors.dlc.actor import Cards
 from vagus.actors.locale import DAY
 from vagus.actors.senses.workspace_pulse import PulseSettings, PulseState
 from vagus.api import tools
+from vagus.api.runner import LiveRunner
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
-from vagus.bus.messages import Closing, Files, Request
+from vagus.bus.messages import Closing, Files
+from vagus.bus.requests import request_of
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
+from vagus.core.engine import Engine
 from vagus.core.records import FilesSeen
-from vagus.live.driver import Life
-from vagus.live.opening import Plan, open_life
+from vagus.live.driver import Driver
+from vagus.live.opening import Plan, open_driver
 from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.store import Store
 from vagus.simulation.scenario import (
@@ -34,7 +37,7 @@ from vagus.simulation.scenario import (
     State,
     Stop,
     Touch,
-    letters_of,
+    messages_of,
 )
 
 
@@ -54,7 +57,7 @@ class ScenarioWorkspace(VirtualWorkspace):
 class Simulation:
     """`write` gets each line of output as it comes. Its values may be Structs and datetimes."""
 
-    life: Life  # the one that is open, or was last
+    driver: Driver  # the one that is open, or was last
 
     def __init__(
         self,
@@ -74,7 +77,7 @@ class Simulation:
         self._inbox = Inbox(frozenset(), 1)
         self._seq = 0
         self._stamp: tuple[datetime | None, str] = None, ""
-        self._deck: Cards | None = None  # the cards that came in a `state` line
+        self._cards: Cards | None = None  # the cards that came in a `state` line
         self._inherited = bool(store.names("sensory") or store.names("hormone"))
         self.now = 0.0
 
@@ -86,22 +89,22 @@ class Simulation:
             line = next(lines, None)
         while line:
             self.now = line.at
-            async with open_life(self._plan) as life:
-                while line and await self._play(life, line):
+            async with open_driver(self._plan) as driver:
+                while line and await self._play(driver, line):
                     line = next(lines, None)
                 if not (line and isinstance(line.action, Stop)) or line.action.settle:
-                    await life.send([Closing()])
-            self._seq = life.engine.bus.seq
-            self._deck = self._deck and life.engine.cell("dlc").state
+                    await driver.run(lambda engine: engine.emit([Closing()]))
+            self._seq = driver.engine.bus.seq
+            self._cards = self._cards and driver.engine.actor("dlc").state
             self._flush()
             while (line := next(lines, None)) and isinstance(line.action, WHILE_STOPPED):
                 self._arrange(line)
 
-    async def _play(self, life: Life, line: Line) -> bool:
+    async def _play(self, driver: Driver, line: Line) -> bool:
         """False once the being is to stop."""
         while self.now < line.at:
             until = min(line.at, self.now + DAY)
-            await life.live_until(until)
+            await driver.live_until(until)
             self.now = until
             self._flush()
         match action := line.action:
@@ -111,27 +114,32 @@ class Simulation:
                 pass
             case Touch() | FilesSeen():
                 self._arrange(line)
-                await life.look_again()
+                await driver.look_again()
             case Prompt():
-                self._report(type="prompt", result=await life.prompt_line())
+                self._report(type="prompt", result=await driver.run(Engine.prompt_line))
             case Call(tool, arguments):
                 self._report(
-                    type="call", tool=tool, **await _try(tools.call(life, tool, arguments))
+                    type="call",
+                    tool=tool,
+                    **await _try(tools.call(LiveRunner(driver), tool, arguments)),
                 )
             case CardMove(move, arguments):
-                outcome = await _try(life.ask(Request("dlc", move, arguments)))
+                outcome = await _try(
+                    driver.run(lambda engine: engine.ask(request_of("dlc", move, arguments)))
+                )
                 if "error" in outcome:
                     self._report(type="card", action=move, **outcome)
             case Sleep(until):
                 self.now = until
-                await life.keep_up()
+                await driver.keep_up()
             case State(states):
                 if self._inherited:
                     raise InputError(f"{line.place}: `state` would overwrite a stored being")
-                await life.read(lambda _: self._take_up(states))
+                await driver.read(lambda _: self._take_up(states))
             case _:
                 try:
-                    await life.send(letters_of(action, life.intake))
+                    messages = messages_of(action, driver.intake)
+                    await driver.run(lambda engine: engine.emit(messages))
                 except InputError as error:
                     raise InputError(f"{line.place}: {error}") from None
         self._flush()
@@ -156,33 +164,33 @@ class Simulation:
                 self._plan = self._plan._replace(setup=setup, workspace=None)
 
     def _take_up(self, states: dict[str, Any]) -> None:
-        life = self.life
-        for cell in life.engine.cells:
-            if cell.state is not None and cell.rules.name in states:
-                state = cell.rules.from_exact(states[cell.rules.name])
+        driver = self.driver
+        for actor in driver.engine.actors:
+            if actor.state is not None and actor.rules.name in states:
+                state = actor.rules.from_exact(states[actor.rules.name])
                 if isinstance(state, PulseState):
-                    state = replace(state, files=cell.state.files, samples=cell.state.samples)
+                    state = replace(state, files=actor.state.files, samples=actor.state.samples)
                 elif isinstance(state, Cards):
-                    self._deck = state
-                life.engine.put(cell.rules.name, state)
-        life.journal.begin_again()
-        life.journal.rotate()
+                    self._cards = state
+                driver.engine.put(actor.rules.name, state)
+        driver.journal.begin_again()
+        driver.journal.rotate()
 
-    def _prepare(self, life: Life) -> None:
-        engine, dlc = life.engine, life.engine.cell("dlc")
-        if self._deck and dlc.state is not None:
-            same = life.setup is self.life.setup
+    def _prepare(self, driver: Driver) -> None:
+        engine, dlc = driver.engine, driver.engine.actor("dlc")
+        if self._cards and dlc.state is not None:
+            same = driver.setup is self.driver.setup
             engine.put(
-                "dlc", self._deck if same else dlc.rules.from_exact(dlc.rules.exact(self._deck))
+                "dlc", self._cards if same else dlc.rules.from_exact(dlc.rules.exact(self._cards))
             )
-        self.life = life
+        self.driver = driver
         engine.bus.seq = self._seq  # it goes on rising across a restart
         self._inbox = Inbox(engine.bus.match(self._topics), limits.BUFFERED_MESSAGES)
         engine.join(self._inbox)
 
     def _report(self, **fields: Any) -> None:
         self._flush()
-        self._write({"at": self.life.engine.locale.local(self.now).isoformat(), **fields})
+        self._write({"at": self.driver.engine.locale.local(self.now).isoformat(), **fields})
 
     def _flush(self) -> None:
         when, at = self._stamp

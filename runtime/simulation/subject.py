@@ -2,13 +2,16 @@
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
-from vagus.bus.messages import Files, Request
+from vagus.bus.messages import Files
+from vagus.bus.requests import Request
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
-from vagus.live.driver import Life
-from vagus.live.opening import Plan, open_life
+from vagus.core.engine import Engine
+from vagus.live.driver import Driver
+from vagus.live.opening import Plan, open_driver
 from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.store import MemoryStore, Store
 from vagus.simulation.workload import START, Step
@@ -17,7 +20,7 @@ BUFFER = 100_000
 
 
 class Subject:
-    life: Life
+    driver: Driver
 
     def __init__(self) -> None:
         self.now = START
@@ -26,28 +29,28 @@ class Subject:
 
     async def subscribe(self) -> None:
         """Adds a subscriber to every topic, whose messages are taken after each step."""
-        self._inboxes.append(Inbox(self.life.engine.bus.match(["*"]), BUFFER))
-        await self.life.join(self._inboxes[-1])
+        self._inboxes.append(Inbox(self.driver.engine.bus.match(["*"]), BUFFER))
+        await self.driver.read(lambda engine: engine.join(self._inboxes[-1]))
 
     async def live(self, steps: Iterable[Step], batched: bool = False) -> None:
         """Unless `batched`, the clock moves from mark to mark, as it does for a living being."""
-        life = self.life
-        for at, letters in steps:
+        driver = self.driver
+        for at, messages in steps:
             if batched:
-                await life.live_until(at)
-            while (mark := life.engine.timers.next_mark) <= at:
+                await driver.live_until(at)
+            while (mark := driver.engine.timers.next_mark) <= at:
                 self.now = mark
-                await life.keep_up()
+                await driver.keep_up()
             self.now = at
-            match letters:
+            match messages:
                 case []:
-                    await life.keep_up()
+                    await driver.keep_up()
                 case [Files() as files]:
-                    await life.notice(files)
+                    await driver.notice(files)
                 case [Request() as request]:
-                    await life.ask(request)
+                    await driver.run(partial(Engine.ask, request=request))
                 case _:
-                    await life.send(letters)
+                    await driver.run(partial(Engine.emit, messages=messages))
             self.messages += sum(len(inbox.drain()) for inbox in self._inboxes)
 
 
@@ -57,5 +60,5 @@ async def open_subject(
 ) -> AsyncIterator[Subject]:
     subject = Subject()
     plan = Plan(setup, workspace, lambda: subject.now, store or MemoryStore(), VirtualWorkspace())
-    async with open_life(plan) as subject.life:
+    async with open_driver(plan) as subject.driver:
         yield subject

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from vagus.actors.locale import DAY, HOUR, MINUTE, Locale
+from vagus.actors.locale import DAY, HOUR, MINUTE
 from vagus.bus.events import ToolResult, TurnEnd
-from vagus.bus.messages import Request
+from vagus.bus.requests import ChangeItems, Execute
 from vagus.config.setup import Setup
+from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.live.workspace.summary import horizon
 from vagus.live.workspace.virtual import VirtualWorkspace
-from vagus.simulation.scenario import Call, Line, Message, Start, Touch, letters_of
+from vagus.simulation.scenario import Call, Line, Message, Start, Touch, messages_of
 
 START = datetime(2026, 3, 2, 0, 0, 30, tzinfo=UTC).timestamp()
 TURNS_IN_A_SITTING = 5
@@ -38,32 +39,32 @@ def workload(days: int, seed: int = 0) -> Iterator[Line]:
 
 
 class Step(NamedTuple):
-    """Live through the marks up to `at`, then deliver the letters, if there are any."""
+    """Live through the marks up to `at`, then deliver the messages, if there are any."""
 
     at: float
-    letters: list[Any]
+    messages: list[Any]
 
 
 async def steps(setup: Setup, card_id: str | None, days: int) -> list[Step]:
-    """The workload as the letters that it comes to, so that making them is not timed."""
+    """The workload as the messages that it comes to, so that making them is not timed."""
     general, tables = setup.settings.general, setup.settings.tables
-    intake = Intake(None, Locale(setup.zone, general.language), tables["hormone"], None)
+    intake = Intake(Graph(setup), None)
     files, pulse, found = VirtualWorkspace(), tables["workspace_pulse"], []
     for _, at, action in workload(days):
-        letters: list[Any] = []
+        messages: list[Any] = []
         match action:
             case Touch(paths):
                 files.touch(paths, at)
-                letters = [await files.survey(horizon(at, at, pulse), at, pulse)]
+                messages = [await files.survey(horizon(at, at, pulse), at, pulse)]
             case Call("dlc_execute", arguments) if card_id:
-                letters = [Request("dlc", "execute", {"card_id": card_id} | arguments)]
+                messages = [Execute(card_id, arguments["command"])]
             case Call("sense_unresolved_weight", item) if (
                 "unresolved_weight" not in general.disabled
             ):
-                letters = [Request("unresolved_weight", "change", item)]
+                messages = [ChangeItems(**item)]
             case Call() | Start():
                 pass
             case _:
-                letters = letters_of(action, intake)
-        found.append(Step(at, letters))
+                messages = messages_of(action, intake)
+        found.append(Step(at, messages))
     return found

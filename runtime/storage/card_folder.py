@@ -2,12 +2,12 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from vagus.actors.dlc.actor import Cards, Dlc, Instance, home_of
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.library import BUNDLED, load_cards
 from vagus.actors.locale import DAY
 from vagus.bus.errors import InputError
@@ -45,7 +45,7 @@ class CardFolder:
         self.folder = folder
         self._rules = rules
         self._store = store
-        self._found: dict[str, tuple[Path, Card]] = {}
+        self._found: dict[str, tuple[Path, CardDefinition]] = {}
         self._stamps: object = None
         self._places: dict[str, Path] = {}  # the folders of the cards that are kept in place
 
@@ -89,9 +89,17 @@ class CardFolder:
         yield
         self._mount(self._found)
 
-    def deck(self, now: float, stopped: float) -> Cards:
-        found = self._found.items()
-        return Cards({key: self._seat(path, card, now, stopped) for key, (path, card) in found})
+    def load(
+        self, now: float, stopped: float, step_for: Callable[[float], float]
+    ) -> tuple[Cards, bool]:
+        """A `restore.Loader`."""
+        instances, is_saved = {}, True
+        for card_id, (path, card) in self._found.items():
+            instance = self._instantiate(path, card, now, stopped)
+            if step := step_for(instance.at):
+                instance, is_saved = self._shifted(instance, step), False
+            instances[card_id] = instance
+        return Cards(instances), is_saved
 
     def changes(self, now: float) -> tuple[dict[str, Document] | None, list[str]]:
         """The cards for a `load` request, if any was edited, added or removed, and the errors."""
@@ -109,7 +117,7 @@ class CardFolder:
             if before is None or before[1].source != card.source:
                 self._mount({card_id: (path, card)})
                 self._refuse_newer(path, card)
-                stored = self._rules.documents(self._seat_now(path, card, now))
+                stored = self._rules.documents(self._instantiate_now(path, card, now))
                 cards[card_id] = {"card": card.source.files, "documents": stored}
         unchanged = cards.keys() == self._found.keys() and not any(cards.values())
         self._found = found
@@ -129,7 +137,7 @@ class CardFolder:
         asked = self._rules.settings.in_place and isinstance(self._store, FileStore)
         return asked and path.is_dir() and self.folder != BUNDLED
 
-    def _places_of(self, cards: dict[str, tuple[Path, Card]]) -> dict[str, Path]:
+    def _places_of(self, cards: dict[str, tuple[Path, CardDefinition]]) -> dict[str, Path]:
         return {
             f"{home_of(key)}/": path for key, (path, _) in cards.items() if self._in_place(path)
         }
@@ -137,7 +145,7 @@ class CardFolder:
     def _noted_places(self) -> Document:
         return documents.parse(self._store.read(PLACES_NOTE) or b"") or {}
 
-    def _mount(self, cards: dict[str, tuple[Path, Card]]) -> None:
+    def _mount(self, cards: dict[str, tuple[Path, CardDefinition]]) -> None:
         if isinstance(store := self._store, FileStore):
             store.mount(places := self._places | self._places_of(cards))
             self._places = places
@@ -145,7 +153,7 @@ class CardFolder:
             if note != self._noted_places():
                 store.write(PLACES_NOTE, documents.encode(note))
 
-    def _refuse_newer(self, path: Path, card: Card) -> None:
+    def _refuse_newer(self, path: Path, card: CardDefinition) -> None:
         for file in self._rules.game(card).paths:
             stored = f"{home_of(card.id)}/{file}"
             if not self._in_place(path) and (data := self._store.read(stored)) is not None:
@@ -153,25 +161,32 @@ class CardFolder:
             elif os.path.isfile(path / file):
                 documents.peek((path / file).read_bytes(), str(path / file))
 
-    def _seat_now(self, path: Path, card: Card, now: float) -> Instance:
+    def _instantiate_now(self, path: Path, card: CardDefinition, now: float) -> Instance:
         """A card that joins a running being, and may come from a clock that was far ahead."""
-        table = self._seat(path, card, now, now)
-        if table.at <= now + DAY:
-            return table
-        return self._rules.shift(Cards({card.id: table}), now - table.at).instances[card.id]
+        instance = self._instantiate(path, card, now, now)
+        return instance if instance.at <= now + DAY else self._shifted(instance, now - instance.at)
 
-    def _seat(self, path: Path, card: Card, now: float, stopped: float) -> Instance:
+    def _shifted(self, instance: Instance, seconds: float) -> Instance:
+        return self._rules.shift(Cards({"": instance}), seconds).instances[""]
+
+    def _instantiate(
+        self, path: Path, card: CardDefinition, now: float, stopped: float
+    ) -> Instance:
         home = home_of(card.id)
         if not self._in_place(path):
             self._copy_on_first_use(path, home)
         paths = [f"{home}/{file}" for file in self._rules.game(card).paths]
 
-        def seat(stored: dict[str, Document]) -> Instance:
-            table = self._rules.seat(card, stored, now, stopped)
+        def read(stored: dict[str, Document]) -> Instance:
+            instance = self._rules.instantiate(card, stored, now, stopped)
             # Its cooldowns count from its own time, which a clock that went back is behind.
-            return table if table.at <= now else self._rules.seat(card, stored, table.at, stopped)
+            return (
+                instance
+                if instance.at <= now
+                else self._rules.instantiate(card, stored, instance.at, stopped)
+            )
 
-        return documents.load(self._store, paths, seat)[0]
+        return documents.load(self._store, paths, read)[0]
 
     def _copy_on_first_use(self, card_folder: Path, home: str) -> None:
         store, note = self._store, f"{home}/{COPY_NOTE}"

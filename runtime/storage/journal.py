@@ -50,8 +50,8 @@ def journal_files(store: Store) -> list[JournalFile]:
 
 
 def exact_states(engine: Engine) -> dict[str, Any]:
-    cells = (cell for cell in engine.cells if cell.state is not None)
-    return {cell.rules.name: cell.rules.exact(cell.state) for cell in cells}
+    actors = (actor for actor in engine.actors if actor.state is not None)
+    return {actor.rules.name: actor.rules.exact(actor.state) for actor in actors}
 
 
 def recorded_settings(given: dict[str, Any]) -> dict[str, Any]:
@@ -67,20 +67,14 @@ def recorded_settings(given: dict[str, Any]) -> dict[str, Any]:
 class Journal:
     """A write that fails is reported, and the journal begins a new file once it can."""
 
-    def __init__(
-        self,
-        store: Store,
-        keeping: JournalSettings,
-        settings: dict[str, Any],
-        engine: Engine,
-        failed: Callable[[OSError], None],
-    ) -> None:
+    def __init__(self, store: Store, engine: Engine, failed: Callable[[OSError], None]) -> None:
+        setup = engine.graph.setup
         self._store = store
-        self._keeping = keeping
-        self._settings = recorded_settings(settings)
+        self._keeping: JournalSettings = setup.settings.tables["journal"]
+        self._settings = recorded_settings(setup.settings.given() | {"timezone": str(setup.zone)})
         self._engine = engine
         self._failed = failed
-        self._chapter = JournalFile(0, 0)
+        self._file = JournalFile(0, 0)
         self._path: str | None = None  # None while the file does not lead to the present state
         self._opened = False
         self._left_off: str | None = None
@@ -93,18 +87,18 @@ class Journal:
         """Finds the last file, and the states that it ended with. It blocks."""
         if not self._keeping.enabled or not (found := journal_files(self._store)):
             return
-        self._chapter = found[-1]
-        size = self._store.size(self._chapter.path) or 0
-        tail = self._store.read(self._chapter.path, max(0, size - 100)) or b""
+        self._file = found[-1]
+        size = self._store.size(self._file.path) or 0
+        tail = self._store.read(self._file.path, max(0, size - 100)) or b""
         if tail.endswith(b"]\n"):
             self._left_off = (parse(tail[tail.rfind(b"{") : -2]) or {}).get("digest")
-        self._room = self._chapter_bytes - size
+        self._room = self._file_bytes - size
 
     def _open(self) -> None:
         """Carries on in the last file, if that ends with the states that the being now has."""
         self._opened = True
         if self._left_off and self._left_off == self._digest():
-            self._path = self._chapter.path
+            self._path = self._file.path
         self.rotate()
 
     def write(self, *records: Record) -> None:
@@ -134,15 +128,15 @@ class Journal:
     def rotate(self) -> None:
         """Begins a new file if one is due. Call it between waves."""
         now = self._engine.now
-        if self._path and self._room > 0 and 0 <= now - self._chapter.start < DAY:
+        if self._path and self._room > 0 and 0 <= now - self._file.start < DAY:
             return
         if not self._keeping.enabled or 0 <= now - self._failed_at < RETRY_SECONDS:
             return
         follows = self._path is not None
-        self._chapter = JournalFile(self._chapter.number + 1, int(now))
-        self._path = self._chapter.path
+        self._file = JournalFile(self._file.number + 1, int(now))
+        self._path = self._file.path
         self.write(Keyframe(follows, self._settings, exact_states(self._engine)))
-        self._room, self.needs_pruning = self._chapter_bytes, True
+        self._room, self.needs_pruning = self._file_bytes, True
         if self._files:
             self.write_files(self._files, in_full=True)
 
@@ -157,16 +151,16 @@ class Journal:
         """Deletes the oldest files past the days or the size to keep. It blocks."""
         self.needs_pruning = False
         found = journal_files(self._store)
-        sizes = [self._store.size(chapter.path) or 0 for chapter in found]
-        excess = sum(sizes) + self._chapter_bytes - self._keeping.megabytes * 2**20
-        for chapter, size, following in zip(found, sizes, found[1:], strict=False):
+        sizes = [self._store.size(file.path) or 0 for file in found]
+        excess = sum(sizes) + self._file_bytes - self._keeping.megabytes * 2**20
+        for file, size, following in zip(found, sizes, found[1:], strict=False):
             if excess <= 0 and abs(now - following.start) < self._keeping.days * DAY:
                 break
-            self._store.delete(chapter.path)
+            self._store.delete(file.path)
             excess -= size
 
     @property
-    def _chapter_bytes(self) -> int:
+    def _file_bytes(self) -> int:
         return self._keeping.megabytes * 2**20 // FILES_AT_FULL_SIZE
 
     def _digest(self) -> str:

@@ -62,23 +62,21 @@ def read_pages(
 ) -> Iterator[Page]:
     """Adds to `damage` as it goes."""
     expected, whole = None, False
-    for chapter in journal_files:
-        if (data := store.read(chapter.path)) is None:  # pruned just now
+    for file in journal_files:
+        if (data := store.read(file.path)) is None:  # pruned just now
             continue
-        if expected not in (None, chapter.number):
-            damage.append(Damage(MISSING, chapter.path))
+        if expected not in (None, file.number):
+            damage.append(Damage(MISSING, file.path))
             whole = False
-        expected = chapter.number + 1
-        at, keyframe, entries, unread = _parse(data, chapter.start)
+        expected = file.number + 1
+        at, keyframe, entries, unread = _parse(data, file.start)
         if keyframe and keyframe.version > FORMAT_VERSION:
-            damage.append(Damage(NEWER, chapter.path))
+            damage.append(Damage(NEWER, file.path))
             whole = False
             continue
         if unread:
-            damage.append(Damage(DAMAGED, chapter.path, unread[0], len(unread)))
-        yield Page(
-            chapter.path, at, keyframe, whole and bool(keyframe and keyframe.follows), entries
-        )
+            damage.append(Damage(DAMAGED, file.path, unread[0], len(unread)))
+        yield Page(file.path, at, keyframe, whole and bool(keyframe and keyframe.follows), entries)
         whole = not unread
 
 
@@ -109,9 +107,9 @@ def _parse(data: bytes, start: float) -> tuple[float, Keyframe | None, list[Entr
 def covering(journal_files: Sequence[JournalFile], start: float, end: float) -> list[JournalFile]:
     """The files that lead from `start` to `end`, or as near as they go without a clock set back."""
     chosen: list[JournalFile] = []
-    for chapter in reversed(journal_files):
-        if chosen and (chosen[-1].start < start or chapter.start > chosen[-1].start):
+    for file in reversed(journal_files):
+        if chosen and (chosen[-1].start < start or file.start > chosen[-1].start):
             break
-        if chapter.start <= end:
-            chosen.append(chapter)
+        if file.start <= end:
+            chosen.append(file)
     return chosen[::-1]

@@ -2,27 +2,26 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vagus.actors.dlc.actor import Cards, Dlc
 from vagus.actors.hormone.actor import PATH as HORMONE_PATH
-from vagus.actors.locale import DAY, Locale
-from vagus.actors.rules import Rules, instant_of
-from vagus.actors.wiring import ACTORS
+from vagus.actors.locale import DAY
+from vagus.actors.rules import AnyRules, instant_of
 from vagus.bus.errors import StoreError
 from vagus.bus.messages import Sample, Started
-from vagus.config.setup import Setup
-from vagus.core.graph import ROUTES
+from vagus.core.graph import Graph
 from vagus.persistence import documents
 from vagus.persistence.commit import Document
 from vagus.persistence.segment import segments_left
 from vagus.persistence.store import Store
-from vagus.storage.card_folder import CardFolder
 
-AnyRules = Rules[Any, Any, Any]
+# For an actor whose files are not known beforehand. It is given the time, the time of the last
+# stop and `_Anchor.step_for`, and returns the state and whether the files hold it.
+Loader = Callable[[float, float, Callable[[float], float]], tuple[Any, bool]]
 log = logging.getLogger("vagus")
 
 
@@ -33,26 +32,50 @@ class Loaded(NamedTuple):
     unsaved: set[str]  # the actors whose files do not hold these states
 
 
-def make_actors(setup: Setup) -> list[AnyRules]:
-    settings = setup.settings
-    locale = Locale(setup.zone, settings.general.language)
-    return [actor(settings.tables[name], locale) for name, actor in ACTORS.items()]
+class Saved(NamedTuple):
+    state: Any
+    at: float | None
 
 
-def refuse_newer_files(store: Store, actors: Sequence[AnyRules], shelf: CardFolder) -> bool:
+def read_state(rules: AnyRules, now: float, found: Mapping[str, Document]) -> Saved:
+    """The state in an actor's files. Raises one of `WRONG_SHAPE` if they are damaged."""
+    main = found.get(rules.paths[0], {})
+    stamps = (main[key] for key in ("saved_at", "last_read", "updatedAt") if main.get(key))
+    return Saved(rules.load(found, now), next(map(instant_of, stamps), None))
+
+
+def read_document(store: Store, path: str) -> Document | None:
+    document = documents.parse(store.read(path) or b"")
+    documents.refuse_newer((document or {}).get("version"), path)
+    return document
+
+
+def read_saved(store: Store, graph: Graph) -> dict[str, tuple[Any, float]]:
+    """Each whole state with its time. Unlike a start, this takes no lock and mends nothing."""
+    saved = {}
+    for rules in graph.rules:
+        found = {path: read for path in rules.paths if (read := read_document(store, path))}
+        with suppress(*documents.WRONG_SHAPE):
+            state, at = read_state(rules, 0.0, found)
+            if at is not None:
+                saved[rules.name] = state, at
+    return saved
+
+
+def refuse_newer_files(store: Store, actors: Sequence[AnyRules]) -> bool:
     """Call it before anything is changed. Tells whether Vagus has written any of the files."""
-    shelf.refuse_newer()
     ours = bool(segments_left(store))
     for path in (path for rules in actors for path in rules.paths):
         ours |= "exact" in documents.peek(store.read(path) or b"{}", path)
     return ours
 
 
-def load(store: Store, actors: Sequence[AnyRules], shelf: CardFolder, now: float) -> Loaded:
-    """The states of these actors. The files that a commit will need are there afterwards."""
+def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) -> Loaded:
+    """The enabled actors' states. The files that a commit will need are there afterwards."""
+    actors = graph.enabled
     states, times, unsaved = {}, {}, set()
     for rules in (rules for rules in actors if rules.paths):
-        read = partial(_read, rules, now)
+        read = partial(read_state, rules, now)
         (states[rules.name], saved_at), found = documents.load(store, rules.paths, read)
         if saved_at is not None:
             times[rules.name] = saved_at
@@ -68,14 +91,15 @@ def load(store: Store, actors: Sequence[AnyRules], shelf: CardFolder, now: float
     stopped = max((at for name, at in times.items() if name != "hormone"), default=now)
     for rules in actors:
         name = rules.name
-        if isinstance(rules, Dlc):
-            deck = shelf.deck(now, stopped)
-            states[name] = _anchored(rules, deck, anchor)
-            if states[name] != deck:
-                unsaved.add(name)
-        elif name in times and _was_disabled(rules, stopped - times[name]):
+        if name in loaders:
+            states[name], is_saved = loaders[name](now, stopped, anchor.step_for)
+            unsaved |= set() if is_saved else {name}
+        elif name in times and _was_disabled(graph, rules, stopped - times[name]):
             states[name] = rules.receive(states[name], Started(), times[name], ())[0]
-        _found_files(store, rules, states[name], stopped)
+        # A commit changes only files that exist, so that recovery never undoes a deletion.
+        for path, document in rules.required(states[name], stopped).items():
+            if store.size(path) is None:
+                store.write(path, documents.encode(document))
     if anchor.largest_step:
         warn_of_step(anchor.largest_step)
     return Loaded(states, stopped, max([stopped, *times.values()]), unsaved)
@@ -105,37 +129,10 @@ class _Anchor:
         return self._now - latest
 
 
-def _anchored(rules: Dlc, deck: Cards, anchor: _Anchor) -> Cards:
-    tables = dict(deck.instances)
-    for card_id, table in deck.instances.items():
-        if step := anchor.step_for(table.at):
-            tables |= rules.shift(Cards({card_id: table}), step).instances
-    return Cards(tables)
-
-
-def _was_disabled(rules: AnyRules, behind: float) -> bool:
+def _was_disabled(graph: Graph, rules: AnyRules, behind: float) -> bool:
     """Whether it missed samples, so that the activity it last heard of did not go on since."""
-    return ROUTES.index[rules.name] in ROUTES.hearers[Sample] and behind > (rules.period or 0)
-
-
-def _found_files(store: Store, rules: AnyRules, state: Any, stopped: float) -> None:
-    """A commit changes only files that exist, so that recovery never undoes a deletion."""
-    needed = {}
-    if isinstance(rules, Dlc):
-        needed = {
-            p: d for table in state.instances.values() for p, d in rules.documents(table).items()
-        }
-    elif rules.commits and store.size(rules.paths[0]) is None:
-        needed = {rules.paths[0]: rules.head(state, stopped)}
-    for path, document in needed.items():
-        if store.size(path) is None:
-            store.write(path, documents.encode(document))
-
-
-def _read(rules: AnyRules, now: float, found: Mapping[str, Document]) -> tuple[Any, float | None]:
-    main = found.get(rules.paths[0], {})
-    stamps = (main[key] for key in ("saved_at", "last_read", "updatedAt") if main.get(key))
-    return rules.load(found, now), next(map(instant_of, stamps), None)
+    route = graph.topology.routes[graph.topology.index[rules.name]]
+    return Sample in route.hears and behind > (rules.period or 0)
 
 
 def adopt_shared_hormones(store: Store, rules: AnyRules, now: float) -> None:
@@ -149,7 +146,7 @@ def adopt_shared_hormones(store: Store, rules: AnyRules, now: float) -> None:
         documents.refuse_newer(document.get("version"), str(shared))
         if "exact" in document:  # another being's, whose workspace is the home folder
             return
-        _read(rules, now, {HORMONE_PATH: document})
+        read_state(rules, now, {HORMONE_PATH: document})
     except (OSError, StoreError, *documents.WRONG_SHAPE):
         log.warning("%s cannot be read, so the hormones start afresh", shared)
         return

@@ -42,6 +42,3 @@ class CardDefinition:
 
     def __repr__(self) -> str:
         return f"<Card {self.id!r}>"
-
-
-Card = CardDefinition

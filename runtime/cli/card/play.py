@@ -11,8 +11,8 @@ import trio
 from rich.console import Console
 from rich.text import Text
 
-from vagus.actors.dlc.format.card import Card
-from vagus.actors.wiring import ACTORS
+from vagus.actors.dlc.format.card import CardDefinition
+from vagus.api.runner import LiveRunner
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
 from vagus.cli.group import complain
@@ -22,7 +22,7 @@ from vagus.cli.signals import run_until_stopped
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup
 from vagus.ipc import access
-from vagus.live.opening import Plan, open_life
+from vagus.live.opening import Plan, open_driver
 from vagus.persistence.card_files import plain
 from vagus.persistence.store import MemoryStore
 from vagus.persistence.text import decode
@@ -33,7 +33,7 @@ LEAVING = ("/quit", "/exit")
 
 
 def play_card(
-    path: Path, card: Card, workspace: Path, setup: Setup, *, keep: bool, as_json: bool
+    path: Path, card: CardDefinition, workspace: Path, setup: Setup, *, keep: bool, as_json: bool
 ) -> None:
     interactive = sys.stdin.isatty() and sys.stdout.isatty()
     session = Session(card, as_json=as_json, interactive=interactive)
@@ -53,7 +53,7 @@ def play_card(
 
 
 class Session:
-    def __init__(self, card: Card, *, as_json: bool, interactive: bool) -> None:
+    def __init__(self, card: CardDefinition, *, as_json: bool, interactive: bool) -> None:
         self._card = card
         self._as_json = as_json
         self._interactive = interactive
@@ -133,9 +133,9 @@ class Session:
 @asynccontextmanager
 async def _apart(setup: Setup) -> AsyncIterator[access.Link]:
     """A being on real time that is nothing but the card, and dies with the process."""
-    alone = setup.but(disabled=[name for name in ACTORS if name != "dlc"])
-    async with open_life(Plan(alone, None, reader_of(None), MemoryStore())) as life:
-        yield access.Local(life)
+    alone = setup.but(disabled=[r.rules.name for r in setup.routes if r.rules.name != "dlc"])
+    async with open_driver(Plan(alone, None, reader_of(None), MemoryStore())) as driver:
+        yield access.Local(LiveRunner(driver))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
 
-from vagus.actors.dlc.format.card import Card
+from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.library import load_cards
 from vagus.actors.dlc.play.game import Game
 from vagus.cli.messages import one_line
@@ -16,7 +16,7 @@ from vagus.persistence.card_files import stamp_of
 
 
 class Offers:
-    def __init__(self, path: Path, card: Card) -> None:
+    def __init__(self, path: Path, card: CardDefinition) -> None:
         self._path, self._card, self._stamp = path, card, stamp_of(path)
 
     def __call__(self) -> list[str]:
@@ -28,7 +28,7 @@ class Offers:
 
 
 @contextmanager
-def prompted_lines(path: Path, card: Card) -> Iterator[Callable[[], str | None]]:
+def prompted_lines(path: Path, card: CardDefinition) -> Iterator[Callable[[], str | None]]:
     """Meanwhile, whatever is printed appears above the prompt."""
     completer = WordCompleter(Offers(path, card), ignore_case=True, sentence=True)
     session = PromptSession[str]("> ", completer=completer, complete_while_typing=False)

@@ -10,7 +10,7 @@ from vagus.api.subscription import Subscription
 from vagus.bus.events import ToolResult, TurnEnd, UserMessage
 from vagus.bus.publications import CardChange, ChannelDiff, Urge
 from vagus.cli.charts import LEVELS
-from vagus.testing import World
+from vagus.simulation.world import World
 
 SAMPLES = 48  # in each curve
 Kind = Literal["user", "scene", "prompt", "mood", "urge", "command", "card", "threshold"]

@@ -3,7 +3,7 @@
 from vagus.bus.events import TurnEnd
 from vagus.cli.demo.diary import Chapter, Diary
 from vagus.config.setup import Config, Setup
-from vagus.testing import World
+from vagus.simulation.world import World
 
 START = "2026-03-02 09:00"
 CARD = {"cards_dir": "bundled", "default_card": "ember", "tick": 300, "seed": 7}

@@ -9,8 +9,8 @@ from typing import Any
 
 from rich.text import Text
 
+from vagus.actors.labels import CHINESE, label_in
 from vagus.actors.locale import Locale, Phrase
-from vagus.api.labels import CHINESE, label_in
 from vagus.cli.charts import LEVELS, sparkline
 from vagus.cli.messages import describe, one_line
 from vagus.cli.watch.curves import Curves

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vagus.actors.dlc.actor import Cards
+from vagus.actors.labels import label_in
 from vagus.actors.locale import DAY, Locale
-from vagus.api.labels import label_in
 from vagus.config.extras import require
 from vagus.config.setup import Setup
 from vagus.history.quantities import ACTOR_OF, Channel
@@ -81,14 +81,14 @@ class _Page:
         self._timeline, self._locale, self._engine = timeline, locale, timeline.engine
         self._axis = Axis(timeline.start, timeline.end, locale)
         self._words = {key: locale.say(phrase) for key, phrase in WORDS.items()}
-        self._hormone = self._engine.cell("hormone").rules.settings
+        self._hormone = self._engine.actor("hormone").rules.settings
 
     def context(self) -> dict[str, Any]:
         axis, marks, local = self._axis, self._timeline.marks, self._locale.local
         counts, urges = Counter(mark.kind for mark in marks), [m for m in marks if m.kind == "urge"]
         sections = [self._happened(), *self._levels(), self._outward(), *self._cards()]
-        cell = self._engine.cell("unresolved_weight")
-        items = cell.state and self._engine.read("unresolved_weight", cell.rules.reading)
+        actor = self._engine.actor("unresolved_weight")
+        items = actor.state and self._engine.read("unresolved_weight", actor.rules.reading)
         own_time = axis._replace(locale=self._engine.locale)  # the page may show another zone
         clock = "%Y-%m-%d %H:%M" if axis.end - axis.start > DAY / 2 else "%Y-%m-%d %H:%M:%S"
         return {
@@ -153,7 +153,7 @@ class _Page:
         return Section(self._words["outward"], rows, tuple(legend.items()))
 
     def _cards(self) -> Iterator[Section]:
-        deck: Cards = self._engine.cell("dlc").state or Cards()
+        deck: Cards = self._engine.actor("dlc").state or Cards()
         by_card = defaultdict[str, list[Channel]](list)
         for channel in self._timeline.curves:
             if isinstance(channel, Channel):

@@ -92,7 +92,7 @@ def _open_and_ask(place: BeingPaths, request: dict[str, object]) -> str:
             _warn(record.getMessage())
 
     async def ask() -> str:
-        workspace, setup = resolve(place.workspace, place.config)
+        workspace, setup = resolve(place.workspace, place.config, found=place.found)
         with trio.move_on_after(LOCK_TIMEOUT):
             return str(await access.ask(workspace, setup, "emit", **request))
         raise VagusError(f"the being in {workspace} was busy for {LOCK_TIMEOUT:.0f} seconds")

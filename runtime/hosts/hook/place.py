@@ -15,20 +15,23 @@ PROJECT_MARKERS = (SETTINGS, f"{STATE_DIR}/journal", f"{STATE_DIR}/sensory", ".g
 class BeingPaths:
     """Where a being lives. `workspace` and `config` are unchecked arguments for `resolve`."""
 
-    def __init__(self, workspace: str, config: str | None, state_dir: str) -> None:
+    def __init__(self, workspace: str, config: str | None, state_dir: str, found: bool) -> None:
         self.workspace, self.config, self.state_dir = workspace, config, state_dir
+        self.found = found  # whether `config` was merely there, and not passed by name
 
 
 def find_place(workspace: str | None, config: str | None, cwd: str) -> BeingPaths:
     """Finds the being as `resolve` would, but from the project's folder, not the current one."""
     named = workspace or os.environ.get("SENSORIUM_WORKSPACE")
     folder = os.path.expanduser(named) if named else project_folder(cwd)
-    if config is None and os.path.isfile(own := os.path.join(folder, SETTINGS)):
+    if (found := config is None) and os.path.isfile(own := os.path.join(folder, SETTINGS)):
         config = own
     paths = {} if config is None else _paths_in(os.path.expanduser(config))
     if not workspace:
         folder = paths.get("workspace", folder)
-    return BeingPaths(folder, config, paths.get("state_dir") or os.path.join(folder, STATE_DIR))
+    return BeingPaths(
+        folder, config, paths.get("state_dir") or os.path.join(folder, STATE_DIR), found
+    )
 
 
 def project_folder(cwd: str) -> str:

@@ -1,0 +1,96 @@
+"""What the API needs of a way of running a being, and that way for one that is open."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, Protocol, TypeVar
+
+from vagus.actors.dlc.actor import Cards
+from vagus.actors.dlc.play.game import Game
+from vagus.api.subscription import Subscription
+from vagus.bus.errors import InputError
+from vagus.bus.subscriptions import Inbox
+from vagus.core.engine import Call, Engine
+from vagus.core.graph import Graph
+from vagus.core.intake import Intake
+from vagus.live.bridge import DIRECT, AsyncioPortal, BlockingPortal, Crossing, Portal
+from vagus.live.driver import Driver
+from vagus.persistence.store import Store
+
+T = TypeVar("T")
+
+
+class Runner(Protocol):
+    """Calls take turns, and each finds the engine up to date with the clock."""
+
+    graph: Graph
+    intake: Intake
+
+    @property
+    def games(self) -> Mapping[str, Game]:
+        """The cards in play, by id."""
+
+    def run(self, call: Callable[[Engine], Call[T]]) -> Awaitable[T]:
+        """Carries out a call of the engine. A call that was undone may be made a second time."""
+
+    def post(self, call: Callable[[Engine], Call[T]]) -> Future[T]:
+        """Like `run`, without waiting. It comes before any later call, from whichever thread."""
+
+    def read(self, look: Callable[[Engine], T]) -> Awaitable[T]:
+        """What `look` makes of the engine, which it must not change."""
+
+    def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
+        """Runs `work` off the event loop, on files that reflect every commit so far."""
+
+    def subscribe(
+        self, topics: Sequence[str], buffer: int
+    ) -> AbstractAsyncContextManager[Subscription]: ...
+
+    def reached(self, *, blocking: bool) -> "Runner":
+        """The same being, for asyncio or for `bridge.finish`."""
+
+
+class LiveRunner:
+    def __init__(self, driver: Driver, portal: Portal = DIRECT) -> None:
+        self.graph, self.intake = driver.engine.graph, driver.intake
+        self.driver, self._portal = driver, portal
+
+    @property
+    def games(self) -> Mapping[str, Game]:
+        cards: Cards = self.driver.engine.actor("dlc").state or Cards()
+        return {card_id: instance.game for card_id, instance in cards.instances.items()}
+
+    def run(self, call: Callable[[Engine], Call[T]]) -> Awaitable[T]:
+        return self._portal.call(self.driver.run, call)
+
+    def post(self, call: Callable[[Engine], Call[T]]) -> Future[Any]:
+        return self._crossing.post(self.driver.run, call)
+
+    def read(self, look: Callable[[Engine], T]) -> Awaitable[T]:
+        return self._portal.call(self.driver.read, look)
+
+    def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
+        return self._portal.call(self.driver.read_store, work)
+
+    @asynccontextmanager
+    async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:
+        engine = self.driver.engine
+        inbox = Inbox(engine.bus.match(topics), buffer)
+        try:
+            await self.read(lambda _: engine.join(inbox))
+            yield Subscription(inbox, self._portal.wait)
+        finally:
+            self._portal.soon(engine.leave, inbox)
+
+    def reached(self, *, blocking: bool) -> "LiveRunner":
+        portal = BlockingPortal if blocking else AsyncioPortal
+        return LiveRunner(self.driver, portal(self._crossing.guest))
+
+    @property
+    def _crossing(self) -> Crossing:
+        if not isinstance(self._portal, Crossing):
+            raise InputError(
+                "this framework does not run on trio;"
+                " open the being under asyncio, or with vagus.blocking"
+            )
+        return self._portal

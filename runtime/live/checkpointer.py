@@ -1,0 +1,157 @@
+"""Writes changed state behind the actors' backs, off the event loop."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import trio
+
+from vagus.bus.errors import LockedError, StoreError
+from vagus.bus.publications import Fault
+from vagus.core.engine import Engine
+from vagus.live.threads import WAITERS, WRITERS
+from vagus.persistence.file_store import FileStore
+from vagus.persistence.store import MemoryStore, Store
+from vagus.persistence.wal import WriteAheadLog
+from vagus.storage.checkpoint import Checkpoint
+from vagus.storage.journal import Journal
+
+DELAY = 0.4  # with the write itself, a change is on the disk within a second
+LONGEST_PAUSE = 5.0  # between two tries while the store is failing
+BACKLOG_IN_MEMORY = 256
+T = TypeVar("T")
+log = logging.getLogger("vagus")
+
+
+def store_error(error: Exception) -> StoreError:
+    if not isinstance(error, OSError):
+        return StoreError(f"the store failed: {error!r}")
+    place = f"{error.filename}: " if error.filename else ""
+    return StoreError(f"the store failed: {place}{error.strerror or error}")
+
+
+def is_volatile(store: Store) -> bool:
+    """Such a store dies with the process, so it needs no crash safety and no thread."""
+    return type(store) is MemoryStore
+
+
+async def in_thread(store: Store, work: Callable[[], T]) -> T:
+    """Once begun, the work runs to its end even if the caller is cancelled."""
+    try:
+        if is_volatile(store):
+            return work()
+        return await WRITERS.run(work)
+    except OSError as error:
+        raise store_error(error) from error
+
+
+class Checkpointer:
+    def __init__(
+        self,
+        store: Store,
+        wal: WriteAheadLog,
+        journal: Journal,
+        engine: Engine,
+        lock: trio.StrictFIFOLock,
+    ) -> None:
+        self.on_reclaimed: Callable[[], object] = lambda: None
+        self._store = store
+        self._wal = wal
+        self._journal = journal
+        self._engine = engine
+        self._lock = lock
+        self._volatile = is_volatile(store)
+        self._writing = trio.StrictFIFOLock()
+        self._wanted = trio.Event()
+        self._failing = False
+        self._saved: list[Any] = [None if a.bit & engine.dirty else a.state for a in engine.actors]
+
+    def nudge(self) -> None:
+        """Says that something has changed. Call it between waves."""
+        if not self._volatile:
+            self._wanted.set()
+        elif self._journal.needs_pruning or self._wal.backlog > BACKLOG_IN_MEMORY:
+            self._wal.seal()
+            self._wal.apply({})
+            self._journal.prune(self._engine.now)
+
+    async def run(self) -> None:
+        pause = DELAY
+        while not self._volatile:
+            await self._wanted.wait()
+            await trio.sleep(pause)
+            self._wanted = trio.Event()
+            try:
+                await self.save()
+                pause = DELAY
+            except (StoreError, LockedError):
+                pause = min(LONGEST_PAUSE, 2 * pause)
+
+    def failed(self, error: Exception) -> None:
+        """Reports a failure of the store, once for each run of failures."""
+        if not self._failing:
+            cause = str(store_error(error) if isinstance(error, OSError) else error)
+            log.warning("%s", cause)
+            self._engine.publish(Fault(source="store", error=cause))
+        self._failing = True
+        self._wanted.set()
+
+    @property
+    def vanished(self) -> bool:
+        return isinstance(self._store, FileStore) and self._store.vanished
+
+    async def save(self) -> None:
+        async with self._writing:
+            await self._save()
+
+    async def read(self, work: Callable[[], T]) -> T:
+        """Runs `work` in a thread, on files that reflect every commit so far."""
+        async with self._writing:
+            if self._wal.backlog:
+                await self._save()
+            try:
+                return await WAITERS.run(work)
+            except OSError as error:
+                raise store_error(error) from error
+
+    async def _save(self) -> None:
+        engine, dirty = self._engine, 0
+        try:
+            if self.vanished:
+                await self._reclaim()
+            if self._wal.backlog:  # first, as a long scan can keep a checkpoint waiting
+                await in_thread(self._store, self._store.sync)
+            async with self._lock:
+                dirty, write = engine.dirty, self._capture()
+            await in_thread(self._store, write)
+        except BaseException as error:
+            engine.dirty |= dirty
+            if isinstance(error, StoreError | LockedError):
+                self.failed(error)
+            elif isinstance(error, Exception):  # a store of the host's own can raise anything
+                self.failed(failure := StoreError(f"the state cannot be saved: {error!r}"))
+                raise failure from error
+            raise
+        self._failing = False
+
+    async def _reclaim(self) -> None:
+        assert isinstance(self._store, FileStore)
+        self.failed(StoreError(f"{self._store.root} was deleted; the state is written again"))
+        await in_thread(self._store, self._store.reclaim)
+        self._engine.dirty, self._saved = -1, [None] * len(self._saved)
+        self._journal.begin_again()
+        self.on_reclaimed()
+
+    def _capture(self) -> Callable[[], None]:
+        """Takes this instant's states, and returns the work of writing them."""
+        checkpoint = Checkpoint(self._engine, self._engine.dirty)
+        self._engine.dirty = 0
+        self._wal.seal()
+
+        def write() -> None:
+            self._wal.apply(*checkpoint.documents(self._saved))
+            self._saved = checkpoint.states
+            if self._journal.needs_pruning:
+                self._journal.prune(checkpoint.now)
+
+        return write
