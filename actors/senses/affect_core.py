@@ -72,6 +72,23 @@ def affect_label(valence: float, arousal: float) -> AffectLabel:
     return "neutral"
 
 
+def drift_between(first: Affect, last: Affect) -> tuple[float, float]:
+    """Returns the least and the most that drift can be between two views of one state.
+
+    Left alone, each axis moves one way only, and drift changes by no more than the axes do.
+    """
+    travel = _distance(
+        first.valence - last.valence, first.arousal - last.arousal, first.dominance - last.dominance
+    )
+    both = first.drift + last.drift
+    return (both - travel) / 2, (both + travel) / 2
+
+
+def _distance(valence: float, arousal: float, dominance: float) -> float:
+    # Valence has twice the range of the other axes.
+    return (abs(valence) / 2 + abs(arousal) + abs(dominance)) / 3
+
+
 def _relax(
     value: float, baseline: float, push: float, tau: float, minutes: float, low: float
 ) -> float:
@@ -132,12 +149,12 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
     def view(self, state: AffectState, now: float, seen: Any) -> Affect:
         valence, arousal, dominance = self._axes(state, now)
         s = self.settings
-        apart = (
-            abs(valence - s.valence_baseline) / 2
-            + abs(arousal - s.arousal_baseline)
-            + abs(dominance - s.dominance_baseline)
+        drift = _distance(
+            valence - s.valence_baseline,
+            arousal - s.arousal_baseline,
+            dominance - s.dominance_baseline,
         )
-        return Affect(valence, arousal, dominance, apart / 3)
+        return Affect(valence, arousal, dominance, drift)
 
     def reading(self, view: Affect) -> AffectReading:
         return AffectReading(

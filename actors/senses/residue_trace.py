@@ -1,7 +1,8 @@
 """What lingers after a strong feeling: the stronger the shock, the slower it fades."""
 
+from collections.abc import Callable
 from datetime import datetime
-from math import exp
+from math import exp, inf, log
 from typing import Any, Literal
 
 import attrs
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import tenths, thousandths
 from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, instant_of, iso_of
-from vagus.actors.senses.affect_core import Affect
+from vagus.actors.senses.affect_core import Affect, drift_between
 from vagus.actors.senses.expression_bias import underlying_tone
 from vagus.actors.settings import Period, Span
 from vagus.bus.publications import UNSTAMPED
@@ -26,7 +27,10 @@ FEELINGS: dict[str, Feeling] = {
     "warm": "warm",
     "neutral": "neutral",
 }
+STRONG, MEDIUM = 0.5, 0.25  # the least shocks of the first two tiers
+CEILINGS = (1.0, STRONG, MEDIUM)
 FAINTEST = 0.01
+ROUNDING = 1e-10  # the share by which a bound on shocks is widened, as floats are not exact
 
 
 @attrs.frozen
@@ -71,7 +75,7 @@ class ResidueReading(Reading, frozen=True):
 
 
 def _tier(shock: float) -> int:
-    return 0 if shock >= 0.5 else 1 if shock >= 0.25 else 2
+    return 0 if shock >= STRONG else 1 if shock >= MEDIUM else 2
 
 
 def _size(contribution: tuple[float, Trace]) -> float:
@@ -92,10 +96,77 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         self._taus = [tau * MINUTE for tau in taus]
 
     def tick(self, state: ResidueState, now: float, seen: tuple[Affect]) -> Step[ResidueState]:
-        (affect,) = seen
+        return self._with(state, self._trace(now, seen[0])), ()
+
+    def _trace(self, at: float, affect: Affect) -> Trace:
         shock = min(1.0, affect.drift / self.settings.full_shock_drift)
-        trace = Trace(now, affect.valence, affect.arousal, affect.dominance, shock)
-        return self._with(state, trace), ()
+        return Trace(at, affect.valence, affect.arousal, affect.dominance, shock)
+
+    def can_leap(self, state: ResidueState) -> bool:
+        """Returns true: any run of marks can be leapt."""
+        return True
+
+    def leap(
+        self, state: ResidueState, since: float, now: float, seen_at: Callable[[float], Any]
+    ) -> ResidueState:
+        """Returns the state after `catch_up` on each mark after `since`, up to `now`."""
+        period = self.settings.period
+        first, last = (since // period + 1) * float(period), now // period * float(period)
+        # A trace does not fade before its own time, so until then the order of the marks matters.
+        newest = max([trace.at for trace in state.traces if trace], default=-inf)
+        while first < newest and first <= last:
+            state, _ = self.tick(state, first, seen_at(first))
+            first += period
+        if first <= last:
+            for trace in self._contenders(state, first, last, seen_at):
+                state = self._with(state, trace)
+        return state
+
+    def _contenders(
+        self, state: ResidueState, first: float, last: float, seen_at: Callable[[float], Any]
+    ) -> list[Trace]:
+        """The traces of the marks from `first` to `last`, less many that cannot survive.
+
+        The traces of a tier fade at one rate, so the survivor is the one with the highest rank,
+        ln(shock) + time / tau. This is a branch and bound over the marks. Near ties are all
+        returned, so that rounding settles them as it does mark by mark.
+        """
+        period, full, taus = self.settings.period, self.settings.full_shock_drift, self._taus
+        best, traces = [-inf] * len(taus), {}
+
+        def rank(tier: int, trace: Trace | None) -> None:
+            if trace and trace.shock:
+                best[tier] = max(best[tier], log(trace.shock) + (trace.at - last) / taus[tier])
+
+        def look(at: float) -> Affect:
+            affect: Affect = seen_at(at)[0]
+            trace = traces[at] = self._trace(at, affect)
+            rank(_tier(trace.shock), trace)
+            return affect
+
+        def search(start: float, before: Affect, end: float, after: Affect) -> None:
+            low, high = drift_between(before, after)
+            low, high = low / full - ROUNDING, high / full * (1 + ROUNDING)
+            # No mark before `earliest` can outrank the best so far, in any tier that it may be in.
+            earliest = end
+            for tier in range(_tier(high), _tier(low) + 1) if high else ():
+                lead = best[tier] - log(min(high, CEILINGS[tier])) - ROUNDING
+                earliest = min(earliest, last + lead * taus[tier])
+            if max(earliest, start + period) <= end - period:
+                middle = (start + end) / 2 // period * period
+                at = -(-earliest // period) * period if earliest > middle else middle
+                affect = look(at)
+                search(at, affect, end, after)
+                if earliest <= at - period:
+                    search(start, before, at, affect)
+
+        for tier, held in enumerate(state.traces):
+            rank(tier, held)
+        if first == last:
+            look(last)
+        else:
+            search(first, look(first), last, look(last))
+        return [traces[at] for at in sorted(traces)]
 
     def receive(
         self, state: ResidueState, letter: Any, now: float, seen: Any

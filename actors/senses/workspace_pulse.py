@@ -1,9 +1,9 @@
 """How much is happening in the workspace, from the times at which its files changed."""
 
-import struct
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from math import lcm
 from typing import Annotated, Any
 
 import attrs
@@ -14,15 +14,13 @@ from msgspec.structs import replace
 from vagus.actors.locale import DAY, HOUR, MINUTE, Locale, Phrase
 from vagus.actors.rounding import hundredths, tenths
 from vagus.actors.rules import Reading, Rules, Step, Unit
+from vagus.actors.senses.pulse_samples import Samples
 from vagus.actors.settings import Share, Within
 from vagus.bus.messages import Files, Sample, Started
 from vagus.persistence.commit import Document
 from vagus.persistence.documents import FORMAT_VERSION
 
 SAMPLES_PATH = "sensory/pulse_samples.json"
-# A day of samples as objects would be most of a being's memory.
-SAMPLE = struct.Struct("<ddd?")  # time, activity, quiet minutes, rebuilt
-TIME = struct.Struct("<d17x")  # the time of a sample alone
 
 
 @attrs.frozen
@@ -37,7 +35,7 @@ class PulseState(Struct, frozen=True, gc=False):
     activity: Unit = 0.0  # of the latest sample
     usual: tuple[Unit, float] | None = None  # moving averages of activity and quiet minutes
     files: Files = Files()
-    samples: bytes = b""
+    samples: Samples = Samples()
 
 
 class Pulse(Struct, frozen=True, gc=False):
@@ -86,6 +84,9 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
 
     def __init__(self, settings: PulseSettings, locale: Locale) -> None:
         super().__init__(settings, locale)
+        # It repeats its `Sample` on the marks that fall on the hour, so that a fault in a hearer
+        # is not felt for days.
+        self.repeats = lcm(int(HOUR), settings.period)
         self._window = settings.window * MINUTE
         self._recent: tuple[Files | None, int, tuple[RecentChange, ...]] = (None, 0, ())
 
@@ -102,13 +103,32 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
             usual_activity + weight * (activity - usual_activity),
             usual_quiet + weight * (quiet - usual_quiet),
         )
-        samples = _after(state.samples, now - DAY) + SAMPLE.pack(now, activity, quiet, rebuilt)
-        # It is repeated on the hour, so that a fault in a hearer is not felt for days.
-        news = () if activity == state.activity and now % HOUR else (Sample(activity),)
+        if before:
+            samples = state.samples.with_row(now, activity, quiet, rebuilt)
+        else:
+            samples = state.samples.with_blanks(1, now, self.settings.period, rebuilt)
+        news = () if activity == state.activity and now % self.repeats else (Sample(activity),)
         return PulseState(activity, usual, state.files, samples), news
 
     def catch_up(self, state: PulseState, now: float, seen: Any) -> Step[PulseState]:
         return self.tick(state, now, seen, rebuilt=True)
+
+    def can_leap(self, state: PulseState) -> bool:
+        """Returns whether every sample will be blank, and the hearers know of no activity."""
+        return not state.files.mtimes and not state.activity
+
+    def leap(
+        self, state: PulseState, since: float, now: float, seen_at: Callable[[float], Any]
+    ) -> PulseState:
+        """Returns the state after `catch_up` on each mark after `since`, up to `now`."""
+        period = self.settings.period
+        count = int(now // period - since // period)
+        if count <= 0:
+            return state
+        activity, quiet = state.usual or (0.0, 0.0)
+        kept = (1 - self.settings.baseline_weight) ** count
+        samples = state.samples.with_blanks(count, now // period * float(period), period, True)
+        return PulseState(0.0, (activity * kept, quiet * kept), state.files, samples)
 
     def receive(self, state: PulseState, letter: Any, now: float, seen: Any) -> Step[PulseState]:
         if isinstance(letter, Started):
@@ -119,14 +139,15 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
         return replace(state, activity=0.0), (Sample(0.0),)  # `Lapse`
 
     def _with_past_day(self, state: PulseState, now: float) -> PulseState:
+        if self.can_leap(state):
+            return self.leap(state, now - DAY, now, lambda _: ())
         period = self.settings.period
         for mark in range(int((now - DAY) // period + 1) * period, int(now) + 1, period):
             state, _ = self.catch_up(state, float(mark), ())
         return state
 
     def shift(self, state: PulseState, seconds: float) -> PulseState:
-        rows = SAMPLE.iter_unpack(state.samples)
-        return replace(state, samples=b"".join(SAMPLE.pack(t + seconds, *row) for t, *row in rows))
+        return replace(state, samples=state.samples.shifted(seconds))
 
     def _level(self, changed_files: int) -> float:
         full = self.settings.full_activity_files
@@ -142,17 +163,14 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
 
     def reading(self, view: Pulse) -> PulseReading:
         files, samples = view.state.files, view.state.samples
-        span = 0.0
-        if samples:
-            span = TIME.unpack_from(samples, -TIME.size)[0] - TIME.unpack_from(samples)[0]
         return PulseReading(
             hundredths(view.activity),
             tenths(view.quiet_minutes or 0.0),
             self._recent_changes(files, view.now) if view.activity else (),
             files.file_count,
             files.truncated,
-            len(samples) // SAMPLE.size,
-            tenths(span / MINUTE),
+            len(samples),
+            tenths(samples.span() / MINUTE),
         )
 
     def _recent_changes(self, files: Files, now: float) -> tuple[RecentChange, ...]:
@@ -187,7 +205,7 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
     def dump(self, state: PulseState, view: Pulse, now: float) -> dict[str, Document]:
         samples = [
             StoredSample(round(t * 1000), activity, tenths(quiet), rebuilt)
-            for t, activity, quiet, rebuilt in SAMPLE.iter_unpack(state.samples)
+            for t, activity, quiet, rebuilt in state.samples.rows()
         ]
         stored = {"version": FORMAT_VERSION, "samples": msgspec.to_builtins(samples)}
         return super().dump(state, view, now) | {SAMPLES_PATH: stored}
@@ -198,21 +216,14 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
         rows = sorted(msgspec.convert(stored, list[StoredSample]), key=lambda row: row.t)
         if rows and "exact" not in documents.get(self.paths[0], ()):
             state = replace(state, activity=rows[-1].a)
-        packed = (SAMPLE.pack(row.t / 1000, row.a, row.q or 0.0, row.backfill) for row in rows)
-        return replace(state, samples=b"".join(packed))
+        samples = [(row.t / 1000, row.a, row.q or 0.0, row.backfill) for row in rows]
+        return replace(state, samples=Samples.of(samples, self.settings.period))
 
 
 UNWATCHED = Phrase(
     "File events are unavailable, so the workspace is scanned before each sample.",
     "无法监听文件事件，改为在每次采样前扫描工作区。",
 )
-
-
-def _after(samples: bytes, horizon: float) -> bytes:
-    for number, (at,) in enumerate(TIME.iter_unpack(samples)):
-        if at > horizon:
-            return samples[number * SAMPLE.size :]
-    return b""
 
 
 def _usual(view: Pulse) -> tuple[float, float]:

@@ -1,0 +1,103 @@
+"""The pulse's samples of the last day, kept small.
+
+A day of samples as objects would be most of a being's memory, so they are packed into bytes. A
+sample is *blank* if no file had changed before it. With no workspace every sample is blank, so the
+newest blank samples, as far back as they lie a period apart, are only counted.
+"""
+
+import struct
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vagus.actors.locale import DAY
+
+SampleRow = tuple[float, float, float, bool]  # time, activity, quiet minutes, rebuilt
+ROW = struct.Struct("<ddd?")
+TIME = struct.Struct("<d17x")  # the time of a row alone
+
+
+class Samples(Struct, frozen=True, gc=False, array_like=True):
+    """Samples, oldest first. The same samples taken at the same period always compare equal."""
+
+    packed: bytes = b""
+    blanks: int = 0  # how many blank samples follow the packed ones
+    end: float = 0.0  # the time of the last of those
+    period: int = 0  # the seconds between two of them
+    rebuilt: bytes = b""  # a bit for each, with the newest as the lowest
+
+    @classmethod
+    def of(cls, rows: Sequence[SampleRow], period: int) -> "Samples":
+        """Returns `rows`, all of them, as samples that go on being taken each `period`."""
+        blanks = bits = 0
+        for at, activity, quiet, rebuilt in reversed(rows):
+            if activity or quiet or at != rows[-1][0] - blanks * period:
+                break
+            bits |= rebuilt << blanks
+            blanks += 1
+        packed = b"".join(ROW.pack(*row) for row in rows[: len(rows) - blanks])
+        return cls(packed, blanks, rows[-1][0], period, _bytes(bits)) if blanks else cls(packed)
+
+    def __len__(self) -> int:
+        return len(self.packed) // ROW.size + self.blanks
+
+    def rows(self) -> Iterator[SampleRow]:
+        """Yields every sample."""
+        yield from ROW.iter_unpack(self.packed)
+        yield from self._blank_rows(self.blanks)
+
+    def span(self) -> float:
+        """Returns the seconds from the first sample to the last."""
+        if not self.packed:
+            return (self.blanks - 1) * self.period if self.blanks else 0.0
+        last: float = self.end if self.blanks else TIME.unpack_from(self.packed, -TIME.size)[0]
+        first: float = TIME.unpack_from(self.packed)[0]
+        return last - first
+
+    def shifted(self, seconds: float) -> "Samples":
+        """Returns the samples with every time moved by `seconds`."""
+        rows = ROW.iter_unpack(self.packed)
+        packed = b"".join(ROW.pack(at + seconds, *row) for at, *row in rows)
+        return replace(self, packed=packed, end=self.end + seconds if self.blanks else 0.0)
+
+    def with_row(self, at: float, activity: float, quiet: float, rebuilt: bool) -> "Samples":
+        """Returns the day that ends with this sample, which is not blank."""
+        packed, blanks = self._after(at - DAY)
+        if blanks:
+            packed += self._packed_blanks(blanks)
+        return Samples(packed + ROW.pack(at, activity, quiet, rebuilt))
+
+    def with_blanks(self, count: int, end: float, period: int, rebuilt: bool) -> "Samples":
+        """Returns the day that ends with `count` blank samples, the last of them at `end`."""
+        packed, blanks = self._after(end - DAY)
+        if blanks and (self.period != period or self.end != end - count * period):
+            packed, blanks = packed + self._packed_blanks(blanks), 0
+        if not packed and not blanks:
+            count = min(count, -int(-DAY // period))
+        bits = (int.from_bytes(self.rebuilt) & (1 << blanks) - 1) << count
+        if rebuilt:
+            bits |= (1 << count) - 1
+        return Samples(packed, blanks + count, end, period, _bytes(bits))
+
+    def _after(self, horizon: float) -> tuple[bytes, int]:
+        """The packed samples and the number of blank ones, from the first after `horizon` on."""
+        if self.packed:
+            for number, (at,) in enumerate(TIME.iter_unpack(self.packed)):
+                if at > horizon:
+                    return self.packed[number * ROW.size :], self.blanks
+        if not self.blanks or self.end <= horizon:
+            return b"", 0
+        return b"", min(self.blanks, -int((horizon - self.end) // self.period))
+
+    def _blank_rows(self, count: int) -> Iterator[SampleRow]:
+        bits = int.from_bytes(self.rebuilt)
+        for age in reversed(range(count)):
+            yield self.end - age * self.period, 0.0, 0.0, bool(bits >> age & 1)
+
+    def _packed_blanks(self, count: int) -> bytes:
+        return b"".join(ROW.pack(*row) for row in self._blank_rows(count))
+
+
+def _bytes(bits: int) -> bytes:
+    return bits.to_bytes((bits.bit_length() + 7) // 8)
