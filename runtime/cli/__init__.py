@@ -4,7 +4,8 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"]:  # it runs on every tool call, so it does without click
+    # The hook runs on every tool call, so it does without click.
+    if sys.argv[1:2] == ["hook"] and not {"--help", "-h"} & set(sys.argv):
         from vagus.hosts.hook.main import main as hook
 
         sys.exit(hook(sys.argv[2:]))

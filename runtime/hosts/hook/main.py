@@ -22,10 +22,6 @@ LOCK_TIMEOUT = 20.0  # It may wait this long behind other hooks. Hosts wait 30 s
 def main(argv: list[str]) -> int:
     """Handles the event on standard input. Returns 0 or 1, as 2 would block the host's user."""
     try:
-        if "--help" in argv or "-h" in argv:
-            from vagus.cli.group import run
-
-            return run(["hook", "--help"])
         options = _options(argv)
         _handle(_read_event(), options.get("--workspace"), options.get("--config"))
     except (Exception, KeyboardInterrupt) as error:
