@@ -77,7 +77,7 @@ def _replace(path: Path, text: str) -> None:
 
 
 async def checkpoint(being: vagus.Being) -> None:
-    await being._life.checkpointer.save()
+    await being._runner.driver.checkpointer.save()
 
 
 async def appending(folder: Path, count: int) -> float:

@@ -51,7 +51,7 @@ async def tick_rate(subjects, steps):
 
 
 def ticks_of(subjects):
-    return sum(subject.life.engine.ticks for subject in subjects)
+    return sum(subject.driver.engine.ticks for subject in subjects)
 
 
 async def tick_rates(day):

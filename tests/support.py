@@ -14,11 +14,13 @@ from unittest.mock import patch
 import pytest
 import trio
 
+from vagus.actors.wiring import BUILT_IN
 from vagus.cli import main
 
 REPOSITORY = Path(__file__).parent.parent
 SHARED = REPOSITORY.parent / "shared"
 COMMAND = [sys.executable, "-m", "vagus"]
+ACTORS = {route.rules.name: route.rules for route in BUILT_IN}
 # These go on until their process is stopped.
 NEED_A_PROCESS = ("run", "watch", "mcp")
 
@@ -91,6 +93,11 @@ def running(workspace, *arguments):
             yield process
         finally:
             process.kill()
+
+
+def driver_of(being):
+    """What runs an open being. Tests go behind the API through this alone."""
+    return being._runner.driver
 
 
 def examples(page, language="python"):

@@ -19,7 +19,7 @@ def live(steps, setup=SETUP, store=None, subscribers=1):
                 await subject.subscribe()
             started = perf_counter()
             await subject.live(steps)
-            seconds, engine = perf_counter() - started, subject.life.engine
+            seconds, engine = perf_counter() - started, subject.driver.engine
             return seconds, Ending(engine.ticks, subject.messages, exact_states(engine))
 
     return trio.run(run)
@@ -31,5 +31,5 @@ def simulate(days):
     simulation = Simulation(SETUP, None, MemoryStore(), ["*"], lambda o: kinds.append(o["type"]))
     started = perf_counter()
     trio.run(simulation.run, iter(lines))
-    seconds, engine = perf_counter() - started, simulation.life.engine
+    seconds, engine = perf_counter() - started, simulation.driver.engine
     return seconds, Ending(engine.ticks, kinds.count("bus"), exact_states(engine))

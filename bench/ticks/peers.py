@@ -1,4 +1,4 @@
-"""The same cells on other runtimes. Each function lives the steps, and returns seconds and ending.
+"""The same actors on other runtimes. Each function lives the steps, and returns seconds and ending.
 
 All pass a wave on as Vagus does, since that takes the fewest messages: the last actor of a tier to
 finish sends it to the next tier. None of them keeps a journal or a store, as Vagus does meanwhile.
@@ -14,18 +14,19 @@ import trio
 import trio.testing
 from thespian.actors import Actor, ActorSystem
 
-from bench.ticks.work import Bare
-from vagus.core.graph import ROUTES
+from bench.ticks.work import GRAPH, Bare
 from vagus.core.timers import mark_after
 from vagus.simulation.workload import START
+
+TOPOLOGY = GRAPH.topology
 
 
 class Relay:
     """Says who gets the wave next."""
 
     def begin(self, wave):
-        self.busy, self.tiers_left = 1, ROUTES.everyone
-        self.order = ROUTES.mark_order if wave.due else ROUTES.event_order
+        self.busy, self.tiers_left = 1, TOPOLOGY.everyone
+        self.order = TOPOLOGY.mark_order if wave.due else TOPOLOGY.event_order
         return self.after_one(wave)
 
     def after_one(self, wave):
@@ -41,14 +42,10 @@ class Relay:
 
 
 def inline(steps):
-    bare, members = Bare(), ROUTES.members
-    cells, started = bare.cells, perf_counter()
+    bare = Bare()
+    run_wave, started = bare.engine.run_wave, perf_counter()
     for wave in bare.waves(steps):
-        waiting = wave.called
-        while waiting:
-            index = members[waiting][0]
-            cells[index].run(wave)
-            waiting = wave.called >> index + 1 << index + 1
+        run_wave(wave)
     return perf_counter() - started, bare.ending()
 
 
@@ -56,17 +53,19 @@ def on_asyncio(steps):
     bare, relay = Bare(), Relay()
 
     async def live():
-        queues, through = [asyncio.Queue(1) for _ in bare.cells], asyncio.Queue(1)
+        queues, through = [asyncio.Queue(1) for _ in bare.actors], asyncio.Queue(1)
 
-        async def actor(cell, inbox):
+        async def serve(actor, inbox):
             while True:
-                cell.run(wave := await inbox.get())
+                actor.run(wave := await inbox.get())
                 if (members := relay.after_one(wave)) is None:
                     through.put_nowait(wave)
                 for index in members or ():
                     queues[index].put_nowait(wave)
 
-        tasks = [asyncio.create_task(actor(*pair)) for pair in zip(bare.cells, queues, strict=True)]
+        tasks = [
+            asyncio.create_task(serve(*pair)) for pair in zip(bare.actors, queues, strict=True)
+        ]
         started = perf_counter()
         for wave in bare.waves(steps):
             for index in relay.begin(wave):
@@ -83,18 +82,18 @@ def on_asyncio(steps):
 def on_trio(steps, own_timers=True):
     """With `own_timers` each actor sleeps in `move_on_at`, and then waits for those upstream."""
     bare, relay, clock = Bare(), Relay(), trio.testing.MockClock()
-    channels = [trio.open_memory_channel(1) for _ in bare.cells]
+    channels = [trio.open_memory_channel(1) for _ in bare.actors]
     send_through, through = trio.open_memory_channel(1)
 
-    async def actor(cell, inbox):
-        mark = mark_after(START, cell.rules.period)
+    async def serve(actor, inbox):
+        mark = mark_after(START, actor.rules.period)
         while True:
             wave = None
             if own_timers:
                 with trio.move_on_at(mark - START):
                     wave = await inbox.receive()
-            cell.run(wave := wave or await inbox.receive())
-            mark += cell.rules.period if wave.due & cell.bit else 0
+            actor.run(wave := wave or await inbox.receive())
+            mark += actor.rules.period if wave.due & actor.bit else 0
             if (members := relay.after_one(wave)) is None:
                 send_through.send_nowait(wave)
             for index in members or ():
@@ -102,8 +101,8 @@ def on_trio(steps, own_timers=True):
 
     async def live():
         async with trio.open_nursery() as nursery:
-            for cell, (_, inbox) in zip(bare.cells, channels, strict=True):
-                nursery.start_soon(actor, cell, inbox)
+            for actor, (_, inbox) in zip(bare.actors, channels, strict=True):
+                nursery.start_soon(serve, actor, inbox)
             started = perf_counter()
             for wave in bare.waves(steps):
                 clock.jump(wave.now - START - clock.current_time())
@@ -124,25 +123,25 @@ def on_pykka(steps):
     bare, relay, through, lock = Bare(), Relay(), queue.SimpleQueue(), threading.Lock()
 
     class Sense(pykka.ThreadingActor):
-        def __init__(self, cell):
+        def __init__(self, actor):
             super().__init__()
-            self.cell = cell
+            self.actor = actor
 
         def on_receive(self, wave):
             with lock:  # the actors of a tier share the wave
-                self.cell.run(wave)
+                self.actor.run(wave)
                 members = relay.after_one(wave)
             if members is None:
                 through.put(wave)
             for index in members or ():
-                actors[index].tell(wave)
+                addresses[index].tell(wave)
 
-    actors = [Sense.start(cell) for cell in bare.cells]
+    addresses = [Sense.start(actor) for actor in bare.actors]
     try:
         started = perf_counter()
         for wave in bare.waves(steps):
             for index in relay.begin(wave):
-                actors[index].tell(wave)
+                addresses[index].tell(wave)
             through.get()
         return perf_counter() - started, bare.ending()
     finally:
@@ -152,11 +151,11 @@ def on_pykka(steps):
 class ThespianSense(Actor):
     def receiveMessage(self, message, sender):
         if type(message) is tuple:
-            self.cell, self.relay, self.actors = message
+            self.actor, self.relay, self.addresses = message
         elif hasattr(message, "called"):
-            self.cell.run(message)
+            self.actor.run(message)
             for index in self.relay.after_one(message) or ():
-                self.send(self.actors[index], message)
+                self.send(self.addresses[index], message)
 
 
 def on_thespian(steps):
@@ -164,13 +163,13 @@ def on_thespian(steps):
     bare, relay = Bare(), Relay()
     system = ActorSystem("simpleSystemBase", logDefs=False, transientUnique=True)
     try:
-        actors = [system.createActor(ThespianSense) for _ in bare.cells]
-        for address, cell in zip(actors, bare.cells, strict=True):
-            system.tell(address, (cell, relay, actors))
+        addresses = [system.createActor(ThespianSense) for _ in bare.actors]
+        for address, actor in zip(addresses, bare.actors, strict=True):
+            system.tell(address, (actor, relay, addresses))
         started = perf_counter()
         for wave in bare.waves(steps):
             for index in relay.begin(wave):
-                system.tell(actors[index], wave)
+                system.tell(addresses[index], wave)
         return perf_counter() - started, bare.ending()
     finally:
         system.shutdown()

@@ -6,17 +6,20 @@ import trio
 
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.dlc.library import BUNDLED, load_cards
-from vagus.bus.messages import Started
+from vagus.bus.messages import Files
+from vagus.bus.requests import Request
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
 from vagus.core.engine import Engine
+from vagus.core.graph import Graph
+from vagus.core.wave import Wave
 from vagus.persistence.card_files import find_cards
 from vagus.simulation.subject import BUFFER
 from vagus.simulation.workload import START, steps
-from vagus.storage import restore as loading
 from vagus.storage.journal import exact_states
 
 SETUP = Setup({"timezone": "UTC", "dlc": {"cards_dir": "bundled", "seed": 1}})
+GRAPH = Graph(SETUP)
 
 
 class Ending(NamedTuple):
@@ -32,33 +35,36 @@ def prepared(days):
 
 
 class Bare:
-    """The product's cells, timers and bus with one subscriber, and nothing that runs them."""
+    """The product's engine with one subscriber, and nothing that runs its actors."""
 
     def __init__(self):
-        actors = loading.make_actors(SETUP)
-        states = {rules.name: rules.start(START) for rules in actors}
+        states = {rules.name: rules.start(START) for rules in GRAPH.rules}
         cards, _ = load_cards(find_cards(BUNDLED))
-        seat = actors[-1].seat
+        instantiate = GRAPH.rules[-1].instantiate
         states["dlc"] = Cards(
-            {key: seat(card, {}, START, START) for key, (_, card) in cards.items()}
+            {key: instantiate(card, {}, START, START) for key, (_, card) in cards.items()}
         )
-        self.engine = Engine(actors, states, START)
-        self.engine.run(self.engine.event(Started(), quiet=True))
-        self.cells = self.engine.cells
+        self.engine = Engine(GRAPH, states, START)
+        self.engine.run_inline(self.engine.start())
+        self.actors = self.engine.actors
         self._inbox = Inbox(self.engine.bus.match(["*"]), BUFFER)
         self.engine.join(self._inbox)
         self._messages = 0
 
     def waves(self, steps):
-        """Each wave of the life. The caller has it run by the cells before it takes the next."""
+        """Each wave of the life. The caller has it run by the actors before it takes the next."""
         engine = self.engine
-        for at, letters in steps:
-            for wave in engine.marks(at):
-                yield wave
-                engine.finish(wave)
-            if letters:
-                yield (wave := engine.event(*letters))
-                engine.finish(wave)
+        for at, messages in steps:
+            while (mark := engine.next_due) <= at:
+                yield from engine.advance(mark)
+            yield from engine.advance(at)
+            match messages:
+                case [Files() as files]:
+                    yield from engine.see(files, quiet=False)
+                case [Request() as request]:
+                    yield from (e for e in engine.ask(request) if isinstance(e, Wave))
+                case [_, *_]:
+                    yield from engine.emit(messages)
             self._messages += len(self._inbox.drain())
 
     def ending(self):

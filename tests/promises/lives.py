@@ -10,6 +10,7 @@ import pytest
 from hypothesis import strategies as st
 
 import vagus
+from tests.support import driver_of
 from vagus.testing import World
 
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
@@ -168,7 +169,7 @@ async def live(world, being, life, advance_to=World.advance_to):
 async def exact(being, *names):
     """The unrounded views of these actors, by default of all, as plain values."""
     names = names or (*SENSES, "hormone", "dlc")
-    views = await being._life.read(lambda engine: engine.views(*names))
+    views = await driver_of(being).read(lambda engine: engine.views(*names))
     found = dict(zip(names, views, strict=True))
     if deck := found.get("dlc"):
         found["dlc"] = {card_id: table.state for card_id, table in deck.instances.items()}

@@ -18,7 +18,7 @@ from tests.promises.lives import (
     plain,
     under_every_profile,
 )
-from vagus.actors.wiring import ACTORS
+from tests.support import ACTORS
 
 MORNING = Life(
     datetime(2026, 1, 5, 9, tzinfo=UTC),

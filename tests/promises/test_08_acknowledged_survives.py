@@ -12,7 +12,7 @@ import trio.testing
 from bench.soak import tally
 from tests.persistence.disks import Filmed, store_with
 from tests.promises.lives import under_every_profile
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, driver_of
 from vagus import Config, FileStore, ToolResult
 from vagus.persistence import documents
 from vagus.testing import World
@@ -59,7 +59,7 @@ async def test_otherwise_all_is_on_the_disk_within_a_second(tmp_path, profile, m
         await trio.testing.wait_all_tasks_blocked()
         mock_clock.jump(0.5)  # which leaves the other half for the writing
         await trio.testing.wait_all_tasks_blocked()
-        async with being._life.checkpointer._writing:
+        async with driver_of(being).checkpointer._writing:
             on_the_disk = dict(store.synced)
         hormones = (await being.snapshot()).hormone
     assert await found_in(on_the_disk, workspace, profile) == (tally.expected(STEPS), hormones)

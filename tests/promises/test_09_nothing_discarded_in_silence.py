@@ -7,6 +7,7 @@ import pytest
 from bench.soak import tally
 from tests.persistence.disks import Filmed, store_with
 from tests.promises.lives import under_every_profile
+from tests.support import driver_of
 from vagus import Config, StoreError, ToolResult, open_being
 from vagus.testing import World
 
@@ -24,7 +25,7 @@ async def left_by_a_crash(workspace, profile):
         await being.emit(ToolResult(ok=False))
     async with (
         world.open_being() as being,
-        being._life.checkpointer._writing,
+        driver_of(being).checkpointer._writing,
     ):  # so no checkpoint comes
         for step in range(len(tally.KINDS)):
             await tally.take(being, step)

@@ -6,8 +6,7 @@ import attrs
 import pytest
 
 from tests.promises.lives import SENSES
-from tests.support import REPOSITORY
-from vagus.actors.wiring import ACTORS
+from tests.support import ACTORS, REPOSITORY
 from vagus.testing import World
 
 

@@ -3,8 +3,7 @@ import re
 
 import pytest
 
-from tests.support import REPOSITORY, refusal, vagus, vagus_json
-from vagus.actors.wiring import ACTORS
+from tests.support import ACTORS, REPOSITORY, refusal, vagus, vagus_json
 from vagus.cli.group import COMMANDS
 from vagus.cli.messages import gist
 

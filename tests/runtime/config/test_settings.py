@@ -4,10 +4,10 @@ from pathlib import Path
 import attrs
 import pytest
 
-from tests.support import REPOSITORY
+from tests.support import ACTORS, REPOSITORY
 from vagus import Config, VagusError
 from vagus.bus import limits
-from vagus.config.settings import TABLES, GeneralSettings
+from vagus.config.settings import GeneralSettings, JournalSettings
 from vagus.config.setup import resolve, setup_of
 
 CLEAN = 'timezone = "Asia/Shanghai"\ndisabled = ["face"]\n[hormone]\nmode = "observe"\n'
@@ -95,6 +95,6 @@ def test_the_environment_is_over_the_file_and_the_file_over_the_profile(tmp_path
 
 def test_the_manual_has_a_row_for_each_key_of_its_tables():
     page = (REPOSITORY / "docs/settings.md").read_text("utf-8")
-    kinds = (GeneralSettings, TABLES["journal"], TABLES["dlc"])
+    kinds = (GeneralSettings, JournalSettings, ACTORS["dlc"].settings_type)
     keys = [key for kind in kinds for key in attrs.fields_dict(kind)]
     assert re.findall(r"^\| `([a-z_]+)` \|", page, re.MULTILINE) == keys

@@ -10,24 +10,24 @@ from collections import defaultdict
 import pytest
 
 import vagus
-from tests.support import REPOSITORY, examples
-from vagus.actors.wiring import ACTORS, WIRING, Wire
-from vagus.core.graph import ROUTES, Routes
+from tests.support import ACTORS, REPOSITORY, examples
+from vagus.actors.wiring import BUILT_IN, Route
+from vagus.core.graph import Topology
 from vagus.testing import World
 
 
 @pytest.fixture
 def heard(monkeypatch):
-    """The letters that each actor receives."""
-    letters = defaultdict(list)
+    """The messages that each actor receives."""
+    messages = defaultdict(list)
     for actor in ACTORS.values():
 
-        def receive(rules, state, letter, *rest, sound=actor.receive):
-            letters[rules.name].append(letter)
-            return sound(rules, state, letter, *rest)
+        def receive(rules, state, message, *rest, sound=actor.receive):
+            messages[rules.name].append(message)
+            return sound(rules, state, message, *rest)
 
         monkeypatch.setattr(actor, "receive", receive)
-    return letters
+    return messages
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ async def test_no_actor_gets_the_text_of_a_message(heard):
     assert "swordfish" not in repr(heard)
 
 
-async def test_the_wiring_lists_exactly_the_letters_that_actors_send(monkeypatch):
+async def test_the_wiring_lists_exactly_the_messages_that_actors_send(monkeypatch):
     sent = defaultdict(set)
     for actor in ACTORS.values():
         for method in ("tick", "receive"):
@@ -72,31 +72,32 @@ async def test_the_wiring_lists_exactly_the_letters_that_actors_send(monkeypatch
         await being.emit(vagus.Outcome(good=False))
         await world.touch("a.py")
         await world.advance(minutes=10)
-    assert sent == {wire.actor.name: set(wire.sends) for wire in WIRING}
+    assert sent == {route.rules.name: set(route.sends) for route in BUILT_IN}
 
 
 def test_an_actor_runs_in_a_later_tier_than_all_that_it_depends_on():
+    topology = Topology(BUILT_IN)
     tier = {
-        name: next(depth for depth, actors in enumerate(ROUTES.tiers) if actors >> index & 1)
-        for name, index in ROUTES.index.items()
+        name: next(depth for depth, actors in enumerate(topology.tiers) if actors >> index & 1)
+        for name, index in topology.index.items()
     }
-    for wire in WIRING:
-        senders = [other.actor for other in WIRING if set(other.sends) & set(wire.hears)]
-        for upstream in (*wire.sees, *senders):
-            assert tier[upstream.name] < tier[wire.actor.name]
+    for route in BUILT_IN:
+        senders = [other.rules for other in BUILT_IN if set(other.sends) & set(route.hears)]
+        for upstream in (*route.sees, *senders):
+            assert tier[upstream.name] < tier[route.rules.name]
 
 
 @pytest.mark.parametrize(
     "wiring",
     [
-        [Wire(ACTORS["body"], sees=(ACTORS["face"],)), Wire(ACTORS["face"])],
-        [Wire(ACTORS["body"], hears=(int,)), Wire(ACTORS["face"], sends=(int,))],
-        [Wire(ACTORS["body"], hears=(int,), sends=(int,))],
+        [Route(ACTORS["body"], sees=(ACTORS["face"],)), Route(ACTORS["face"])],
+        [Route(ACTORS["body"], hears=(int,)), Route(ACTORS["face"], sends=(int,))],
+        [Route(ACTORS["body"], hears=(int,), sends=(int,))],
     ],
 )
 def test_a_route_that_leads_upwards_is_refused(wiring):
     with pytest.raises(ValueError, match="body is wired above"):
-        Routes(wiring)
+        Topology(wiring)
 
 
 ITS_LIFE = """

@@ -5,7 +5,7 @@ import trio
 from trio.testing import wait_all_tasks_blocked
 
 import vagus
-from vagus.actors.wiring import ACTORS
+from tests.support import ACTORS
 from vagus.testing import World
 
 SETBACK = vagus.Outcome(good=False)

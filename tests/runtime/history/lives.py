@@ -9,6 +9,7 @@ import trio
 from hypothesis import strategies as st
 
 import vagus
+from tests.support import driver_of
 from vagus.config.setup import Setup, setup_of
 from vagus.simulation.export import Export
 from vagus.simulation.scenario import read_scenario
@@ -69,7 +70,7 @@ async def live(openings, look=None):
             for count, step in enumerate(steps):
                 await _take(world, being, *step)
                 if count == len(steps) // 2:
-                    await being._life.checkpointer.save()
+                    await driver_of(being).checkpointer.save()
             if look:
                 await look(world, being)
             left = {path: data.copy() for path, data in world.store.files.items()}

@@ -6,6 +6,7 @@ import trio
 from hypothesis import Phase, given, settings
 
 from tests.runtime.history.lives import LIVES, exported, live, simulate
+from tests.support import driver_of
 from vagus.history.audit import audit, differences
 from vagus.history.quantities import ACTOR_OF
 from vagus.storage.journal import exact_states
@@ -14,10 +15,10 @@ from vagus.storage.journal import exact_states
 @settings(max_examples=40, phases=[Phase.generate])
 @given(LIVES)
 def test_replay_and_the_exported_scenario_both_arrive_at_the_stored_state(openings):
-    lives = []
+    drivers = []
 
     async def look(world, being):
-        lives.append(being._life)
+        drivers.append(driver_of(being))
 
     world = trio.run(live, openings, look)
     found = audit(world.store, world._setup)
@@ -26,9 +27,9 @@ def test_replay_and_the_exported_scenario_both_arrive_at_the_stored_state(openin
     assert found.end == world.now
     assert len(found.resumed) == sum(a[3] or a[1] != b[1] for a, b in pairwise(openings))
 
-    again = simulate(exported(world).lines).life
-    assert again.engine.now == lives[-1].engine.now
-    ends = (exact_states(life.engine) for life in (again, lives[-1]))
+    again = simulate(exported(world).lines).driver
+    assert again.engine.now == drivers[-1].engine.now
+    ends = (exact_states(driver.engine) for driver in (again, drivers[-1]))
     assert list(differences("", *ends)) == []
 
 

@@ -13,7 +13,7 @@ from tests.runtime.history.lives import (
     stored_life,
     three_failures,
 )
-from tests.support import refusal, running, vagus_json
+from tests.support import driver_of, refusal, running, vagus_json
 from tests.support import vagus as command
 from vagus.config.setup import Setup, resolve
 from vagus.history.audit import audit, differences
@@ -160,12 +160,12 @@ def test_a_life_whose_beginning_is_forgotten_and_which_still_runs_is_exported_to
             await world.advance(days=1, minutes=20)
             await being.emit(vagus.UserMessage("hello", cwd="/elsewhere"))
             await world.advance(minutes=7)
-            return exported(world).lines, exact_states(being._life.engine)
+            return exported(world).lines, exact_states(driver_of(being).engine)
 
     world = World(config=vagus.Config(journal={"days": 1}), workspace=tmp_path)
     lines, states = trio.run(run)
     assert lines[0]["at"].startswith("2026-01-06")
-    assert list(differences("", exact_states(simulate(lines).life.engine), states)) == []
+    assert list(differences("", exact_states(simulate(lines).driver.engine), states)) == []
 
 
 async def test_a_life_with_nothing_private_needs_no_warning():

@@ -6,7 +6,7 @@ import pytest
 
 import vagus
 from tests.runtime.history.lives import journal_files, journal_paths, stored_life, three_failures
-from tests.support import refusal, running, vagus_json
+from tests.support import driver_of, refusal, running, vagus_json
 from tests.support import vagus as command
 from vagus.testing import World
 
@@ -38,7 +38,7 @@ async def test_causes_outlast_a_restart_and_a_kill():
     async with world.open_being() as being:
         await three_failures(world, being)
     async with world.open_being() as being:
-        await being._life.checkpointer.save()
+        await driver_of(being).checkpointer.save()
         await being.emit(vagus.UserMessage("you're useless"))
         left = {path: data.copy() for path, data in world.store.files.items()}
     world.store.files = left

@@ -11,10 +11,9 @@ import tomllib
 
 import pytest
 
-from tests.support import REPOSITORY, examples, running, vagus_json
+from tests.support import ACTORS, REPOSITORY, examples, running, vagus_json
 from vagus import Config
 from vagus.cli.mcp import command as mcp_command
-from vagus.config.settings import TABLES
 from vagus.hosts.hook.events import request_for
 
 HOSTS, MOVING = "docs/mcp-and-hooks.md", "docs/from-dsh.md"
@@ -70,4 +69,4 @@ def test_the_settings_that_are_named_exist():
     text = "".join((REPOSITORY / page).read_text("utf-8") for page in (HOSTS, MOVING))
     named = re.findall(r"`(hormone|dlc)\.(\w+)`", text)
     assert named
-    assert [key for table, key in named if not hasattr(TABLES[table], key)] == []
+    assert [key for name, key in named if not hasattr(ACTORS[name].settings_type, key)] == []

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from bench.soak import tally
 from tests.persistence.disks import files_under, store_with
+from tests.support import driver_of
 from vagus import Config, FileStore
 from vagus.testing import World
 
@@ -24,7 +25,7 @@ async def take(world, being, steps, first=0):
 
 
 async def checkpoint(being):
-    await being._life.checkpointer.save()
+    await driver_of(being).checkpointer.save()
 
 
 async def marks_of(world):

@@ -6,8 +6,8 @@ import pytest
 
 from bench.soak import tally
 from tests.persistence.disks import Disk
+from vagus.live import checkpointer
 from vagus.persistence import file_store
-from vagus.storage import checkpoint as checkpointer
 
 
 @pytest.fixture

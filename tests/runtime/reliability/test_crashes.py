@@ -16,8 +16,9 @@ from tests.runtime.reliability.beings import (
     take,
     world_in,
 )
+from tests.support import driver_of
 from vagus.actors.senses import unresolved_weight
-from vagus.bus.messages import Request
+from vagus.bus.requests import LoadCards
 
 # The other senses commit nothing, and each frame opens a being.
 FEW = {"disabled": ["workspace_pulse", "time_sense", "body", "face", "residue_trace"]}
@@ -57,10 +58,14 @@ async def test_a_crash_at_any_point_of_recovery_loses_and_doubles_nothing(home):
             assert await marks_after_a_crash(home, files, **FEW) == tally.expected(ONE_OF_EACH)
 
 
+async def load_tally(being, source):
+    await driver_of(being).run(lambda engine: engine.ask(LoadCards({"tally": source})))
+
+
 async def test_commands_after_a_card_was_edited_survive(home):
     async with killed(world := world_in(home), home) as being:
         source = {"card": tally.CARD | {"identity/profile.json": {"name": "Tally"}}}
-        await being._life.ask(Request("dlc", "load", {"cards": {"tally": source}}))
+        await load_tally(being, source)
         await take(world, being, ONE_OF_EACH)
     assert await marks_of(world) == tally.expected(ONE_OF_EACH)
 
@@ -68,7 +73,7 @@ async def test_commands_after_a_card_was_edited_survive(home):
 async def test_an_edit_does_not_bring_back_a_deleted_state(home):
     async with killed(world := world_in(home), home) as being:
         await take(world, being, 1)
-        await being._life.ask(Request("dlc", "load", {"cards": {"tally": {"card": tally.CARD}}}))
+        await load_tally(being, {"card": tally.CARD})
     shutil.rmtree(home / ".dsh/cards/tally/state")
     assert (await marks_of(world))["left"] == 0
 

@@ -12,11 +12,11 @@ from vagus import Config, InputError, ToolResult, UserMessage
 from vagus.actors.dlc.actor import Dlc
 from vagus.actors.dlc.format.loading import load_card
 from vagus.config.setup import setup_of
+from vagus.core.graph import Graph
 from vagus.persistence import documents
 from vagus.persistence.card_files import read_card
 from vagus.persistence.memory import Memory
 from vagus.persistence.segment import Segment
-from vagus.storage import restore as loading
 
 ITEMS, LEDGER = "sensory/unresolved_weight.json", "journal/ledger-v1-2.jsonl"
 LATER = "2026-03-02 10:11"
@@ -51,11 +51,11 @@ def warned(monkeypatch):
 
 def reader_of(path, home):
     """What opening a being does with this one file, which is quick enough for every byte."""
-    actors = loading.make_actors(setup_of(Config(timezone="UTC")))
+    actors = Graph(setup_of(Config(timezone="UTC"))).rules
     rules = next((rules for rules in actors if path in rules.paths), actors[-1])
     if isinstance(rules, Dlc):
         card = load_card(read_card(home / "cards/tally"))
-        paths, read = [path], partial(rules.seat, card, now=NOW, stopped=NOW)
+        paths, read = [path], partial(rules.instantiate, card, now=NOW, stopped=NOW)
     else:
         paths, read = rules.paths, partial(rules.load, now=NOW)
 

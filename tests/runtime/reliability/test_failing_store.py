@@ -23,7 +23,7 @@ from tests.runtime.reliability.beings import (
     world_in,
 )
 from vagus import FileStore, LockedError, MemoryStore, StoreError, ToolResult
-from vagus.storage import checkpoint as checkpointer
+from vagus.live import checkpointer
 
 FEW = {"disabled": ["workspace_pulse", "time_sense", "body", "face", "residue_trace"]}
 each_fault = pytest.mark.parametrize("fault", FAULTS)

@@ -9,8 +9,8 @@ import trio
 from bench.soak import tally
 from tests.persistence.disks import files_under, store_with
 from tests.runtime.reliability.beings import ONE_OF_EACH, marks_of, take, world_in
+from tests.support import ACTORS
 from vagus import Config, FileStore, MemoryStore, ToolResult, UserMessage, open_being
-from vagus.actors.wiring import ACTORS
 from vagus.testing import World
 
 KEEPING = ("affect_core", "need_tension", "residue_trace", "unresolved_weight", "hormone")

@@ -7,14 +7,14 @@ import trio
 
 import vagus
 from tests.runtime.api.cards.cards import edit, heat, write, write_card
-from vagus.live import tasks as errands
+from vagus.live import tasks
 
 CONFIG = vagus.Config(dlc={"tick": "command"}, disabled=["workspace_pulse"])
 
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(errands, "CARD_POLL", 0.02)
+    monkeypatch.setattr(tasks, "CARD_POLL", 0.02)
 
 
 async def until(condition):
