@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 from vagus.api import being as awaited
 from vagus.api.blocking import BlockingBeing as Being
-from vagus.api.blocking import BlockingSubscription as Subscription
-from vagus.api.blocking import entered
+from vagus.api.blocking import BlockingSubscription, entered
 from vagus.api.runner import LiveRunner
 from vagus.being import plan_of
 from vagus.config.clock import Clock
@@ -14,7 +13,9 @@ from vagus.config.setup import Config, StrPath
 from vagus.live.bridge import BlockingPortal, Guest
 from vagus.persistence.store import Store
 
-__all__ = ["Being", "Subscription", "open_being"]
+__all__ = ["Being", "open_being"]
+
+Subscription = BlockingSubscription
 
 
 @contextmanager

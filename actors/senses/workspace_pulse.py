@@ -81,6 +81,7 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
     parting = (Sample(0.0),)
     neutral = Pulse(0.0, None)
     settings: PulseSettings
+    repeats: int
 
     def __init__(self, settings: PulseSettings, locale: Locale) -> None:
         super().__init__(settings, locale)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from vagus.actors.locale import Locale
 from vagus.actors.prompt_line import PromptLine
@@ -102,6 +102,4 @@ def _first_of(tiers: list[int], actors: int) -> tuple[tuple[int, ...], int]:
     return _members(tiers[first] & actors), sum(tiers[first + 1 :])
 
 
-@lru_cache(64)
-def _topology(routes: Any) -> Topology:
-    return Topology(routes)
+_topology: Callable[[tuple[Route, ...]], Topology] = lru_cache(64)(Topology)

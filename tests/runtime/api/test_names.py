@@ -11,8 +11,8 @@ import vagus
 PUBLIC = {
     "vagus": """
         ActorError Being Card CardChange CardError ClosedError Config Explanation Fault FileStore
-        HormoneEdge InputError Lagged LockedError MemoryStore Outcome ReadingChange Snapshot Snooze
-        Store StoreError Tool ToolResult TurnEnd Urge UrgeUndelivered Usage UserMessage
+        HormoneEdge InputError Lagged LockedError MemoryStore Outcome ReadingChange Signal Snapshot
+        Snooze Store StoreError Tool ToolResult TurnEnd Urge UrgeUndelivered Usage UserMessage
         VagusError open_being tone_of
     """,
     "vagus.blocking": "Being open_being",

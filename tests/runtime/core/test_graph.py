@@ -124,7 +124,7 @@ def test_a_new_sense_is_one_file_and_one_line_of_wiring(tmp_path):
     (sense,), (wire,) = (examples("docs/architecture.md", kind) for kind in ("python", "text"))
     (package / "actors/senses/echo.py").write_text(sense, "utf-8")
     wiring = package / "actors/wiring.py"
-    wired = wiring.read_text("utf-8").replace("    Wire(Dlc", f"    {wire}    Wire(Dlc")
+    wired = wiring.read_text("utf-8").replace("    Route(Dlc", f"    {wire}    Route(Dlc")
     wiring.write_text(f"from vagus.actors.senses.echo import Echo\n{wired}", "utf-8")
     done = subprocess.run(
         [sys.executable, "-c", ITS_LIFE],
