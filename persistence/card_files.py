@@ -23,7 +23,7 @@ MODULES = {
     "behavior": ("lws_rules",),
 }
 TEXT_FOLDERS = ("narratives/templates", "narratives")
-_STORED_FOLDERS = ("state", "MEMORY")
+STORED_FOLDERS = ("state", "MEMORY")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -93,7 +93,7 @@ def stamp_of(path: Path) -> tuple[tuple[str, int, int, int], ...]:
     """A value that changes when a JSON file of the card is edited, added or removed."""
     files = [str(path)] if os.path.isfile(path) else []
     for folder, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if name[0] != "." and name not in _STORED_FOLDERS]
+        folders[:] = [name for name in folders if name[0] != "." and name not in STORED_FOLDERS]
         files += [os.path.join(folder, name) for name in names if name.lower().endswith(".json")]
     stamps = []
     for file in sorted(files):
@@ -136,7 +136,7 @@ def _inside(named: object) -> str:
     top = path.split("/")[0]
     if top in ("", "..") or PureWindowsPath(path).drive:
         raise CardError(f"the path {named!r} leads outside the card")
-    if top in _STORED_FOLDERS:
+    if top in STORED_FOLDERS:
         raise CardError(f"the path {named!r} leads into the card's stored data")
     return path
 

@@ -12,7 +12,7 @@ import msgspec
 import trio
 
 from vagus.bus.subscriptions import Bus
-from vagus.config.setup import FILE_NAME, Setup, resolve
+from vagus.config.setup import FILE_NAME, Setup, resolve, zone_named
 from vagus.core.graph import Graph
 from vagus.ipc import access
 
@@ -21,6 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _UPPER_CONTROLS = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+timezone_option = click.option("--timezone", metavar="ZONE", help="An IANA time zone.")
 
 
 def place_options(command: F) -> F:
@@ -32,6 +33,11 @@ def place_options(command: F) -> F:
 def locate(workspace: str | None, config: str | None) -> tuple[Path, Setup]:
     at_home = os.path.exists(FILE_NAME) or os.path.exists(".dsh")
     return resolve(workspace, config, warn=not at_home)
+
+
+def in_zone(setup: Setup, timezone: str | None) -> Setup:
+    """The settings under `--timezone`, if that was given."""
+    return setup.but(timezone=str(zone_named(timezone, "--timezone"))) if timezone else setup
 
 
 def ask(workspace: str | None, config: str | None, operation: str, **arguments: Any) -> Any:

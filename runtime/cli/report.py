@@ -8,11 +8,11 @@ import trio
 
 from vagus.bus.errors import InputError
 from vagus.cli.group import complain
-from vagus.cli.options import locate, place_options
+from vagus.cli.options import in_zone, locate, place_options, timezone_option
 from vagus.cli.progress import shown
-from vagus.cli.simulate import checked_scenario, simulated_place, timezone_option
+from vagus.cli.simulate import checked_scenario
 from vagus.config.extras import require
-from vagus.config.setup import Setup, zone_named
+from vagus.config.setup import Setup, resolve
 from vagus.history.report.lately import lately
 from vagus.history.report.page import render
 from vagus.live.opening import default_store
@@ -46,14 +46,14 @@ def command(
         raise InputError("--days must be more than 0")
     store: Store
     if scenario:
-        folder, setup = simulated_place(workspace, config, timezone)
+        folder, setup = resolve(workspace, config, warn=False)
+        setup = in_zone(setup, timezone).but(journal=WHOLE_JOURNAL)
         store, name = MemoryStore(), Path(scenario).stem
-        setup = _simulated(scenario, setup.but(journal=WHOLE_JOURNAL), folder, store)
+        setup = _simulated(scenario, setup, folder, store)
     else:
         folder, setup = locate(workspace, config)
         store, name, days = default_store(setup, folder), folder.name, days or DAYS
-    if timezone:
-        setup = setup.but(timezone=str(zone_named(timezone, "--timezone")))
+    setup = in_zone(setup, timezone)
     end = math.inf if until is None else instant_of(until, setup.zone, "--until")
     timeline, notes = lately(store, setup, time.time(), days or math.inf, end, shown)
     page = render(timeline, setup, name, notes)

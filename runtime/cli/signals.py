@@ -2,7 +2,8 @@
 
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 import trio
@@ -11,25 +12,31 @@ import trio
 def run_until_stopped(function: Callable[..., Awaitable[object]], *arguments: Any) -> None:
     """A signal cancels the function, so its being saves its state. Errors arrive as themselves."""
 
-    async def main() -> Exception | None:
+    async def main() -> None:
+        async def stop_on_signal() -> None:
+            await anext(signals)
+            nursery.cancel_scope.cancel()
+
         with trio.open_signal_receiver(*_stopping_signals()) as signals:
-            async with trio.open_nursery() as nursery:
-
-                async def stop_on_signal() -> None:
-                    await anext(signals)
-                    nursery.cancel_scope.cancel()
-
+            async with side_tasks() as nursery:
                 nursery.start_soon(stop_on_signal)
-                try:
-                    await function(*arguments)
-                except Exception as error:
-                    return error
-                finally:
-                    nursery.cancel_scope.cancel()
-        return None
+                await function(*arguments)
 
-    if error := trio.run(main):
-        raise error
+    trio.run(main)
+
+
+@asynccontextmanager
+async def side_tasks() -> AsyncIterator[trio.Nursery]:
+    """A nursery whose tasks end with the block."""
+    failure = None
+    async with trio.open_nursery() as nursery:
+        try:
+            yield nursery
+        except Exception as error:  # raised outside the nursery, it stays itself
+            failure = error
+        nursery.cancel_scope.cancel()
+    if failure:
+        raise failure
 
 
 def _stopping_signals() -> list[signal.Signals]:

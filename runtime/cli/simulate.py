@@ -5,21 +5,25 @@ import tempfile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 import click
 import trio
 
 from vagus.bus.errors import InputError
-from vagus.cli.options import json_flag, json_text, place_options, split_topics
-from vagus.config.setup import Setup, resolve, zone_named
+from vagus.cli.options import (
+    in_zone,
+    json_flag,
+    json_text,
+    place_options,
+    split_topics,
+    timezone_option,
+)
+from vagus.config.setup import Setup, resolve
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.store import MemoryStore
 from vagus.simulation.scenario import Line, read_scenario
 from vagus.simulation.simulator import Simulation
-
-timezone_option = click.option("--timezone", metavar="ZONE", help="An IANA time zone.")
 
 
 @click.command("simulate")
@@ -39,23 +43,15 @@ def command(
     as_json: bool,
 ) -> None:
     """Run a scenario (or - for standard input) on virtual time, and print JSON Lines."""
-    folder, setup = simulated_place(workspace, config, timezone)
+    # The workspace gives a simulation its settings and cards, and none of its files.
+    folder, setup = resolve(workspace, config, warn=False)
+    setup = in_zone(setup, timezone)
     store = FileStore(state_dir) if state_dir else MemoryStore()
     simulation = Simulation(
         setup, folder, store, split_topics(topics, setup), lambda line: print(json_text(line))
     )
     with checked_scenario(file, setup) as lines:
         trio.run(simulation.run, lines)
-
-
-def simulated_place(
-    workspace: str | None, config: str | None, timezone: str | None
-) -> tuple[Path, Setup]:
-    """The workspace gives a simulation its settings and cards, and none of its files."""
-    folder, setup = resolve(workspace, config, warn=False)
-    return folder, setup.but(
-        timezone=str(zone_named(timezone, "--timezone"))
-    ) if timezone else setup
 
 
 @contextmanager

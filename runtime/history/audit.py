@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from vagus.actors.dlc.actor import Dlc, home_of
@@ -17,6 +16,7 @@ from vagus.config.setup import Setup
 from vagus.core.engine import Engine
 from vagus.core.graph import Graph
 from vagus.core.records import FilesSeen, Gap, Record, Shift, Start, Stop
+from vagus.core.snapshot import json_values
 from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
 from vagus.storage.journal import exact_states, journal_files
@@ -152,8 +152,8 @@ class _Auditor(Replay):
 
     def _compare(self, place: str, replayed: list[Any], stored: Any, at: float) -> None:
         """Notes the first difference, unless one of the `replayed` values is the stored one."""
-        stored = _as_json(stored)
-        found = [next(differences(place, _as_json(one), stored), None) for one in replayed]
+        stored = json_values(stored)
+        found = [next(differences(place, json_values(one), stored), None) for one in replayed]
         if self.first is None and all(found) and found[-1]:
             self.first = Difference(self.engine.locale.local(at), *found[-1])
 
@@ -171,7 +171,3 @@ def differences(place: str, ours: Any, theirs: Any) -> Iterator[tuple[str, Any, 
             yield place, ours, theirs
     elif ours != theirs:
         yield place, ours, theirs
-
-
-def _as_json(value: Any) -> Any:
-    return msgspec.json.decode(msgspec.json.encode(value))

@@ -85,10 +85,8 @@ class ChannelTracer(Tracer):
         for change in published(wave):
             if not isinstance(change, CardChange) or not self._parts:
                 continue
-            if (change.card_id, change.entity_id) == (
-                card,
-                entity,
-            ) and name in change.channels_after:
+            is_ours = change.card_id == card and change.entity_id == entity
+            if is_ours and name in change.channels_after:
                 value, command = change.channels_after[name], change.command
                 cause, at = ("time", None) if command == "tick" else (_typed(command), wave.now)
                 self._parts.append(Part(cause, at, value - self._value))

@@ -1,7 +1,7 @@
 """How a command gets at a workspace's being: through its holder, or else by opening it."""
 
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,7 +10,6 @@ import trio
 
 from vagus.api.being import Being
 from vagus.api.runner import LiveRunner, Runner
-from vagus.api.subscription import Subscription
 from vagus.bus import errors
 from vagus.bus.errors import ClosedError, LockedError, VagusError
 from vagus.config.clock import reader_of
@@ -79,7 +78,11 @@ class Local:
     @asynccontextmanager
     async def listen(self, topics: Sequence[str]) -> AsyncIterator[Messages]:
         async with Being(self.runner).subscribe(*topics) as messages:
-            yield _Converted(messages)
+
+            async def receive() -> Any:
+                return json_values(await anext(messages))
+
+            yield _Messages(receive)
 
 
 class Remote:
@@ -100,7 +103,7 @@ class Remote:
     async def listen(self, topics: Sequence[str]) -> AsyncIterator[Messages]:
         async with self._connect() as connection:
             await self._exchange(connection, "subscribe", {"topics": topics})
-            yield _Received(connection)
+            yield _Messages(connection.receive)
 
     @asynccontextmanager
     async def _connect(self) -> AsyncIterator[Connection]:
@@ -134,27 +137,17 @@ class Remote:
         return reply["result"]
 
 
-class _Converted:
-    def __init__(self, messages: Subscription) -> None:
-        self._messages = messages
+class _Messages:
+    """Unlike an async generator, it goes on after a wait that was cancelled."""
+
+    def __init__(self, receive: Callable[[], Awaitable[dict[str, Any] | None]]) -> None:
+        self._receive = receive
 
     def __aiter__(self) -> Messages:
         return self
 
     async def __anext__(self) -> dict[str, Any]:
-        message: dict[str, Any] = json_values(await anext(self._messages))
-        return message
-
-
-class _Received:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def __aiter__(self) -> Messages:
-        return self
-
-    async def __anext__(self) -> dict[str, Any]:
-        message = await self._connection.receive()
+        message = await self._receive()
         if message is None or "topic" not in message:
             raise StopAsyncIteration
         return message

@@ -74,7 +74,8 @@ class Endpoint:
     def _listen(self) -> Iterator[trio.SocketListener]:
         with ExitStack() as stack:
             if sys.platform == "win32":
-                server = stack.enter_context(trio.socket.from_stdlib_socket(_bind_loopback()))
+                loopback = socket.create_server(("127.0.0.1", 0))
+                server = stack.enter_context(trio.socket.from_stdlib_socket(loopback))
             else:
                 address = str(self._store.root / "journal/socket")
                 if len(os.fsencode(address)) > LONGEST_ADDRESS:
@@ -159,7 +160,3 @@ def _bind(address: str) -> socket.socket:
         server.close()
         raise
     return server
-
-
-def _bind_loopback() -> socket.socket:
-    return socket.create_server(("127.0.0.1", 0))

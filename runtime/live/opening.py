@@ -19,6 +19,7 @@ from vagus.live.driver import Driver
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.source import Source
 from vagus.live.workspace.virtual import VirtualWorkspace
+from vagus.persistence.card_files import STORED_FOLDERS
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.holder import read_holder
 from vagus.persistence.store import Store
@@ -138,18 +139,12 @@ class Background:
             self._woken.set()
         nursery.start_soon(driver.checkpointer.run)
         if not (self._plan.virtual or self._plan.brief):
-            nursery.start_soon(tasks.repeat, driver, "runtime", partial(tasks.await_mark, driver))
+            repeat = partial(nursery.start_soon, tasks.repeat, driver)
+            repeat("runtime", partial(tasks.await_mark, driver))
             if isinstance(driver.source, RealWorkspace):
-                nursery.start_soon(
-                    tasks.repeat,
-                    driver,
-                    "watcher",
-                    tasks.WorkspaceMonitor(driver, driver.source).look,
-                )
+                repeat("watcher", tasks.WorkspaceMonitor(driver, driver.source).look)
             if self._cards.editable:
-                nursery.start_soon(
-                    tasks.repeat, driver, "dlc", partial(tasks.reload_cards, driver, self._cards)
-                )
+                repeat("dlc", partial(tasks.reload_cards, driver, self._cards))
 
 
 async def _load(plan: Plan) -> tuple[Driver, CardFolder]:
@@ -203,11 +198,8 @@ def _restore(plan: Plan, graph: Graph, cards: CardFolder, source: Source) -> Dri
 
 
 def _source(plan: Plan) -> Source:
-    if (
-        plan.virtual
-        or not plan.workspace
-        or "workspace_pulse" in plan.setup.settings.general.disabled
-    ):
+    unsensed = "workspace_pulse" in plan.setup.settings.general.disabled
+    if plan.virtual or unsensed or not plan.workspace:
         return plan.virtual or VirtualWorkspace()
     return RealWorkspace(plan.workspace, partial(_own_folders, plan.store), plan.clock)
 
@@ -215,4 +207,4 @@ def _source(plan: Plan) -> Source:
 def _own_folders(store: Store) -> list[Path]:
     if not isinstance(store, FileStore):
         return []
-    return [store.root, *(card / name for card in store.mounted for name in ("state", "MEMORY"))]
+    return [store.root, *(card / name for card in store.mounted for name in STORED_FOLDERS)]

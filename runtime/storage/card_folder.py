@@ -14,13 +14,12 @@ from vagus.bus.errors import InputError
 from vagus.config.settings import nearest
 from vagus.config.setup import Setup
 from vagus.persistence import documents
-from vagus.persistence.card_files import MANIFEST, find_cards, stamp_of
+from vagus.persistence.card_files import MANIFEST, STORED_FOLDERS, find_cards, stamp_of
 from vagus.persistence.commit import Document
 from vagus.persistence.file_store import CARD_LOCK, FileStore
 from vagus.persistence.segment import segments_left
 from vagus.persistence.store import Store
 
-STORED_FOLDERS = ("state", "MEMORY")
 COPY_NOTE = "copied.json"
 PLACES_NOTE = "journal/in_place.json"
 log = logging.getLogger("vagus")
@@ -180,11 +179,9 @@ class CardFolder:
         def read(stored: dict[str, Document]) -> Instance:
             instance = self._rules.instantiate(card, stored, now, stopped)
             # Its cooldowns count from its own time, which a clock that went back is behind.
-            return (
-                instance
-                if instance.at <= now
-                else self._rules.instantiate(card, stored, instance.at, stopped)
-            )
+            if instance.at > now:
+                return self._rules.instantiate(card, stored, instance.at, stopped)
+            return instance
 
         return documents.load(self._store, paths, read)[0]
 

@@ -18,7 +18,7 @@ from vagus.bus.errors import InputError, VagusError
 from vagus.cli.group import complain
 from vagus.cli.messages import one_line
 from vagus.cli.options import json_text
-from vagus.cli.signals import run_until_stopped
+from vagus.cli.signals import run_until_stopped, side_tasks
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup
 from vagus.ipc import access
@@ -63,16 +63,9 @@ class Session:
         await self._call(link, "dlc_get_state")  # a running being may not have this card
         if self._interactive:
             self._greet(keep)
-        failure = None
-        async with link.listen(["dlc/change"]) as changes, trio.open_nursery() as nursery:
+        async with link.listen(["dlc/change"]) as changes, side_tasks() as nursery:
             nursery.start_soon(self._tell_thresholds, link, changes)
-            try:
-                await self._take_lines(link, read_line)
-            except Exception as error:  # raised outside the nursery, it stays itself
-                failure = error
-            nursery.cancel_scope.cancel()
-        if failure:
-            raise failure
+            await self._take_lines(link, read_line)
 
     async def _take_lines(self, link: access.Link, read_line: ReadLine) -> None:
         read = partial(trio.to_thread.run_sync, read_line, abandon_on_cancel=True)
