@@ -13,11 +13,15 @@ DAY = 86_400.0
 
 
 class Phrase(NamedTuple):
+    """One piece of text, in English and in Chinese."""
+
     en: str
     zh: str
 
 
 class Locale:
+    """The time zone and the language in which a being tells the time and speaks."""
+
     def __init__(self, zone: tzinfo, language: Language) -> None:
         self.zone = zone
         self.language = language
@@ -28,9 +32,11 @@ class Locale:
         )
 
     def say(self, phrase: Phrase) -> str:
+        """Returns the phrase in the being's language."""
         return phrase[self._tongue]
 
     def local_or_none(self, instant: float | None) -> datetime | None:
+        """Returns an epoch time as a datetime in the being's zone, and None for None."""
         return None if instant is None else self.local(instant)
 
     def instant(self, when: datetime) -> float:

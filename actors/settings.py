@@ -4,6 +4,8 @@ from typing import Annotated, NamedTuple
 
 
 class Within(NamedTuple):
+    """The lowest and the highest value of a numeric setting, for use in `Annotated`."""
+
     low: float
     high: float
 

@@ -9,6 +9,8 @@ UNSTAMPED = datetime.fromtimestamp(0, UTC)
 
 
 class Publication(Struct, frozen=True, kw_only=True, gc=False):
+    """The base of all that subscribers receive: a topic, a time and a sequence number."""
+
     topic: str
     at: datetime = UNSTAMPED
     seq: int = 0
@@ -30,6 +32,8 @@ class HormoneEdge(Publication, frozen=True, kw_only=True):
 
 
 class OpenItem(Struct, frozen=True, gc=False):
+    """An unresolved matter, with its age and how much it weighs on the being."""
+
     id: str
     title: str
     note: str
@@ -48,6 +52,8 @@ class Urge(Publication, frozen=True, kw_only=True):
 
 
 class ChannelDiff(Struct, frozen=True, gc=False):
+    """A card channel's value before and after a change, and the difference."""
+
     before: float
     after: float
     delta: float

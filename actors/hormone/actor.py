@@ -35,6 +35,8 @@ class Hormones(Struct, frozen=True, gc=False):
 
 
 class HormoneReading(Reading, frozen=True):
+    """The levels of the four hormones, and the sleep debt that night work builds up."""
+
     cortisol: float
     energy: float
     dopamine: float
@@ -65,9 +67,9 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return self._edges(state, self._project(state, now))
 
     def receive(
-        self, state: HormoneState, letter: Any, now: float, seen: Any
+        self, state: HormoneState, message: Any, now: float, seen: Any
     ) -> Step[HormoneState]:
-        match letter:
+        match message:
             case HumanMessage(tone):
                 return self._message(state, tone, now)
             case ToolResult(ok, session):
@@ -150,7 +152,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return project(state.levels, now, self.settings, self.locale)
 
     def _store(
-        self, state: HormoneState, levels: Levels, why: str, *letters: WorkOutcome
+        self, state: HormoneState, levels: Levels, why: str, *messages: WorkOutcome
     ) -> Step[HormoneState]:
         s, history = self.settings, state.history
         values = [getattr(levels, name) for name in HORMONES]
@@ -159,7 +161,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
             row = ROW.pack(levels.at, *values, debt_left(levels, levels.at, s), why.encode())
             history = (history + row)[-s.history_rows * ROW.size :]
         state, edges = self._edges(replace(state, levels=levels, history=history), levels)
-        return state, (*edges, *letters)
+        return state, (*edges, *messages)
 
     def _edges(self, state: HormoneState, levels: Levels) -> Step[HormoneState]:
         outside = out_of_range(levels, self.settings)

@@ -54,6 +54,8 @@ class Affect(Struct, frozen=True, gc=False):
 
 
 class AffectReading(Reading, frozen=True):
+    """The mood as valence (pleasure), arousal and dominance (control), with a word for it."""
+
     valence: float
     arousal: float
     dominance: float
@@ -113,11 +115,11 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
         s = self.settings
         return AffectState(s.valence_baseline, s.arousal_baseline, s.dominance_baseline, now)
 
-    def receive(self, state: AffectState, letter: Any, now: float, seen: Any) -> Step[AffectState]:
-        if isinstance(letter, WorkOutcome):
-            return self._after_outcome(state, letter.kind, now)
+    def receive(self, state: AffectState, message: Any, now: float, seen: Any) -> Step[AffectState]:
+        if isinstance(message, WorkOutcome):
+            return self._after_outcome(state, message.kind, now)
         # On `Started` activity is 0 until the pulse, if there is one, says otherwise.
-        activity = letter.activity if isinstance(letter, Sample) else 0.0
+        activity = message.activity if isinstance(message, Sample) else 0.0
         return AffectState(*self._axes(state, now), max(now, state.at), activity), ()
 
     def _after_outcome(self, state: AffectState, kind: str, now: float) -> Step[AffectState]:
@@ -139,10 +141,10 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
             return state.valence, state.arousal, state.dominance
         s, minutes, activity = self.settings, (now - state.at) / MINUTE, state.activity
         cheer = s.valence_push * (activity - s.neutral_activity)
-        stir, yield_ = s.arousal_push * activity, s.dominance_push * activity
+        rouse, yield_ = s.arousal_push * activity, s.dominance_push * activity
         return (
             _relax(state.valence, s.valence_baseline, cheer, s.valence_tau, minutes, -1.0),
-            _relax(state.arousal, s.arousal_baseline, stir, s.arousal_tau, minutes, 0.0),
+            _relax(state.arousal, s.arousal_baseline, rouse, s.arousal_tau, minutes, 0.0),
             _relax(state.dominance, s.dominance_baseline, yield_, s.dominance_tau, minutes, 0.0),
         )
 

@@ -55,6 +55,8 @@ class Bearing(Appearance, frozen=True):
 
 
 class BodyReading(Reading, frozen=True):
+    """The posture and movement that the inner state gives, and a description (`tell`)."""
+
     posture: Posture
     tail: Tail
     ears: Ears

@@ -38,12 +38,16 @@ class Expression(Struct, frozen=True, gc=False):
 
 
 class Deficits(Struct, frozen=True, gc=False):
+    """How far each of the three needs is unmet."""
+
     connection: float
     stimulation: float
     resolution: float
 
 
 class ExpressionReading(Reading, frozen=True):
+    """The tone that shows, the tone that is felt behind any mask, and the drive to speak."""
+
     tone: Tone
     underlying_tone: Tone
     mask: Mask
@@ -96,9 +100,9 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
     neutral = Expression("neutral", "none", 0.0, 0.5, AffectCore.neutral, NeedTension.neutral)
 
     def receive(
-        self, state: ExpressionState, letter: LineShown, now: float, seen: Any
+        self, state: ExpressionState, message: LineShown, now: float, seen: Any
     ) -> Step[ExpressionState]:
-        return (self.from_exact({"told_tone": letter.tone}) if letter.tone else state), ()
+        return (self.from_exact({"told_tone": message.tone}) if message.tone else state), ()
 
     def view(self, state: ExpressionState, now: float, seen: tuple[Affect, Needs]) -> Expression:
         affect, needs = seen

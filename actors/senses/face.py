@@ -51,6 +51,8 @@ class Countenance(Appearance, frozen=True):
 
 
 class FaceReading(Reading, frozen=True):
+    """The facial expression, any feeling that leaks past a mask, and a description (`tell`)."""
+
     eyes: Eyes
     brows: Brows
     mouth: Mouth

@@ -85,6 +85,8 @@ class Needs(Struct, frozen=True, gc=False):
 
 
 class Need(Struct, frozen=True, gc=False):
+    """One need: how far it is met (`saturation`), and how far it is not (`deficit`)."""
+
     saturation: float
     deficit: float
     label: Literal["full", "ok", "low"]
@@ -92,6 +94,8 @@ class Need(Struct, frozen=True, gc=False):
 
 
 class NeedReading(Reading, frozen=True):
+    """How well the three needs are met, which is met least, and on what evidence."""
+
     connection: Need
     stimulation: Need
     resolution: Need
@@ -150,13 +154,13 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
         settle = Settle(slots, stretch.active_slots, stretch.messages)
         return replace(state, stretch=Stretch(now), settle=settle), ()
 
-    def receive(self, state: NeedState, letter: Any, now: float, seen: Any) -> Step[NeedState]:
+    def receive(self, state: NeedState, message: Any, now: float, seen: Any) -> Step[NeedState]:
         stretch, at = self._stretch_until(state, now), max(now, state.at)
         connection, stimulation, resolution = self._saturations(state, now)
         activity, last_dialogue = state.activity, state.last_dialogue
-        if isinstance(letter, Sample):
-            activity = letter.activity
-        elif isinstance(letter, Conversation):
+        if isinstance(message, Sample):
+            activity = message.activity
+        elif isinstance(message, Conversation):
             last_dialogue = now
             if stretch.messages < self.settings.messages_per_period:
                 s = self.settings

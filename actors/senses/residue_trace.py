@@ -61,6 +61,8 @@ class Residue(Struct, frozen=True, gc=False):
 
 
 class Contribution(Struct, frozen=True, gc=False):
+    """One past shift of mood: its size (`shock`), and what is left of it."""
+
     at: datetime
     age_minutes: float
     shock: float
@@ -68,6 +70,8 @@ class Contribution(Struct, frozen=True, gc=False):
 
 
 class ResidueReading(Reading, frozen=True):
+    """The feeling that lingers from past shifts of mood, and those that add most to it."""
+
     lingering: float
     dominant_residue: Feeling
     active_events: int
@@ -169,7 +173,7 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         return [traces[at] for at in sorted(traces)]
 
     def receive(
-        self, state: ResidueState, letter: Any, now: float, seen: Any
+        self, state: ResidueState, message: Any, now: float, seen: Any
     ) -> Step[ResidueState]:
         return self.tick(state, now, seen)
 

@@ -89,6 +89,8 @@ class Gate(Struct, frozen=True, gc=False):
 
 
 class GateInputs(Struct, frozen=True, gc=False):
+    """The values of other senses on which the silence gate decided."""
+
     initiative: float
     activity_level: float
     elapsed_since_last_interaction: float | None
@@ -97,6 +99,8 @@ class GateInputs(Struct, frozen=True, gc=False):
 
 
 class GateReading(Reading, frozen=True):
+    """Whether the being should speak first, how sure that is, and why."""
+
     should_speak: bool
     should_stay_silent: bool
     confidence: float
@@ -141,9 +145,9 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def catch_up(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
         return state, ()  # urges are not made up for
 
-    def receive(self, state: GateState, letter: Any, now: float, seen: Seen) -> Step[GateState]:
-        if isinstance(letter, SnoozeUntil):
-            return replace(state, snoozed_until=letter.until), ()
+    def receive(self, state: GateState, message: Any, now: float, seen: Seen) -> Step[GateState]:
+        if isinstance(message, SnoozeUntil):
+            return replace(state, snoozed_until=message.until), ()
         if state.delivered and state.unanswered:  # `UrgeUndelivered`
             return replace(state, unanswered=state.unanswered - 1, delivered=False), ()
         return state, ()

@@ -38,6 +38,8 @@ class Time(Struct, frozen=True, gc=False):
 
 
 class TimeReading(Reading, frozen=True):
+    """The local time, the phase of the day, and the minutes since a file last changed."""
+
     local_hour: int
     local_minute: int
     local_time: str

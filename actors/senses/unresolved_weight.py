@@ -54,6 +54,8 @@ class Unresolved(Struct, frozen=True, gc=False):
 
 
 class UnresolvedReading(Reading, frozen=True):
+    """The matters that are still open, and their weight together."""
+
     unresolved_items: tuple[OpenItem, ...]
     count: int
     total_weight: float
@@ -110,9 +112,9 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
 
     def receive(
-        self, state: UnresolvedState, letter: LineShown, now: float, seen: Any
+        self, state: UnresolvedState, message: LineShown, now: float, seen: Any
     ) -> Step[UnresolvedState]:
-        return (replace(state, told_id=letter.item_id) if letter.item_id else state), ()
+        return (replace(state, told_id=message.item_id) if message.item_id else state), ()
 
     def shift(self, state: UnresolvedState, seconds: float) -> UnresolvedState:
         still_open = tuple(_moved(matter, seconds) for matter in state.open)

@@ -47,12 +47,16 @@ class Pulse(Struct, frozen=True, gc=False):
 
 
 class RecentChange(Struct, frozen=True, gc=False):
+    """A file of the workspace that changed lately, with its size in bytes."""
+
     path: str
     size: int
     modified: datetime
 
 
 class PulseReading(Reading, frozen=True):
+    """How busy the workspace is, how long it has been quiet, and which files changed last."""
+
     activity_level: float
     quiet_minutes: float
     recent_changes: tuple[RecentChange, ...]
@@ -131,12 +135,12 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
         samples = state.samples.with_blanks(count, now // period * float(period), period, True)
         return PulseState(0.0, (activity * kept, quiet * kept), state.files, samples)
 
-    def receive(self, state: PulseState, letter: Any, now: float, seen: Any) -> Step[PulseState]:
-        if isinstance(letter, Started):
+    def receive(self, state: PulseState, message: Any, now: float, seen: Any) -> Step[PulseState]:
+        if isinstance(message, Started):
             state = state if state.samples or state.usual else self._with_past_day(state, now)
             return state, (Sample(state.activity),)
-        if isinstance(letter, Files):
-            return replace(state, files=letter), ()
+        if isinstance(message, Files):
+            return replace(state, files=message), ()
         return replace(state, activity=0.0), (Sample(0.0),)  # `Lapse`
 
     def _with_past_day(self, state: PulseState, now: float) -> PulseState:

@@ -42,13 +42,16 @@ class Vagus(AgentMiddleware[Any, Any]):
         self.tools = [self._tool(tool) for tool in self._link.tools]
 
     def before_agent(self, state: Any, runtime: Any) -> None:
+        """Tells the being of the last message, if a human wrote it."""
         if state["messages"] and isinstance(last := state["messages"][-1], HumanMessage):
             self._turn().hear(text_of(last.content))
 
     async def abefore_agent(self, state: Any, runtime: Any) -> None:
+        """The asynchronous form of `before_agent`."""
         self.before_agent(state, runtime)
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
+        """Adds the prompt line to the request, counts the tokens, and returns the response."""
         turn = self._turn()
         turn.fetch_line_blocking()
         return _counted(turn, handler(self._amended(turn, request)))
@@ -56,6 +59,7 @@ class Vagus(AgentMiddleware[Any, Any]):
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Response:
+        """The asynchronous form of `wrap_model_call`."""
         turn = self._turn()
         await turn.fetch_line()
         return _counted(turn, await handler(self._amended(turn, request)))
@@ -63,12 +67,14 @@ class Vagus(AgentMiddleware[Any, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], T]
     ) -> T:
+        """Runs the tool and reports how it ended. Its result or error passes through."""
         with self._tool_call(request) as judged:
             return judged(handler(request))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[T]]
     ) -> T:
+        """The asynchronous form of `wrap_tool_call`."""
         with self._tool_call(request) as judged:
             return judged(await handler(request))
 

@@ -47,12 +47,14 @@ class Runner:
         self.tools = [self._tool(tool) for tool in self._link.tools]
 
     async def run(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
+        """Runs the agent as one turn. Returns and raises what `agents.Runner.run` does."""
         with _Run(self._link, input, options).starting() as run:
             result = await agents.Runner.run(self._equip(starting_agent), input, **run.options)
         run.end()
         return result
 
     def run_sync(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
+        """The blocking form of `run`."""
         with _Run(self._link, input, options).starting() as run:
             result = agents.Runner.run_sync(self._equip(starting_agent), input, **run.options)
         run.end()
@@ -61,6 +63,7 @@ class Runner:
     def run_streamed(
         self, starting_agent: Agent[Any], input: Input, **options: Any
     ) -> RunResultStreaming:
+        """Starts the agent and returns its streaming result. The turn ends with the run."""
         with _Run(self._link, input, options).starting() as run:
             result = agents.Runner.run_streamed(self._equip(starting_agent), input, **run.options)
         task, events = result.run_loop_task, result.stream_events

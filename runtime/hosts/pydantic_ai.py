@@ -40,20 +40,25 @@ class Vagus(AbstractCapability[Any]):
 
     @classmethod
     def get_serialization_name(cls) -> None:
-        return None
+        """Returns None, because an open being cannot be written into an agent's spec."""
+        return
 
     def get_instructions(self) -> str:
+        """Returns the being's standing instructions to the model."""
         return self._link.instructions
 
     def get_toolset(self) -> FunctionToolset[Any]:
+        """Returns the being's tools that this capability offers."""
         return self._toolset
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
+        """Returns a copy for one run, so that concurrent runs keep their turns apart."""
         return copy.copy(self)
 
     async def wrap_run(
         self, ctx: RunContext[Any], *, handler: WrapRunHandler
     ) -> AgentRunResult[Any]:
+        """Makes the run one turn, which ends even if the run raises. Returns the run's result."""
         self._turn = Turn(self._link, ctx.conversation_id)
         try:
             return await handler()
@@ -61,6 +66,7 @@ class Vagus(AbstractCapability[Any]):
             self._turn.end()
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
+        """Tells the being of the user's message, and queues the prompt line if there is one."""
         self._turn.hear(_message_of(ctx))
         await self._turn.fetch_line()
         if self._turn.line:
@@ -69,6 +75,7 @@ class Vagus(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
+        """Counts the tokens of the response, and returns it unchanged."""
         usage = response.usage
         self._turn.used(usage.input_tokens, usage.output_tokens, usage.cache_read_tokens)
         return response
@@ -76,6 +83,7 @@ class Vagus(AbstractCapability[Any]):
     async def on_tool_validate_error(
         self, ctx: RunContext[Any], *, call: ToolCallPart, error: Exception, **_: Any
     ) -> dict[str, Any]:
+        """Reports a call with invalid arguments as a failed tool, and raises `error`."""
         self._turn.tool_ended(call.tool_name, ok=False)
         raise error
 
@@ -88,6 +96,10 @@ class Vagus(AbstractCapability[Any]):
         args: dict[str, Any],
         handler: WrapToolExecuteHandler,
     ) -> Any:
+        """Runs the tool and reports how it ended. Its result or error passes through.
+
+        A call that is deferred or awaits approval is not reported.
+        """
         try:
             result = await handler(args)
         except (ApprovalRequired, CallDeferred):

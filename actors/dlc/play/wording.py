@@ -59,6 +59,8 @@ WORDS: dict[str, dict[str, str]] = {
 
 
 class OwnedItem(Struct, frozen=True):
+    """An item in a card's inventory: what it is, how many are held, and whether it is equipped."""
+
     id: str
     name: str
     description: str

@@ -118,10 +118,10 @@ async def test_a_gap_publishes_each_reading_once_as_it_is_now():
 async def test_cancelling_the_caller_never_cancels_a_wave_that_has_begun(monkeypatch):
     hormone, scope = ACTORS["hormone"], trio.CancelScope()
 
-    def receive(rules, state, letter, *rest, sound=hormone.receive):
-        if letter == SETBACK:
+    def receive(rules, state, message, *rest, sound=hormone.receive):
+        if message == SETBACK:
             scope.cancel()
-        return sound(rules, state, letter, *rest)
+        return sound(rules, state, message, *rest)
 
     monkeypatch.setattr(hormone, "receive", receive)
     async with World().open_being() as being, being.subscribe("sense/face") as bus:
