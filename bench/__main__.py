@@ -5,7 +5,17 @@ import platform
 import subprocess
 import sys
 
-PARTS = ("ticks.race", "scale", "latency", "commands", "memory", "history", "hook", "idle")
+PARTS = (
+    "ticks.race",
+    "scale",
+    "catch_up",
+    "latency",
+    "commands",
+    "memory",
+    "history",
+    "hook",
+    "idle",
+)
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 python = f"{platform.python_implementation()} {platform.python_version()}"

@@ -52,6 +52,21 @@ def test_the_example_of_virtual_time_runs(tmp_path):
     assert output_of(code, tmp_path)[0].startswith("[hormone] boredom")
 
 
+def test_the_sense_of_ones_own_prints_what_the_page_says(tmp_path):
+    (code,), (printed,) = (examples("docs/own-senses.md", kind) for kind in ("python", "text"))
+    assert output_of(code, tmp_path) == printed.splitlines()
+
+
+def test_the_sense_of_ones_own_runs_from_the_pages_settings_and_scenario(tmp_path):
+    files = {"python": "my_senses.py", "toml": "vagus.toml", "json": "life.jsonl"}
+    for kind, name in files.items():
+        (tmp_path / name).write_text(*examples("docs/own-senses.md", kind), "utf-8")
+    with (tmp_path / "life.jsonl").open("a") as scenario:
+        scenario.write('{"at": "2026-03-02 09:01", "type": "prompt"}\n')
+    command = [sys.executable, "-m", "vagus", "simulate", "life.jsonl", "--config", "vagus.toml"]
+    assert "3 GB of disk left" in subprocess.check_output(command, cwd=tmp_path, text=True)
+
+
 def test_the_api_page_names_everything_public():
     page = (REPOSITORY / "docs/api.md").read_text("utf-8")
     members = [name for name in vars(vagus.Being) if not name.startswith("_")]
