@@ -1,7 +1,7 @@
 """What a host tells a being. Each event checks its own fields as it is made."""
 
 from datetime import datetime
-from os import PathLike
+from os import PathLike, fspath
 from types import NoneType
 from typing import Any
 
@@ -22,7 +22,9 @@ class UserMessage(Struct, frozen=True):
     def __post_init__(self) -> None:
         _check(self, "text", "text", str)
         _check(self, "source", "text", str)
+        _check_length(self, "source", self.source, limits.NAME_CHARS)
         _check(self, "cwd", "a path", str, PathLike, NoneType)
+        _check_length(self, "cwd", fspath(self.cwd or ""), limits.PATH_CHARS)
         _check_session(self)
 
 
@@ -115,6 +117,11 @@ def _check_count(event: Struct, field: str, most: int) -> None:
     _check(event, field, "a whole number", int)
     if not 0 <= getattr(event, field) <= most:
         raise InputError(f"{type(event).__name__}: {field} must be from 0 to {most:,}")
+
+
+def _check_length(event: Struct, field: str, text: str, most: int) -> None:
+    if len(text) > most:
+        raise InputError(f"{type(event).__name__}: {field} must be at most {most:,} characters")
 
 
 def _check_session(event: UserMessage | ToolResult | Usage | TurnEnd) -> None:

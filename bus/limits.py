@@ -2,6 +2,7 @@
 
 MESSAGE_CHARS = 1_000_000  # a longer message still counts, but its tone is not read
 NAME_CHARS = 1_000  # sessions, titles, ids and queries
+PATH_CHARS = 4_096  # a message's cwd; Linux allows no longer path
 TEXT_CHARS = 100_000  # card commands, notes and memories
 SIGNAL_BYTES = 100_000  # its data, as JSON
 SENSES = 50  # of the host's own

@@ -23,7 +23,7 @@ from vagus.bus.messages import Conversation, HumanMessage, SnoozeUntil
 from vagus.config.clock import checked
 from vagus.core.graph import Graph
 from vagus.core.records import Message
-from vagus.persistence.text import check_storable
+from vagus.persistence.sizes import bounded_json
 
 log = logging.getLogger("vagus")
 
@@ -55,9 +55,7 @@ class Intake:
         return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
 
     def _signal(self, signal: Signal) -> list[Message]:
-        check_storable(signal.data, "Signal: data")
-        if len(data := msgspec.json.encode(signal.data)) > limits.SIGNAL_BYTES:
-            raise InputError(f"Signal: data takes more than {limits.SIGNAL_BYTES:,} bytes")
+        data = bounded_json(signal.data, "Signal: data", limits.SIGNAL_BYTES)
         if self._graph.topology.hearers_of(signal):
             # The sense gets what a replay will read, and nothing that the host can still change.
             return [Signal(signal.name, msgspec.json.decode(data))]

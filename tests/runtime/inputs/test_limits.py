@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from tests.support import REPOSITORY
 from vagus import Config, Snooze, ToolResult, TurnEnd, Usage, UserMessage, VagusError
 from vagus.api import arguments
+from vagus.api.tools import CARD_OFFERS
 from vagus.bus import limits
+from vagus.hosts.hook.events import OWN_TOOLS
 from vagus.persistence.file_store import FileStore
 from vagus.simulation.scenario import read_scenario
 from vagus.testing import World
@@ -99,18 +101,13 @@ def test_an_endless_scenario_is_refused_without_being_read_through(monkeypatch):
         assert file.tell() == 101
 
 
-async def test_the_table_of_arguments_is_that_of_the_tools():
-    async with World(config=CARD).open_being() as being:
-        assert {tool.name for tool in being.tools} == arguments.TOOLS.keys()
-
-
 def calls_of(tool):
-    fields = dict.fromkeys(arguments.TOOLS[tool].__struct_fields__, VALUES)
+    fields = dict.fromkeys(arguments.arguments_of(tool).__struct_fields__, VALUES)
     return st.tuples(st.just(tool), st.fixed_dictionaries({}, optional=fields) | VALUES)
 
 
-CALLS = st.one_of(calls_of(tool) for tool in arguments.TOOLS if tool == ITEMS or "dlc" in tool)
-CALLS |= st.tuples(st.sampled_from(list(arguments.TOOLS)), VALUES)
+CALLS = st.one_of(calls_of(tool) for tool in (ITEMS, *CARD_OFFERS))
+CALLS |= st.tuples(st.sampled_from(sorted(OWN_TOOLS)), VALUES)
 
 
 @settings(max_examples=12)
