@@ -5,6 +5,7 @@ import click
 
 from vagus.bus.errors import InputError
 from vagus.cli.options import json_flag, print_json
+from vagus.cli.output import write_output
 from vagus.config.setup import FILE_NAME, zone_named
 from vagus.persistence.card_files import plain
 
@@ -61,11 +62,7 @@ def command(
         language=language,
         timezone=_line("timezone", zone, "Asia/Shanghai"),
     )
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise InputError(f"{path} exists already, and was left as it is") from None
+    write_output(path, text, private=False, replace=False)
     if as_json:
         print_json({"path": str(path)})
     else:

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import attrs
@@ -13,6 +12,7 @@ from vagus.cli.charts import sparkline
 from vagus.cli.group import complain
 from vagus.cli.messages import one_line
 from vagus.cli.options import json_flag, json_text, locate, print_json
+from vagus.cli.output import write_output
 from vagus.cli.progress import shown
 from vagus.config.setup import FILE_NAME, Setup, setup_of
 from vagus.history.audit import Audit, audit
@@ -119,8 +119,7 @@ def _cells(course: Course | None, low: float, high: float) -> list[str]:
 
 
 def _write_scenario(export: Export, output: str) -> None:
-    with open(os.path.expanduser(output), "w", encoding="utf-8") as file:
-        file.writelines(f"{json_text(line)}\n" for line in export.lines)
+    write_output(output, (f"{json_text(line)}\n" for line in export.lines))
     if not export.whole:
         complain("the clock was once set far back, so the scenario begins after that")
     if export.private:

@@ -1,5 +1,4 @@
 import math
-import os
 import time
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import trio
 from vagus.bus.errors import InputError
 from vagus.cli.group import complain
 from vagus.cli.options import in_zone, locate, place_options, timezone_option
+from vagus.cli.output import write_output
 from vagus.cli.progress import shown
 from vagus.cli.simulate import checked_scenario
 from vagus.config.extras import require
@@ -57,7 +57,7 @@ def command(
     end = math.inf if until is None else instant_of(until, setup.zone, "--until")
     timeline, notes = lately(store, setup, time.time(), days or math.inf, end, shown)
     page = render(timeline, setup, name, notes)
-    Path(os.path.expanduser(output)).write_text(page, "utf-8", errors="replace")
+    write_output(output, page)
     for note in notes:
         complain(note)
 

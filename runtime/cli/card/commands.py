@@ -11,6 +11,7 @@ from vagus.bus import limits
 from vagus.bus.errors import CardError, InputError
 from vagus.cli.messages import one_line
 from vagus.cli.options import ask, json_flag, json_text, place_options, print_json
+from vagus.cli.output import write_folder, write_output
 from vagus.config.setup import Setup, resolve
 from vagus.persistence.card_files import find_cards
 from vagus.persistence.text import decode, parse_json, read_text
@@ -40,9 +41,7 @@ def new(folder: str, workspace: str | None, config: str | None, as_json: bool) -
     files = new_card_files(card_id)
     if os.path.lexists(path) and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} is already there; a new card needs a new or empty folder")
-    for name, text in files.items():
-        (path / name).parent.mkdir(parents=True, exist_ok=True)
-        (path / name).write_text(text, "utf-8")
+    write_folder(path, files)
     if as_json:
         print_json({"card_id": card_id, "path": str(path), "files": list(files)})
     else:
@@ -112,7 +111,7 @@ def export(
     if file == "-":
         print_json(document)
         return
-    Path(file).write_text(json_text(document, indent=2) + "\n", "utf-8")
+    write_output(file, json_text(document, indent=2) + "\n")
     _tell(as_json, "Exported {card_id} to {file}", card_id=document["card_id"], file=file)
 
 
@@ -185,7 +184,7 @@ def _cards_named(name: str | None, workspace: Path, setup: Setup) -> list[Path]:
 
 def _read_export(file: str) -> str:
     if file != "-":
-        return read_text(Path(file), limits.IMPORT_BYTES)
+        return read_text(Path(os.path.expanduser(file)), limits.IMPORT_BYTES)
     data = sys.stdin.buffer.read(limits.IMPORT_BYTES + 1)
     if len(data) > limits.IMPORT_BYTES:
         raise InputError(f"the import is larger than the limit of {limits.IMPORT_BYTES:,} bytes")
