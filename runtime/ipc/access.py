@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import trio
 
@@ -25,14 +25,6 @@ PATIENCE = 30.0
 Messages = AsyncIterator[dict[str, Any]]
 
 
-class Link(Protocol):
-    async def request(self, operation: str, **arguments: Any) -> Any:
-        """One of `operations.OPERATIONS`. After a `ClosedError` it has had no effect."""
-
-    def listen(self, topics: Sequence[str]) -> AbstractAsyncContextManager[Messages]:
-        """Bus messages as JSON values. They end when the being closes."""
-
-
 async def ask(workspace: Path, setup: Setup, operation: str, **arguments: Any) -> Any:
     """One request. If nobody holds the being, it is opened just for this, and no turn is ended."""
     give_up = time.monotonic() + PATIENCE
@@ -47,7 +39,7 @@ async def ask(workspace: Path, setup: Setup, operation: str, **arguments: Any) -
 
 
 @asynccontextmanager
-async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator[Link]:
+async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator["Link"]:
     """A link to the being. If nobody holds it, this process does, and with `stay` serves others."""
     store, give_up = default_store(setup, workspace), time.monotonic() + PATIENCE
     plan = Plan(
@@ -69,14 +61,18 @@ async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator[Link
 
 
 class Local:
+    """A link to a being that this process holds."""
+
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
 
     async def request(self, operation: str, **arguments: Any) -> Any:
+        """One of `operations.OPERATIONS`. After a `ClosedError` it has had no effect."""
         return await perform(self.runner, operation, arguments)
 
     @asynccontextmanager
     async def listen(self, topics: Sequence[str]) -> AsyncIterator[Messages]:
+        """Bus messages as JSON values. They end when the being closes."""
         async with Being(self.runner).subscribe(*topics) as messages:
 
             async def receive() -> Any:
@@ -86,6 +82,8 @@ class Local:
 
 
 class Remote:
+    """Like `Local`, for a being that another process holds."""
+
     def __init__(self, holder: dict[str, Any]) -> None:
         self.holder = holder
 
@@ -135,6 +133,9 @@ class Remote:
         if "error" in reply:
             raise getattr(errors, reply["kind"], VagusError)(reply["error"])
         return reply["result"]
+
+
+Link = Local | Remote
 
 
 class _Messages:

@@ -16,8 +16,9 @@ from vagus.core.intake import Intake
 from vagus.core.wave import Wave
 from vagus.live.checkpointer import Checkpointer, store_error
 from vagus.live.scheduler import Scheduler
-from vagus.live.workspace.source import Source
+from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.summary import horizon
+from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.commit import Commit
 from vagus.persistence.store import Store
 from vagus.persistence.wal import WriteAheadLog
@@ -25,6 +26,7 @@ from vagus.storage.journal import Journal
 from vagus.storage.restore import Loaded, warn_of_step
 
 CLOSING_DEADLINE = 10.0  # for a last scan; the state is saved in any case
+Source = RealWorkspace | VirtualWorkspace  # where the pulse's file activity comes from
 T = TypeVar("T")
 
 

@@ -15,9 +15,8 @@ from vagus.config.setup import Setup
 from vagus.core.graph import Graph
 from vagus.live import tasks
 from vagus.live.checkpointer import in_thread, is_volatile
-from vagus.live.driver import Driver
+from vagus.live.driver import Driver, Source
 from vagus.live.workspace.real import RealWorkspace
-from vagus.live.workspace.source import Source
 from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.card_files import STORED_FOLDERS
 from vagus.persistence.file_store import FileStore

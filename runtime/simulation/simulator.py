@@ -118,11 +118,8 @@ class Simulation:
             case Prompt():
                 self._report(type="prompt", result=await driver.run(Engine.prompt_line))
             case Call(tool, arguments):
-                self._report(
-                    type="call",
-                    tool=tool,
-                    **await _try(tools.call(LiveRunner(driver), tool, arguments)),
-                )
+                outcome = await _try(tools.call(LiveRunner(driver), tool, arguments))
+                self._report(type="call", tool=tool, **outcome)
             case CardMove(move, arguments):
                 outcome = await _try(
                     driver.run(lambda engine: engine.ask(request_of("dlc", move, arguments)))

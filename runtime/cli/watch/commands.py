@@ -14,7 +14,7 @@ from rich.live import Live
 from vagus.actors.locale import Locale
 from vagus.bus.errors import ClosedError, InputError, VagusError
 from vagus.cli.options import locate, place_options
-from vagus.cli.signals import run_until_stopped
+from vagus.cli.signals import run_until_stopped, side_tasks
 from vagus.cli.watch.curves import read_past
 from vagus.cli.watch.view import Board
 from vagus.config.setup import Setup
@@ -62,13 +62,12 @@ class Watch:
         self._failure: Exception | None = None
 
     async def run(self, wants_to_quit: Callable[[], bool]) -> None:
-        async with trio.open_nursery() as nursery:
+        async with side_tasks() as nursery:
             nursery.start_soon(self._paint)
             nursery.start_soon(self._follow)
             nursery.start_soon(self._recall)
             while not (self._failure or wants_to_quit()):
                 await trio.sleep(KEY_POLL)
-            nursery.cancel_scope.cancel()
         if self._failure:  # raised outside the nursery, it stays itself
             raise self._failure
 

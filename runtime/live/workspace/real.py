@@ -22,7 +22,7 @@ POLL_SHARE = 0.004  # Polling may take this share of one core.
 
 
 class RealWorkspace:
-    """A `Source` for the folder `root`. `own` gives the folders that the being writes to."""
+    """The files under `root`. `own` gives the folders that the being writes to."""
 
     def __init__(
         self, root: Path, own: Callable[[], Iterable[Path]], clock: Callable[[], float]
@@ -44,7 +44,7 @@ class RealWorkspace:
         return self._scanned_at is None or abs(now - self._scanned_at) > settings.period
 
     async def survey(self, since: float, now: float, settings: PulseSettings) -> Files:
-        """Scans the whole workspace, in a thread."""
+        """Scans the whole workspace, in a thread. Of files before `since`, the newest counts."""
         started = trio.current_time()
         files = await self._in_thread(None, since, now, settings)
         self._scanned_at, self.scan_seconds = now, trio.current_time() - started

@@ -13,7 +13,7 @@ from vagus.live.workspace.summary import summarize
 
 
 class VirtualWorkspace:
-    """A `Source` for simulations and tests, which touches no disk."""
+    """A workspace for simulations and tests, which touches no disk."""
 
     def __init__(self) -> None:
         self._mtimes: dict[str, float] = {}
