@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from vagus.actors.locale import Locale
 from vagus.actors.prompt_line import PromptLine
@@ -102,4 +102,4 @@ def _first_of(tiers: list[int], actors: int) -> tuple[tuple[int, ...], int]:
     return _members(tiers[first] & actors), sum(tiers[first + 1 :])
 
 
-_topology: Callable[[tuple[Route, ...]], Topology] = lru_cache(64)(Topology)
+_topology = cast(Callable[[tuple[Route, ...]], Topology], lru_cache(64)(Topology))

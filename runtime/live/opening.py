@@ -138,12 +138,13 @@ class Background:
             self._woken.set()
         nursery.start_soon(driver.checkpointer.run)
         if not (self._plan.virtual or self._plan.brief):
-            repeat = partial(nursery.start_soon, tasks.repeat, driver)
-            repeat("runtime", partial(tasks.await_mark, driver))
+            repeat = partial(tasks.repeat, driver)
+            nursery.start_soon(repeat, "runtime", partial(tasks.await_mark, driver))
             if isinstance(driver.source, RealWorkspace):
-                repeat("watcher", tasks.WorkspaceMonitor(driver, driver.source).look)
+                monitor = tasks.WorkspaceMonitor(driver, driver.source)
+                nursery.start_soon(repeat, "watcher", monitor.look)
             if self._cards.editable:
-                repeat("dlc", partial(tasks.reload_cards, driver, self._cards))
+                nursery.start_soon(repeat, "dlc", partial(tasks.reload_cards, driver, self._cards))
 
 
 async def _load(plan: Plan) -> tuple[Driver, CardFolder]:
