@@ -38,7 +38,7 @@ class Card:
 
     def __init__(self, runner: Runner, card_id: str) -> None:
         self.id = card_id
-        self.memory = CardMemory(runner, card_id)
+        self.memory: CardMemory = CardMemory(runner, card_id)
         self._runner = runner
 
     def __repr__(self) -> str:

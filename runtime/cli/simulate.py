@@ -22,7 +22,7 @@ from vagus.cli.options import (
 from vagus.config.setup import Setup, resolve
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.store import MemoryStore
-from vagus.simulation.scenario import Line, read_scenario
+from vagus.simulation.scenario import ScenarioLine, read_scenario
 from vagus.simulation.simulator import Simulation
 
 
@@ -55,7 +55,7 @@ def command(
 
 
 @contextmanager
-def checked_scenario(name: str, setup: Setup) -> Iterator[Iterator[Line]]:
+def checked_scenario(name: str, setup: Setup) -> Iterator[Iterator[ScenarioLine]]:
     """It is read through once first, so that a bad line is found before anything has changed."""
     with ExitStack() as stack:
         file: BinaryIO

@@ -34,7 +34,7 @@ class Message(Struct):
     elsewhere: bool = False  # as with a `cwd` outside the workspace
 
 
-class Snooze(Struct):
+class SnoozeAction(Struct):
     until: str | float
 
 
@@ -54,15 +54,15 @@ class Prompt(Struct):
     pass
 
 
-class Stop(Struct):
+class StopAction(Struct):
     settle: bool = True  # whether open turns end, which a hook or a kill does not do
 
 
-class Start(Struct):
+class StartAction(Struct):
     pass
 
 
-class Settings(Struct):
+class SettingsAction(Struct):
     """In place of the simulation's own, from the next start on."""
 
     settings: dict[str, Any]
@@ -96,7 +96,7 @@ EVENTS: dict[str, type[Struct]] = {
     "usage": events.Usage,
     "turn_end": events.TurnEnd,
     "outcome": events.Outcome,
-    "snooze": Snooze,
+    "snooze": SnoozeAction,
     "urge_undelivered": events.UrgeUndelivered,
     "signal": events.Signal,
 }
@@ -104,20 +104,20 @@ KINDS: dict[str, type[Struct]] = EVENTS | {
     "files": Touch,
     "call": Call,
     "prompt": Prompt,
-    "stop": Stop,
-    "start": Start,
+    "stop": StopAction,
+    "start": StartAction,
     # What a life from the journal needs besides.
-    "settings": Settings,
+    "settings": SettingsAction,
     "state": State,
     "mtimes": FilesSeen,
     "sleep": Sleep,
     "lasting": Lasting,
     "card": CardMove,
 }
-WHILE_STOPPED = Touch | FilesSeen | Settings
+WHILE_STOPPED = Touch | FilesSeen | SettingsAction
 
 
-class Line(NamedTuple):
+class ScenarioLine(NamedTuple):
     place: str  # file and line number
     at: float
     action: Struct
@@ -125,7 +125,7 @@ class Line(NamedTuple):
 
 def read_scenario(
     file: BinaryIO, name: str, zone: tzinfo, senses: Sequence[Sense] = ()
-) -> Iterator[Line]:
+) -> Iterator[ScenarioLine]:
     """Raises `InputError`, which names the line, at the first one that is wrong."""
     latest, stopped, begun, number = 0.0, False, False, 0
     while data := file.readline(limits.SCENARIO_LINE_BYTES + 1):
@@ -148,22 +148,23 @@ def read_scenario(
             _check_against(tuple(senses), action)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        if stopped and not isinstance(action, WHILE_STOPPED | Start):
+        if stopped and not isinstance(action, WHILE_STOPPED | StartAction):
             raise InputError(
                 f"{place}: only `files` may stand between `stop` and `start`"
                 " (or `mtimes` and `settings`)"
             )
-        if isinstance(action, Start | Settings) and begun and not stopped:
+        if isinstance(action, StartAction | SettingsAction) and begun and not stopped:
             raise InputError(f"{place}: `{str(fields['type']).lower()}` needs a `stop` before it")
-        latest, begun = at, begun or not isinstance(action, Settings | FilesSeen)
-        stopped = isinstance(action, Stop) or (stopped and not isinstance(action, Start))
+        latest, begun = at, begun or not isinstance(action, SettingsAction | FilesSeen)
+        if isinstance(action, StopAction | StartAction):
+            stopped = isinstance(action, StopAction)
         if isinstance(action, Sleep):
             latest = action.until = max(at, instant_of(action.until, zone, f"{place}: until"))
-        yield Line(place, at, action)
+        yield ScenarioLine(place, at, action)
 
 
 def _check_against(senses: tuple[Sense, ...], action: Struct) -> None:
-    if isinstance(action, Settings):
+    if isinstance(action, SettingsAction):
         Setup(action.settings, senses=senses)
     elif isinstance(action, State):
         setup = Setup({"timezone": "UTC"}, senses=senses)
@@ -196,7 +197,7 @@ def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str
         fields["tone"] = fields["tone"].lower()
     try:
         action = msgspec.convert(fields, kinds[name])
-        if isinstance(action, Snooze):
+        if isinstance(action, SnoozeAction):
             _snooze_of(action)
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{place}: {error}") from None
@@ -211,10 +212,10 @@ def messages_of(action: Struct, intake: Intake) -> list[records.Message]:
         return [one for one in messages if not (action.elsewhere and type(one) is Conversation)]
     if isinstance(action, Lasting):
         return [action]
-    return intake.messages(_snooze_of(action) if isinstance(action, Snooze) else action)
+    return intake.messages(_snooze_of(action) if isinstance(action, SnoozeAction) else action)
 
 
-def _snooze_of(line: Snooze) -> events.Snooze:
+def _snooze_of(line: SnoozeAction) -> events.Snooze:
     until: datetime | float
     until = parse_time(line.until, "until") if isinstance(line.until, str) else line.until
     return events.Snooze(until)

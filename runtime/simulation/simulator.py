@@ -29,13 +29,13 @@ from vagus.simulation.scenario import (
     WHILE_STOPPED,
     Call,
     CardMove,
-    Line,
     Prompt,
-    Settings,
+    ScenarioLine,
+    SettingsAction,
     Sleep,
-    Start,
+    StartAction,
     State,
-    Stop,
+    StopAction,
     Touch,
     messages_of,
 )
@@ -81,10 +81,10 @@ class Simulation:
         self._inherited = bool(store.names("sensory") or store.names("hormone"))
         self.now = 0.0
 
-    async def run(self, lines: Iterator[Line]) -> None:
+    async def run(self, lines: Iterator[ScenarioLine]) -> None:
         """The being starts at the first line's time, and closes after the last."""
         line = next(lines, None)
-        while line and isinstance(line.action, Settings | FilesSeen):
+        while line and isinstance(line.action, SettingsAction | FilesSeen):
             self._arrange(line)
             line = next(lines, None)
         while line:
@@ -92,7 +92,7 @@ class Simulation:
             async with open_driver(self._plan) as driver:
                 while line and await self._play(driver, line):
                     line = next(lines, None)
-                if not (line and isinstance(line.action, Stop)) or line.action.settle:
+                if not (line and isinstance(line.action, StopAction)) or line.action.settle:
                     await driver.run(lambda engine: engine.emit([Closing()]))
             self._seq = driver.engine.bus.seq
             self._cards = self._cards and driver.engine.actor("dlc").state
@@ -100,7 +100,7 @@ class Simulation:
             while (line := next(lines, None)) and isinstance(line.action, WHILE_STOPPED):
                 self._arrange(line)
 
-    async def _play(self, driver: Driver, line: Line) -> bool:
+    async def _play(self, driver: Driver, line: ScenarioLine) -> bool:
         """False once the being is to stop."""
         while self.now < line.at:
             until = min(line.at, self.now + DAY)
@@ -108,9 +108,9 @@ class Simulation:
             self.now = until
             self._flush()
         match action := line.action:
-            case Stop():
+            case StopAction():
                 return False
-            case Start():
+            case StartAction():
                 pass
             case Touch() | FilesSeen():
                 self._arrange(line)
@@ -142,7 +142,7 @@ class Simulation:
         self._flush()
         return True
 
-    def _arrange(self, line: Line) -> None:
+    def _arrange(self, line: ScenarioLine) -> None:
         """Changes what lies around the being."""
         match action := line.action:
             case Touch(paths):
@@ -150,7 +150,7 @@ class Simulation:
             case FilesSeen():
                 mtimes = action.applied_to(self._files.nameless.mtimes)
                 self._files.nameless = Files(mtimes, action.count)
-            case Settings(settings):
+            case SettingsAction(settings):
                 before = self._plan.setup
                 kept = {
                     key: before.given[key] for key in ("journal", "fsync") if key in before.given

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from vagus.actors.locale import DAY, HOUR, MINUTE
@@ -13,29 +14,30 @@ from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.live.workspace.summary import horizon
 from vagus.live.workspace.virtual import VirtualWorkspace
-from vagus.simulation.scenario import Call, Line, Message, Start, Touch, messages_of
+from vagus.simulation.scenario import Call, Message, ScenarioLine, StartAction, Touch, messages_of
 
 START = datetime(2026, 3, 2, 0, 0, 30, tzinfo=UTC).timestamp()
 TURNS_IN_A_SITTING = 5
 
 
-def workload(days: int, seed: int = 0) -> Iterator[Line]:
+def workload(days: int, seed: int = 0) -> Iterator[ScenarioLine]:
     """Three sittings a day, so that every sense keeps changing. It ends with a read."""
     chance = random.Random(seed)
-    yield Line("workload", START, Start())
-    yield Line("workload", START, Call("sense_unresolved_weight", {"add": "the flaky test"}))
+    line = partial(ScenarioLine, "workload")
+    yield line(START, StartAction())
+    yield line(START, Call("sense_unresolved_weight", {"add": "the flaky test"}))
     for day in range(days):
         for hour in (9, 14, 20):
             at = START + day * DAY + hour * HOUR + chance.randrange(60) * MINUTE
-            yield Line("workload", at, Call("dlc_execute", {"command": "/pet"}))
+            yield line(at, Call("dlc_execute", {"command": "/pet"}))
             for _ in range(TURNS_IN_A_SITTING):
                 at += chance.randrange(4, 15) * MINUTE
                 paths = [f"src/{chance.randrange(60)}.py" for _ in range(chance.randrange(2, 9))]
-                yield Line("workload", at, Message(tone=chance.choice([None, None, "praise"])))
-                yield Line("workload", at + 20, ToolResult(chance.random() > 0.2))
-                yield Line("workload", at + 30, Touch(paths))
-                yield Line("workload", at + 40, TurnEnd(chance.randrange(50_000, 400_000)))
-    yield Line("workload", START + days * DAY, Call("sense_hormone"))
+                yield line(at, Message(tone=chance.choice([None, None, "praise"])))
+                yield line(at + 20, ToolResult(chance.random() > 0.2))
+                yield line(at + 30, Touch(paths))
+                yield line(at + 40, TurnEnd(chance.randrange(50_000, 400_000)))
+    yield line(START + days * DAY, Call("sense_hormone"))
 
 
 class Step(NamedTuple):
@@ -62,7 +64,7 @@ async def steps(setup: Setup, card_id: str | None, days: int) -> list[Step]:
                 "unresolved_weight" not in general.disabled
             ):
                 messages = [ChangeItems(**item)]
-            case Call() | Start():
+            case Call() | StartAction():
                 pass
             case _:
                 messages = messages_of(action, intake)

@@ -36,7 +36,7 @@ def play_card(
     path: Path, card: CardDefinition, workspace: Path, setup: Setup, *, keep: bool, as_json: bool
 ) -> None:
     interactive = sys.stdin.isatty() and sys.stdout.isatty()
-    session = Session(card, as_json=as_json, interactive=interactive)
+    session = PlaySession(card, as_json=as_json, interactive=interactive)
     if interactive:
         from vagus.cli.card.prompt import prompted_lines
 
@@ -52,7 +52,7 @@ def play_card(
         run_until_stopped(play, read_line)
 
 
-class Session:
+class PlaySession:
     def __init__(self, card: CardDefinition, *, as_json: bool, interactive: bool) -> None:
         self._card = card
         self._as_json = as_json

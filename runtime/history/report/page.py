@@ -37,7 +37,7 @@ TALLIES = {
 }
 
 
-class Row(NamedTuple):
+class ChartRow(NamedTuple):
     """One strip of the page: a curve, or else bands and strokes by their CSS class."""
 
     label: str
@@ -52,7 +52,7 @@ class Row(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    rows: list[Row]
+    rows: list[ChartRow]
     legend: tuple[tuple[str, str], ...] = ()  # CSS class and words
 
 
@@ -67,7 +67,7 @@ def render(timeline: Timeline, setup: Setup, name: str, notes: list[str]) -> str
     )
     script = (HERE / "report.js").read_text("utf-8")
     page: str = environment.get_template("report.html").render(
-        _Page(timeline, Locale(setup.zone, setup.settings.general.language)).context(),
+        _ReportPage(timeline, Locale(setup.zone, setup.settings.general.language)).context(),
         name=name,
         notes=notes,
         script=script,
@@ -76,7 +76,7 @@ def render(timeline: Timeline, setup: Setup, name: str, notes: list[str]) -> str
     return page
 
 
-class _Page:
+class _ReportPage:
     def __init__(self, timeline: Timeline, locale: Locale) -> None:
         self._timeline, self._locale, self._engine = timeline, locale, timeline.engine
         self._axis = Axis(timeline.start, timeline.end, locale)
@@ -118,17 +118,17 @@ class _Page:
         if "activity" in self._timeline.curves:
             rows.append(self._curve("activity", Scale(0, 1))._replace(style="activity"))
         if off := self._axis.bands(self._timeline.off):
-            rows.append(Row(self._words["off"], bands=(("off", off),)))
+            rows.append(ChartRow(self._words["off"], bands=(("off", off),)))
         drawn = {kind for row in rows for kind, _ in row.strokes}
         legend = [
             kind for kind in ("praise", "blame", "setback", "add", "resolve") if kind in drawn
         ]
         return Section(self._words["happened"], rows, self._legend(*legend, "night"))
 
-    def _lane(self, key: str, *kinds: str) -> Row:
+    def _lane(self, key: str, *kinds: str) -> ChartRow:
         marks = self._timeline.marks
         paths = {kind: self._axis.strokes(m.at for m in marks if m.kind == kind) for kind in kinds}
-        return Row(self._words[key], strokes=tuple(pair for pair in paths.items() if pair[1]))
+        return ChartRow(self._words[key], strokes=tuple(pair for pair in paths.items() if pair[1]))
 
     def _levels(self) -> Iterator[Section]:
         for actor in dict.fromkeys(ACTOR_OF.values()):
@@ -146,10 +146,10 @@ class _Page:
             runs = axis.runs(labels[key])
             legend |= {tone: label_in(self._locale.language, tone) for tone in runs}
             values = tuple(legend[tone] for tone in axis.by_column(labels[key]))
-            rows.append(Row(self._words[key], values=values, bands=tuple(runs.items())))
+            rows.append(ChartRow(self._words[key], values=values, bands=tuple(runs.items())))
         if gates := labels.get("gate"):
             bands = (("open", axis.runs(gates).get("open", "")),)
-            rows += [Row(self._words["gate"], bands=bands), self._lane("urges", "urge")]
+            rows += [ChartRow(self._words["gate"], bands=bands), self._lane("urges", "urge")]
         return Section(self._words["outward"], rows, tuple(legend.items()))
 
     def _cards(self) -> Iterator[Section]:
@@ -166,7 +166,7 @@ class _Page:
             several = len({channel.entity for channel in channels}) > 1
             yield Section(title, [self._channel(deck, one, several) for one in channels[:CHANNELS]])
 
-    def _channel(self, deck: Cards, channel: Channel, with_entity: bool) -> Row:
+    def _channel(self, deck: Cards, channel: Channel, with_entity: bool) -> ChartRow:
         limits: list[float] = []
         extent = [value for _, value in self._timeline.curves[channel]]
         card = table.game.card if (table := deck.instances.get(channel.card)) else None
@@ -181,10 +181,10 @@ class _Page:
         )
         return row._replace(label=".".join(channel[1 if with_entity else 2 :]))
 
-    def _curve(self, key: str | Channel, scale: Scale, *limits: float) -> Row:
+    def _curve(self, key: str | Channel, scale: Scale, *limits: float) -> ChartRow:
         curve: Curve = self._timeline.curves[key]
         own = isinstance(key, str)
-        return Row(
+        return ChartRow(
             self._words[key] if isinstance(key, str) else str(key),
             f"curve {key}" if own else "curve channel",
             self._axis.line(curve, scale),
