@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST ?= $(VENV)/lowest
 # A strict editable install links the files one by one, so it is redone when their list changes.
 SOURCES := $(shell find runtime actors bus persistence -type f -not -path '*/__pycache__/*' | sort | cksum | tr ' ' -)
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
@@ -19,7 +20,7 @@ SLOW := \
 	tests/test_manual.py \
 	tests/test_packaging.py
 
-.PHONY: demo quick test lint bench soak yardstick
+.PHONY: demo quick test lowest lint bench soak yardstick
 
 demo: $(VENV)/linked-$(SOURCES)
 	@$(BIN)/vagus demo
@@ -29,6 +30,18 @@ quick: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 
 test: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 	$(PYTEST)
+
+# Frameworks may ask for more than Vagus does, so the versions of its own dependencies override theirs.
+lowest: FLOORS = $(LOWEST)/bin/uv pip compile --quiet --resolution lowest-direct --no-deps pyproject.toml
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet --disable-pip-version-check uv
+	$(FLOORS) --python $(LOWEST) > $(LOWEST)/own.txt
+	$(FLOORS) --python $(LOWEST) --extra pydantic-ai --extra openai-agents --extra langchain \
+		--extra mcp --extra report --extra bench > $(LOWEST)/extras.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --reinstall-package vagus \
+		--overrides $(LOWEST)/own.txt --constraints $(LOWEST)/extras.txt '.[dev]'
+	$(LOWEST)/bin/pytest --quiet $(TESTS)
 
 lint: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 	$(BIN)/ruff check .
