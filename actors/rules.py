@@ -122,9 +122,9 @@ class Rules(Generic[S, V, R]):
         """The state after `catch_up` on each mark after `since`, in closed form."""
         raise NotImplementedError
 
-    def receive(self, state: S, message: Any, now: float, seen: Any) -> Step[S]:
+    def receive(self, state: S, letter: Any, now: float, seen: Any) -> Step[S]:
         """The step on a message that it hears, such as a `Signal`."""
-        return state, ()
+        return state, ()  # `letter` is the message, under the name that release 1 gave it
 
     def told(self, state: S, now: float, seen: Any) -> S:
         """The state once the prompt line has carried its `clause`."""
