@@ -21,6 +21,7 @@ from vagus.actors.dlc.play.resolving import END, HELP, INVENTORY, RESET, STATUS,
 from vagus.actors.dlc.play.state import CardState, fitted, initial_state
 from vagus.actors.dlc.play.ticks import Fired, Ticker
 from vagus.actors.dlc.play.wording import OwnedItem
+from vagus.actors.locale import Language
 from vagus.bus import limits
 from vagus.bus.errors import CardError
 from vagus.persistence.card_files import plain
@@ -37,7 +38,7 @@ class Game:
         *,
         tick: float | Literal["command"] = 300,
         seed: int | None = None,
-        language: wording.Language = "en",
+        language: Language = "en",
     ) -> None:
         self.card, self.tick = card, tick
         entity_files = map(documents.entity_file, card.entities)

@@ -1,7 +1,7 @@
 """The text that is the engine's own: status, help, the inventory, and a model's instructions."""
 
 import json
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
@@ -9,8 +9,8 @@ from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.play.narrator import shown, tenths
 from vagus.actors.dlc.play.resolving import BUILT_IN, END, INVENTORY, USE, Resolver
 from vagus.actors.dlc.play.state import CardState
+from vagus.actors.locale import Language
 
-Language = Literal["en", "zh"]
 MOST_IDENTITY_CHARS = 8_000
 
 WORDS: dict[str, dict[str, str]] = {
