@@ -32,6 +32,7 @@ class Export(Replay):
         self.private: set[str] = set()  # what the reader of the scenario gets to see
         self._time = -math.inf
         self._open = self._settled = self._owes_state = self._waking = False
+        self._caught_up = False  # files that are seen from here on had no part in the time off
         self._settings: Fields = {}
         self._held: FilesSeen | None = None
         everything = journal_files(store)
@@ -53,10 +54,10 @@ class Export(Replay):
         if isinstance(record, Start):
             self._stop(at)
             self._waking = True
-        elif isinstance(record, FilesSeen) and not self._open:
+        elif isinstance(record, FilesSeen) and not (self._open or self._caught_up):
             self._held = FilesSeen(list(record.applied_to(self._mtimes)), None, record.count)
         elif isinstance(record, Gap) and self._waking:
-            self._waking = False
+            self._waking, self._caught_up = False, True
         elif not isinstance(record, Shift | ClauseShown):
             self._wake()
             self._tell(at, record)
@@ -86,7 +87,7 @@ class Export(Replay):
     def _stop(self, at: float) -> None:
         if self._open:
             self._add(at, "stop", **({} if self._settled else {"settle": False}))
-        self._open = self._settled = False
+        self._open = self._settled = self._caught_up = False
 
     def _tell(self, at: float, record: Record) -> None:
         match record:

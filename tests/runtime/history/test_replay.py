@@ -168,6 +168,22 @@ def test_a_life_whose_beginning_is_forgotten_and_which_still_runs_is_exported_to
     assert list(differences("", exact_states(simulate(lines).driver.engine), states)) == []
 
 
+def test_files_that_appear_right_after_waking_are_exported_after_the_start():
+    async def run():
+        async with world.open_being() as being:
+            await three_failures(world, being)
+        await world.advance(hours=15)
+        async with world.open_being() as being:
+            await world.touch("a.py")
+        return exact_states(driver_of(being).engine)
+
+    world = World()
+    states = trio.run(run)
+    lines = exported(world).lines
+    assert [line["type"] for line in lines][-3:] == ["start", "mtimes", "stop"]
+    assert exact_states(simulate(lines).driver.engine) == states
+
+
 async def test_a_life_with_nothing_private_needs_no_warning():
     world = World()
     async with world.open_being() as being:
