@@ -4,8 +4,8 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -49,14 +49,15 @@ def test_it_holds_every_source_file_under_vagus_and_nothing_else(source, wheel):
         if file.is_file()
     }
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == wanted
-    assert {"vagus/py.typed", "vagus/profiles/coder.toml"} <= wanted
+    assert {"vagus/py.typed", "vagus/config/profiles/coder.toml"} <= wanted
 
 
 def test_it_runs_away_from_the_checkout_with_a_profile_and_the_bundled_card(wheel, workspace):
     wheel.extractall(site := workspace.parent / "site")
     (workspace / "vagus.toml").write_text('profile = "coder"\n[dlc]\ncards_dir = "bundled"\n')
     # With -S no editable install is seen, so `vagus` can only be the wheel's.
-    path = os.pathsep.join([str(site), *map(sysconfig.get_path, ("purelib", "platlib"))])
+    libraries = [p for p in sys.path if Path(p).name in ("site-packages", "dist-packages")]
+    path = os.pathsep.join([str(site), *libraries])
     command = [sys.executable, "-S", "-m", "vagus", "call", "dlc_get_state"]
     printed = subprocess.check_output(command, cwd=workspace, env=os.environ | {"PYTHONPATH": path})
     assert b'"card_id": "ember"' in printed
