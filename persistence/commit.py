@@ -34,6 +34,17 @@ class Slot(Struct, frozen=True, array_like=True):
     key: str
 
 
+class Prune(Struct, frozen=True, array_like=True):
+    """Deletes the files in `folder` that match the glob `pattern`, but for the last `keep` by name.
+
+    If `keep` is 0, all are kept.
+    """
+
+    folder: str
+    pattern: str
+    keep: int
+
+
 class Commit(Struct, frozen=True, omit_defaults=True):
     """Changes that are stored together or not at all.
 
@@ -46,3 +57,4 @@ class Commit(Struct, frozen=True, omit_defaults=True):
     items: list[Item] = []
     lines: list[Line] = []
     slots: list[Slot] = []
+    prunes: list[Prune] = []

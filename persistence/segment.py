@@ -127,6 +127,7 @@ def _record_of(line: bytes) -> NumberedCommit | AppendPlan | None:
         commit = record.commit
         paths = [*commit.documents, *commit.created]
         paths += [row.path for rows in (commit.items, commit.lines, commit.slots) for row in rows]
+        paths += [f"{bound.folder}/{bound.pattern}" for bound in commit.prunes]
         keys = [item.value.get("id") for item in commit.items]
         keys += [slot.value.get(slot.key) for slot in commit.slots]
         keys += [row.value.get(row.unique) for row in commit.lines if row.unique]

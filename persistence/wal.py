@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from vagus.persistence import documents
 from vagus.persistence.commit import Commit, Document, Item, Line, Slot
 from vagus.persistence.logs import Appender, with_slot
+from vagus.persistence.pruning import prune
 from vagus.persistence.segment import AppendPlan, Segment, segments_left
 from vagus.persistence.store import Store
 
@@ -88,6 +89,7 @@ class WriteAheadLog:
         commits = [commit for segment in self._sealed for commit in segment.commits]
         for path, document in (self._redone(commits, latest) | dict(latest)).items():
             self._store.write(path, documents.encode(document))
+        prune(self._store, commits)
         while self._sealed:
             self._store.delete(self._sealed[0].path)
             self._sealed.popleft()

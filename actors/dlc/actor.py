@@ -1,5 +1,6 @@
 """The `dlc` actor: it runs every card, and turns each move into one commit."""
 
+import fnmatch
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -20,15 +21,16 @@ from vagus.actors.dlc.play.narrator import Narrator, Scene
 from vagus.actors.dlc.play.state import Dice
 from vagus.actors.locale import Locale, Phrase
 from vagus.actors.rules import Answer, Deferred, Instant, Rules, Step, instant_of
-from vagus.actors.settings import Period, Within
+from vagus.actors.settings import Count, Period, Within
 from vagus.bus import requests
 from vagus.bus.errors import CardError
 from vagus.persistence.card_files import CardSource
-from vagus.persistence.commit import Commit, Document
+from vagus.persistence.commit import Commit, Document, Prune
 from vagus.persistence.documents import FORMAT_VERSION
 
 BACKUPS = "state/.backups"
-BACKUP_NAME = re.compile(r"\d{8}T\d{6}\.\d{3}Z\.dlc-state")
+BACKUP_GLOB = f"{'[0-9]' * 8}T{'[0-9]' * 6}.{'[0-9]' * 3}Z.dlc-state"
+BACKUP_NAME = re.compile(fnmatch.translate(BACKUP_GLOB))
 
 
 @attrs.frozen
@@ -38,6 +40,7 @@ class DlcSettings:
     tick: Period | Literal["command"] = 300
     seed: Annotated[int, Within(0, 2**63 - 1)] | None = None
     in_place: bool = False
+    backups: Count = 100
 
 
 class Instance(Struct, frozen=True, gc=False):
@@ -141,18 +144,18 @@ class Dlc(Rules[Cards, Cards, Any]):
                 slot = memory.timeline_slot(home, at, summary, hour, extras)
                 return Answer(state, commit=Commit(slots=[slot]))
             case requests.BackUpCard():
-                after, name, created = _backup(instance, now)
-                commit = Commit(self.documents(after), created)
+                after, name, backup = _backup(instance, now, self.settings.backups)
+                commit = replace(backup, documents=self.documents(after))
                 return Answer(_with(state, card_id, after), name, commit=commit)
         played = _play(instance, request, now)
         result = played.result
         if played.state is instance.state and (played.command is None or result.error):
             return Answer(state, result)
-        backup: dict[str, Document] = {}
+        backup = Commit()
         if played.backup:
-            instance, _, backup = _backup(instance, now)
+            instance, _, backup = _backup(instance, now, self.settings.backups)
         after = Instance(instance.game, played.state, now, instance.backed_up)
-        commit = Commit(self.documents(after), backup)
+        commit = replace(backup, documents=self.documents(after))
         if played.command:
             commit.lines.append(memory.state_line(home, at, played.command, result))
         said = request.command if isinstance(request, requests.Execute) else ""
@@ -294,14 +297,12 @@ def _changes_of(played: Played) -> Deferred:
     return Deferred("dlc/change", lambda: played.changes)
 
 
-def _backup(instance: Instance, now: float) -> tuple[Instance, str, dict[str, Document]]:
-    """The instance once it is backed up, the backup's name, and the file to create."""
+def _backup(instance: Instance, now: float, keep: int) -> tuple[Instance, str, Commit]:
+    """The instance once it is backed up, the backup's name, and the commit that stores it."""
     stamp = max(int(now * 1000), instance.backed_up + 1)
     when = datetime.fromtimestamp(stamp // 1000, UTC)
     name = f"{when:%Y%m%dT%H%M%S}.{stamp % 1000:03}Z.dlc-state"
-    path = f"{home_of(instance.game.card.id)}/{BACKUPS}/{name}"
-    return (
-        replace(instance, backed_up=stamp),
-        name,
-        {path: instance.game.export(instance.state, now)},
-    )
+    folder = f"{home_of(instance.game.card.id)}/{BACKUPS}"
+    created = {f"{folder}/{name}": instance.game.export(instance.state, now)}
+    commit = Commit(created=created, prunes=[Prune(folder, BACKUP_GLOB, keep)])
+    return replace(instance, backed_up=stamp), name, commit

@@ -11,17 +11,18 @@ from msgspec.structs import replace
 from vagus.actors.locale import DAY, Phrase
 from vagus.actors.rounding import hundredths
 from vagus.actors.rules import Answer, Instant, Reading, Rules, Step, Tally, instant_of, iso_of
-from vagus.actors.settings import Period, Share, Within
+from vagus.actors.settings import Count, Period, Share, Within
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.messages import LineShown
 from vagus.bus.publications import OpenItem
 from vagus.bus.requests import ChangeItems
-from vagus.persistence.commit import Commit, Document, Item, Line
+from vagus.persistence.commit import Commit, Document, Item, Line, Prune
 
 LISTED = 50
 RESOLVED_IN_FILE = 100  # earlier ones move to the archive, so that the file stays small
 ARCHIVE = "sensory/resolved"
+MONTH_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9].jsonl"
 
 
 @attrs.frozen
@@ -29,6 +30,7 @@ class UnresolvedSettings:
     period: Period = 300
     first_weight: Share = 0.15
     weight_per_day: Annotated[float, Within(0, 100)] = 0.12
+    archive_months: Count = 24
 
 
 class Matter(Struct, frozen=True, omit_defaults=True):
@@ -108,6 +110,8 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         for matter in resolved[:-RESOLVED_IN_FILE]:
             commit.items.append(Item(self.paths[0], {"id": matter.id}, gone=True))
             commit.lines.append(_archived(matter))
+        if commit.lines:
+            commit.prunes.append(Prune(ARCHIVE, MONTH_GLOB, self.settings.archive_months))
         still_open = state.open[:index] + state.open[index + 1 :]
         return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
 

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from vagus import Being, Store
+from vagus.actors.dlc.actor import DlcSettings
 
 KINDS = ("command", "add", "give", "record", "add", "resolve", "summarize", "command", "backup")
 LONG_AGO = datetime(2000, 1, 1)  # commands write the present hour, so summaries take others
@@ -80,7 +81,7 @@ def expected(steps: int) -> dict[str, object]:
         "typed": [f"count step {n}" for n in taken["command"]],
         "notes": [f"第 {n} 步" for n in taken["record"]],
         "summaries": [f"step {n}" for n in taken["summarize"]],
-        "backups": len(taken["backup"]),
+        "backups": min(len(taken["backup"]), DlcSettings().backups),
         "open": [f"step {n}" for n in taken["add"] if n not in resolved],
         "resolved": sorted(f"step {n}" for n in resolved),
         "counts": (len(taken["add"]) - len(resolved), len(resolved)),
