@@ -13,6 +13,7 @@ import filelock
 
 from vagus.bus.errors import LockedError
 from vagus.persistence.holder import HOLDER_PATH, read_holder
+from vagus.persistence.stamps import Stamps
 
 LOCK_PATH = "journal/lock"
 CARD_LOCK = "state/.lock"  # It lies in the folder of a card that is kept in place.
@@ -37,11 +38,14 @@ class FileStore:
         self._syncing = threading.Lock()
         self._lock_inode = 0
         self._contact: dict[str, object] = {}
+        self._stamps: Stamps | None = None
+        self._forfeited = False
 
     def acquire(self) -> None:
         """Creates and locks the folder, or raises `LockedError`, naming the process that has it."""
         self._lock = self._take_lock()
         try:
+            self._stamps = Stamps(self._prefix)
             self._prepare_folder()
         except BaseException:
             self.release()
@@ -73,8 +77,8 @@ class FileStore:
         self._contact = contact
         folder = os.stat(self.root)  # Its identity voids the record in a copy of the folder.
         holder = {"pid": os.getpid(), "program": Path(sys.argv[0]).name} | contact
-        holder["folder"] = [folder.st_dev, folder.st_ino]
-        self._change(HOLDER_PATH, _replace, json.dumps(holder).encode(), False)
+        holder |= {"folder": [folder.st_dev, folder.st_ino], "root": str(self.root)}
+        self._put(HOLDER_PATH, json.dumps(holder).encode(), sync=False)
 
     def release(self) -> None:
         """Gives up what `acquire` took, so that another being can open the store."""
@@ -82,30 +86,60 @@ class FileStore:
             with suppress(OSError):
                 self.delete(HOLDER_PATH)
             self._lock.release()
-            self._lock, self._contact = None, {}
+            self._lock, self._contact, self._forfeited = None, {}, False
             self.mount({})
 
     @property
     def vanished(self) -> bool:
-        """Whether the folder was deleted while it was held. Another writer may be there now."""
+        """Whether the folder was deleted, moved or replaced while it was held."""
+        if self._forfeited:
+            return True
         try:
             return bool(self._lock) and os.stat(self._prefix + LOCK_PATH).st_ino != self._lock_inode
         except OSError as error:
             return isinstance(error, FileNotFoundError | NotADirectoryError)
 
-    def reclaim(self) -> None:
-        """Takes the folder again after it has vanished. If that fails, it is still `vanished`."""
-        os.stat(self.root.parent)  # A deleted or unmounted workspace must not be made again.
+    def reclaim(self, prepare: Callable[[], object] = lambda: None) -> None:
+        """Takes the folder again after it has vanished, and then calls `prepare`.
+
+        If that fails, it is still `vanished`. If somebody else has used the folder or put other
+        state there, this raises `LockedError`, now and until `release`.
+        """
         lost, inode = self._lock, self._lock_inode
         assert lost
-        self._lock = self._take_lock()
         try:
-            self._prepare_folder()
-        except BaseException:
-            self._lock.release()
-            self._lock, self._lock_inode = lost, inode
-            raise
+            self._refuse_foreign()  # before the lock, which leaves a file there
+            if not self.root.parent.is_dir():  # A workspace that is gone must not be made again.
+                cause = "No such file or directory: it was moved or deleted"
+                raise OSError(errno.ENOENT, cause, str(self.root.parent))
+            self._lock = self._take_lock()
+            try:
+                self._refuse_foreign()
+                self._prepare_folder()
+                for folder in [f for f in self._card_locks if not (f / CARD_LOCK).exists()]:
+                    self._card_locks.pop(folder).release()
+                prepare()
+            except BaseException:
+                self._lock.release()
+                self._lock, self._lock_inode = lost, inode
+                raise
+        except LockedError as error:
+            self.forfeit()
+            raise LockedError(
+                f"{self.root} was deleted, moved or replaced, and is no longer this being's."
+                " It saves nothing more: open the being again"
+            ) from error
         lost.release()
+
+    def forfeit(self) -> None:
+        """Gives up for good a folder that has vanished, and unlocks it wherever it now is."""
+        self._forfeited = True
+        for lock in filter(None, (self._lock, *self._card_locks.values())):
+            lock.release()
+
+    def _refuse_foreign(self) -> None:
+        if self._forfeited or (self._stamps and self._stamps.any_foreign()):
+            raise LockedError(f"{self.root} holds other state")
 
     @property
     def mounted(self) -> list[Path]:
@@ -155,7 +189,7 @@ class FileStore:
 
     def write(self, path: str, data: bytes) -> None:
         """Creates or replaces the file in one step, and flushes it to the disk."""
-        self._change(path, _replace, data, True)
+        self._put(path, data, sync=True)
 
     def append(self, path: str, data: bytes) -> None:
         """Adds all of `data` to the end of the file, or none of it. Creates a missing file."""
@@ -189,9 +223,27 @@ class FileStore:
                 return _inside(folder, path.removeprefix(prefix))
         return self._prefix + path
 
+    def _put(self, path: str, data: bytes, sync: bool) -> None:
+        target = self._change(path, self._replace, data, sync)
+        if self._stamps:
+            self._stamps.note(path)
+        if sync:
+            _flush_folder(os.path.dirname(target))
+
+    def _replace(self, target: str, data: bytes, sync: bool) -> None:
+        draft = f"{target}.draft"
+        try:
+            _write(draft, data, os.O_TRUNC, sync)
+            self._check_held()  # again, as the folder may have changed just before the draft came
+            os.replace(draft, target)
+        except OSError:
+            with suppress(OSError):
+                os.unlink(draft)
+            raise
+
     def _check_held(self) -> None:
         if self.vanished:
-            raise OSError(errno.ENOENT, "the folder was deleted", str(self.root))
+            raise OSError(errno.ENOENT, "the folder was deleted, moved or replaced", str(self.root))
 
     def _change(self, path: str, how: Callable[..., None], *arguments: object) -> str:
         self._check_held()
@@ -222,19 +274,6 @@ def _inside(card: Path, path: str) -> str:
     if not Path(os.path.realpath(card / path)).is_relative_to(card):
         raise OSError(errno.EACCES, "a link leads out of the card", str(card / path))
     return str(card / path)
-
-
-def _replace(target: str, data: bytes, sync: bool) -> None:
-    draft = f"{target}.draft"
-    try:
-        _write(draft, data, os.O_TRUNC, sync)
-        os.replace(draft, target)
-    except OSError:
-        with suppress(OSError):
-            os.unlink(draft)
-        raise
-    if sync:
-        _flush_folder(os.path.dirname(target))
 
 
 def _write(target: str, data: bytes, flags: int, sync: bool = False) -> None:

@@ -7,11 +7,15 @@ import json
 import os
 
 HOLDER_PATH = "journal/holder.json"
+SOCKET_PATH = "journal/socket"
 PROTOCOL = 1  # A holder greets with this version of the protocol in `vagus.ipc`.
 
 
 def read_holder(state_dir: str | os.PathLike[str]) -> dict[str, object]:
-    """Returns the record, or an empty one if there is none. A crash leaves a stale one behind."""
+    """Returns the record, or an empty one if there is none. A crash leaves a stale one behind.
+
+    If the folder was moved while it was held, `moved_from` is where it was.
+    """
     try:
         with open(os.path.join(state_dir, HOLDER_PATH), "rb") as file:
             record = json.load(file)
@@ -20,4 +24,17 @@ def read_holder(state_dir: str | os.PathLike[str]) -> dict[str, object]:
         return {}
     # A copy of a held folder has the record too, which would lead to the original's being.
     here = [folder.st_dev, folder.st_ino]
-    return record if isinstance(record, dict) and record.get("folder", here) == here else {}
+    if not isinstance(record, dict) or record.get("folder", here) != here:
+        return {}
+    if isinstance(root := record.get("root"), str) and not _is_at(root, folder):
+        record["moved_from"] = root
+        if record.get("address") == os.path.join(root, SOCKET_PATH):
+            record["address"] = os.path.join(state_dir, SOCKET_PATH)
+    return record
+
+
+def _is_at(path: str, folder: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(os.stat(path), folder)
+    except (OSError, ValueError):
+        return False

@@ -1,5 +1,7 @@
 """How a command gets at a workspace's being: through its holder, or else by opening it."""
 
+import errno
+import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -11,49 +13,77 @@ import trio
 from vagus.api.being import Being
 from vagus.api.runner import LiveRunner, Runner
 from vagus.bus import errors
-from vagus.bus.errors import ClosedError, LockedError, VagusError
+from vagus.bus.errors import ClosedError, LockedError, StoreError, VagusError
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup
 from vagus.core.snapshot import json_values
 from vagus.ipc.connection import BROKEN, GREETING, Connection
 from vagus.ipc.endpoint import serve
 from vagus.ipc.operations import perform
+from vagus.live.driver import Driver
 from vagus.live.opening import Plan, default_store, open_driver
 from vagus.persistence.holder import read_holder
+from vagus.persistence.scratch_store import ScratchStore
 
 PATIENCE = 30.0
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+# Their answers are of use even if nothing can be saved. No event is promised to last.
+READS = ("describe", "status", "why", "emit", "state", "inventory", "export_state", "backups")
 Messages = AsyncIterator[dict[str, Any]]
+log = logging.getLogger("vagus")
 
 
 async def ask(workspace: Path, setup: Setup, operation: str, **arguments: Any) -> Any:
     """One request. If nobody holds the being, it is opened just for this, and no turn is ended."""
-    give_up = time.monotonic() + PATIENCE
+    give_up, answers = time.monotonic() + PATIENCE, []
     while True:
         try:
             async with reach(workspace, setup, stay=False) as link:
-                return await link.request(operation, **arguments)
+                answers.append(await link.request(operation, **arguments))
+            return answers[-1]
+        except StoreError as error:
+            if arguments.get("method", operation) not in READS or not (cause := _no_room(error)):
+                raise
+            store = ScratchStore(default_store(setup, workspace).root)
+            log.warning("nothing can be saved in %s: %s", store.root, cause.strerror)
+            if answers:
+                return answers[-1]
+            plan = Plan(setup, workspace, reader_of(None), store, brief=True)
+            async with open_driver(plan) as driver:
+                return await perform(LiveRunner(driver), operation, arguments)
         except ClosedError:
             if time.monotonic() > give_up:
                 raise
             await trio.sleep(0.02)
 
 
+def _no_room(error: BaseException | None) -> OSError | None:
+    while error and not isinstance(error, OSError):
+        error = error.__cause__
+    return error if error and error.errno in NO_ROOM else None
+
+
 @asynccontextmanager
 async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator["Link"]:
     """A link to the being. If nobody holds it, this process does, and with `stay` serves others."""
     store, give_up = default_store(setup, workspace), time.monotonic() + PATIENCE
-    plan = Plan(
-        setup, workspace, reader_of(None), store, brief=not stay, serve=serve if stay else None
-    )
+    plan = Plan(setup, workspace, reader_of(None), store, brief=not stay)
+    if stay:
+        plan = plan._replace(prepare=Driver.close_when_disowned, serve=serve)
     async with AsyncExitStack() as stack:
         while True:
-            link: Link = Remote(read_holder(store.root))
+            if not workspace.is_dir():  # Opening would make it again.
+                raise StoreError(f"the workspace {workspace} was moved or deleted")
+            link: Link = Remote(holder := read_holder(store.root))
             if isinstance(link, Remote) and await link.answers():
                 break
             try:
                 link = Local(LiveRunner(await stack.enter_async_context(open_driver(plan))))
                 break
-            except LockedError:  # by one that is opening, closing or about to leave
+            except LockedError as error:  # by one that is opening, closing or about to leave
+                if "moved_from" in holder and read_holder(store.root) == holder:
+                    moved = f"{error}, and was moved from {holder['moved_from']} meanwhile"
+                    raise LockedError(f"{moved}; stop that process, or move it back") from None
                 if time.monotonic() > give_up:
                     raise
             await trio.sleep(0.02)

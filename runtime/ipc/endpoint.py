@@ -6,11 +6,7 @@ Its address and a secret stand in the holder's note, in a folder that only the o
 import hmac
 import logging
 import os
-import socket
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import trio
@@ -19,14 +15,16 @@ from vagus.api.being import Being
 from vagus.api.runner import LiveRunner
 from vagus.bus.errors import ClosedError, InputError, VagusError
 from vagus.ipc.connection import BROKEN, GREETING, Connection
+from vagus.ipc.listener import Listener, listening
 from vagus.ipc.operations import perform
 from vagus.live import tasks
 from vagus.live.driver import Driver
 from vagus.persistence.file_store import FileStore
+from vagus.persistence.holder import SOCKET_PATH
 from vagus.persistence.text import well_formed
 
-LONGEST_ADDRESS = 100  # bytes; the systems' limits are 104 and 108
 PATIENCE = 2.0
+CLOSED = {"error": "the being has closed", "kind": ClosedError.__name__}
 log = logging.getLogger("vagus")
 
 
@@ -43,77 +41,55 @@ class Endpoint:
         self._driver = driver
         self._store = store
         self._token = os.urandom(16).hex()
+        self._listening = trio.CancelScope()
 
     async def serve(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Listens until it is cancelled, and anew whenever the state folder had to be rebuilt."""
-        while True:
-            with trio.CancelScope() as listening, ExitStack() as stack:
-                self._driver.checkpointer.on_reclaimed = listening.cancel
-                try:
-                    listener = stack.enter_context(self._listen())
-                    task_status.started()
-                    task_status = trio.TASK_STATUS_IGNORED
-                    await self._accept_forever(listener)
-                except OSError as error:
-                    tasks.report(
-                        self._driver, "endpoint", f"commands cannot reach this being: {error}"
-                    )
-                    task_status.started()
-                    task_status = trio.TASK_STATUS_IGNORED
-                    await trio.sleep(tasks.LONGEST_SLEEP)
+        checkpointer = self._driver.checkpointer
+        checkpointer.on_new_owner.append(lambda: self._listening.cancel())
+        while not checkpointer.disowned:
+            self._listening = trio.CancelScope()
+            with self._listening:
+                async with trio.open_nursery() as nursery:
+                    try:
+                        await self._listen(nursery, task_status)
+                    except OSError as error:
+                        problem = f"commands cannot reach this being: {error}"
+                        tasks.report(self._driver, "endpoint", problem)
+                        task_status.started()
+                    finally:
+                        task_status = trio.TASK_STATUS_IGNORED
+                await trio.sleep(tasks.LONGEST_SLEEP)
 
-    async def _accept_forever(self, listener: trio.SocketListener) -> None:
-        async with trio.open_nursery() as nursery:
+    async def _listen(self, nursery: trio.Nursery, task_status: trio.TaskStatus[None]) -> None:
+        def attend(connection: Connection, request: dict[str, Any]) -> None:
+            nursery.start_soon(self._attend, connection, request)
+
+        if self._store.vanished:  # The socket there may be another being's.
+            raise FileNotFoundError(f"{self._store.root} was deleted, moved or replaced")
+        with listening(str(self._store.root / SOCKET_PATH), self._token, attend) as listener:
+            self._store.announce(staying=True, address=listener.address, token=self._token)
+            task_status.started()
             while True:
-                try:
-                    nursery.start_soon(self._attend, Connection(await listener.accept()))
-                except OSError:  # out of descriptors, for now
-                    await trio.sleep(0.1)
+                nursery.start_soon(_admit, listener, await listener.accept())
 
-    @contextmanager
-    def _listen(self) -> Iterator[trio.SocketListener]:
-        with ExitStack() as stack:
-            if sys.platform == "win32":
-                loopback = socket.create_server(("127.0.0.1", 0))
-                server = stack.enter_context(trio.socket.from_stdlib_socket(loopback))
-            else:
-                address = str(self._store.root / "journal/socket")
-                if len(os.fsencode(address)) > LONGEST_ADDRESS:
-                    address = os.path.join(
-                        stack.enter_context(tempfile.TemporaryDirectory("-vagus")), "socket"
-                    )
-                server = stack.enter_context(trio.socket.from_stdlib_socket(_bind(address)))
-                stack.callback(self._unlink, address, os.stat(address).st_ino)
-            self._store.announce(staying=True, address=server.getsockname(), token=self._token)
-            yield trio.SocketListener(server)
-
-    @staticmethod
-    def _unlink(address: str, inode: int) -> None:
-        with suppress(OSError):
-            if os.stat(address).st_ino == inode:  # else the folder has a new holder
-                os.unlink(address)
-
-    async def _attend(self, connection: Connection) -> None:
-        reply: dict[str, Any] | None = _refusal(ClosedError("the being has closed"))
+    async def _attend(self, connection: Connection, request: dict[str, Any]) -> None:
+        reply: dict[str, Any] | None = CLOSED
         try:
-            await connection.send(GREETING)
-            reply = await self._answer(connection)
+            reply = await self._answer(connection, request)
         except BROKEN:
             reply = None
         finally:
-            with trio.move_on_after(PATIENCE, shield=True), suppress(*BROKEN):
-                if reply:
-                    await connection.send(reply)
-            connection.stream.socket.close()
+            await _hang_up(connection, reply)
 
-    async def _answer(self, connection: Connection) -> dict[str, Any] | None:
+    async def _answer(
+        self, connection: Connection, request: dict[str, Any]
+    ) -> dict[str, Any] | None:
         try:
-            if (request := await connection.receive()) is None:
-                return None
-            if not hmac.compare_digest(
-                str(request.pop("token", "")).encode(), self._token.encode()
-            ):
-                raise ClosedError("the being that this request was meant for has closed")
+            if self._store.vanished:  # The command has found the folder somewhere else.
+                with trio.CancelScope(shield=True):
+                    await self._driver.checkpointer.recover_folder()
+                return CLOSED
             operation = str(request.pop("op", ""))
             if operation == "subscribe":
                 await self._forward(connection, request.get("topics") or [])
@@ -148,15 +124,32 @@ def _refusal(error: VagusError) -> dict[str, Any]:
     return {"error": well_formed(str(error)), "kind": type(error).__name__}
 
 
-def _bind(address: str) -> socket.socket:
-    with suppress(FileNotFoundError):
-        os.unlink(address)  # left by a crash: the lock is ours, so nobody listens there
-    server = socket.socket(socket.AF_UNIX)
+async def _admit(listener: Listener, connection: Connection) -> None:
+    """Greets a command, and passes its request to the being whose secret it has."""
+    reply: dict[str, Any] | None = CLOSED
+    handler = None
     try:
-        server.bind(address)
-        os.chmod(address, 0o600)
-        server.listen(128)
-    except OSError:
-        server.close()
-        raise
-    return server
+        await connection.send(GREETING)
+        if (request := await connection.receive()) is None:
+            reply = None
+            return
+        token = ascii(request.pop("token", ""))
+        known = listener.handlers.items()
+        if handler := next((h for key, h in known if hmac.compare_digest(token, ascii(key))), None):
+            handler(connection, request)
+        else:
+            reply = _refusal(ClosedError("the being that this request was meant for has closed"))
+    except InputError as error:
+        reply = _refusal(error)
+    except BROKEN:
+        reply = None
+    finally:
+        if not handler:
+            await _hang_up(connection, reply)
+
+
+async def _hang_up(connection: Connection, reply: dict[str, Any] | None) -> None:
+    with trio.move_on_after(PATIENCE, shield=True), suppress(*BROKEN):
+        if reply:
+            await connection.send(reply)
+    connection.stream.socket.close()

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import trio
@@ -24,6 +26,8 @@ log = logging.getLogger("vagus")
 
 
 def store_error(error: Exception) -> StoreError:
+    if isinstance(error, StoreError):
+        return error
     if not isinstance(error, OSError):
         return StoreError(f"the store failed: {error!r}")
     place = f"{error.filename}: " if error.filename else ""
@@ -54,7 +58,9 @@ class Checkpointer:
         engine: Engine,
         lock: trio.StrictFIFOLock,
     ) -> None:
-        self.on_reclaimed: Callable[[], object] = lambda: None
+        self.mount_cards: Callable[[], object] = lambda: None
+        self.on_new_owner: list[Callable[[], object]] = []  # after a folder is reclaimed or lost
+        self.disowned = False
         self._store = store
         self._wal = wal
         self._journal = journal
@@ -77,7 +83,7 @@ class Checkpointer:
 
     async def run(self) -> None:
         pause = DELAY
-        while not self._volatile:
+        while not (self._volatile or self.disowned):
             await self._wanted.wait()
             await trio.sleep(pause)
             self._wanted = trio.Event()
@@ -89,7 +95,7 @@ class Checkpointer:
 
     def failed(self, error: Exception) -> None:
         """Reports a failure of the store, once for each run of failures."""
-        if not self._failing:
+        if not (self._failing or self.disowned):
             cause = str(store_error(error) if isinstance(error, OSError) else error)
             log.warning("%s", cause)
             self._engine.publish(Fault(source="store", error=cause))
@@ -104,10 +110,21 @@ class Checkpointer:
         async with self._writing:
             await self._save()
 
+    async def recover_folder(self) -> None:
+        """Writes a folder that has vanished again, or else lets go of it, wherever it now is."""
+        assert isinstance(self._store, FileStore)
+        async with self._writing:
+            with suppress(StoreError, LockedError):
+                await self._save()
+            if self.vanished:
+                self._store.forfeit()
+                with suppress(LockedError):
+                    await self._save()  # which is refused, and says so
+
     async def read(self, work: Callable[[], T]) -> T:
         """Runs `work` in a thread, on files that reflect every commit so far."""
         async with self._writing:
-            if self._wal.backlog:
+            if self._wal.backlog or self.vanished:
                 await self._save()
             try:
                 return await WAITERS.run(work)
@@ -117,13 +134,16 @@ class Checkpointer:
     async def _save(self) -> None:
         engine, dirty = self._engine, 0
         try:
-            if self.vanished:
-                await self._reclaim()
             if self._wal.backlog:  # first, as a long scan can keep a checkpoint waiting
                 await in_thread(self._store, self._store.sync)
             async with self._lock:
+                if reclaiming := self.vanished:
+                    await self._reclaim()
                 dirty, write = engine.dirty, self._capture()
-            await in_thread(self._store, write)
+                if reclaiming:  # No commit may come before the files that it changes are there.
+                    await in_thread(self._store, write)
+            if not reclaiming:
+                await in_thread(self._store, write)
         except BaseException as error:
             engine.dirty |= dirty
             if isinstance(error, StoreError | LockedError):
@@ -136,11 +156,23 @@ class Checkpointer:
 
     async def _reclaim(self) -> None:
         assert isinstance(self._store, FileStore)
+        try:
+            await in_thread(self._store, partial(self._store.reclaim, self.mount_cards))
+        except LockedError as error:
+            self._failing = False  # This is news, whatever failed before.
+            self.failed(error)
+            self.disowned = True
+            self._tell_of_new_owner()
+            raise
+        self._failing = False
         self.failed(StoreError(f"{self._store.root} was deleted; the state is written again"))
-        await in_thread(self._store, self._store.reclaim)
         self._engine.dirty, self._saved = -1, [None] * len(self._saved)
         self._journal.begin_again()
-        self.on_reclaimed()
+        self._tell_of_new_owner()
+
+    def _tell_of_new_owner(self) -> None:
+        for callback in self.on_new_owner:
+            callback()
 
     def _capture(self) -> Callable[[], None]:
         """Takes this instant's states, and returns the work of writing them."""

@@ -1,6 +1,7 @@
 """Runs an engine under trio: one call at a time, through the actors' tasks, on a real store."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,13 +9,13 @@ import trio
 from trio.lowlevel import enable_ki_protection
 
 from vagus.actors.locale import DAY
-from vagus.bus.errors import ClosedError, StoreError
+from vagus.bus.errors import ClosedError, LockedError, StoreError
 from vagus.bus.messages import Files
 from vagus.core.engine import Call, Engine, Note
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.core.wave import Wave
-from vagus.live.checkpointer import Checkpointer, store_error
+from vagus.live.checkpointer import Checkpointer, in_thread, store_error
 from vagus.live.scheduler import Scheduler
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.summary import horizon
@@ -51,6 +52,7 @@ class Driver:
         self.checkpointer = Checkpointer(store, wal, self.journal, engine, self.lock)
         self.intake = Intake(graph, workspace)
         self.awake = self.closed = False
+        self._steps_aside = False
         self._latest = loaded.latest
         self._pulse = graph.tables["workspace_pulse"]
 
@@ -62,7 +64,7 @@ class Driver:
         except StoreError:
             if not self.checkpointer.vanished:
                 raise
-        await self.checkpointer.save()
+        await self._save()
         return await self._run(call)
 
     async def _run(self, call: Callable[[Engine], Call[T]]) -> T:
@@ -149,7 +151,7 @@ class Driver:
                     await self.scheduler.run_all(effect)
                 elif isinstance(effect, Note):
                     self._wal.note(effect.commit)
-                elif failure := self._commit(effect):
+                elif failure := await self._commit(effect):
                     effect = call.throw(failure)
                     continue
                 effect = next(call)
@@ -160,9 +162,15 @@ class Driver:
             if self.engine.dirty:
                 self.checkpointer.nudge()
 
-    def _commit(self, commit: Commit) -> StoreError | None:
+    async def _commit(self, commit: Commit) -> StoreError | None:
         try:
-            self._wal.commit(commit)
+            if (
+                self.setup.settings.general.fsync == "always"
+            ):  # The event loop must not wait for the disk.
+                with trio.CancelScope(shield=True):
+                    await in_thread(self.store, partial(self._wal.commit, commit))
+            else:
+                self._wal.commit(commit)
         except Exception as error:  # a store of the host's own can raise anything
             self._failed(error)
             return store_error(error)
@@ -171,7 +179,25 @@ class Driver:
     def _failed(self, error: Exception) -> None:
         self.checkpointer.failed(error)
 
+    async def _save(self) -> None:
+        try:
+            await self.checkpointer.save()
+        except LockedError:
+            if not self._steps_aside:
+                raise
+
     # Beginning and end
+
+    def close_when_disowned(self) -> None:
+        """For a command, which can open the being again from what its folder then holds."""
+
+        def step_aside() -> None:
+            if self.checkpointer.disowned:
+                self.closed = True
+                self.engine.bus.close()
+
+        self._steps_aside = True
+        self.checkpointer.on_new_owner.append(step_aside)
 
     async def wake(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Catches up from the last stop to now. Callers wait for their turn meanwhile."""
@@ -191,7 +217,7 @@ class Driver:
         """Saves the state and ends every subscription. With `settle`, open turns end first."""
         try:
             async with self.lock:
-                if self.awake:
+                if self.awake and not self.closed:
                     with trio.move_on_after(CLOSING_DEADLINE):
                         await self._catch_up()
                         await self._drive(self.engine.stop(settle))
@@ -199,6 +225,6 @@ class Driver:
             self.closed = True
             try:
                 if self.awake:
-                    await self.checkpointer.save()
+                    await self._save()
             finally:
                 self.engine.bus.close()

@@ -193,6 +193,7 @@ def _restore(plan: Plan, graph: Graph, cards: CardFolder, source: Source) -> Dri
         wal.recover()
     loaded = restore.load(store, graph, {"dlc": cards.load}, now)
     driver = Driver(graph, plan.workspace, source, plan.clock, store, wal, loaded)
+    driver.checkpointer.mount_cards = cards.mount
     driver.journal.resume()
     return driver
 

@@ -86,6 +86,10 @@ class CardFolder:
             present |= {home: path for home, path in left.items() if (path / MANIFEST).exists()}
             store.mount({home: path for home, path in present.items() if home in noted})
         yield
+        self.mount()
+
+    def mount(self) -> None:
+        """Locks the cards that are kept in place, and notes in the store where they are."""
         self._mount(self._found)
 
     def load(

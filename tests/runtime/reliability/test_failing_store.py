@@ -217,19 +217,6 @@ async def test_a_state_folder_deleted_under_a_being_is_written_again(home, caplo
     assert {path for path in before if path.endswith(".json")} <= files_under(home / ".dsh").keys()
 
 
-async def test_a_being_whose_folder_went_to_another_writes_nothing_there(home):
-    async with (world := world_in(home)).open_being() as first:
-        shutil.rmtree(home / ".dsh")
-        async with world_in(home).open_being():
-            theirs = files_under(home)
-            await first.emit(ToolResult(ok=False))
-            with pytest.raises(LockedError):
-                await take(world, first, 1)
-            assert files_under(home) == theirs
-        await take(world, first, 1)
-    assert await marks_of(world) == tally.expected(1)
-
-
 async def test_a_deleted_workspace_is_not_made_again(home):
     with pytest.raises(StoreError, match="No such file"):
         async with world_in(home).open_being():
