@@ -107,4 +107,16 @@ def _cause_of(error: json.JSONDecodeError) -> str:
         return "JSON allows no trailing comma"
     if after.startswith(("'", "“", "‘")):
         return 'JSON needs straight double quotes (")'
-    return f"not valid JSON ({error.msg})"
+    if error.msg == "Extra data" and after.strip() == ",":
+        return "JSON allows no trailing comma"
+    return stray(after[:1]) or f"not valid JSON ({error.msg})"
+
+
+def stray(character: str) -> str | None:
+    """Names a space or sign that a parser stopped at, if it is invisible or passes for ASCII."""
+    import unicodedata
+
+    if character.isascii() or character.isalnum():
+        return None
+    name = unicodedata.name(character, "a character").lower()
+    return f"{name} (U+{ord(character):04X}) cannot stand here; delete it or retype it in ASCII"

@@ -36,6 +36,7 @@ class JournalSettings:
     megabytes: Annotated[int, Within(1, 10_000)] = 64
 
 
+LISTED = 20  # names in one message
 OTHER_TABLES: dict[str, type] = {"prompt": PromptSettings, "journal": JournalSettings}
 # A sense's name is also a key of `Config`, a part of a tool's name and a member of a snapshot.
 RESERVED = {*attrs.fields_dict(GeneralSettings), *OTHER_TABLES}
@@ -69,9 +70,8 @@ def check(given: Mapping[str, Any], origin: str, routes: Sequence[Route]) -> Set
         if period is not None and _fit(period, Period) is NotImplemented:
             problems.append(f"{name}.period must be {_describe(Period)}")
     general = attrs.evolve(general, disabled=tuple(name.lower() for name in general.disabled))
-    for name in general.disabled:
-        if name not in actors:
-            problems.append(f"disabled: there is no actor {name!r}{nearest(name, actors)}")
+    for name in [name for name in general.disabled if name not in actors][:LISTED]:
+        problems.append(f"disabled: there is no actor {name!r:.60}{nearest(name, actors)}")
     if problems:
         raise InputError(f"{origin}: " + "; ".join(problems))
     return Settings(general, tables)
@@ -89,10 +89,13 @@ def _table(
         problems.append(f"{prefix[:-1]} must be a table")
         return _defaults(kind)
     keys = attrs.fields_dict(kind)
-    for key in sorted(given.keys() - keys.keys(), key=str):
+    unknown = sorted(given.keys() - keys.keys(), key=str)
+    for key in unknown[:LISTED]:
         known = [*keys, *(() if prefix else kinds)]
         hint = _home_of(key, kinds) or nearest(str(key), known)
         problems.append(f"unknown key {prefix}{key!s:.100}{hint}")
+    if len(unknown) > LISTED:
+        problems.append(f"{len(unknown) - LISTED:,} more unknown keys")
     try:
         return _converter().structure(given, kind) if given else _defaults(kind)
     except cattrs.ClassValidationError as errors:

@@ -18,6 +18,7 @@ from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.config import settings
 from vagus.persistence.text import read_text
+from vagus.persistence.toml import parse_toml
 
 StrPath = str | os.PathLike[str]
 FILE_NAME = "vagus.toml"
@@ -127,13 +128,7 @@ def setup_of(config: Config | Setup | StrPath | None, found: bool = False) -> Se
     if not isinstance(config, str | os.PathLike):
         raise InputError(f"config must be a vagus.Config or a path, not {type(config).__name__}")
     path = Path(os.path.expanduser(config))
-    try:
-        given = tomllib.loads(read_text(path, limits.SETTINGS_BYTES))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{path}: a value is too long or nested too deeply") from None
-    given = _plain(given)
+    given = _plain(parse_toml(read_text(path, limits.SETTINGS_BYTES), str(path)))
     if (senses := given.pop("senses", ())) and found:
         raise InputError(
             f"{path}: senses imports code, so it counts only in a file that is passed by name;"

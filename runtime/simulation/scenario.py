@@ -1,8 +1,9 @@
 """Scenarios: a life as JSON Lines in time order. The same lines carry events between processes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple, get_args
 
 import msgspec
 from msgspec import Struct
@@ -127,9 +128,8 @@ def read_scenario(
     file: BinaryIO, name: str, zone: tzinfo, senses: Sequence[Sense] = ()
 ) -> Iterator[ScenarioLine]:
     """Raises `InputError`, which names the line, at the first one that is wrong."""
-    latest, stopped, begun, number = 0.0, False, False, 0
-    while data := file.readline(limits.SCENARIO_LINE_BYTES + 1):
-        number += 1
+    latest, stopped, begun = 0.0, False, False
+    for number, data in enumerate(_lines(file), 1):
         place = f"{name}, line {number}"
         if len(data) > limits.SCENARIO_LINE_BYTES:
             raise InputError(f"{place}: longer than {limits.SCENARIO_LINE_BYTES:,} bytes")
@@ -137,6 +137,9 @@ def read_scenario(
             raise InputError(f"{name}: more than {limits.SCENARIO_LINES:,} lines")
         if not (text := decode(data, name, number).strip()):
             continue
+        if text == "{" or re.match(r"\[\s*(\{|$)", text):
+            shape = "a JSON array" if text[0] == "[" else "an object spread over lines"
+            raise InputError(f"{place}: {shape}; a scenario has one whole object on each line")
         fields = parse_json(text, name, number)
         if not isinstance(fields, dict) or "at" not in fields:
             raise InputError(f"{place}: a line is an object with `at` and `type`")
@@ -161,6 +164,19 @@ def read_scenario(
         if isinstance(action, Sleep):
             latest = action.until = max(at, instant_of(action.until, zone, f"{place}: until"))
         yield ScenarioLine(place, at, action)
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    """They end in LF, CRLF or CR. One that is over the limit comes cut, and still over it."""
+    rest = b""
+    while data := file.readline(limits.SCENARIO_LINE_BYTES + 1):
+        *lines, rest = (rest + data).splitlines(keepends=True)
+        yield from lines
+        if rest.endswith(b"\n") or len(rest) > limits.SCENARIO_LINE_BYTES:
+            yield rest
+            rest = b""
+    if rest:
+        yield rest
 
 
 def _check_against(senses: tuple[Sense, ...], action: Struct) -> None:
@@ -191,6 +207,12 @@ def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str
     if name not in kinds:
         raise InputError(f"{place}: unknown type {name!r:.40}{nearest(name, kinds)}")
     known = kinds[name].__struct_fields__
+    if None in fields.values():  # Data frames write null in each column that a row lacks.
+        needed = {f.name: f.type for f in msgspec.structs.fields(kinds[name]) if f.required}
+        fields = {key: value for key, value in fields.items() if value is not None or key in needed}
+        for key, value in fields.items():
+            if value is None and type(None) not in get_args(needed[key]):
+                raise InputError(f"{place}: {name} needs {key}, which is null")
     for key in fields.keys() - set(known):
         raise InputError(f"{place}: {name} has no field {key!r:.40}{nearest(key, known)}")
     if isinstance(fields.get("tone"), str):

@@ -4,6 +4,7 @@ import os
 import stat
 
 from vagus.bus import limits
+from vagus.bus.errors import InputError
 from vagus.persistence.text import to_text
 
 SETTINGS = "vagus.toml"
@@ -61,10 +62,10 @@ def _paths_in(config: str) -> dict[str, str]:
         keys = {line.partition("=")[0].strip(" \t\"'").lower() for line in text.splitlines()}
         if not (wanted := keys & {"workspace", "state_dir"}):
             return {}
-        import tomllib  # Importing it costs as much as starting Python.
+        from vagus.persistence.toml import parse_toml  # as slow to import as Python to start
 
-        given = {key.lower(): value for key, value in tomllib.loads(text).items() if value}
-    except (OSError, ValueError):
+        given = {key.lower(): value for key, value in parse_toml(text, config).items() if value}
+    except (OSError, ValueError, InputError):
         return {"state_dir": os.devnull}  # No holder is found there.
     paths = {key: str(given[key]) for key in wanted & given.keys()}
     home = os.path.dirname(config)
