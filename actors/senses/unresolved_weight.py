@@ -1,6 +1,7 @@
 """Things left unfinished, which weigh more with each day."""
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import Annotated, Any
 
 import attrs
@@ -10,7 +11,8 @@ from msgspec.structs import replace
 
 from vagus.actors.locale import DAY, Phrase
 from vagus.actors.rounding import hundredths
-from vagus.actors.rules import Answer, Instant, Reading, Rules, Step, Tally, instant_of, iso_of
+from vagus.actors.rules import Answer, Reading, Rules, Step, Tally, instant_of, iso_of
+from vagus.actors.senses.backlog import Backlog, Matter
 from vagus.actors.settings import Count, Period, Share, Within
 from vagus.bus import limits
 from vagus.bus.errors import InputError
@@ -33,17 +35,8 @@ class UnresolvedSettings:
     archive_months: Count = 24
 
 
-class Matter(Struct, frozen=True, omit_defaults=True):
-    id: str
-    title: str
-    created_at: Instant
-    note: str = ""
-    resolved_at: Instant | None = None
-    number: Tally = 0  # how many had been resolved once this one was
-
-
 class UnresolvedState(Struct, frozen=True, gc=False):
-    open: tuple[Matter, ...] = ()  # oldest first
+    open: Backlog = Backlog()
     resolved_count: Tally = 0
     told_id: str | None = None  # the one that the prompt line last gave
     resolved: tuple[Matter, ...] = ()
@@ -96,15 +89,15 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         serial = len(state.open) + state.resolved_count
         matter = Matter(f"u-{round(now * 1000)}-{serial:06x}", title, now, note)
         commit.items.append(Item(self.paths[0], _row(matter)))
-        return replace(state, open=(*state.open, matter))
+        return replace(state, open=state.open.adding(matter))
 
     def _resolve(
         self, state: UnresolvedState, wanted: str, now: float, commit: Commit
     ) -> UnresolvedState:
-        found = (i for i, matter in enumerate(state.open) if wanted in (matter.id, matter.title))
-        if (index := next(found, None)) is None:
+        if (taken := state.open.taking(wanted)) is None:
             raise InputError(f"resolve: no open item has the id or title {wanted!r}")
-        done = replace(state.open[index], resolved_at=now, number=state.resolved_count + 1)
+        found, still_open = taken
+        done = replace(found, resolved_at=now, number=state.resolved_count + 1)
         resolved = (*state.resolved, done)
         commit.items.append(Item(self.paths[0], _row(done)))
         for matter in resolved[:-RESOLVED_IN_FILE]:
@@ -112,7 +105,6 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
             commit.lines.append(_archived(matter))
         if commit.lines:
             commit.prunes.append(Prune(ARCHIVE, MONTH_GLOB, self.settings.archive_months))
-        still_open = state.open[:index] + state.open[index + 1 :]
         return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
 
     def receive(
@@ -121,7 +113,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return (replace(state, told_id=message.item_id) if message.item_id else state), ()
 
     def shift(self, state: UnresolvedState, seconds: float) -> UnresolvedState:
-        still_open = tuple(_moved(matter, seconds) for matter in state.open)
+        still_open = Backlog(_moved(matter, seconds) for matter in state.open)
         resolved = tuple(_moved(matter, seconds) for matter in state.resolved)
         return replace(state, open=still_open, resolved=resolved)
 
@@ -136,16 +128,21 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return OpenItem(matter.id, matter.title, matter.note, created, days, weight)
 
     def _total(self, view: Unresolved) -> float:
-        return sum([self._weight(matter, view.now) for matter in view.state.open], 0.0)
+        """The sum of `_weight` over all that are open."""
+        first, per_day = self.settings.first_weight, self.settings.weight_per_day
+        until_full = min((1 - first) / per_day * DAY, limits.LAST_INSTANT) if per_day else 0.0
+        days = view.state.open.total_age(view.now, until_full) / DAY
+        return first * len(view.state.open) + per_day * days
 
     def view(self, state: UnresolvedState, now: float, seen: Any) -> Unresolved:
-        return Unresolved(self._listed(state.open[0], now) if state.open else None, now, state)
+        oldest = state.open.oldest
+        return Unresolved(self._listed(oldest, now) if oldest else None, now, state)
 
     def reading(self, view: Unresolved) -> UnresolvedReading:
         state, heaviest = view.state, view.heaviest
         if heaviest is None:
             return UnresolvedReading((), 0, 0.0, 0.0, state.resolved_count)
-        listed = (heaviest, *[self._listed(matter, view.now) for matter in state.open[1:LISTED]])
+        listed = (heaviest, *[self._listed(m, view.now) for m in islice(state.open, 1, LISTED)])
         total = hundredths(self._total(view))
         return UnresolvedReading(
             listed, len(state.open), total, heaviest.age_days, state.resolved_count
@@ -157,12 +154,21 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
     def drift(self, view: Unresolved) -> float:
         return min(1.0, self._total(view) / 3)
 
+    def pack(self, state: UnresolvedState) -> bytes:
+        return _pack(state)
+
+    def unpack(self, packed: bytes, now: float) -> UnresolvedState:
+        return _unpack(packed)
+
     def exact(self, state: UnresolvedState) -> Any:
-        return super().exact(replace(state, resolved=()))
+        return msgspec.to_builtins(replace(state, resolved=()), enc_hook=tuple)
+
+    def from_exact(self, exact: Any) -> UnresolvedState:
+        return msgspec.convert(exact, UnresolvedState, dec_hook=_backlog)
 
     def head(self, state: UnresolvedState, now: float) -> Document:
         rows = [_row(matter) for matter in (*state.open, *state.resolved)]
-        return super().head(replace(state, open=()), now) | {"items": rows}
+        return super().head(replace(state, open=Backlog()), now) | {"items": rows}
 
     def load(self, documents: Mapping[str, Document], now: float) -> UnresolvedState:
         state, document = super().load(documents, now), documents.get(self.paths[0], {})
@@ -177,7 +183,15 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         )
         resolved = sorted((m for m in matters if m.resolved_at is not None), key=lambda m: m.number)
         count = max(state.resolved_count, len(resolved), *(matter.number for matter in resolved))
-        return UnresolvedState(tuple(still_open), count, state.told_id, tuple(resolved))
+        return UnresolvedState(Backlog(still_open), count, state.told_id, tuple(resolved))
+
+
+def _backlog(_: type, matters: object) -> Backlog:
+    return Backlog(msgspec.convert(matters, tuple[Matter, ...]))
+
+
+_pack = msgspec.msgpack.Encoder(enc_hook=tuple).encode
+_unpack = msgspec.msgpack.Decoder(UnresolvedState, dec_hook=_backlog).decode
 
 
 def _moved(matter: Matter, seconds: float) -> Matter:

@@ -1,4 +1,4 @@
-"""What ten times the usual card, memory, scenario and workspace cost, in CPU time and memory."""
+"""What ten times the usual card, memory, items, scenario and workspace cost, in CPU and memory."""
 
 import gc
 import io
@@ -64,6 +64,18 @@ def memory(folder: Path, entries: int):
     return open_and_search
 
 
+def items(folder: Path, number: int):
+    async def add_and_resolve() -> None:
+        with tempfile.TemporaryDirectory(dir=folder) as fresh:
+            async with open_being(fresh) as being:
+                for n in range(number):
+                    await being.call("sense_unresolved_weight", {"add": f"item {n}"})
+                for n in reversed(range(number)):
+                    await being.call("sense_unresolved_weight", {"resolve": f"item {n}"})
+
+    return add_and_resolve
+
+
 def scenario(folder: Path, lines: int):
     kinds = [
         {"type": "user_message", "text": "thanks, that works"},
@@ -98,6 +110,7 @@ def workspace(folder: Path, files: int):
 USUAL = {
     card: (200, "commands"),
     memory: (10_000, "entries"),
+    items: (2_000, "added and resolved"),
     scenario: (1_000, "lines"),
     workspace: (3_000, "files"),
 }

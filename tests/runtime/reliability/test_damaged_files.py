@@ -98,12 +98,12 @@ async def test_every_item_before_a_cut_is_kept_and_none_is_reopened(home, files,
     whole, start = read(store_with(files)), data.index(b'"items"')
     ends = [
         data.index(b'Z"\n', data.index(m.id.encode(), start)) + 2
-        for m in whole.open + whole.resolved
+        for m in (*whole.open, *whole.resolved)
     ]
     for length in range(len(data)):
         state = read(store_with({ITEMS: data[:length]}))
         kept = sum(end <= length for end in ends)
-        assert state.open + state.resolved == (whole.open + whole.resolved)[:kept]
+        assert (*state.open, *state.resolved) == (*whole.open, *whole.resolved)[:kept]
 
 
 @pytest.mark.parametrize("bad", [7, {"id": "x"}, {"id": "x", "title": "y", "created_at": "soon"}])

@@ -1,0 +1,114 @@
+"""The open matters of `unresolved_weight`, kept so that one change need not visit them all."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from msgspec import Struct
+
+from vagus.actors.rules import Instant, Tally
+
+BLOCK = 128  # about the square root of the most that can be open
+
+
+class Matter(Struct, frozen=True, omit_defaults=True):
+    """An item as it is stored, open or resolved."""
+
+    id: str
+    title: str
+    created_at: Instant
+    note: str = ""
+    resolved_at: Instant | None = None
+    number: Tally = 0  # how many had been resolved once this one was
+
+
+class _Block:
+    """Neighbouring matters, with what a search or a sum needs to pass over them."""
+
+    __slots__ = ("earliest", "latest", "matters", "names", "sum", "times")
+
+    def __init__(self, matters: tuple[Matter, ...], times: tuple[int, ...]) -> None:
+        self.matters, self.times = matters, times
+        self.earliest, self.latest, self.sum = min(times), max(times), sum(times)
+        self.names: frozenset[str] | None = None  # made by the first search
+
+    def holds(self, name: str) -> bool:
+        if self.names is None:
+            self.names = frozenset(chain.from_iterable((m.id, m.title) for m in self.matters))
+        return name in self.names
+
+
+class Backlog:
+    """An immutable sequence of matters, oldest first. A changed copy shares the other blocks."""
+
+    __slots__ = ("_blocks", "_count")
+
+    def __init__(self, matters: Iterable[Matter] = ()) -> None:
+        every = tuple(matters)
+        parts = (every[start : start + BLOCK] for start in range(0, len(every), BLOCK))
+        self._blocks = tuple(_Block(p, tuple(_micros(m.created_at) for m in p)) for p in parts)
+        self._count = len(every)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Matter]:
+        return chain.from_iterable(block.matters for block in self._blocks)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or (
+            isinstance(other, Backlog) and len(other) == len(self) and list(other) == list(self)
+        )
+
+    def __repr__(self) -> str:
+        return f"Backlog({list(self)})"
+
+    @property
+    def oldest(self) -> Matter | None:
+        """The first matter, if there is any."""
+        return self._blocks[0].matters[0] if self._blocks else None
+
+    def adding(self, matter: Matter) -> "Backlog":
+        """A copy with `matter` at its end."""
+        blocks, matters, times = self._blocks, (matter,), (_micros(matter.created_at),)
+        if blocks and len((last := blocks[-1]).matters) < BLOCK:
+            return _of((*blocks[:-1], _Block(last.matters + matters, last.times + times)), self, 1)
+        return _of((*blocks, _Block(matters, times)), self, 1)
+
+    def taking(self, name: str) -> "tuple[Matter, Backlog] | None":
+        """The first matter with this id or title, and a copy without it; None if there is none."""
+        for at, block in enumerate(self._blocks):
+            if block.holds(name):
+                matters, times = block.matters, block.times
+                index = next(i for i, m in enumerate(matters) if name in (m.id, m.title))
+                left = matters[:index] + matters[index + 1 :]
+                rest = (_Block(left, times[:index] + times[index + 1 :]),) if left else ()
+                blocks = self._blocks[:at] + rest + self._blocks[at + 1 :]
+                return matters[index], _of(blocks, self, -1)
+        return None
+
+    def total_age(self, now: float, most: float) -> float:
+        """The sum of their ages in seconds, each taken as from 0 to `most`.
+
+        It adds whole microseconds, so the result does not depend on where blocks begin.
+        """
+        end = _micros(now)
+        start, total = end - _micros(most), 0
+        for block in self._blocks:
+            if block.latest <= start:
+                total += (end - start) * len(block.times)
+            elif start <= block.earliest and block.latest <= end:
+                total += end * len(block.times) - block.sum
+            else:
+                total += sum(end - max(at, start) for at in block.times if at < end)
+        return total / 1e6
+
+
+def _of(blocks: tuple[_Block, ...], before: Backlog, change: int) -> Backlog:
+    after = Backlog()
+    after._blocks, after._count = blocks, len(before) + change
+    # Resolving can leave a block for each matter, if it spares one in every block.
+    return after if len(blocks) <= 2 * len(after) // BLOCK + 8 else Backlog(after)
+
+
+def _micros(seconds: float) -> int:
+    return round(seconds * 1e6)
