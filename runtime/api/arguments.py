@@ -63,7 +63,7 @@ def check_call(graph: Graph, tool: str, arguments: object) -> None:
     """Refuses a call that no being of this graph would take, so that none need be opened."""
     tools = dict.fromkeys([*(f"sense_{r.name}" for r in graph.rules if r.topic), *_TAKEN])
     if tool not in tools:
-        hint = nearest(tool, tools, cutoff=0.75) or f"; the tools are {', '.join(tools)}"
+        hint = nearest(tool, tools, f"; the tools are {', '.join(tools)}")
         raise InputError(f"there is no tool {tool!r:.60}{hint}")
     checked(arguments, arguments_of(tool), tool)
 

@@ -80,7 +80,7 @@ async def call(runner: Runner, name: object, arguments: object) -> Any:
     for_card = isinstance(name, str) and name in CARD_OFFERS and runner.games
     offers = CARD_OFFERS if for_card else _offers(runner)
     if not isinstance(name, str) or name not in offers:
-        raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), offers, cutoff=0.75)}")
+        raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), offers)}")
     given = takes.checked({} if arguments is None else arguments, takes.arguments_of(name), name)
     return json_values(await offers[name].run(runner, given))
 

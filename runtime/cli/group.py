@@ -5,12 +5,12 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from difflib import get_close_matches
 from importlib import import_module
 
 import click
 
 from vagus.bus.errors import VagusError
+from vagus.bus.spelling import meant
 from vagus.persistence.card_files import plain
 
 COMMANDS = (
@@ -20,7 +20,31 @@ COMMANDS = (
 FOLDERS = ("card", "demo", "watch")
 
 
-class Commands(click.Group):
+class Group(click.Group):
+    """Guesses at a wrong command only if one is much like it; click would guess at more."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in (known := self.list_commands(ctx)) and not ctx.resilient_parsing:
+            ctx.fail(_no_such("command", args[0], known, ctx))
+        return super().resolve_command(ctx, args)
+
+
+def _no_such(kind: str, word: str, known: list[str], ctx: click.Context) -> str:
+    name = meant(word, known)
+    hint = f"did you mean {name}?" if name else f"{ctx.command_path} --help lists them"
+    return f"there is no {kind} {word!r:.60} ({hint})"
+
+
+def _message_of(error: click.ClickException) -> str:
+    if isinstance(error, click.NoSuchOption) and (ctx := error.ctx):
+        known = [o for p in ctx.command.get_params(ctx) for o in p.opts if o.startswith("--")]
+        return _no_such("option", error.option_name, known, ctx)
+    return error.format_message()
+
+
+class Commands(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -30,15 +54,6 @@ class Commands(click.Group):
         module = f"{cmd_name}.commands" if cmd_name in FOLDERS else cmd_name
         command: click.Command = import_module(f"vagus.cli.{module}").command
         return command
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in COMMANDS and not ctx.resilient_parsing:
-            close = get_close_matches(args[0].lower(), COMMANDS, n=1)
-            hint = f"did you mean {close[0]}?" if close else "vagus --help lists them"
-            ctx.fail(f"there is no command {args[0]!r:.60} ({hint})")
-        return super().resolve_command(ctx, args)
 
 
 class Warnings(logging.Handler):
@@ -64,7 +79,7 @@ def run(arguments: Sequence[str]) -> int:
         status = vagus.main(arguments or ["--help"], "vagus", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
-        complain(error.format_message())
+        complain(_message_of(error))
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         return 130

@@ -53,10 +53,10 @@ def command(
     else:
         folder, setup = locate(workspace, config)
         store, name, days = default_store(setup, folder), folder.name, days or DAYS
-    setup = in_zone(setup, timezone)
+    why_zone, setup = None if scenario else setup.zone, in_zone(setup, timezone)
     end = math.inf if until is None else instant_of(until, setup.zone, "--until")
     timeline, notes = lately(store, setup, time.time(), days or math.inf, end, shown)
-    page = render(timeline, setup, name, notes)
+    page = render(timeline, setup, name, notes, why_zone)
     write_output(output, page)
     for note in notes:
         complain(note)

@@ -1,6 +1,5 @@
 """Every setting with its type and range, and the one place where given values are checked."""
 
-import difflib
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -15,6 +14,7 @@ from vagus.actors.prompt_line import PromptSettings
 from vagus.actors.settings import Period, Within
 from vagus.actors.wiring import Route
 from vagus.bus.errors import InputError
+from vagus.bus.spelling import meant
 from vagus.persistence.text import well_formed
 
 
@@ -36,7 +36,7 @@ class JournalSettings:
     megabytes: Annotated[int, Within(1, 10_000)] = 64
 
 
-LISTED = 20  # names in one message
+LISTED = 30  # names in one message
 OTHER_TABLES: dict[str, type] = {"prompt": PromptSettings, "journal": JournalSettings}
 # A sense's name is also a key of `Config`, a part of a tool's name and a member of a snapshot.
 RESERVED = {*attrs.fields_dict(GeneralSettings), *OTHER_TABLES}
@@ -77,9 +77,14 @@ def check(given: Mapping[str, Any], origin: str, routes: Sequence[Route]) -> Set
     return Settings(general, tables)
 
 
-def nearest(word: str, known: Iterable[str], cutoff: float = 0.0) -> str:
-    close = difflib.get_close_matches(word[:100], list(known), n=1, cutoff=cutoff)
-    return f" (did you mean {close[0]}?)" if close else ""
+def nearest(word: str, known: Iterable[str], otherwise: str | None = None) -> str:
+    """The end of a message about a wrong name: the one meant, or `otherwise`, or the choices."""
+    names = list(known)
+    if name := meant(word, names):
+        return f" (did you mean {name}?)"
+    if otherwise is not None or not names:
+        return otherwise or ""
+    return f"; try one of {', '.join(names[:LISTED])}{', ...' if names[LISTED:] else ''}"
 
 
 def _table(
@@ -92,7 +97,7 @@ def _table(
     unknown = sorted(given.keys() - keys.keys(), key=str)
     for key in unknown[:LISTED]:
         known = [*keys, *(() if prefix else kinds)]
-        hint = _home_of(key, kinds) or nearest(str(key), known)
+        hint = _home_of(key, kinds) or nearest(str(key), known, None if len(unknown) == 1 else "")
         problems.append(f"unknown key {prefix}{key!s:.100}{hint}")
     if len(unknown) > LISTED:
         problems.append(f"{len(unknown) - LISTED:,} more unknown keys")

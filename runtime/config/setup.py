@@ -16,6 +16,7 @@ import attrs
 from vagus.actors.wiring import Route, Sense, routes_with
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.bus.spelling import meant
 from vagus.config import settings
 from vagus.persistence.text import read_text
 from vagus.persistence.toml import parse_toml
@@ -184,10 +185,9 @@ def zone_named(name: str, place: str) -> tzinfo:
         known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
     if name.lower() in known:
         return zoneinfo.ZoneInfo(known[name.lower()])
-    city = f"/{name.lower().replace(' ', '_')}"
-    by_city = sorted(zone for lower, zone in known.items() if lower.endswith(city))
-    hint = settings.nearest(name, by_city) or settings.nearest(name, known.values(), cutoff=0.8)
-    hint = hint or ", such as Asia/Shanghai or UTC"
+    by_city = {zone.rpartition("/")[2]: zone for zone in sorted(known.values(), reverse=True)}
+    zone = meant(name, sorted(known.values())) or by_city.get(meant(name, by_city) or "")
+    hint = f" (did you mean {zone}?)" if zone else ", such as Asia/Shanghai or UTC"
     raise InputError(f"{place}: {name!r:.60} is not an IANA time zone{hint}")
 
 

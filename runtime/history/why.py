@@ -21,9 +21,12 @@ ALIASES = {
     "affect_core": "mood",
     "label": "mood",
     "expression_bias": "tone",
+    "expression": "tone",
+    "silence": "gate",
     "silence_gate": "gate",
     "should_speak": "gate",
 }
+SENSES = {"hormones": "hormone", "need": "need_tension", "needs": "need_tension"}
 BEGINS = Phrase(
     "There is no journal before {:%Y-%m-%d %H:%M:%S}, so what came earlier is one sum.",
     "{:%Y-%m-%d %H:%M:%S} 之前没有日志，更早的原因只能合计。",
@@ -99,7 +102,9 @@ def _subject(name: str, channels: Collection[Channel]) -> str | Channel:
     if len(found) > 1:
         raise InputError(f"{name!r:.60} could be {' or '.join(map(str, found))}; say which")
     if not found:
+        sense = SENSES.get(field, field)
+        if numbers := [number for number, owner in ACTOR_OF.items() if owner == sense]:
+            raise InputError(f"{name!r:.60} could be {' or '.join(numbers)}; say which")
         known = [*ACTOR_OF, *LABELS, *dict.fromkeys(channel.name for channel in channels)]
-        hint = nearest(wanted, known, cutoff=0.6) or f"; try one of {', '.join(known[:30])}"
-        raise InputError(f"there is nothing called {name!r:.60} to explain{hint}")
+        raise InputError(f"there is nothing called {name!r:.60} to explain{nearest(wanted, known)}")
     return found[0]

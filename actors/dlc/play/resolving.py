@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import CardItem, Command, ModifierEffect
 from vagus.bus.errors import CardError
+from vagus.bus.spelling import meant
 
 MOST_INTENSITY = 1_000_000
 STATUS, RESET, END = "cmd_status", "cmd_reset", "cmd_end"
@@ -130,9 +131,6 @@ def _runs_on(edge: str, neighbour: str) -> bool:
 
 
 def _suggestion(text: str, names: dict[str, str]) -> str:
-    from difflib import get_close_matches  # slow to import, and needed only for a mistake
-
     words = folded(text[:100])
-    close = get_close_matches(words, names) or get_close_matches(words.split(" ")[0], names)
-    near = dict.fromkeys(names[name] for name in close)
-    return f" Did you mean {' or '.join(near)}?" if near else ""
+    name = meant(words, names) or meant(words.split(" ")[0], names)
+    return f" Did you mean {names[name]}?" if name else ""

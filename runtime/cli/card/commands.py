@@ -9,6 +9,7 @@ import click
 from vagus.actors.dlc.library import BUNDLED, load_cards, new_card_files
 from vagus.bus import limits
 from vagus.bus.errors import CardError, InputError
+from vagus.cli.group import Group
 from vagus.cli.messages import one_line
 from vagus.cli.options import ask, json_flag, json_text, place_options, print_json
 from vagus.cli.output import write_folder, write_output
@@ -20,7 +21,7 @@ from vagus.storage.card_folder import cards_folder
 card_option = click.option("--card", metavar="ID", help="By default the being's default card.")
 
 
-@click.group("card", invoke_without_command=True)
+@click.group("card", cls=Group, invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
     """Write, check and play cards, and move their state."""

@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,7 +57,10 @@ class Section(NamedTuple):
     legend: tuple[tuple[str, str], ...] = ()  # CSS class and words
 
 
-def render(timeline: Timeline, setup: Setup, name: str, notes: list[str]) -> str:
+def render(
+    timeline: Timeline, setup: Setup, name: str, notes: list[str], why_zone: tzinfo | None = None
+) -> str:
+    """`why_zone` is that in which `vagus why` reads a time, if it can ask this being."""
     jinja2 = require("jinja2", "report")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE),
@@ -70,6 +74,7 @@ def render(timeline: Timeline, setup: Setup, name: str, notes: list[str]) -> str
         _ReportPage(timeline, Locale(setup.zone, setup.settings.general.language)).context(),
         name=name,
         notes=notes,
+        why_at=why_zone and f"{datetime.fromtimestamp(timeline.end, why_zone):%Y-%m-%d %H:%M:%S}",
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -52,7 +52,11 @@ WORDS = {
     "weight": Phrase("weight", "分量"),
     "more": Phrase("and {} more", "另有 {} 项"),
     "hint": Phrase(
-        "Point at any time for its values and events. To see what moved a value:",
-        "把指针移到任意时刻，可查看当时的数值和事件。想知道某个数值的成因：",
+        "Point at any time for its values and events.",
+        "把指针移到任意时刻，可查看当时的数值和事件。",
+    ),
+    "why": Phrase(
+        "To see what moved a value, run this in the workspace:",
+        "想知道某个数值的成因，可在工作区中运行：",
     ),
 }

@@ -86,7 +86,7 @@ def test_dots_in_comments_and_text_are_no_key(tmp_path):
 
 def test_a_flood_of_unknown_keys_gets_a_short_answer(tmp_path):
     (tmp_path / "vagus.toml").write_text("".join(f"k{n} = 1\n" for n in range(1_000)))
-    with pytest.raises(InputError, match="980 more unknown keys") as caught:
+    with pytest.raises(InputError, match="970 more unknown keys") as caught:
         setup_of(tmp_path / "vagus.toml")
     assert len(str(caught.value)) < 1_000
 

@@ -1,0 +1,33 @@
+"""Finds the name that someone meant to type."""
+
+import re
+from collections.abc import Iterable
+
+LONGEST = 100  # characters that are compared
+
+
+def meant(word: str, known: Iterable[str]) -> str | None:
+    """The name that `word` misspells, or the only one that it abbreviates. Else None."""
+    typed, names = _plain(word), {name: _plain(name) for name in known}
+    for slips, shortest in enumerate((1, 3, 8)):  # In a short name, two slips make another word.
+        for name, plain in names.items():
+            if max(len(typed), len(plain)) >= shortest and _within(typed, plain, slips):
+                return name
+    longer = [name for name, plain in names.items() if f"_{typed}" in f"_{plain}"]
+    return longer[0] if len(longer) == 1 and len(typed) >= 3 else None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name[:LONGEST].casefold()).strip("_")
+
+
+def _within(a: str, b: str, slips: int) -> bool:
+    """Whether so many insertions, deletions, replacements or swaps turn `a` into `b`."""
+    if a == b or not slips or abs(len(a) - len(b)) > slips:
+        return a == b
+    while a[:1] == b[:1]:
+        a, b = a[1:], b[1:]
+    rests = [(a[1:], b), (a, b[1:]), (a[1:], b[1:])]
+    if a[:2] == b[:2][::-1]:
+        rests.append((a[2:], b[2:]))
+    return any(_within(x, y, slips - 1) for x, y in rests)
