@@ -26,6 +26,7 @@ from vagus.persistence.holder import read_holder
 from vagus.persistence.scratch_store import ScratchStore
 
 PATIENCE = 30.0
+SILENT_WAIT = 1.0  # After so many seconds a command says whom it waits for.
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 # Their answers are of use even if nothing can be saved. No event is promised to last.
 READS = ("describe", "status", "why", "emit", "state", "inventory", "export_state", "backups")
@@ -70,6 +71,7 @@ async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator["Lin
     plan = Plan(setup, workspace, reader_of(None), store, brief=not stay)
     if stay:
         plan = plan._replace(prepare=Driver.close_when_disowned, serve=serve)
+    tell_at = time.monotonic() + SILENT_WAIT
     async with AsyncExitStack() as stack:
         while True:
             if not workspace.is_dir():  # Opening would make it again.
@@ -86,8 +88,19 @@ async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator["Lin
                     raise LockedError(f"{moved}; stop that process, or move it back") from None
                 if time.monotonic() > give_up:
                     raise
+                if time.monotonic() > tell_at and "pid" in holder:
+                    _tell_of_wait(holder)
+                    tell_at = give_up
             await trio.sleep(0.02)
         yield link
+
+
+def _tell_of_wait(holder: dict[str, Any]) -> None:
+    log.warning(
+        "waiting for process %s (%s), which holds the being; if Ctrl-Z stopped it, fg resumes it",
+        holder.get("pid"),
+        holder.get("program"),
+    )
 
 
 class Local:
@@ -147,7 +160,12 @@ class Remote:
             raise ClosedError("the being has closed") from None
         try:
             connection = Connection(stream)
-            if await connection.receive() != GREETING:
+            with trio.move_on_after(SILENT_WAIT) as silence:
+                greeting = await connection.receive()
+            if silence.cancelled_caught:
+                _tell_of_wait(self.holder)
+                greeting = await connection.receive()
+            if greeting != GREETING:
                 raise ClosedError("the being has closed")
             yield connection
         finally:
