@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -24,6 +25,16 @@ def until_pulse(process, **wanted):
     pytest.fail("the being has ended")
 
 
+@contextmanager
+def inheriting_hangup(disposition):
+    """A child inherits an ignored signal, and these tests may themselves run under nohup."""
+    before = signal.signal(signal.SIGHUP, disposition)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
+
+
 def test_new_files_show_in_another_process_and_node_modules_does_not(workspace):
     with running(workspace, "--topics", "sense/workspace_pulse") as process:
         write(workspace / "node_modules/left-pad", 30)
@@ -40,7 +51,7 @@ def test_new_files_show_in_another_process_and_node_modules_does_not(workspace):
 @posix
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_ends_it_with_its_state_saved(workspace, name):
-    with running(workspace) as process:
+    with inheriting_hangup(signal.SIG_DFL), running(workspace) as process:
         signalled = time.time()
         process.send_signal(getattr(signal, name))
         assert process.wait(30) == 0
@@ -48,6 +59,18 @@ def test_a_signal_ends_it_with_its_state_saved(workspace, name):
     saved = workspace / ".dsh/sensory/affect_core.json"
     assert saved.stat().st_mtime > signalled - 0.01
     assert not (workspace / ".dsh/journal/holder.json").exists()
+
+
+@posix
+def test_under_nohup_it_outlives_its_terminal(workspace):
+    with (
+        inheriting_hangup(signal.SIG_IGN),
+        running(workspace, "--topics", "sense/workspace_pulse") as process,
+    ):
+        process.send_signal(signal.SIGHUP)
+        write(workspace / "later", 1)
+        until_pulse(process, file_count=2)
+        assert process.poll() is None
 
 
 @posix
