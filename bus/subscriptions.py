@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
+from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.publications import Lagged, Publication
 
@@ -72,6 +73,8 @@ class Bus:
         for pattern in patterns:
             if not isinstance(pattern, str):
                 raise InputError(f"a topic is text, not {type(pattern).__name__}")
+            if len(pattern) > limits.NAME_CHARS:
+                raise InputError(f"a topic must be at most {limits.NAME_CHARS:,} characters")
             if not (found := [topic for topic in self.audiences if fnmatchcase(topic, pattern)]):
                 known = ", ".join(self.audiences)
                 raise InputError(f"no topic matches {pattern!r}; the topics are {known}")

@@ -10,10 +10,10 @@ from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.config.settings import nearest
 from vagus.core.graph import Graph
+from vagus.persistence.sizes import check_not_vast
 from vagus.persistence.text import check_storable
 
 T = TypeVar("T", bound=Struct)
-MOST_RECALLED = 1_000
 
 Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Text = Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
@@ -42,7 +42,7 @@ class RecallArguments(CardArguments):
     query: Annotated[Name | None, Meta(description="A keyword, in any letter case.")] = None
     start: Annotated[Name | None, Meta(description="The first day, as YYYY-MM-DD.")] = None
     end: Annotated[Name | None, Meta(description="The last day, as YYYY-MM-DD.")] = None
-    limit: Annotated[int, Meta(ge=1, le=MOST_RECALLED)] | None = None
+    limit: Annotated[int, Meta(ge=1, le=limits.RECALLED)] | None = None
 
 
 _TAKEN: dict[str, type[Struct]] = {
@@ -73,6 +73,7 @@ def checked(arguments: object, kind: type[T], place: str) -> T:
         raise InputError(
             f"{place}: the arguments must be an object, not {type(arguments).__name__}"
         )
+    check_not_vast(arguments, f"{place}: the input", limits.ARGUMENT_BYTES)
     check_storable(arguments, place)
     known = kind.__struct_fields__
     for key in arguments:

@@ -80,6 +80,8 @@ class Being:
 
         if not isinstance(name, str) or not isinstance(at, datetime | None):
             raise InputError("why takes a name, and for `at` a datetime")
+        if len(name) > limits.NAME_CHARS:
+            raise InputError(f"why: name must be at most {limits.NAME_CHARS:,} characters")
         present = await self._runner.read(Engine.copy)
         return await self._runner.read_store(lambda store: explain(store, present, name, at))
 

@@ -14,6 +14,7 @@ from vagus.bus.errors import CardError, InputError
 from vagus.config.settings import nearest
 from vagus.core.engine import Engine
 from vagus.core.snapshot import json_values
+from vagus.persistence.sizes import check_not_vast, shown
 from vagus.persistence.text import check_storable, decode, parse_json
 
 T = TypeVar("T")
@@ -26,7 +27,8 @@ def card_id_of(runner: Runner, card_id: object) -> str:
     if card_id is None:
         card_id = runner.graph.tables["dlc"].default_card or min(games)
     if not isinstance(card_id, str) or card_id not in games:
-        raise CardError(f"there is no card {card_id!r:.60}{nearest(str(card_id), games)}")
+        hint = nearest(card_id if isinstance(card_id, str) else "", games)
+        raise CardError(f"there is no card {shown(card_id)}{hint}")
     return card_id
 
 
@@ -71,7 +73,7 @@ class Card:
 
     def resolve(self, text: str) -> str | None:
         """The id of the command that `text` would run, if any."""
-        return self._game.resolve(_text(text, "text"))
+        return self._game.resolve(_text(text, "text", limits.TEXT_CHARS))
 
     async def execute(self, command: str, params: Mapping[str, Any] | None = None) -> CommandResult:
         """Runs `/name`, a command's id or the user's own words, and returns what came of it.
@@ -132,6 +134,7 @@ class Card:
     async def import_state(self, export: Mapping[str, Any]) -> None:
         """Takes all of an export, after a backup, or none of it."""
         document = dict(export) if isinstance(export, Mapping) else export
+        check_not_vast(document, "the import", limits.IMPORT_BYTES)
         check_storable(document, "the import")
         await self._play(requests.ImportCard(self.id, json_values(document)))
 
@@ -153,7 +156,7 @@ class Card:
             raise CardError(f"the card {self.id!r} has no backup")
         chosen = names[-1] if name is None else name
         if chosen not in names:
-            raise CardError(f"there is no backup {chosen!r:.80}; the latest is {names[-1]}")
+            raise CardError(f"there is no backup {shown(chosen)}; the latest is {names[-1]}")
         path = f"{self._backups}/{chosen}"
         if (
             await self._runner.read_store(lambda store: store.size(path)) or 0
@@ -186,14 +189,18 @@ class Card:
 CARD_PARAMS = ("intensity", "count", "input", "item", "item_id")
 
 
-def _text(value: object, name: str) -> str:
+def _text(value: object, name: str, most: int = limits.NAME_CHARS) -> str:
     if not isinstance(value, str):
         raise InputError(f"{name} must be text, not {type(value).__name__}")
+    if len(value) > most:
+        raise InputError(f"{name} must be at most {most:,} characters")
     check_storable(value, name)
     return value
 
 
 def _quantity(value: object) -> int:
-    if type(value) is not int or not 0 <= value <= 2**62:
-        raise InputError(f"quantity must be a whole number that is not negative, not {value!r:.40}")
+    if type(value) is not int or not 0 <= value <= limits.QUANTITY:
+        raise InputError(
+            f"quantity must be a whole number from 0 to {limits.QUANTITY:,}, not {shown(value)}"
+        )
     return value

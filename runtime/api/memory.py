@@ -110,8 +110,8 @@ class CardMemory:
         self, query: object, start: Day, end: Day, limit: object
     ) -> tuple[date | None, date | None]:
         sought = takes.checked({"query": query, "limit": limit}, _Sought, "recall")
-        if sought.limit is not None and not 0 < sought.limit < 2**31:
-            raise InputError("recall: limit must be 1 or more, or None for all")
+        if sought.limit is not None and not 0 < sought.limit <= limits.ENTRIES:
+            raise InputError(f"recall: limit must be from 1 to {limits.ENTRIES:,}, or None for all")
         first, last = self._day(start, "recall: start"), self._day(end, "recall: end")
         if first and last and first > last:
             raise InputError(f"recall: start ({first}) is after end ({last})")

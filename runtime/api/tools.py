@@ -17,6 +17,7 @@ from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
 from vagus.config.settings import nearest
 from vagus.core.engine import Engine
 from vagus.core.snapshot import json_values, take_snapshot
+from vagus.persistence.sizes import shown
 
 RECALLED = 20
 SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their tools last showed
@@ -77,10 +78,12 @@ def tools(runner: Runner) -> list[Tool]:
 
 
 async def call(runner: Runner, name: object, arguments: object) -> Any:
-    for_card = isinstance(name, str) and name in CARD_OFFERS and runner.games
+    if not isinstance(name, str):
+        raise InputError(f"there is no tool {shown(name)}; a tool's name is text")
+    for_card = name in CARD_OFFERS and runner.games
     offers = CARD_OFFERS if for_card else _offers(runner)
-    if not isinstance(name, str) or name not in offers:
-        raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), offers)}")
+    if name not in offers:
+        raise InputError(f"there is no tool {shown(name)}{nearest(name, offers)}")
     given = takes.checked({} if arguments is None else arguments, takes.arguments_of(name), name)
     return json_values(await offers[name].run(runner, given))
 

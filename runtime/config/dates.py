@@ -4,6 +4,7 @@ import re
 from datetime import date, datetime
 
 from vagus.bus.errors import InputError
+from vagus.persistence.sizes import shown
 
 YEAR_FIRST = re.compile(r"\s*\d{4}")
 
@@ -11,7 +12,7 @@ YEAR_FIRST = re.compile(r"\s*\d{4}")
 def parse_time(text: object, place: str) -> datetime:
     """ISO 8601, or any other spelling that has only one meaning. It may have no zone."""
     if not isinstance(text, str) or len(text) > 100:
-        raise InputError(f"{place}: {text!r:.60} is not a date")
+        raise InputError(f"{place}: {shown(text)} is not a date")
     try:
         return datetime.fromisoformat(text.strip().upper())
     except ValueError:

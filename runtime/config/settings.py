@@ -15,6 +15,7 @@ from vagus.actors.settings import Period, Within
 from vagus.actors.wiring import Route
 from vagus.bus.errors import InputError
 from vagus.bus.spelling import meant
+from vagus.persistence.sizes import shown
 from vagus.persistence.text import well_formed
 
 
@@ -143,12 +144,7 @@ def _structure_value(value: object, kind: Any) -> object:
         if (fitted := _fit(value, choice)) is not NotImplemented:
             return fitted
     wanted = " or ".join(_describe(choice) for choice in choices if choice is not type(None))
-    raise ValueError(f"must be {wanted}, not {_shown(value)}")
-
-
-def _shown(value: object) -> str:
-    huge = isinstance(value, int) and value.bit_length() > 200  # which may refuse to be printed
-    return "so large a number" if huge else f"{value!r:.60}"
+    raise ValueError(f"must be {wanted}, not {shown(value)}")
 
 
 def _fit(value: object, kind: Any) -> object:
