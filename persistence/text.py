@@ -113,9 +113,11 @@ def _cause_of(error: json.JSONDecodeError) -> str:
 
 
 def stray(character: str) -> str | None:
-    """Names a space or sign that a parser stopped at, if it is invisible or passes for ASCII."""
+    """Names the character that a parser stopped at, if it is one that pasting brings along."""
     import unicodedata
 
+    if character == "`":
+        return "a backtick cannot stand here; delete Markdown's ``` lines"
     if character.isascii() or character.isalnum():
         return None
     name = unicodedata.name(character, "a character").lower()

@@ -41,6 +41,7 @@ def test_null_is_a_field_left_out():
         (json.dumps(ROWS), "line 1: a JSON array"),
         ("\n" + json.dumps(ROWS, indent=2), "line 2: a JSON array"),
         (json.dumps(ROWS[0], indent=2), "line 1: an object spread over lines"),
+        (f"```json\n{lines(ROWS)}```", "line 1: a backtick .* Markdown"),
         (lines(ROWS, ",\n"), "line 1: JSON allows no trailing comma"),
         (lines([ROWS[1] | {"tokens": None}]), "line 1: usage needs tokens, which is null"),
         (lines(ROWS).replace(": ", ":\xa0"), r"line 1: no-break space \(U\+00A0\)"),
@@ -61,6 +62,7 @@ def test_a_scenario_of_another_shape_is_told_what_is_wrong(text, cause):
         ("language = “en”", "line 1: left double quotation mark"),
         ('language ＝ "en"', "line 1: fullwidth equals sign"),
         ('# settings\rlanguage = "en"\r', "line 1: a line ends in CR alone"),
+        ('```toml\nlanguage = "en"\n```', "line 1: a backtick .* Markdown"),
         ("language = 中文", "not valid TOML"),
     ],
 )
