@@ -61,7 +61,7 @@ async def ask(workspace: Path, setup: Setup, operation: str, **arguments: Any) -
 def _no_room(error: BaseException | None) -> OSError | None:
     while error and not isinstance(error, OSError):
         error = error.__cause__
-    return error if error and error.errno in NO_ROOM else None
+    return error if isinstance(error, OSError) and error.errno in NO_ROOM else None
 
 
 @asynccontextmanager
