@@ -1,16 +1,15 @@
 """Cards by other authors, which are kept beside the repository and are not part of it."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from tests.actors.dlc.tables import Table
+from tests.support import SHARED
 from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.lint.check import check_card
 from vagus.persistence.card_files import find_cards, read_card
 
-SHARED = Path(__file__).parents[4] / "shared"
 CARDS = SHARED / "cards"
 pytestmark = pytest.mark.skipif(not CARDS.is_dir(), reason="the published cards are absent")
 

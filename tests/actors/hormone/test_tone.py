@@ -15,7 +15,6 @@ from vagus.actors.hormone.tone.prose import split_phrase, tokens_of_phrase
 from vagus.bus.errors import InputError
 
 HERE = Path(__file__).parent
-SHARED = HERE.parents[3] / "shared" / "tone" / "cases.tsv"
 
 
 def cases(path):
@@ -47,9 +46,8 @@ def test_held_out_messages_give_the_documented_score():
     }
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
-def test_the_shared_cases():
-    assert misread(cases(SHARED)) == []
+def test_the_shared_cases(shared):
+    assert misread(cases(shared / "tone/cases.tsv")) == []
 
 
 @pytest.mark.parametrize(
