@@ -101,6 +101,8 @@ def well_formed(text: str) -> str:
 
 def _cause_of(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not (before or after):
+        return "empty, where JSON was expected"
     if after.startswith(("//", "/*", "#")):
         return "JSON allows no comments"
     if "trailing comma" in error.msg or (before.endswith(",") and after.startswith(("]", "}"))):

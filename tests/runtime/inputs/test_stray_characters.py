@@ -8,6 +8,7 @@ import pytest
 
 from vagus import InputError
 from vagus.config.setup import setup_of
+from vagus.persistence.text import parse_json
 from vagus.simulation.scenario import read_scenario
 
 AT = "2026-03-14 09:00"
@@ -91,6 +92,14 @@ def test_a_flood_of_unknown_keys_gets_a_short_answer(tmp_path):
     with pytest.raises(InputError, match="970 more unknown keys") as caught:
         setup_of(tmp_path / "vagus.toml")
     assert len(str(caught.value)) < 1_000
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("\n", "empty"), ('{\n\xa0"id": 1}', "line 2: no-break space")]
+)
+def test_a_cards_file_is_told_the_cause_too(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_json(text, "card.json")
 
 
 def test_cr_lines_are_measured_one_by_one(monkeypatch):
