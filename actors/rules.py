@@ -84,6 +84,7 @@ class Rules(Generic[S, V, R]):
     sees: ClassVar[Sequence[str]] = ()  # the actors whose views an added sense gets as `seen`
     instants: ClassVar[tuple[str, ...]] = ()  # the state's fields that hold a wall time
     replays_marks: ClassVar[bool] = False  # whether it needs each mark that was missed
+    makes_up: ClassVar[bool] = True  # whether `catch_up` still publishes what `wakes_at` foretold
     commits: ClassVar[bool] = False  # whether its file must exist for a commit to change
     atomic: ClassVar[bool] = False  # whether its files only make sense with each other
     parting: ClassVar[tuple[object, ...]] = ()  # what it sends when it is switched off
@@ -121,6 +122,17 @@ class Rules(Generic[S, V, R]):
     def leap(self, state: S, since: float, now: float, seen_at: Callable[[float], Any]) -> S:
         """The state after `catch_up` on each mark after `since`, in closed form."""
         raise NotImplementedError
+
+    def marks_to_keep(self, last: float) -> Sequence[float]:
+        """Of the marks up to `last` that a being slept through, those that leave a trace."""
+        return (last,)
+
+    def wakes_at(self, state: S, now: float, seen: Any) -> float | None:
+        """The earliest time at which a tick may bring an urge or other news that cannot wait.
+
+        A habitat wakes the being on the first mark from then on. None means not before an event.
+        """
+        return None
 
     def receive(self, state: S, letter: Any, now: float, seen: Any) -> Step[S]:
         """The step on a message that it hears, such as a `Signal`."""

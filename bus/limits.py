@@ -9,6 +9,7 @@ ARGUMENT_BYTES = 2**20  # those of one call together
 QUANTITY = 2**62  # of an item, given or taken at once
 RECALLED = 1_000  # entries in one answer of dlc_recall
 ENTRIES = 2**31 - 1  # the `limit` of a host's own search of a memory
+EVENTS = 1_000  # in one emit
 SENSES = 50  # of the host's own
 TOKENS = 10**12
 OPEN_ITEMS = 20_000

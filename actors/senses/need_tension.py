@@ -154,6 +154,9 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
         settle = Settle(slots, stretch.active_slots, stretch.messages)
         return replace(state, stretch=Stretch(now), settle=settle), ()
 
+    def marks_to_keep(self, last: float) -> tuple[float, float]:
+        return last - self.settings.period, last  # a settle tells of the time between two marks
+
     def receive(self, state: NeedState, message: Any, now: float, seen: Any) -> Step[NeedState]:
         stretch, at = self._stretch_until(state, now), max(now, state.at)
         connection, stimulation, resolution = self._saturations(state, now)

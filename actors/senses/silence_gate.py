@@ -9,7 +9,7 @@ import attrs
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.locale import HOUR, MINUTE, Phrase, within_hours
+from vagus.actors.locale import DAY, HOUR, MINUTE, Phrase, within_hours
 from vagus.actors.rounding import hundredths, tenths, thousandths
 from vagus.actors.rules import Instant, Reading, Rules, Step, Tally
 from vagus.actors.senses.expression_bias import Expression
@@ -120,6 +120,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     settings_type = GateSettings
     state_type = GateState
     instants = ("first_start", "last_urge", "snoozed_until")
+    makes_up = False
     settings: GateSettings
     _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
 
@@ -144,6 +145,12 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
 
     def catch_up(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
         return state, ()  # urges are not made up for
+
+    def wakes_at(self, state: GateState, now: float, seen: Seen) -> float | None:
+        if (rested := self._rested_at(state, seen[2].last_dialogue)) is None:
+            return None
+        polite = self._first_polite(state, since := max(rested, now))
+        return polite.timestamp() if polite else since + DAY
 
     def receive(self, state: GateState, message: Any, now: float, seen: Seen) -> Step[GateState]:
         if isinstance(message, SnoozeUntil):

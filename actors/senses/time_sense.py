@@ -1,6 +1,7 @@
 """The local time of day, and how long the workspace has been quiet."""
 
-from datetime import datetime
+from datetime import datetime, time
+from math import ceil
 from typing import Annotated, Any, Literal
 
 import attrs
@@ -72,6 +73,11 @@ class TimeSense(Rules[TimeState, Time, TimeReading]):
         local = self.locale.local(now)
         day = local.toordinal()
         return (state if day == state.day else TimeState(day, local.hour)), ()
+
+    def marks_to_keep(self, last: float) -> tuple[float]:
+        midnight = datetime.combine(self.locale.local(last).date(), time(), self.locale.zone)
+        period = self.settings.period
+        return (ceil(midnight.timestamp() / period) * float(period),)
 
     def view(self, state: TimeState, now: float, seen: tuple[Pulse]) -> Time:
         (pulse,) = seen

@@ -15,10 +15,13 @@ from vagus.bus.errors import InputError
 from vagus.bus.events import Event
 from vagus.bus.subscriptions import DEFAULT_BUFFER
 from vagus.core.engine import Engine
+from vagus.core.keys import key_of
 from vagus.core.snapshot import Snapshot, take_snapshot
 
 if TYPE_CHECKING:
     from vagus.history.explanation import Explanation
+
+NO_EVENT: Any = object()  # so that `emit(*events)` takes an empty list
 
 
 class Being:
@@ -31,13 +34,18 @@ class Being:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
 
-    async def emit(self, event: Event) -> None:
-        """Tells the being what happened. Once it returns, every read reflects the event.
+    async def emit(self, event: Event = NO_EVENT, *more: Event, key: str | None = None) -> None:
+        """Tells the being what happened. Once it returns, every read reflects the events.
 
-        Raises `InputError` for what is no event, and `ActorError` if an actor failed on it.
+        It takes all of them or none. If `key` was used within a day, nothing changes. Raises
+        `InputError` for what is no event, and `ActorError` if an actor failed on one.
         """
-        messages = self._runner.intake.messages(event)
-        await self._runner.run(lambda engine: engine.emit(messages))
+        if len(more) >= limits.EVENTS:
+            raise InputError(f"emit takes at most {limits.EVENTS:,} events at once")
+        digest = key_of(key, "emit")
+        if event is not NO_EVENT:
+            events = [self._runner.intake.messages(one) for one in (event, *more)]
+            await self._runner.run(lambda engine: engine.once(digest, engine.emit(*events)))
 
     async def prompt_line(self) -> str:
         """Call once a turn, and put the line after the user's message. It is usually empty."""
@@ -57,10 +65,15 @@ class Being:
         """The tools to offer a model. Pass its calls of them to `call`."""
         return tools.tools(self._runner)
 
-    async def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Any:
-        """Calls a tool, with plain JSON values in and out. Wrong arguments raise `InputError`."""
+    async def call(
+        self, tool: str, arguments: Mapping[str, Any] | None = None, *, key: str | None = None
+    ) -> Any:
+        """Calls a tool, with plain JSON values in and out. Wrong arguments raise `InputError`.
+
+        If the tool was called with this `key` within a day, it returns that call's result instead.
+        """
         given = dict(arguments) if isinstance(arguments, Mapping) else arguments
-        return await tools.call(self._runner, tool, given)
+        return await tools.call(self._runner, tool, given, key)
 
     @property
     def cards(self) -> list[str]:

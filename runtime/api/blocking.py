@@ -28,9 +28,9 @@ class BlockingBeing:
     def __init__(self, being: awaited.Being) -> None:
         self._being = being
 
-    def emit(self, event: Event) -> None:
+    def emit(self, event: Event = awaited.NO_EVENT, *more: Event, key: str | None = None) -> None:
         """See `vagus.Being.emit`."""
-        finish(self._being.emit(event))
+        finish(self._being.emit(event, *more, key=key))
 
     def prompt_line(self) -> str:
         """See `vagus.Being.prompt_line`."""
@@ -50,9 +50,11 @@ class BlockingBeing:
         """See `vagus.Being.tools`."""
         return self._being.tools
 
-    def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Any:
+    def call(
+        self, tool: str, arguments: Mapping[str, Any] | None = None, *, key: str | None = None
+    ) -> Any:
         """See `vagus.Being.call`."""
-        return finish(self._being.call(tool, arguments))
+        return finish(self._being.call(tool, arguments, key=key))
 
     @property
     def cards(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 from msgspec import Struct
@@ -15,7 +15,8 @@ from vagus.api.summary import summarize
 from vagus.bus.errors import InputError
 from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
 from vagus.config.settings import nearest
-from vagus.core.engine import Engine
+from vagus.core.engine import Call, Engine
+from vagus.core.keys import key_of
 from vagus.core.snapshot import json_values, take_snapshot
 from vagus.persistence.sizes import shown
 
@@ -77,7 +78,7 @@ def tools(runner: Runner) -> list[Tool]:
     ]
 
 
-async def call(runner: Runner, name: object, arguments: object) -> Any:
+async def call(runner: Runner, name: object, arguments: object, key: object = None) -> Any:
     if not isinstance(name, str):
         raise InputError(f"there is no tool {shown(name)}; a tool's name is text")
     for_card = name in CARD_OFFERS and runner.games
@@ -85,7 +86,30 @@ async def call(runner: Runner, name: object, arguments: object) -> Any:
     if name not in offers:
         raise InputError(f"there is no tool {shown(name)}{nearest(name, offers)}")
     given = takes.checked({} if arguments is None else arguments, takes.arguments_of(name), name)
-    return json_values(await offers[name].run(runner, given))
+    if (digest := key_of(key, name)) is None:
+        return json_values(await offers[name].run(runner, given))
+    keyed = _Keyed(runner, digest)
+    result = json_values(await offers[name].run(cast(Runner, keyed), given))
+    return result if keyed.used else await keyed.run(lambda _: _returning(result))
+
+
+class _Keyed:
+    """A runner whose one change takes effect once. A repeat gets its result as JSON values."""
+
+    def __init__(self, runner: Runner, key: int) -> None:
+        self._runner, self._key, self.used = runner, key, False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._runner, name)
+
+    def run(self, call: Callable[[Engine], Call[Any]]) -> Awaitable[Any]:
+        self.used = True
+        return self._runner.run(lambda engine: engine.once(self._key, call(engine)))
+
+
+def _returning(result: object) -> Call[object]:
+    yield from ()
+    return result
 
 
 def _offers(runner: Runner) -> dict[str, Offer]:

@@ -1,7 +1,7 @@
 """What surrounds an actor's rules: it feeds them, holds their state, and contains their faults."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from vagus.actors.locale import HOUR
@@ -28,8 +28,8 @@ NO_FAULTS = Faults()
 
 class Actor:
     __slots__ = (
-        "_ticks", "_topology", "bit", "faults", "index", "off", "period", "published", "route",
-        "rules", "sees", "state",
+        "_topology", "bit", "faults", "index", "off", "period", "published", "route", "rules",
+        "sees", "state", "ticks",
     )  # fmt: skip
 
     def __init__(self, rules: AnyRules, state: Any, topology: Topology) -> None:
@@ -43,7 +43,7 @@ class Actor:
         self.published: Reading | None = None
         self.faults = NO_FAULTS
         self._topology = topology
-        self._ticks = (
+        self.ticks = (
             type(rules).tick is not Rules.tick or type(rules).catch_up is not Rules.catch_up
         )
 
@@ -60,7 +60,7 @@ class Actor:
         rules, bit, now, state = self.rules, self.bit, wave.now, self.state
         try:
             outputs: Sequence[object] = ()
-            if self._ticks and wave.due & bit:
+            if self.ticks and wave.due & bit:
                 if wave.since is None:
                     step = rules.catch_up if wave.missed else rules.tick
                     state, outputs = step(state, now, self._seen(wave) if self.sees else ())
@@ -108,6 +108,13 @@ class Actor:
             except Exception as error:
                 self.fail(wave, error)
         return self.rules.neutral
+
+    def foresee(self, step: Callable[[Any, float, Any], Any], wave: Wave, on_fault: Any) -> Any:
+        """What a step would give. A fault counts only once the step is really taken."""
+        try:
+            return step(self.state, wave.now, self._seen(wave))
+        except Exception:
+            return on_fault
 
     def _seen(self, wave: Wave) -> list[Any]:
         views = wave.views

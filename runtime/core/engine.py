@@ -11,10 +11,13 @@ caller carries each effect out before it asks for the next:
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from itertools import islice
+from heapq import merge
+from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from vagus.actors.locale import DAY
 from vagus.actors.rules import AnyRules, Deferred, Instant, Reading
@@ -23,10 +26,12 @@ from vagus.bus.messages import ClauseShown, Closing, Files, Started
 from vagus.bus.publications import Publication, ReadingChange
 from vagus.bus.requests import Request
 from vagus.bus.subscriptions import Bus, Inbox
+from vagus.core import keys
 from vagus.core.actor import Actor, Faults
-from vagus.core.gap import missed_waves
+from vagus.core.gap import JUST_BEFORE, missed_waves
 from vagus.core.graph import Graph
 from vagus.core.records import Asked, Gap, Message, Record, Shift, Start
+from vagus.core.sleep import kept_waves, wake_mark
 from vagus.core.timers import Timers, mark_after
 from vagus.core.wave import Wave
 from vagus.persistence.commit import Commit, Line
@@ -34,6 +39,7 @@ from vagus.persistence.documents import FORMAT_VERSION, refuse_newer
 
 GRACE = 90.0  # a mark that is noticed later than this was missed
 BATCH = 64  # waves for each wake-up of the actors, where they need not come one by one
+STOPS = 100  # in one sleep, for news on the way; any more is made up for at its end
 DEBUG_PATH = "hormone/events.jsonl"
 T = TypeVar("T")
 
@@ -65,6 +71,7 @@ class Dump(msgspec.Struct, omit_defaults=True):
     states: dict[str, bytes]
     faults: dict[str, Faults] = {}
     seq: int = 0
+    known: keys.Keys = {}
 
 
 class Engine:
@@ -77,10 +84,13 @@ class Engine:
         self.now = now
         self.ticks = 0
         self.dirty = 0  # who has run since this was last cleared
+        self.keys: keys.Keys = {}
+        self.keys_bit = topology.everyone + 1  # stands for them in `dirty`
         self.bus = Bus(graph.topics)
         self.recorder: Recorder | None = None
         self.timers = self._timers(now)
         self._listened = 0
+        self._key: int | None = None  # that of the call under way
         self._absent: dict[str, bytes] = {}  # the states of actors that this graph does not run
 
     @property
@@ -111,7 +121,7 @@ class Engine:
         living = [actor for actor in self.actors if actor.state is not None]
         states = self._absent | {a.rules.name: a.rules.pack(a.state) for a in living}
         faults = {a.rules.name: a.faults for a in living if a.faults.in_a_row}
-        return _encode(Dump(FORMAT_VERSION, self.now, states, faults, self.bus.seq))
+        return _encode(Dump(FORMAT_VERSION, self.now, states, faults, self.bus.seq, self.keys))
 
     @classmethod
     def restore(cls, graph: Graph, data: bytes) -> "Engine":
@@ -126,7 +136,7 @@ class Engine:
             for rules in graph.enabled
         }
         engine = cls(graph, states, now)
-        engine.bus.seq, engine._absent = dump.seq, packed
+        engine.bus.seq, engine.keys, engine._absent = dump.seq, dump.known, packed
         for name in dump.faults.keys() & states.keys():
             engine.actor(name).resume(dump.faults[name])
         return engine
@@ -166,6 +176,29 @@ class Engine:
         self._record(Gap(until, grace))
         yield from self._in_batches(self._gap(until, grace))
 
+    def wake(self, now: float, grace: float = GRACE) -> Call[None]:
+        """Like `advance`, for a being that sleeps. Only the last `grace` seconds raise urges."""
+        if self.next_due <= now - grace:
+            yield from self.sleep(now - grace)
+        yield from self._in_batches(self._marks(now))
+        yield from self.advance(now)
+
+    def sleep(self, until: float) -> Call[None]:
+        """Arrives at the states that living every mark would give, but for the urges."""
+        self._record(Gap(until, 0, asleep=True))
+        wakers = [actor for actor in self.actors if actor.ticks and actor.rules.makes_up]
+        for _ in range(STOPS):
+            if (mark := wake_mark(wakers, self.actors, self.states, self.now)) > until:
+                break
+            yield from self._in_batches(self._slept(mark - JUST_BEFORE))
+            yield from self._in_batches(self._marks(mark, missed=True))
+        yield from self._in_batches(self._slept(until))
+
+    def wakes_at(self, look_ahead: float = 0.0) -> float:
+        """Until then it has nothing to say, unless an event comes. It may be infinity."""
+        wakers = (actor for actor in self.actors if actor.ticks)
+        return wake_mark(wakers, self.actors, self.states, self.now, look_ahead)
+
     def shift(self, seconds: float) -> None:
         """Moves the present and every stored time, after the clock was set far back."""
         self._record(Shift(seconds))
@@ -175,13 +208,23 @@ class Engine:
         self.now = round(self.now + seconds, 3)
         self.timers = self._timers(self.now)
 
-    def _marks(self, until: float) -> Iterator[Wave]:
+    def _marks(self, until: float, missed: bool = False) -> Iterator[Wave]:
         timers = self.timers
         while (mark := timers.next_mark) <= until:
             due = timers.fire()
             self.ticks += due.bit_count()
-            yield Wave(self.actors, self.states, mark, due, due & self._listened)
+            wave = Wave(self.actors, self.states, mark, due, due & self._listened)
+            if missed:
+                wave.missed = True
+            yield wave
         self.now = max(self.now, until)
+
+    def _slept(self, until: float) -> Iterator[Wave]:
+        actors, states, until = self.actors, self.states, max(self.now, until)
+        kept = kept_waves(actors, states, self.now, until)
+        leaps = missed_waves(actors, states, self.now, until, until, asleep=True)
+        yield from merge(kept, leaps, key=attrgetter("now"))
+        self.now, self.timers = until, self._timers(until)
 
     def _gap(self, until: float, grace: float) -> Iterator[Wave]:
         end = max(self.now, until - grace)
@@ -228,19 +271,43 @@ class Engine:
             if self.recorder:
                 self.recorder.write_files(files)
 
-    def emit(self, messages: Sequence[Message]) -> Call[None]:
-        """Delivers the messages that `Intake` made of one event."""
-        yield from self.deliver(messages)
-        if messages and self.graph.tables["hormone"].debug:
-            summary = {"t": self.now} | msgspec.to_builtins(messages[0])
-            yield Note(Commit(lines=[Line(DEBUG_PATH, summary)]))
+    def emit(self, messages: Sequence[Message], *more: Sequence[Message]) -> Call[None]:
+        """Delivers the messages that `Intake` made of each event: all of them, or none."""
+        yield from self.deliver(messages, *more)
+        if self.graph.tables["hormone"].debug:
+            rows = [{"t": self.now} | msgspec.to_builtins(m[0]) for m in (messages, *more) if m]
+            yield Note(Commit(lines=[Line(DEBUG_PATH, row) for row in rows]))
 
-    def deliver(self, messages: Sequence[Message], quiet: bool = False) -> Call[None]:
-        """If `quiet`, no reading goes out. Raises `ActorError` if a hearer failed."""
-        yield from self._transact(wave := self._wave(messages, quiet))
-        self._record(*messages)
-        if wave.error:
-            raise wave.error
+    def deliver(self, *events: Sequence[Message], quiet: bool = False) -> Call[None]:
+        """A wave for each. If `quiet`, no reading goes out. Raises `ActorError` if one failed."""
+        waves = [self._wave(messages, quiet) for messages in events]
+        yield from self._transact(*waves)
+        self._record(*chain(*events))
+        for wave in waves:
+            if wave.error:
+                raise wave.error
+
+    def once(self, key: int | None, call: Call[Any]) -> Call[Any]:
+        """The call's result. If `key` was used lately, its first result instead, as JSON values."""
+        if key is None:
+            return (yield from call)
+        if first := keys.find(self.keys, key, self.now):
+            return msgspec.json.decode(first.result)
+        self._key, before = key, self.states.copy()
+        try:
+            result = yield from call
+        except ActorError:
+            if before != self.states:  # the other actors took the event in
+                self._remember(key, None)
+            raise
+        finally:
+            self._key = None
+        self._remember(key, result)
+        return result
+
+    def _remember(self, key: int, result: object) -> None:
+        self.keys = keys.with_key(self.keys, key, keys.done(result, self.now))
+        self.dirty |= self.keys_bit
 
     def ask(self, request: Request, quiet: bool = False) -> Call[Any]:
         """The actor's answer. By then, what the request changed has been committed."""
@@ -290,24 +357,29 @@ class Engine:
             wave.post(message, self.topology.hearers_of(message))
         return wave
 
-    def _transact(self, wave: Wave) -> Call[list[Any]]:
-        """Runs a wave, which is undone if it is refused or cannot be stored.
+    def _transact(self, *waves: Wave) -> Call[list[Any]]:
+        """Runs waves, which are all undone if one is refused or the last cannot be stored.
 
-        Returns the states before it.
+        Returns the states before them.
         """
         before, published = self.states.copy(), [actor.published for actor in self.actors]
-        yield wave
         try:
-            if isinstance(wave.error, InputError):
-                raise wave.error
-            if wave.commit:
-                yield wave.commit
+            for wave in waves:
+                yield wave
+                if isinstance(wave.error, InputError):
+                    raise wave.error
+            if commit := wave.commit:
+                if self._key is not None:  # or a retry after a crash would do it again
+                    item = keys.item_of(self._key, keys.done(wave.value, self.now))
+                    commit = replace(commit, items=[*commit.items, item])
+                yield commit
         except BaseException:
             self.states[:] = before
             for actor, state, reading in zip(self.actors, before, published, strict=True):
                 actor.state, actor.published = state, reading
             raise
-        self.finish(wave)
+        for wave in waves:
+            self.finish(wave)
         return before
 
     def _record(self, *records: Record) -> None:

@@ -13,11 +13,17 @@ JUST_BEFORE = 0.5  # marks fall on whole seconds
 
 
 def missed_waves(
-    actors: Sequence[Actor], states: list[Any], since: float, end: float, until: float
+    actors: Sequence[Actor],
+    states: list[Any],
+    since: float,
+    end: float,
+    until: float,
+    asleep: bool = False,
 ) -> Iterator[Wave]:
     """For the actors that need each mark after `since`, up to `end`: a day's at most.
 
-    Where they can all leap, three waves stand for any number of marks.
+    Where they can all leap, three waves stand for any number of marks, and a being that was
+    `asleep` misses none.
     """
 
     def missed(now: float, due: int = 0, after: float | None = None) -> Wave:
@@ -25,9 +31,9 @@ def missed_waves(
         wave.missed, wave.since = True, after
         return wave
 
-    start = max(since, until - DAY)
     replaying = [actor for actor in actors if actor.period and actor.rules.replays_marks]
     leaping = all(actor.off or actor.rules.can_leap(actor.state) for actor in replaying)
+    start = since if asleep and leaping else max(since, until - DAY)
     for actor in replaying:
         if Lapse in actor.route.hears and (mark := mark_after(since, actor.period)) <= start:
             (lapse := missed(mark)).post(Lapse(), [actor.index])

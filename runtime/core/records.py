@@ -58,11 +58,15 @@ class Stop(Struct, frozen=True, tag="stop"):
     digest: str  # of the settings and states, so that the next start can tell if they are the same
 
 
-class Gap(Struct, frozen=True, tag="gap"):
-    """The marks from this time to `grace` seconds before `until` were missed."""
+class Gap(Struct, frozen=True, tag="gap", omit_defaults=True):
+    """The marks from this time to `grace` seconds before `until` were missed.
+
+    If the being was `asleep` in a habitat, and not off, they were made up for in full.
+    """
 
     until: Instant
     grace: Annotated[float, Meta(ge=0, le=3_600)]
+    asleep: bool = False
 
 
 class Shift(Struct, frozen=True, tag="shift"):

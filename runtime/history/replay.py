@@ -170,7 +170,8 @@ class Replay:
             self.stopped = False
             self._run(engine.start())
         elif isinstance(record, Gap):
-            self._run(engine.cross(max(engine.now, min(record.until, until)), record.grace))
+            end = max(engine.now, min(record.until, until))
+            self._run(engine.sleep(end) if record.asleep else engine.cross(end, record.grace))
         elif isinstance(record, Shift):
             self.before_wave(at)
             engine.shift(record.seconds)

@@ -69,7 +69,7 @@ class Timeline(Replay):
                 self._mark(at, tone or "message")
             case TurnEnd():
                 self._mark(at, "turn")
-            case Gap(until) if until > self.start:
+            case Gap(until, asleep=False) if until > self.start:
                 self.off.append((max(at, self.start), min(until, self.end)))
             case Shift():
                 self._next = math.inf

@@ -50,8 +50,8 @@ async def _status(runner: Runner) -> object:
     return status
 
 
-async def _call(runner: Runner, tool: str, arguments: Any = None) -> object:
-    return await Being(runner).call(tool, arguments)
+async def _call(runner: Runner, tool: str, arguments: Any = None, key: str | None = None) -> object:
+    return await Being(runner).call(tool, arguments, key=key)
 
 
 async def _emit(runner: Runner, events: list[dict[str, Any]], prompt_line: bool = False) -> str:

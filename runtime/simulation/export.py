@@ -95,6 +95,8 @@ class Export(Replay):
                 self._stop(at)
             case Closing():
                 self._settled = True
+            case Gap(asleep=True):
+                pass  # a scenario lives those marks, to the same values
             case Gap(until):
                 self._add(at, "sleep", until=self.engine.locale.local(until).isoformat())
                 self._time = until

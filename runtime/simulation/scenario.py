@@ -18,6 +18,7 @@ from vagus.config.settings import nearest
 from vagus.config.setup import Setup
 from vagus.core import records
 from vagus.core.intake import Intake
+from vagus.core.keys import key_of
 from vagus.core.records import FilesSeen
 from vagus.history.replay import revive
 from vagus.live.workspace.virtual import checked_path
@@ -122,6 +123,7 @@ class ScenarioLine(NamedTuple):
     place: str  # file and line number
     at: float
     action: Struct
+    key: str | None = None
 
 
 def read_scenario(
@@ -146,8 +148,12 @@ def read_scenario(
         at = instant_of(fields.pop("at"), zone, f"{place}: at")
         if at < latest:
             raise InputError(f"{place}: out of order; its time is before that of the line above")
+        key = fields.pop("key", None)
+        key = str(key) if type(key) is int else key  # a message's number, as an export has it
         action = action_of(fields, KINDS, place)
         try:
+            if key_of(key, "") and not isinstance(action, (*EVENTS.values(), Call, Prompt)):
+                raise InputError("only an event, a `call` or a `prompt` takes a key")
             _check_against(tuple(senses), action)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
@@ -163,7 +169,7 @@ def read_scenario(
             stopped = isinstance(action, StopAction)
         if isinstance(action, Sleep):
             latest = action.until = max(at, instant_of(action.until, zone, f"{place}: until"))
-        yield ScenarioLine(place, at, action)
+        yield ScenarioLine(place, at, action, key)
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:

@@ -19,7 +19,7 @@ from vagus.bus.messages import Closing, Files
 from vagus.bus.requests import request_of
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
-from vagus.core.engine import Engine
+from vagus.core.keys import key_of
 from vagus.core.records import FilesSeen
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, open_driver
@@ -116,9 +116,11 @@ class Simulation:
                 self._arrange(line)
                 await driver.look_again()
             case Prompt():
-                self._report(type="prompt", result=await driver.run(Engine.prompt_line))
+                key = key_of(line.key, "prompt")
+                said = await driver.run(lambda engine: engine.once(key, engine.prompt_line()))
+                self._report(type="prompt", result=said)
             case Call(tool, arguments):
-                outcome = await _try(tools.call(LiveRunner(driver), tool, arguments))
+                outcome = await _try(tools.call(LiveRunner(driver), tool, arguments, line.key))
                 self._report(type="call", tool=tool, **outcome)
             case CardMove(move, arguments):
                 outcome = await _try(
@@ -135,8 +137,8 @@ class Simulation:
                 await driver.read(lambda _: self._take_up(states))
             case _:
                 try:
-                    messages = messages_of(action, driver.intake)
-                    await driver.run(lambda engine: engine.emit(messages))
+                    messages, key = messages_of(action, driver.intake), key_of(line.key, "emit")
+                    await driver.run(lambda engine: engine.once(key, engine.emit(messages)))
                 except InputError as error:
                     raise InputError(f"{line.place}: {error}") from None
         self._flush()

@@ -52,7 +52,7 @@ async def steps(setup: Setup, card_id: str | None, days: int) -> list[Step]:
     general, tables = setup.settings.general, setup.settings.tables
     intake = Intake(Graph(setup), None)
     files, pulse, found = VirtualWorkspace(), tables["workspace_pulse"], []
-    for _, at, action in workload(days):
+    for _, at, action, _ in workload(days):
         messages: list[Any] = []
         match action:
             case Touch(paths):

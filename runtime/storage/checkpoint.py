@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+from vagus.core import keys
 from vagus.core.actor import Actor
 from vagus.core.engine import Engine
 from vagus.persistence.commit import Document
@@ -20,6 +21,7 @@ class Checkpoint:
         living = [actor for actor in engine.actors if actor.state is not None]
         # The first file tells the next start when this one stopped.
         self._chosen = [actor for actor in living if actor.bit & actors or actor is living[0]]
+        self._keys = engine.keys if actors & engine.keys_bit else None
         self._views: dict[int, Any] = {}
 
     def documents(self, saved: Sequence[Any] = ()) -> tuple[dict[str, Document], tuple[str, ...]]:
@@ -34,6 +36,8 @@ class Checkpoint:
             if saved and saved[actor.index] is not None:
                 state = actor.rules.changed(state, saved[actor.index])
             (together if actor.rules.atomic else apart).update(self._dump(actor, state))
+        if self._keys is not None:  # last, so that no key outlives a crash without its effect
+            apart[keys.PATH] = keys.document_of(self._keys)
         return together | apart, tuple(together)
 
     def _dump(self, actor: Actor, state: Any) -> dict[str, Document]:

@@ -13,6 +13,7 @@ from vagus.actors.locale import DAY
 from vagus.actors.rules import AnyRules, instant_of
 from vagus.bus.errors import StoreError
 from vagus.bus.messages import Sample, Started
+from vagus.core import keys
 from vagus.core.graph import Graph
 from vagus.persistence import documents
 from vagus.persistence.commit import Document
@@ -30,6 +31,7 @@ class Loaded(NamedTuple):
     stopped: float  # the senses' marks have been lived up to here
     latest: float  # nothing stored is later than this
     unsaved: set[str]  # the actors whose files do not hold these states
+    keys: keys.Keys
 
 
 class Saved(NamedTuple):
@@ -102,7 +104,10 @@ def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) 
                 store.write(path, documents.encode(document))
     if anchor.largest_step:
         warn_of_step(anchor.largest_step)
-    return Loaded(states, stopped, max([stopped, *times.values()]), unsaved)
+    known, found = documents.load(store, [keys.PATH], keys.keys_in)
+    if not found:
+        store.write(keys.PATH, documents.encode(keys.document_of(known)))
+    return Loaded(states, stopped, max([stopped, *times.values()]), unsaved, known)
 
 
 def warn_of_step(seconds: float) -> None:
