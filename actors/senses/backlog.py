@@ -5,7 +5,8 @@ from itertools import chain
 
 from msgspec import Struct
 
-from vagus.actors.rules import Instant, Tally
+from vagus.actors.rules import Instant, Tally, iso_of
+from vagus.persistence.commit import Document
 
 BLOCK = 128  # about the square root of the most that can be open
 
@@ -21,15 +22,28 @@ class Matter(Struct, frozen=True, omit_defaults=True):
     number: Tally = 0  # how many had been resolved once this one was
 
 
+def row_of(matter: Matter) -> Document:
+    """A key that a row cannot do without comes last, so that a cut row is never taken as whole."""
+    return {
+        "id": matter.id,
+        "title": matter.title,
+        "note": matter.note,
+        **({"number": matter.number} if matter.number else {}),
+        "resolved_at": None if matter.resolved_at is None else iso_of(matter.resolved_at),
+        "created_at": iso_of(matter.created_at),
+    }
+
+
 class _Block:
     """Neighbouring matters, with what a search or a sum needs to pass over them."""
 
-    __slots__ = ("earliest", "latest", "matters", "names", "sum", "times")
+    __slots__ = ("earliest", "latest", "matters", "names", "rows", "sum", "times")
 
     def __init__(self, matters: tuple[Matter, ...], times: tuple[int, ...]) -> None:
         self.matters, self.times = matters, times
         self.earliest, self.latest, self.sum = min(times), max(times), sum(times)
         self.names: frozenset[str] | None = None  # made by the first search
+        self.rows: list[Document] | None = None  # made by the first save
 
     def holds(self, name: str) -> bool:
         if self.names is None:
@@ -85,6 +99,13 @@ class Backlog:
                 blocks = self._blocks[:at] + rest + self._blocks[at + 1 :]
                 return matters[index], _of(blocks, self, -1)
         return None
+
+    def rows(self) -> Iterator[Document]:
+        """Each matter as its file holds it. The rows are shared, so they must not be changed."""
+        for block in self._blocks:
+            if block.rows is None:
+                block.rows = [row_of(matter) for matter in block.matters]
+            yield from block.rows
 
     def total_age(self, now: float, most: float) -> float:
         """The sum of their ages in seconds, each taken as from 0 to `most`.

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from vagus.actors.locale import DAY, Phrase
 from vagus.actors.rounding import hundredths
-from vagus.actors.rules import Answer, Reading, Rules, Step, Tally, instant_of, iso_of
-from vagus.actors.senses.backlog import Backlog, Matter
+from vagus.actors.rules import Answer, Reading, Rules, Step, Tally, instant_of
+from vagus.actors.senses.backlog import Backlog, Matter, row_of
 from vagus.actors.settings import Count, Period, Share, Within
 from vagus.bus import limits
 from vagus.bus.errors import InputError
@@ -88,7 +88,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
             raise InputError(f"add: {limits.OPEN_ITEMS:,} items are open already; resolve some")
         serial = len(state.open) + state.resolved_count
         matter = Matter(f"u-{round(now * 1000)}-{serial:06x}", title, now, note)
-        commit.items.append(Item(self.paths[0], _row(matter)))
+        commit.items.append(Item(self.paths[0], row_of(matter)))
         return replace(state, open=state.open.adding(matter))
 
     def _resolve(
@@ -99,7 +99,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         found, still_open = taken
         done = replace(found, resolved_at=now, number=state.resolved_count + 1)
         resolved = (*state.resolved, done)
-        commit.items.append(Item(self.paths[0], _row(done)))
+        commit.items.append(Item(self.paths[0], row_of(done)))
         for matter in resolved[:-RESOLVED_IN_FILE]:
             commit.items.append(Item(self.paths[0], {"id": matter.id}, gone=True))
             commit.lines.append(_archived(matter))
@@ -167,7 +167,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return msgspec.convert(exact, UnresolvedState, dec_hook=_backlog)
 
     def head(self, state: UnresolvedState, now: float) -> Document:
-        rows = [_row(matter) for matter in (*state.open, *state.resolved)]
+        rows = [*state.open.rows(), *map(row_of, state.resolved)]
         return super().head(replace(state, open=Backlog()), now) | {"items": rows}
 
     def load(self, documents: Mapping[str, Document], now: float) -> UnresolvedState:
@@ -201,20 +201,8 @@ def _moved(matter: Matter, seconds: float) -> Matter:
 
 
 def _archived(matter: Matter) -> Line:
-    row = _row(matter)
+    row = row_of(matter)
     return Line(f"{ARCHIVE}/{row['resolved_at'][:7]}.jsonl", row, "id")
-
-
-def _row(matter: Matter) -> Document:
-    """A key that a row cannot do without comes last, so that a cut row is never taken as whole."""
-    return {
-        "id": matter.id,
-        "title": matter.title,
-        "note": matter.note,
-        **({"number": matter.number} if matter.number else {}),
-        "resolved_at": None if matter.resolved_at is None else iso_of(matter.resolved_at),
-        "created_at": iso_of(matter.created_at),
-    }
 
 
 def _matter(row: Document) -> Matter:

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from vagus import Config
-from vagus.actors.senses.backlog import Backlog, Matter
+from vagus.actors.senses.backlog import Backlog, Matter, row_of
 from vagus.testing import World
 
 ITEMS = "sense_unresolved_weight"
@@ -23,6 +23,7 @@ def test_it_agrees_with_a_plain_list():
             plain.remove(taken)
         if step % 50 == 0:
             assert (list(backlog), len(backlog), backlog) == (plain, len(plain), Backlog(plain))
+            assert list(backlog.rows()) == [row_of(matter) for matter in plain]
             total = backlog.total_age(step, 600)
             assert total == Backlog(plain).total_age(step, 600)
             assert total == pytest.approx(sum(min(max(step - m.created_at, 0), 600) for m in plain))
