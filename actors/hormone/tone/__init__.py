@@ -1,19 +1,34 @@
 """Whether a message praises or blames the agent. In doubt, it does neither."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from vagus.actors.hormone.tone import rules
+from vagus.actors.hormone.tone import manners, rules
 from vagus.actors.hormone.tone.clauses import clauses_of
 from vagus.actors.hormone.tone.kinds import Kind
 from vagus.bus.errors import InputError
 
-__all__ = ["Tone", "tone_of"]
+__all__ = ["Tone", "Verdict", "read_message", "tone_of"]
 
 Tone = Literal["praise", "blame"]
 
 _SENTENCE_ENDS = {Kind.STOP, Kind.QUERY, Kind.BUT}
 _DISTANCING = {Kind.IF, Kind.REPORT}
+
+
+class Verdict(NamedTuple):
+    """All that a being keeps of a message's words."""
+
+    tone: Literal["praise", "blame", "apology"] | None = None
+    # "parting" is "good night"; "quiet" is "stop messaging me", and wins if a message has both.
+    leave: Literal["parting", "quiet"] | None = None
+
+
+def read_message(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ()) -> Verdict:
+    """Read a message for its tone, and for whether the writer takes leave or asks for quiet."""
+    tone = tone_of(text, praise=praise, blame=blame)
+    apology = tone != "blame" and manners.apologises(text)
+    return Verdict("apology" if apology else tone, manners.leave(text))
 
 
 def tone_of(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ()) -> Tone | None:
