@@ -74,6 +74,11 @@ def _show(found: Audit) -> None:
             f"{len(found.resumed)} time(s) the being went on from its files, after a kill or a"
             f" change of settings, cards or files; last at {found.resumed[-1]:{TIME}}."
         )
+    for start, end in found.gaps:
+        print(
+            f"The journal could not be written from {start:{TIME}} to {end:{TIME}},"
+            " so that gap is not checked."
+        )
     for note in found.notes:
         print(one_line(note))
     if difference := found.difference:

@@ -28,13 +28,15 @@ class Keyframe(Struct, frozen=True, tag="keyframe"):
     """All that a replay needs to begin here. It is the first line of each file, and only that.
 
     If it `follows`, replaying the file before arrives at these states. If not, the being is new
-    or was killed, or its settings, files or cards were changed while it was closed.
+    or was killed, or its settings, files or cards were changed while it was closed, or the journal
+    could not be written, from `lost_since` until now.
     """
 
     follows: bool
     settings: dict[str, Any]
     states: dict[str, Any]
     version: int = FORMAT_VERSION
+    lost_since: Instant | None = None
 
 
 class FilesSeen(Struct, frozen=True, tag="files", omit_defaults=True):

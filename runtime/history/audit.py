@@ -37,7 +37,10 @@ class Difference(Struct, frozen=True):
 
 
 class Audit(Struct, frozen=True, kw_only=True):
-    """`resumed` has the times at which the being went on from a state that no record leads to."""
+    """`resumed` has the times at which the being went on from a state that no record leads to.
+
+    `gaps` has the start and end of each stretch in which the journal could not be written.
+    """
 
     confirmed: bool = False
     start: datetime | None = None
@@ -45,6 +48,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     events: int = 0
     checkpoints: int = 0
     resumed: tuple[datetime, ...] = ()
+    gaps: tuple[tuple[datetime, datetime], ...] = ()
     difference: Difference | None = None
     damaged: bool = False
     notes: tuple[str, ...] = ()
@@ -71,6 +75,7 @@ def audit(store: Store, setup: Setup, progress: Progress = iter) -> Audit:
         events=replay.events,
         checkpoints=replay.checkpoints,
         resumed=tuple(map(local, replay.resumed)),
+        gaps=tuple((local(start), local(end)) for start, end in replay.gaps),
         difference=replay.first,
         damaged=bool(replay.damage),
         notes=tuple(notes),
@@ -85,6 +90,8 @@ class _Auditor(Replay):
         self.unchecked: set[str] = set()
         self.events = self.checkpoints = 0
         self.resumed: list[float] = []
+        self.gaps: list[tuple[float, float]] = []
+        self._ends_gap = False
         self.first: Difference | None = None
         self._store, self._saved = store, saved
         self._earliest = min((at for _, at in saved.values()), default=math.inf)
@@ -92,6 +99,10 @@ class _Auditor(Replay):
         self._since = -math.inf
 
     def turn_to(self, page: Page) -> bool:
+        lost_since = page.keyframe.lost_since if page.keyframe else None
+        self._ends_gap = lost_since is not None
+        if lost_since is not None:
+            self.gaps.append((lost_since, page.at))
         turned = super().turn_to(page)
         if turned and page.keyframe:
             self.unchecked |= page.keyframe.states.keys() - self.engine.topology.index.keys()
@@ -107,7 +118,7 @@ class _Auditor(Replay):
         if follows:
             self.checkpoints += 1
             self._compare("", [exact_states(self.engine)], exact_states(recorded), recorded.now)
-        else:
+        elif not self._ends_gap:
             self.resumed.append(recorded.now)
 
     def before_wave(self, now: float) -> None:

@@ -139,6 +139,7 @@ class Checkpointer:
             async with self._lock:
                 if reclaiming := self.vanished:
                     await self._reclaim()
+                self._journal.retry()  # so that it leads to the states that are about to be saved
                 dirty, write = engine.dirty, self._capture()
                 if reclaiming:  # No commit may come before the files that it changes are there.
                     await in_thread(self._store, write)

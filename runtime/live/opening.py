@@ -25,6 +25,7 @@ from vagus.persistence.store import Store
 from vagus.persistence.wal import WriteAheadLog
 from vagus.storage import restore
 from vagus.storage.card_folder import CardFolder, cards_folder
+from vagus.storage.journal import refuse_newer_journal
 
 BRIEF_HOLDER_WAIT = 20.0
 WAKING_WAIT = 0.5  # a longer first scan goes on in the background, and callers wait for it there
@@ -185,6 +186,8 @@ def _restore(plan: Plan, graph: Graph, cards: CardFolder, source: Source) -> Dri
     if isinstance(store, FileStore) and not plan.brief:
         store.announce(staying=True)
     cards.refuse_newer()
+    if plan.setup.settings.tables["journal"].enabled:
+        refuse_newer_journal(store)
     ours = restore.refuse_newer_files(store, graph.rules)
     if isinstance(store, FileStore) and not (ours or plan.virtual) and "hormone" in enabled:
         restore.adopt_shared_hormones(store, enabled["hormone"], now)

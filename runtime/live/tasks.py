@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from weakref import WeakValueDictionary
 
 import trio
 
@@ -20,6 +21,7 @@ from vagus.storage.card_folder import CardFolder
 LONGEST_SLEEP = 60.0  # trio's clock stops while a laptop sleeps, so the wall clock is asked again
 CARD_POLL = 1.0
 log = logging.getLogger("vagus")
+_first_to_fail = WeakValueDictionary[str, Driver]()
 
 
 def report(driver: Driver, source: str, error: object) -> None:
@@ -61,7 +63,7 @@ class WorkspaceMonitor:
             self._failure = failure
             if failure:
                 await self._follow_news()  # so that the pulse's notes say it too
-                report(driver, "watcher", f"{failure}; the pulse goes on by scanning")
+                self._report(f"{failure}; the pulse goes on by scanning")
         mark = mark_after(driver.clock(), self._settings.period)
         lead = min(1 + 2 * workspace.scan_seconds, self._settings.period / 2)
         wait = mark - driver.clock() - (0 if mark == self._scanned_for else lead)
@@ -76,6 +78,15 @@ class WorkspaceMonitor:
             await workspace.keep_watching(retry=True)
         elif workspace.news.is_set():
             await self._follow_news()
+
+    def _report(self, failure: str) -> None:
+        """The cause is the process's, so each being publishes it, but only the first logs it."""
+        first = _first_to_fail.get(failure)
+        if first is None or first.closed:
+            _first_to_fail[failure] = self._driver
+            report(self._driver, "watcher", failure)
+        else:
+            self._driver.engine.publish(Fault(source="watcher", error=well_formed(failure)))
 
     async def _follow_news(self) -> None:
         driver, started = self._driver, trio.current_time()

@@ -1,5 +1,6 @@
 """Writes down what comes in, so that any recent moment can be rebuilt. Recovery never needs it."""
 
+import io
 import math
 import re
 from collections.abc import Callable
@@ -11,14 +12,14 @@ from vagus.actors.locale import DAY
 from vagus.bus.messages import Files
 from vagus.config.settings import JournalSettings
 from vagus.core.engine import Engine
-from vagus.core.records import FilesSeen, Keyframe, Record, Stop, digest, without
-from vagus.persistence.documents import parse
+from vagus.core.records import FilesSeen, Keyframe, Record, Shift, Stop, digest, without
+from vagus.persistence.documents import BOM, FORMAT_VERSION, parse, refuse_newer
 from vagus.persistence.store import Store
 
 FOLDER = "journal"
 FILE_NAME = re.compile(r"life-(\d+)-(-?\d+)\.jsonl")
 FILES_AT_FULL_SIZE = 16
-RETRY_SECONDS = 60
+RETRY_SECONDS = 1
 # They say where and how things are kept, or are already worked into the other settings.
 UNRECORDED = (
     "workspace",
@@ -47,6 +48,30 @@ class JournalFile(NamedTuple):
 def journal_files(store: Store) -> list[JournalFile]:
     names = filter(None, map(FILE_NAME.fullmatch, store.names(FOLDER)))
     return sorted(JournalFile(int(name[1]), int(name[2])) for name in names)
+
+
+class _Header(msgspec.Struct):
+    """The part of a keyframe that every format has."""
+
+    version: int
+
+
+_decode_header = msgspec.json.Decoder(tuple[Any, _Header]).decode
+
+
+def format_of(data: bytes | None) -> int:
+    """The version in a file's first line. One that cannot be read counts as this release's."""
+    try:
+        _, header = _decode_header(io.BytesIO((data or b"").removeprefix(BOM)).readline())
+    except (ValueError, RecursionError):
+        return FORMAT_VERSION
+    return header.version
+
+
+def refuse_newer_journal(store: Store) -> None:
+    """Raises `StoreError` if the file that would be continued is of a newer format."""
+    for file in journal_files(store)[-1:]:
+        refuse_newer(format_of(store.read(file.path)), file.path)
 
 
 def exact_states(engine: Engine) -> dict[str, Any]:
@@ -81,6 +106,8 @@ class Journal:
         self._room = 0
         self._files: Files | None = None
         self._failed_at = -math.inf
+        self._lost_since: float | None = None
+        self._is_stump = False  # whether the last file's keyframe could not be written
         self.needs_pruning = False
 
     def resume(self) -> None:
@@ -108,12 +135,18 @@ class Journal:
         if self._path:
             now = self._engine.now
             data = b"".join([_encode((now, record)) + b"\n" for record in records])
-            self._room -= len(data)
+            # Times repeat after a shift, so they go to a new file.
+            self._room = 0 if Shift in map(type, records) else self._room - len(data)
             try:
                 self._store.append(self._path, data)
             except OSError as error:
-                self._path, self._failed_at = None, now
-                self._failed(error)
+                self._lose(error)
+
+    def _lose(self, error: OSError) -> None:
+        self._path, self._failed_at = None, self._engine.now
+        if self._lost_since is None:
+            self._lost_since = self._engine.now
+            self._failed(error)
 
     def write_files(self, files: Files, in_full: bool = False) -> None:
         if not self._opened:
@@ -133,17 +166,34 @@ class Journal:
         if not self._keeping.enabled or 0 <= now - self._failed_at < RETRY_SECONDS:
             return
         follows = self._path is not None
-        self._file = JournalFile(self._file.number + 1, int(now))
+        try:
+            if self._is_stump:
+                self._store.delete(self._file.path)
+        except OSError as error:
+            self._lose(error)
+            return
+        self._file = JournalFile(self._file.number + (not self._is_stump), int(now))
         self._path = self._file.path
-        self.write(Keyframe(follows, self._settings, exact_states(self._engine)))
-        self._room, self.needs_pruning = self._file_bytes, True
+        states = exact_states(self._engine)
+        self.write(Keyframe(follows, self._settings, states, lost_since=self._lost_since))
+        self._is_stump = self._path is None
+        if self._is_stump:
+            return
+        self._room, self._lost_since, self.needs_pruning = self._file_bytes, None, True
         if self._files:
             self.write_files(self._files, in_full=True)
+
+    def retry(self) -> None:
+        """Tries at once to end a gap that a failed write began. Call it between waves."""
+        if self._lost_since is not None:
+            self.begin_again()
+            self.rotate()
 
     def begin_again(self) -> None:
         self._path, self._failed_at = None, -math.inf
 
     def stop(self) -> None:
+        self.retry()
         if self._path:
             self.write(Stop(self._digest()))
 
@@ -156,7 +206,8 @@ class Journal:
         for file, size, following in zip(found, sizes, found[1:], strict=False):
             if excess <= 0 and abs(now - following.start) < self._keeping.days * DAY:
                 break
-            self._store.delete(file.path)
+            if format_of(self._store.read(file.path)) <= FORMAT_VERSION:
+                self._store.delete(file.path)
             excess -= size
 
     @property

@@ -10,7 +10,7 @@ from vagus.bus.errors import InputError
 from vagus.core.records import Entry, Keyframe, Shift
 from vagus.persistence.documents import BOM, FORMAT_VERSION
 from vagus.persistence.store import Store
-from vagus.storage.journal import JournalFile
+from vagus.storage.journal import JournalFile, format_of
 
 LONGEST_PAGE = 2 * DAY  # a time past this is damage, and living up to it could take years
 
@@ -69,11 +69,11 @@ def read_pages(
             damage.append(Damage(MISSING, file.path))
             whole = False
         expected = file.number + 1
-        at, keyframe, entries, unread = _parse(data, file.start)
-        if keyframe and keyframe.version > FORMAT_VERSION:
+        if format_of(data) > FORMAT_VERSION:
             damage.append(Damage(NEWER, file.path))
             whole = False
             continue
+        at, keyframe, entries, unread = _parse(data, file.start)
         if unread:
             damage.append(Damage(DAMAGED, file.path, unread[0], len(unread)))
         yield Page(file.path, at, keyframe, whole and bool(keyframe and keyframe.follows), entries)

@@ -9,7 +9,9 @@ import pytest
 import trio
 
 from tests.runtime.reliability.beings import take, world_in
+from tests.support import driver_of
 from vagus import Config, FileStore, open_being
+from vagus.bus import limits
 from vagus.ipc.access import Remote
 from vagus.persistence.holder import read_holder
 
@@ -71,3 +73,13 @@ async def test_no_flush_to_the_disk_runs_on_the_event_loop(home):
         await take(world, it, 2)
         assert len(threads) == 2
     assert threading.current_thread() not in threads
+
+
+async def test_beings_that_get_no_watcher_log_one_warning(home, caplog):
+    async with AsyncExitStack() as stack:
+        beings = await open_many(stack, home, limits.WATCHERS + 4, Config())
+        for being in list(beings.values())[-4:]:
+            while not driver_of(being).source.watcher.failure:
+                await trio.sleep(0.05)
+        await trio.sleep(0.5)
+    assert caplog.text.count("watchers already") == 1

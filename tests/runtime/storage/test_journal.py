@@ -74,4 +74,4 @@ async def test_after_a_full_disk_it_begins_a_new_file():
         await world.advance(minutes=2)
         await being.emit(vagus.ToolResult(False))
     found = audit(world.store, world._setup)
-    assert (found.confirmed, found.events, len(found.resumed)) == (True, 1, 1)
+    assert (found.confirmed, found.events, len(found.gaps)) == (True, 1, 1)
