@@ -1,6 +1,8 @@
 """Bounds the JSON values that a host passes in, at a cost that is bounded too."""
 
 import reprlib
+from collections.abc import Collection
+from itertools import chain
 
 import msgspec
 
@@ -21,22 +23,26 @@ def bounded_json(value: object, name: str, most: int) -> bytes:
 def check_not_vast(value: object, name: str, most: int) -> None:
     """Refuses a value with more characters, digits and members than `most` bytes could hold.
 
-    It stops counting there, so it also ends for a list that holds another many times over.
+    It stops counting there. A list that a level holds many times over is walked only once.
     """
-    left, level = most, [value]
+    left = most
+    level: list[tuple[Collection[object], int]] = [([value], 1)]
     # `check_storable` has better words for what is nested deeper, or holds itself.
     for _ in range(limits.NESTING + 2):
-        inner: list[object] = []
-        for item in level:
-            if isinstance(item, str | list | tuple | dict):
-                left -= len(item)
-            elif isinstance(item, int):
-                left -= item.bit_length() // 4  # no more than its digits
-            if left < 0:
-                raise _too_large(name, most)
-            if isinstance(item, list | tuple | dict):
-                inner += [*item, *item.values()] if isinstance(item, dict) else item
-        if not (level := inner):
+        inner: dict[int, tuple[Collection[object], int]] = {}
+        for parent, times in level:
+            for item in chain(parent, parent.values()) if isinstance(parent, dict) else parent:
+                if isinstance(item, str):
+                    left -= len(item) * times
+                elif isinstance(item, int):
+                    left -= item.bit_length() // 4 * times  # no more than its digits
+                elif isinstance(item, (list, tuple, dict)) and item:
+                    left -= len(item) * times
+                    earlier = inner[id(item)][1] if id(item) in inner else 0
+                    inner[id(item)] = item, earlier + times
+                if left < 0:
+                    raise _too_large(name, most)
+        if not (level := list(inner.values())):
             return
 
 
