@@ -33,7 +33,7 @@ from vagus.persistence.documents import FORMAT_VERSION
 # Bounds on what a state file may hold. They are checked on loading only.
 Unit = Annotated[float, Meta(ge=0, le=1)]
 Bipolar = Annotated[float, Meta(ge=-1, le=1)]
-Instant = Annotated[float, Meta(ge=-1e10, le=limits.LAST_INSTANT)]
+Instant = Annotated[float, Meta(ge=limits.FIRST_INSTANT, le=limits.LAST_INSTANT)]
 Tally = Annotated[int, Meta(ge=0)]
 
 
@@ -149,7 +149,8 @@ class Rules(Generic[S, V, R]):
     def shift(self, state: S, seconds: float) -> S:
         """Moves every stored time, after the clock was set far back."""
         times = {field: getattr(state, field) for field in self.instants}
-        return replace(state, **{key: at + seconds for key, at in times.items() if at is not None})
+        moved = {key: shifted(at, seconds) for key, at in times.items() if at is not None}
+        return replace(state, **moved)
 
     # Looking
 
@@ -249,6 +250,11 @@ class Rules(Generic[S, V, R]):
 
 AnyRules = Rules[Any, Any, Any]
 _pack = msgspec.msgpack.Encoder().encode
+
+
+def shifted(instant: float, seconds: float) -> float:
+    """A time moved back with the clock, but no further than a state file can hold."""
+    return max(instant + seconds, limits.FIRST_INSTANT)
 
 
 def instant_of(stamp: object) -> float:

@@ -20,7 +20,7 @@ from vagus.actors.dlc.play.game import CardState, Game, Played
 from vagus.actors.dlc.play.narrator import Narrator, Scene
 from vagus.actors.dlc.play.state import Dice
 from vagus.actors.locale import Locale, Phrase
-from vagus.actors.rules import Answer, Deferred, Instant, Rules, Step, instant_of
+from vagus.actors.rules import Answer, Deferred, Instant, Rules, Step, instant_of, shifted
 from vagus.actors.settings import Count, Period, Within
 from vagus.bus import requests
 from vagus.bus.errors import CardError
@@ -190,7 +190,7 @@ class Dlc(Rules[Cards, Cards, Any]):
             card_id: replace(
                 instance,
                 state=instance.game.shift(instance.state, seconds),
-                at=instance.at + seconds,
+                at=shifted(instance.at, seconds),
             )
             for card_id, instance in state.instances.items()
         }

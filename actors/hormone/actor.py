@@ -19,7 +19,7 @@ from vagus.actors.hormone.state import (
 )
 from vagus.actors.locale import MINUTE, Phrase, within_hours
 from vagus.actors.rounding import thousandths
-from vagus.actors.rules import Reading, Rules, Step
+from vagus.actors.rules import Reading, Rules, Step, shifted
 from vagus.bus.events import Outcome, ToolResult, TurnEnd, Usage
 from vagus.bus.messages import Closing, HumanMessage, Lasting, LineShown, Started, WorkOutcome
 from vagus.bus.publications import HormoneEdge
@@ -178,16 +178,20 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     def shift(self, state: HormoneState, seconds: float) -> HormoneState:
         times = ("at", "last_work", "last_message", "debt_at")
         levels = replace(
-            state.levels, **{key: getattr(state.levels, key) + seconds for key in times}
+            state.levels, **{key: shifted(getattr(state.levels, key), seconds) for key in times}
         )
         moved = {
             key: replace(
-                s, fed_at=s.fed_at + seconds, opened_at=s.opened_at and s.opened_at + seconds
+                s,
+                fed_at=shifted(s.fed_at, seconds),
+                opened_at=s.opened_at and shifted(s.opened_at, seconds),
             )
             for key, s in state.sessions.items()
         }
-        rows = b"".join(ROW.pack(t + seconds, *row) for t, *row in ROW.iter_unpack(state.history))
-        told_at = state.told_at and state.told_at + seconds
+        rows = b"".join(
+            ROW.pack(shifted(t, seconds), *row) for t, *row in ROW.iter_unpack(state.history)
+        )
+        told_at = state.told_at and shifted(state.told_at, seconds)
         return replace(state, levels=levels, sessions=moved, told_at=told_at, history=rows)
 
     def view(self, state: HormoneState, now: float, seen: Any) -> Hormones:

@@ -11,7 +11,17 @@ from msgspec.structs import replace
 from vagus.actors.curves import approach, dose
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import thousandths
-from vagus.actors.rules import Instant, Reading, Rules, Step, Tally, Unit, instant_of, iso_of
+from vagus.actors.rules import (
+    Instant,
+    Reading,
+    Rules,
+    Step,
+    Tally,
+    Unit,
+    instant_of,
+    iso_of,
+    shifted,
+)
 from vagus.actors.settings import Count, Period, Share, Span
 from vagus.bus.messages import Conversation, Sample
 from vagus.persistence.commit import Document
@@ -176,7 +186,7 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
         return NeedState(*saturations, at, stretch, activity, state.settle, last_dialogue), ()
 
     def shift(self, state: NeedState, seconds: float) -> NeedState:
-        stretch = replace(state.stretch, start=state.stretch.start + seconds)
+        stretch = replace(state.stretch, start=shifted(state.stretch.start, seconds))
         return replace(super().shift(state, seconds), stretch=stretch)
 
     def _refilling(self, state: NeedState) -> float:

@@ -12,7 +12,17 @@ from msgspec.structs import replace
 
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import tenths, thousandths
-from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, instant_of, iso_of
+from vagus.actors.rules import (
+    Bipolar,
+    Instant,
+    Reading,
+    Rules,
+    Step,
+    Unit,
+    instant_of,
+    iso_of,
+    shifted,
+)
 from vagus.actors.senses.affect_core import Affect, drift_between
 from vagus.actors.senses.expression_bias import underlying_tone
 from vagus.actors.settings import Period, Span
@@ -178,7 +188,9 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         return self.tick(state, now, seen)
 
     def shift(self, state: ResidueState, seconds: float) -> ResidueState:
-        moved = tuple(trace and replace(trace, at=trace.at + seconds) for trace in state.traces)
+        moved = tuple(
+            trace and replace(trace, at=shifted(trace.at, seconds)) for trace in state.traces
+        )
         return replace(state, traces=moved)
 
     def _with(self, state: ResidueState, trace: Trace) -> ResidueState:

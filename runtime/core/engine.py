@@ -22,6 +22,7 @@ from msgspec.structs import replace
 from vagus.actors.locale import DAY
 from vagus.actors.rules import AnyRules, Deferred, Instant, Reading
 from vagus.bus.errors import ActorError, InputError
+from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import ClauseShown, Closing, Files, Started
 from vagus.bus.publications import Publication, ReadingChange
 from vagus.bus.requests import Request
@@ -149,7 +150,7 @@ class Engine:
     # Time
 
     def advance(self, now: float) -> Call[None]:
-        """Comes up to what a clock shows. One that is behind by less than a day is waited for."""
+        """Comes up to what a clock shows. One that is behind by up to an hour is waited for."""
         if now >= (mark := self.timers.next_mark):
             if now - mark > GRACE:
                 yield from self.cross(now, GRACE)
@@ -159,7 +160,7 @@ class Engine:
                     self.finish(wave)
         elif now > self.now:
             self.now = now
-        elif now < self.now - DAY:
+        elif now < self.now - STANDSTILL_SECONDS:
             self.shift(now - self.now)
         if self.recorder:
             self.recorder.rotate()

@@ -8,10 +8,10 @@ from typing import Any
 import attrs
 
 from vagus.actors.dlc.actor import Cards
-from vagus.actors.locale import DAY
 from vagus.actors.rules import Deferred
 from vagus.actors.wiring import BUILT_IN, Sense
 from vagus.bus.errors import InputError, VagusError
+from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import Files
 from vagus.bus.publications import Publication
 from vagus.bus.requests import LoadCards
@@ -132,7 +132,8 @@ class Replay:
         if recorded is None:
             return self.began is not None
         if self._other and self.began is not None:
-            if (step := page.at - self.engine.now) < -DAY:  # the clock went back while it was off
+            step = page.at - self.engine.now
+            if step < -STANDSTILL_SECONDS:  # The clock went back while it was off.
                 self.apply(self.engine.now, Shift(step))
             self._keep_same_cards(recorded)
         else:

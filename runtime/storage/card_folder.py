@@ -9,8 +9,8 @@ from pathlib import Path
 from vagus.actors.dlc.actor import Cards, Dlc, Instance, home_of
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.library import BUNDLED, load_cards
-from vagus.actors.locale import DAY
 from vagus.bus.errors import InputError
+from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.config.settings import nearest
 from vagus.config.setup import Setup
 from vagus.persistence import documents
@@ -167,7 +167,8 @@ class CardFolder:
     def _instantiate_now(self, path: Path, card: CardDefinition, now: float) -> Instance:
         """A card that joins a running being, and may come from a clock that was far ahead."""
         instance = self._instantiate(path, card, now, now)
-        return instance if instance.at <= now + DAY else self._shifted(instance, now - instance.at)
+        step = now - instance.at
+        return self._shifted(instance, step) if step < -STANDSTILL_SECONDS else instance
 
     def _shifted(self, instance: Instance, seconds: float) -> Instance:
         return self._rules.shift(Cards({"": instance}), seconds).instances[""]

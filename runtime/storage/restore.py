@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vagus.actors.hormone.actor import PATH as HORMONE_PATH
-from vagus.actors.locale import DAY
+from vagus.actors.locale import DAY, HOUR
 from vagus.actors.rules import AnyRules, instant_of
 from vagus.bus.errors import StoreError
+from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import Sample, Started
 from vagus.core import keys
 from vagus.core.graph import Graph
@@ -111,11 +112,14 @@ def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) 
 
 
 def warn_of_step(seconds: float) -> None:
-    log.warning("the clock went back %.1f days; every stored time moves with it", -seconds / DAY)
+    size, unit = (DAY, "days") if -seconds >= DAY else (HOUR, "hours")
+    log.warning(
+        "the clock went back %.1f %s; every stored time moves with it", -seconds / size, unit
+    )
 
 
 class _Anchor:
-    """Brings back to the clock what was saved more than a day ahead of it.
+    """Brings back to the clock what was saved more than an hour ahead of it.
 
     Files that were saved together move together. One can be on its own, though: its actor was
     disabled, it was copied in, or a crash came between the writing of two files.
@@ -128,7 +132,7 @@ class _Anchor:
     def step_for(self, saved_at: float) -> float:
         reach = max([saved_at, *self._times[:1]]) + DAY  # every checkpoint writes the first file
         latest = max(at for at in (saved_at, *self._times) if at <= reach)
-        if saved_at <= self._now or latest <= self._now + DAY:
+        if saved_at <= self._now or latest <= self._now + STANDSTILL_SECONDS:
             return 0.0
         self.largest_step = min(self.largest_step, self._now - latest)
         return self._now - latest

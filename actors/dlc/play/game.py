@@ -22,6 +22,7 @@ from vagus.actors.dlc.play.state import CardState, fitted, initial_state
 from vagus.actors.dlc.play.ticks import Fired, Ticker
 from vagus.actors.dlc.play.wording import OwnedItem
 from vagus.actors.locale import Language
+from vagus.actors.rules import shifted
 from vagus.bus import limits
 from vagus.bus.errors import CardError
 from vagus.persistence.card_files import plain
@@ -126,11 +127,11 @@ class Game:
 
     def shift(self, state: CardState, seconds: float) -> CardState:
         """Moves every stored wall time."""
-        used_at = {name: at + seconds for name, at in state.inventory.used_at.items()}
+        used_at = {name: shifted(at, seconds) for name, at in state.inventory.used_at.items()}
         return replace(
             state,
             inventory=replace(state.inventory, used_at=used_at),
-            commanded_at={name: at + seconds for name, at in state.commanded_at.items()},
+            commanded_at={name: shifted(at, seconds) for name, at in state.commanded_at.items()},
         )
 
     def resolve(self, text: str) -> str | None:

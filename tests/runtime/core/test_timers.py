@@ -90,14 +90,14 @@ async def test_time_stands_still_until_a_clock_that_stepped_back_has_caught_up()
     async with world.open_being() as being, being.subscribe("sense/time_sense") as bus:
         await world.advance(hours=1)
         before, _ = await being.snapshot(), bus.drain()
-        world.set_clock("2026-01-04 10:00")
-        await world.advance(hours=23)
+        world.set_clock("2026-01-05 09:00")
+        await world.advance(minutes=59)
         assert await being.snapshot() == before
-        await world.advance(minutes=65)
+        await world.advance(minutes=6)
         assert times(bus) == ["10:05:00"]
 
 
-async def test_after_a_step_back_of_more_than_a_day_every_stored_time_moves(caplog):
+async def test_after_a_step_back_of_more_than_an_hour_every_stored_time_moves(caplog):
     async def lived(days_back):
         world = World()
         async with world.open_being() as being:

@@ -10,6 +10,8 @@ import pytest
 from tests.persistence.disks import Filmed, store_with
 from tests.runtime.reliability.beings import checkpoint
 from vagus import Config, MemoryStore, Snooze, ToolResult, TurnEnd, UserMessage
+from vagus.config.setup import Setup
+from vagus.history.audit import audit
 from vagus.testing import World
 
 START = datetime(2026, 3, 2, 10, tzinfo=UTC)
@@ -17,9 +19,12 @@ HOUR, DAY, YEAR = timedelta(hours=1), timedelta(days=1), timedelta(days=365)
 STEPS = {
     "asleep for 15 hours": [15 * HOUR],
     "back an hour": [-HOUR],
+    "back five hours": [-5 * HOUR],
     "back a year": [-YEAR],
     "back to 1970": [datetime(1970, 1, 1, 10, tzinfo=UTC) - START],
     "forward ten years and corrected": [10 * YEAR, -10 * YEAR],
+    "forward 1,000 years and corrected": [1_000 * YEAR, -1_000 * YEAR],
+    "forward 2,500 years and corrected": [2_500 * YEAR, -2_500 * YEAR],
 }
 # The default gate seldom speaks; this one would at every chance that its manners allow.
 TALKATIVE = {"silence_gate": {"backoff": 1, "unanswered_limit": 10}}
@@ -98,7 +103,7 @@ async def test_life_goes_on(steps, running, caplog):
         await assert_life_goes_on(world, being)
     async with world.open_being():
         assert "damaged" not in caplog.text
-    assert caplog.text.count("the clock went back") == (steps[-1] < -DAY)
+    assert caplog.text.count("the clock went back") == (steps[-1] < -HOUR)
 
 
 @pytest.mark.parametrize("steps", STEPS.values(), ids=STEPS)
@@ -128,20 +133,62 @@ async def test_time_stands_still_until_the_clock_has_caught_up():
 
 
 @pytest.mark.parametrize("running", [True, False], ids=["running", "closed"])
-async def test_a_step_far_back_changes_no_value(running):
+@pytest.mark.parametrize("step", [2 * HOUR, 23 * HOUR, YEAR], ids=str)
+async def test_a_step_far_back_changes_no_value(running, step):
     async with AsyncExitStack() as stack:
         being = await stack.enter_async_context((world := world_at()).open_being())
         await stir(world, being)
         before = await being.snapshot()
         if not running:
             await stack.aclose()
-        world.set_clock(world.now - YEAR)
+        world.set_clock(world.now - step)
         being = being if running else await stack.enter_async_context(world.open_being())
         after = await being.snapshot()
         assert (await being.card().execute("/market")).error
     assert after.hormone.cortisol == before.hormone.cortisol
     assert after.affect_core.valence == before.affect_core.valence
     assert after.unresolved_weight.total_weight == before.unresolved_weight.total_weight
+
+
+@pytest.mark.parametrize("profile", [None, "companion", "coder"])
+@pytest.mark.parametrize("running", [True, False], ids=["running", "closed"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [-3 * HOUR],
+        [-9 * HOUR] * 4,
+        [1_000 * YEAR, -1_000 * YEAR],
+        [2_500 * YEAR, -2_500 * YEAR] * 2,
+    ],
+    ids=["hours", "hours, often", "1,000 years", "2,500 years, twice"],
+)
+async def test_all_that_is_written_on_a_wrong_clock_can_be_read(steps, running, profile, caplog):
+    world = world_at(profile=profile)
+    async with AsyncExitStack() as stack:
+        being = await stack.enter_async_context(world.open_being())
+        await stir(world, being)
+        await being.prompt_line()
+        await world.advance(hours=12)
+        for step in steps:
+            if not running:
+                await stack.aclose()
+            world.set_clock(world.now + step)
+            if not running:
+                being = await stack.enter_async_context(world.open_being())
+            assert (await being.snapshot()).at == world.now
+        await world.advance(minutes=1)
+        before = await being.snapshot()
+        assert before.at == world.now
+        assert (await being.why("cortisol")).value == pytest.approx(
+            before.hormone.cortisol, abs=0.01
+        )
+    found = audit(world.store, Setup(given={"profile": profile} if profile else {}))
+    assert (found.confirmed, found.difference, found.notes) == (True, None, ())
+    async with world.open_being() as being:
+        after = await being.snapshot()
+    assert after.unresolved_weight == before.unresolved_weight
+    assert after.residue_trace == before.residue_trace
+    assert "damaged" not in caplog.text
 
 
 async def test_a_crash_at_any_point_of_a_wrong_clock_and_its_correction():
