@@ -152,6 +152,10 @@ class Rules(Generic[S, V, R]):
         moved = {key: shifted(at, seconds) for key, at in times.items() if at is not None}
         return replace(state, **moved)
 
+    def forget(self, state: S, speaker: str) -> S:
+        """The state with no trace of this speaker: the same object, if it held none."""
+        return state
+
     # Looking
 
     def view(self, state: S, now: float, seen: Any) -> V:

@@ -26,7 +26,7 @@ from vagus.actors.senses.unresolved_weight import UnresolvedWeight as Unresolved
 from vagus.actors.senses.workspace_pulse import WorkspacePulse as Pulse
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.events import Outcome, ToolResult, TurnEnd, UrgeUndelivered, Usage
+from vagus.bus.events import Feel, Outcome, ToolResult, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.messages import (
     Closing,
     Conversation,
@@ -61,7 +61,7 @@ BUILT_IN = (
     Route(Time, sees=(Pulse,), steady=True),
     Route(Needs, hears=(Started, Sample, Conversation), steady=True),
     Route(Hormone, hears=(Started, LineShown, *SESSION_EVENTS), sends=(WorkOutcome,), steady=True),
-    Route(Affect, hears=(Started, Sample, WorkOutcome), sends=(Shaken,), steady=True),
+    Route(Affect, hears=(Started, Sample, WorkOutcome, Feel), sends=(Shaken,), steady=True),
     Route(Residue, hears=(Shaken,), sees=(Affect,)),
     Route(Expression, hears=(LineShown,), sees=(Affect, Needs), steady=True),
     Route(Unresolved, hears=(LineShown,), steady=True),

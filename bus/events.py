@@ -3,21 +3,30 @@
 from datetime import datetime
 from os import PathLike, fspath
 from types import NoneType
-from typing import Any
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 
+Tone = Literal["praise", "blame", "apology", "neutral"]
+
 
 class UserMessage(Struct, frozen=True):
-    """A message reached the agent. Only the source `user` is human. The text is never stored."""
+    """A message reached the agent. Only the source `user` is human. The text is never stored.
+
+    `speaker` is the id of who wrote it; None is the one user. Talk in a group that is not
+    `addressed` to the agent is company, but has no tone. `tone` is the host's own verdict.
+    """
 
     text: str
     source: str = "user"
     cwd: str | PathLike[str] | None = None
     session: str | None = None
+    speaker: str | None = None
+    addressed: bool = True
+    tone: Tone | None = None
 
     def __post_init__(self) -> None:
         _check(self, "text", "text", str)
@@ -26,6 +35,14 @@ class UserMessage(Struct, frozen=True):
         _check(self, "cwd", "a path", str, PathLike, NoneType)
         _check_length(self, "cwd", fspath(self.cwd or ""), limits.PATH_CHARS)
         _check_session(self)
+        if self.speaker is not None:
+            check_speaker(self.speaker, "UserMessage")
+        _check(self, "addressed", "true or false", bool)
+        if self.tone is not None and self.tone not in get_args(Tone):
+            raise InputError(
+                "UserMessage: tone must be praise, blame, apology or neutral,"
+                f" not {self.tone!r:.40}"
+            )
 
 
 class ToolResult(Struct, frozen=True, tag="tool_result", omit_defaults=True):
@@ -72,6 +89,25 @@ class Outcome(Struct, frozen=True, tag="outcome"):
         _check(self, "good", "true or false", bool)
 
 
+class Feel(Struct, frozen=True, tag="feel", omit_defaults=True):
+    """The host's appraisal of anything but the work or the tone: good news, a sad story.
+
+    Each number, from -1 to 1, is the share of the way that the mood moves to that end of its axis.
+    `cause` is kept in the journal, and `why` names it.
+    """
+
+    valence: float
+    arousal: float = 0.0
+    cause: str = ""
+
+    def __post_init__(self) -> None:
+        for axis in ("valence", "arousal"):
+            _check(self, axis, "a number", float, int)
+            if not -1 <= getattr(self, axis) <= 1:
+                raise InputError(f"Feel: {axis} must be from -1 to 1")
+        _check_text(self.cause, "Feel: cause")
+
+
 class Snooze(Struct, frozen=True):
     """No urge goes out before `until`: a datetime or epoch seconds. A past time ends a snooze.
 
@@ -103,7 +139,28 @@ class Signal(Struct, frozen=True, tag="signal", omit_defaults=True):
         _check_name(self, "name")
 
 
-Event = UserMessage | ToolResult | Usage | TurnEnd | Outcome | Snooze | UrgeUndelivered | Signal
+Event = (
+    UserMessage | ToolResult | Usage | TurnEnd | Outcome | Feel | Snooze | UrgeUndelivered | Signal
+)
+
+
+def check_speaker(speaker: object, caller: str) -> str:
+    """Returns a speaker's id. Raises `InputError` if it cannot be one."""
+    if text := _check_text(speaker, f"{caller}: speaker"):
+        return text
+    raise InputError(f"{caller}: speaker must not be empty; leave it out for the one user")
+
+
+def _check_text(text: object, what: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"{what} must be text, not {type(text).__name__}")
+    if len(text) > limits.NAME_CHARS:
+        raise InputError(f"{what} must be at most {limits.NAME_CHARS:,} characters")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{what} holds half of a surrogate pair, which is not text") from None
+    return text
 
 
 def _check(event: Struct, field: str, wanted: str, *types: type) -> None:

@@ -47,7 +47,11 @@ class Conversation(Struct, frozen=True, tag="conversation"):
 
 
 class HumanMessage(Struct, frozen=True, tag="human_message", omit_defaults=True):
-    tone: Literal["praise", "blame"] | None = None
+    """Who spoke, and the verdict on their tone. It carries nothing of what they said."""
+
+    tone: Literal["praise", "blame", "apology"] | None = None
+    speaker: str | None = None
+    addressed: bool = True
 
 
 class Lasting(Struct, frozen=True, tag="lasting"):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         VagusError,
     )
     from vagus.bus.events import (
+        Feel,
         Outcome,
         Signal,
         Snooze,
@@ -41,7 +42,7 @@ _HOMES = {
     "api.being": "Being",
     "being": "open_being",
     "bus.errors": "ActorError CardError ClosedError InputError LockedError StoreError VagusError",
-    "bus.events": "Outcome Signal Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
+    "bus.events": "Feel Outcome Signal Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
     "bus.publications": "CardChange Fault HormoneEdge Lagged ReadingChange Urge",
     "api.card": "Card",
     "config.setup": "Config",
@@ -54,7 +55,8 @@ _HOMES = {
 
 __all__ = [
     "ActorError", "Being", "Card", "CardChange", "CardError", "ClosedError", "Config",
-    "Explanation", "Fault", "FileStore", "HormoneEdge", "InputError", "Lagged", "LockedError",
+    "Explanation", "Fault", "Feel", "FileStore", "HormoneEdge", "InputError", "Lagged",
+    "LockedError",
     "MemoryStore", "Outcome", "ReadingChange", "Signal", "Snapshot", "Snooze", "Store",
     "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered", "Usage",
     "UserMessage", "VagusError", "open_being", "tone_of",

@@ -11,11 +11,13 @@ from vagus.actors.locale import MINUTE, Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, instant_of, iso_of
 from vagus.actors.settings import Period, Share, Signed, Span, Within
+from vagus.bus.events import Feel
 from vagus.bus.messages import Sample, Shaken, WorkOutcome
 from vagus.persistence.commit import Document
 
 AffectLabel = Literal["calm", "bright", "tense", "low", "neutral"]
 PUSH_MINUTES = 5  # a push is given for this long
+FELT = "felt: "  # before a host's own cause, so that it is never taken for one of ours
 
 
 @attrs.frozen
@@ -118,6 +120,8 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
     def receive(self, state: AffectState, message: Any, now: float, seen: Any) -> Step[AffectState]:
         if isinstance(message, WorkOutcome):
             return self._after_outcome(state, message.kind, now)
+        if isinstance(message, Feel):
+            return self._after_feeling(state, message, now)
         # On `Started` activity is 0 until the pulse, if there is one, says otherwise.
         activity = message.activity if isinstance(message, Sample) else 0.0
         return AffectState(*self._axes(state, now), max(now, state.at), activity), ()
@@ -134,6 +138,13 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
             cheer = max(0.0, self.settings.cheer_limit - valence)
             valence = dose(valence, share * cheer, kind, now, -1.0)
             dominance = dose(dominance, share * (1 - dominance), kind, now)
+        return AffectState(valence, arousal, dominance, now, state.activity), (Shaken(),)
+
+    def _after_feeling(self, state: AffectState, feel: Feel, now: float) -> Step[AffectState]:
+        valence, arousal, dominance = self._axes(state, now)
+        cause = FELT + feel.cause if feel.cause else "feeling"
+        valence = dose(valence, feel.valence - abs(feel.valence) * valence, cause, now, -1.0)
+        arousal = dose(arousal, max(0.0, feel.arousal) - abs(feel.arousal) * arousal, cause, now)
         return AffectState(valence, arousal, dominance, now, state.activity), (Shaken(),)
 
     def _axes(self, state: AffectState, now: float) -> tuple[float, float, float]:

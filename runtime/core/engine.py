@@ -117,6 +117,17 @@ class Engine:
         actor.state = self.states[actor.index] = state
         self.dirty |= actor.bit
 
+    def forget(self, speaker: str) -> bool:
+        """Takes a speaker's bond and id out of every state. Returns whether any held them.
+
+        No record is written, as it would name them. The caller saves, and sees to the journal.
+        """
+        before = self.states.copy()
+        for actor in self.actors:
+            if actor.state is not None:
+                self.put(actor.rules.name, actor.rules.forget(actor.state, speaker))
+        return any(old is not new for old, new in zip(before, self.states, strict=True))
+
     def dump(self) -> bytes:
         """All that `restore` needs to go on from here. A card is named, not included."""
         living = [actor for actor in self.actors if actor.state is not None]
@@ -277,6 +288,8 @@ class Engine:
         yield from self.deliver(messages, *more)
         if self.graph.tables["hormone"].debug:
             rows = [{"t": self.now} | msgspec.to_builtins(m[0]) for m in (messages, *more) if m]
+            for row in rows:
+                row.pop("speaker", None)  # `forget` does not reach this log
             yield Note(Commit(lines=[Line(DEBUG_PATH, row) for row in rows]))
 
     def deliver(self, *events: Sequence[Message], quiet: bool = False) -> Call[None]:

@@ -4,12 +4,14 @@ import logging
 import os
 from datetime import datetime
 from pathlib import Path
+from typing import Final
 
 import msgspec
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import (
+    Feel,
     Outcome,
     Signal,
     Snooze,
@@ -25,6 +27,7 @@ from vagus.core.graph import Graph
 from vagus.core.records import Message
 from vagus.persistence.sizes import bounded_json
 
+TONES: Final = ("praise", "blame", "apology")
 log = logging.getLogger("vagus")
 
 
@@ -37,21 +40,24 @@ class Intake:
 
     def messages(self, event: object) -> list[Message]:
         if isinstance(event, UserMessage):
-            return self.message(event, self._tone(event.text) if _is_human(event) else None)
+            return self._message(event) if _is_human(event) else []
         if isinstance(event, Snooze):
             until = event.until
             instant = self._locale.instant(until) if isinstance(until, datetime) else until
             return [SnoozeUntil(checked(min(max(instant, 0), limits.LAST_INSTANT), "Snooze"))]
+        if isinstance(event, Feel):  # The journal cannot write a subclass, such as NumPy's float.
+            return [Feel(float(event.valence), float(event.arousal), str.__str__(event.cause))]
         if isinstance(event, Signal):
             return self._signal(event)
         if not isinstance(event, ToolResult | Usage | TurnEnd | Outcome | UrgeUndelivered):
             raise InputError(f"emit takes an event such as UserMessage, not {type(event).__name__}")
         return [event]
 
-    def message(self, message: UserMessage, tone: str | None) -> list[Message]:
-        if not _is_human(message):
-            return []
-        heard = HumanMessage("praise" if tone == "praise" else "blame" if tone == "blame" else None)
+    def _message(self, message: UserMessage) -> list[Message]:
+        verdict = (message.tone or self._tone(message.text)) if message.addressed else None
+        tone = next((known for known in TONES if known == verdict), None)
+        speaker = message.speaker and str.__str__(message.speaker)
+        heard = HumanMessage(tone, speaker, message.addressed)
         return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
 
     def _signal(self, signal: Signal) -> list[Message]:

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from vagus.actors.rules import Instant
 from vagus.bus import limits
-from vagus.bus.events import Outcome, Signal, ToolResult, TurnEnd, UrgeUndelivered, Usage
+from vagus.bus.events import Feel, Outcome, Signal, ToolResult, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.messages import (
     ClauseShown,
     Closing,
@@ -96,6 +96,7 @@ Message = (
     ClauseShown
     | Closing
     | Conversation
+    | Feel
     | HumanMessage
     | Lasting
     | LineShown

@@ -66,7 +66,7 @@ class Timeline(Replay):
                 if not record.ok:
                     self._mark(at, "failure")
             case HumanMessage(tone):
-                self._mark(at, tone or "message")
+                self._mark(at, tone if tone in ("praise", "blame") else "message")
             case TurnEnd():
                 self._mark(at, "turn")
             case Gap(until, asleep=False) if until > self.start:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vagus.actors.curves import Traced, retrace
 from vagus.actors.locale import DAY, Locale
+from vagus.actors.senses.affect_core import FELT
 from vagus.bus.publications import CardChange
 from vagus.core.engine import Engine
 from vagus.core.wave import Wave
@@ -121,7 +122,7 @@ def causes_of(parts: Iterable[Part], since: float, now: float, locale: Locale) -
     """The largest events one by one, and all else by kind. The largest comes first."""
 
     def words(cause: str) -> str:
-        return locale.say(CAUSES[cause]) if cause in CAUSES else cause
+        return locale.say(CAUSES[cause]) if cause in CAUSES else cause.removeprefix(FELT)
 
     causes, kinds, local = list[Cause](), defaultdict[str, list[Part]](list), locale.local
     for part in sorted((p for p in parts if p.share), key=_largest_then_latest):

@@ -100,8 +100,12 @@ class Export(Replay):
             case Gap(until):
                 self._add(at, "sleep", until=self.engine.locale.local(until).isoformat())
                 self._time = until
-            case HumanMessage(tone):
-                self._add(at, "user_message", **({"tone": tone} if tone else {}), elsewhere=True)
+            case HumanMessage():
+                fields = msgspec.to_builtins(record)
+                del fields["type"]
+                self._add(at, "user_message", **fields, elsewhere=True)
+                if record.speaker:
+                    self.private.add("the ids of speakers")
             case Conversation():  # it comes right after its message, if that was from here
                 self.lines[-1].pop("elsewhere", None)
             case LineShown():
@@ -117,6 +121,8 @@ class Export(Replay):
                 fields = msgspec.to_builtins(record)
                 if (kind := fields.pop("type")) == "signal":
                     self.private.add("the data of signals")
+                elif fields.get("cause"):
+                    self.private.add("the causes of feelings")
                 self._add(at, "mtimes" if isinstance(record, FilesSeen) else kind, **fields)
 
     def _add(self, at: float, kind: str, **fields: Any) -> None:

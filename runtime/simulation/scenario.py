@@ -29,11 +29,19 @@ from vagus.storage.journal import UNRECORDED
 
 class Message(Struct):
     text: str = ""
-    tone: Literal["praise", "blame"] | None = None
+    tone: events.Tone | None = None
     source: str = "user"
     cwd: str | None = None
     session: str | None = None
     elsewhere: bool = False  # as with a `cwd` outside the workspace
+    speaker: str | int | None = None  # Chat exports often number their people.
+    addressed: bool = True
+
+    def event(self) -> events.UserMessage:
+        speaker = None if self.speaker is None else str(self.speaker)
+        return events.UserMessage(
+            self.text, self.source, self.cwd, self.session, speaker, self.addressed, self.tone
+        )
 
 
 class SnoozeAction(Struct):
@@ -98,6 +106,7 @@ EVENTS: dict[str, type[Struct]] = {
     "usage": events.Usage,
     "turn_end": events.TurnEnd,
     "outcome": events.Outcome,
+    "feel": events.Feel,
     "snooze": SnoozeAction,
     "urge_undelivered": events.UrgeUndelivered,
     "signal": events.Signal,
@@ -227,6 +236,8 @@ def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str
         action = msgspec.convert(fields, kinds[name])
         if isinstance(action, SnoozeAction):
             _snooze_of(action)
+        elif isinstance(action, Message):
+            action.event()
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{place}: {error}") from None
     return action
@@ -235,8 +246,7 @@ def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str
 def messages_of(action: Struct, intake: Intake) -> list[records.Message]:
     """The messages for a line that is one of `EVENTS`."""
     if isinstance(action, Message):
-        message = events.UserMessage(action.text, action.source, action.cwd, action.session)
-        messages = intake.message(message, action.tone) if action.tone else intake.messages(message)
+        messages = intake.messages(action.event())
         return [one for one in messages if not (action.elsewhere and type(one) is Conversation)]
     if isinstance(action, Lasting):
         return [action]
