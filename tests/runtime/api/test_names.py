@@ -10,7 +10,7 @@ import vagus
 
 PUBLIC = {
     "vagus": """
-        ActorError Being Card CardChange CardError ClosedError Config Explanation Fault FileStore
+        ActorError Being Card CardChange CardError ClosedError Config Explanation Fault Feel FileStore
         HormoneEdge InputError Lagged LockedError MemoryStore Outcome ReadingChange Signal Snapshot
         Snooze Store StoreError Tool ToolResult TurnEnd Urge UrgeUndelivered Usage UserMessage
         VagusError open_being tone_of

@@ -30,7 +30,7 @@ async def test_talk_that_is_not_for_the_agent_is_company_without_a_tone():
         await being.emit(UserMessage("you're useless", addressed=False, tone="blame"))
         after = await being.snapshot()
     assert after.hormone.cortisol == before.hormone.cortisol
-    assert after.need_tension.connection.satisfaction > before.need_tension.connection.satisfaction
+    assert after.need_tension.connection.saturation > before.need_tension.connection.saturation
 
 
 @pytest.mark.parametrize(
