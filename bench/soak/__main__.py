@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-PARTS = ("kills", "year", "workspaces", "scaling")
+PARTS = ("kills", "folders", "year", "workspaces", "scaling")
 
 
 def main(names: list[str]) -> int:

@@ -1,4 +1,4 @@
-"""A workspace of 300,000 files, a checkout of 50,000, and 200 beings in one process. Linux only."""
+"""A workspace of 300,000 files, a checkout of 50,000, and 500 beings in one process. Linux only."""
 
 import gc
 import logging
@@ -17,7 +17,7 @@ from vagus import open_being
 FILES = {"src": 60_000, "node_modules": 200_000, "target": 40_000}
 IN_A_FOLDER = 50
 CHECKED_OUT = 50_000
-BEINGS = 200
+BEINGS = 500
 GITIGNORE = "target/\n" + "".join(f"*.e{n}\nname{n}/\n/top{n}/file\n" for n in range(50))
 
 

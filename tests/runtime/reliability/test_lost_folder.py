@@ -3,7 +3,10 @@
 import json
 import shutil
 import signal
+import subprocess
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -161,3 +164,9 @@ def test_a_command_that_cannot_reach_a_moved_holder_says_so(home):
     with running(home):
         moved = home.rename(home.with_name("too long for a socket " * 5))
         assert f"moved from {home}" in refusal(vagus("status", "--workspace", moved))
+
+
+def test_the_soak_in_short():
+    command = [sys.executable, "-m", "bench.soak.folders", "--faults=5"]
+    done = subprocess.run(command, cwd=Path(tally.__file__).parents[2], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
