@@ -110,7 +110,7 @@ def workspace(folder: Path, files: int):
 USUAL = {
     card: (200, "commands"),
     memory: (10_000, "entries"),
-    items: (2_000, "added and resolved"),
+    items: (200, "added and resolved"),
     scenario: (1_000, "lines"),
     workspace: (3_000, "files"),
 }
