@@ -9,6 +9,7 @@ import attrs
 from vagus.actors.hormone.actor import Hormones
 from vagus.actors.hormone.levels import out_of_range
 from vagus.actors.hormone.settings import HormoneSettings
+from vagus.actors.hormone.told import Told
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.senses.expression_bias import Expression, underlying_tone
 from vagus.actors.senses.unresolved_weight import Unresolved
@@ -27,24 +28,24 @@ class PromptSettings:
     heavy_item: Share = 0.6
 
 
-class Advice(NamedTuple):
+class Guidance(NamedTuple):
     full: Phrase
     brief: Phrase  # all four brief ones fit in a line
 
 
 ADVICE = {
-    "cortisol": Advice(
+    "cortisol": Guidance(
         Phrase("keep answers short, take on no extra work", "回答简短，别主动揽活"),
         Phrase("be brief", "简短些"),
     ),
-    "energy": Advice(
+    "energy": Guidance(
         Phrase("one sentence where one will do", "能一句话说完就一句"),
         Phrase("say less", "少说些"),
     ),
-    "dopamine": Advice(
+    "dopamine": Guidance(
         Phrase("room to say a little more", "可以多说两句"), Phrase("chat a bit", "可多聊")
     ),
-    "boredom": Advice(
+    "boredom": Guidance(
         Phrase("free to bring something up", "可以主动找个话题"), Phrase("speak up", "找话题")
     ),
 }
@@ -72,20 +73,23 @@ class PromptLine:
         unresolved: Unresolved,
         added: Mapping[str, str],
         now: float,
-    ) -> tuple[str, LineShown, list[str]]:
-        """The line, what the actors must remember of it, and whose `added` clauses are in it.
+        session: str | None = None,
+    ) -> tuple[str, LineShown | None, list[str]]:
+        """The line, anything that the actors must remember, and whose `added` clauses are in it.
 
         What does not fit waits a turn.
         """
+        session = session if hormones else None  # whose actor remembers the named ones
+        told = _told(session, hormones, expression, unresolved)
         outside = out_of_range(hormones.levels, self._hormone) if hormones else ()
-        clauses = self._hormone_clauses(hormones, outside, now) if hormones else []
+        clauses = self._hormone_clauses(hormones, outside, told, now) if hormones else []
         named, tone, item_id = bool(clauses), None, None
         if self._settings.senses:
             clause = self._say(TONES[expression.underlying_tone])
-            if self._tone_has_changed(expression) and len(clause) <= self._room(clauses):
+            if self._tone_has_changed(expression, told) and len(clause) <= self._room(clauses):
                 clauses.append(clause)
                 tone = expression.underlying_tone
-            if unresolved.heaviest and (clause := self._item_clause(unresolved, clauses)):
+            if unresolved.heaviest and (clause := self._item_clause(unresolved, told, clauses)):
                 clauses.append(clause)
                 item_id = unresolved.heaviest.id
         spoke = []
@@ -95,14 +99,15 @@ class PromptLine:
                 clauses.append(clause)
                 spoke.append(name)
         line = self._line(clauses) if clauses else ""
-        return line, LineShown(outside, named, tone, item_id), spoke
+        is_news = line or outside != told.out_of_range
+        return line, LineShown(outside, named, tone, item_id, session) if is_news else None, spoke
 
     def _hormone_clauses(
-        self, hormones: Hormones, outside: tuple[str, ...], now: float
+        self, hormones: Hormones, outside: tuple[str, ...], told: Told, now: float
     ) -> list[str]:
-        state, colon = hormones.state, self._say(COLON)
-        names = [name for name in outside if name not in state.told]
-        if not names and now - (state.told_at or 0.0) >= self._hormone.remind_after * MINUTE:
+        colon = self._say(COLON)
+        names = [name for name in outside if name not in told.out_of_range]
+        if not names and now - (told.named_at or 0.0) >= self._hormone.remind_after * MINUTE:
             names = list(outside)
         heads = {name: f"{name} {getattr(hormones.levels, name):.2f}{colon}" for name in names}
         full = [head + self._say(ADVICE[name].full) for name, head in heads.items()]
@@ -110,19 +115,19 @@ class PromptLine:
             return full
         return [head + self._say(ADVICE[name].brief) for name, head in heads.items()]
 
-    def _tone_has_changed(self, expression: Expression) -> bool:
+    def _tone_has_changed(self, expression: Expression, told: Told) -> bool:
         """Only once affect is clear of the tone last told, so that a cut-off causes no flicker."""
         affect, margin = expression.affect, self._settings.tone_margin
         nudges = (-margin, 0.0, margin)
         near = {
             underlying_tone(affect.valence + v, affect.arousal + a) for v in nudges for a in nudges
         }
-        return expression.told_tone not in near
+        return told.tone not in near
 
-    def _item_clause(self, unresolved: Unresolved, clauses: list[str]) -> str:
+    def _item_clause(self, unresolved: Unresolved, told: Told, clauses: list[str]) -> str:
         item, head = unresolved.heaviest, self._say(STILL_OPEN)
         room = self._room(clauses) - len(head)
-        if not item or item.id == unresolved.state.told_id:
+        if not item or item.id == told.item_id:
             return ""
         if item.weight < self._settings.heavy_item or room < SHORTEST_TITLE:
             return ""
@@ -133,6 +138,15 @@ class PromptLine:
 
     def _line(self, clauses: list[str]) -> str:
         return PREFIX + self._say(SEMICOLON).join(clauses)
+
+
+def _told(
+    session: str | None, hormones: Hormones | None, expression: Expression, unresolved: Unresolved
+) -> Told:
+    if hormones and session:
+        return hormones.state.told_sessions.get(session, Told())
+    names, at = (hormones.state.told, hormones.state.told_at) if hormones else ((), None)
+    return Told(0.0, names, at, expression.told_tone, unresolved.state.told_id)
 
 
 def quoted(title: str, room: int) -> str:

@@ -26,7 +26,7 @@ from vagus.actors.senses.unresolved_weight import UnresolvedWeight as Unresolved
 from vagus.actors.senses.workspace_pulse import WorkspacePulse as Pulse
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.events import Feel, Outcome, ToolResult, TurnEnd, UrgeUndelivered, Usage
+from vagus.bus.events import Compacted, Feel, Outcome, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.messages import (
     Closing,
     Conversation,
@@ -35,10 +35,12 @@ from vagus.bus.messages import (
     Lapse,
     Lasting,
     LineShown,
+    Nudged,
     Sample,
     Shaken,
     SnoozeUntil,
     Started,
+    ToolEnded,
     WorkOutcome,
 )
 
@@ -54,17 +56,19 @@ class Route(NamedTuple):
     added: bool = False  # a sense beside the twelve, which may hear signals and add a clause
 
 
-SESSION_EVENTS = (HumanMessage, ToolResult, Usage, TurnEnd, Outcome, Lasting, Closing)
+SESSION_EVENTS = (HumanMessage, ToolEnded, Usage, TurnEnd, Outcome, Lasting, Closing)
+LINES = (LineShown, Compacted)
 
 BUILT_IN = (
     Route(Pulse, hears=(Started, Files, Lapse), sends=(Sample,)),
     Route(Time, sees=(Pulse,), steady=True),
     Route(Needs, hears=(Started, Sample, Conversation), steady=True),
-    Route(Hormone, hears=(Started, LineShown, *SESSION_EVENTS), sends=(WorkOutcome,), steady=True),
+    Route(Hormone, hears=(Started, Nudged, *LINES, *SESSION_EVENTS), sends=(WorkOutcome,),
+          steady=True),
     Route(Affect, hears=(Started, Sample, WorkOutcome, Feel), sends=(Shaken,), steady=True),
     Route(Residue, hears=(Shaken,), sees=(Affect,)),
-    Route(Expression, hears=(LineShown,), sees=(Affect, Needs), steady=True),
-    Route(Unresolved, hears=(LineShown,), steady=True),
+    Route(Expression, hears=LINES, sees=(Affect, Needs), steady=True),
+    Route(Unresolved, hears=LINES, steady=True),
     Route(Gate, hears=(SnoozeUntil, UrgeUndelivered),
          sees=(Pulse, Time, Needs, Expression, Unresolved)),
     Route(Body, sees=(Time, Affect, Needs, Expression)),

@@ -46,13 +46,22 @@ class UserMessage(Struct, frozen=True):
 
 
 class ToolResult(Struct, frozen=True, tag="tool_result", omit_defaults=True):
-    """One of the agent's tools succeeded or failed."""
+    """One of the agent's tools succeeded or failed.
+
+    `arguments` and `result` are any JSON values, and let the being notice a loop. Only a short
+    digest of them is kept.
+    """
 
     ok: bool
     session: str | None = None
+    name: str | None = None
+    arguments: Any = None
+    result: Any = None
 
     def __post_init__(self) -> None:
         _check(self, "ok", "true or false", bool)
+        _check(self, "name", "text", str, NoneType)
+        _check_length(self, "name", self.name or "", limits.NAME_CHARS)
         _check_session(self)
 
 
@@ -70,13 +79,27 @@ class Usage(Struct, frozen=True, tag="usage", omit_defaults=True):
 
 
 class TurnEnd(Struct, frozen=True, tag="turn_end", omit_defaults=True):
-    """The agent's turn is over. `tokens` are those that no `Usage` has reported."""
+    """The agent's turn is over. `tokens` are those that no `Usage` has reported.
+
+    `ok` is false if the turn broke off, as a run that raises does. It then earns no reward.
+    """
 
     tokens: int = 0
     session: str | None = None
+    ok: bool = True
 
     def __post_init__(self) -> None:
+        _check(self, "ok", "true or false", bool)
         _check_count(self, "tokens", limits.TOKENS)
+        _check_session(self)
+
+
+class Compacted(Struct, frozen=True, tag="compacted", omit_defaults=True):
+    """A session has lost its context, so it is told again what it had been told."""
+
+    session: str | None = None
+
+    def __post_init__(self) -> None:
         _check_session(self)
 
 
@@ -140,7 +163,16 @@ class Signal(Struct, frozen=True, tag="signal", omit_defaults=True):
 
 
 Event = (
-    UserMessage | ToolResult | Usage | TurnEnd | Outcome | Feel | Snooze | UrgeUndelivered | Signal
+    UserMessage
+    | ToolResult
+    | Usage
+    | TurnEnd
+    | Compacted
+    | Outcome
+    | Feel
+    | Snooze
+    | UrgeUndelivered
+    | Signal
 )
 
 
@@ -163,6 +195,15 @@ def _check_text(text: object, what: str) -> str:
     return text
 
 
+def session_of(name: object) -> str | None:
+    """A session that is a method's argument. Raises `InputError` for one that no event takes."""
+    if name is None or (
+        isinstance(name, str) and len(name) <= limits.NAME_CHARS and name.isprintable()
+    ):
+        return name or None
+    raise InputError(f"session must be printable text of at most {limits.NAME_CHARS:,} characters")
+
+
 def _check(event: Struct, field: str, wanted: str, *types: type) -> None:
     value = getattr(event, field)
     if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
@@ -181,7 +222,7 @@ def _check_length(event: Struct, field: str, text: str, most: int) -> None:
         raise InputError(f"{type(event).__name__}: {field} must be at most {most:,} characters")
 
 
-def _check_session(event: UserMessage | ToolResult | Usage | TurnEnd) -> None:
+def _check_session(event: UserMessage | ToolResult | Usage | TurnEnd | Compacted) -> None:
     if event.session is not None:
         _check_name(event, "session")
 

@@ -4,6 +4,7 @@ MESSAGE_CHARS = 1_000_000  # a longer message still counts, but its tone is not 
 NAME_CHARS = 1_000  # sessions, titles, ids and queries
 PATH_CHARS = 4_096  # a message's cwd; Linux allows no longer path
 TEXT_CHARS = 100_000  # card commands, notes and memories
+TOOL_CALL_CHARS = 10_000_000  # a larger call still counts, but is compared with no other
 SIGNAL_BYTES = 100_000  # its data, as JSON
 ARGUMENT_BYTES = 2**20  # those of one call together
 QUANTITY = 2**62  # of an item, given or taken at once

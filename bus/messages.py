@@ -52,6 +52,16 @@ class HumanMessage(Struct, frozen=True, tag="human_message", omit_defaults=True)
     tone: Literal["praise", "blame", "apology"] | None = None
     speaker: str | None = None
     addressed: bool = True
+    session: str | None = None
+
+
+class ToolEnded(Struct, frozen=True, tag="tool_result", omit_defaults=True):
+    """A `ToolResult`, with a digest in place of its arguments and result."""
+
+    ok: bool
+    session: str | None = None
+    name: str | None = None
+    digest: str | None = None
 
 
 class Lasting(Struct, frozen=True, tag="lasting"):
@@ -79,6 +89,15 @@ class LineShown(Struct, frozen=True, tag="line_shown", omit_defaults=True):
     named_hormones: bool = False
     tone: str | None = None
     item_id: str | None = None
+    session: str | None = None
+
+
+class Nudged(Struct, frozen=True, tag="nudged", omit_defaults=True):
+    """A nudge told this session that it is `stuck`, or that these hormones left their range."""
+
+    session: str | None = None
+    stuck: bool = False
+    strains: tuple[str, ...] = ()
 
 
 class ClauseShown(Struct, frozen=True, tag="clause_shown"):

@@ -6,6 +6,7 @@ Names are imported when they are first used, so that a command hook starts witho
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vagus.actors.hormone.tone import tone_of
+    from vagus.actors.nudge import Advice
     from vagus.api.being import Being
     from vagus.api.card import Card
     from vagus.api.tools import Tool
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         VagusError,
     )
     from vagus.bus.events import (
+        Compacted,
         Feel,
         Outcome,
         Signal,
@@ -39,10 +41,12 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "actors.hormone.tone": "tone_of",
+    "actors.nudge": "Advice",
     "api.being": "Being",
     "being": "open_being",
     "bus.errors": "ActorError CardError ClosedError InputError LockedError StoreError VagusError",
-    "bus.events": "Feel Outcome Signal Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
+    "bus.events": "Compacted "
+    "Feel Outcome Signal Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
     "bus.publications": "CardChange Fault HormoneEdge Lagged ReadingChange Urge",
     "api.card": "Card",
     "config.setup": "Config",
@@ -54,11 +58,10 @@ _HOMES = {
 }
 
 __all__ = [
-    "ActorError", "Being", "Card", "CardChange", "CardError", "ClosedError", "Config",
-    "Explanation", "Fault", "Feel", "FileStore", "HormoneEdge", "InputError", "Lagged",
-    "LockedError",
-    "MemoryStore", "Outcome", "ReadingChange", "Signal", "Snapshot", "Snooze", "Store",
-    "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered", "Usage",
+    "ActorError", "Advice", "Being", "Card", "CardChange", "CardError", "ClosedError", "Compacted",
+    "Config", "Explanation", "Fault", "Feel", "FileStore", "HormoneEdge", "InputError", "Lagged",
+    "LockedError", "MemoryStore", "Outcome", "ReadingChange", "Signal", "Snapshot", "Snooze",
+    "Store", "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered", "Usage",
     "UserMessage", "VagusError", "open_being", "tone_of",
 ]  # fmt: skip
 

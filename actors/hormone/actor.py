@@ -1,13 +1,20 @@
 """The hormone actor: session events move four values, and tell affect how the work is going."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.hormone import doses, sessions
-from vagus.actors.hormone.levels import HORMONES, Levels, debt_left, out_of_range, project
+from vagus.actors.hormone.levels import (
+    HORMONES,
+    Levels,
+    debt_left,
+    out_of_range,
+    project,
+    strains_of,
+)
 from vagus.actors.hormone.sessions import Session
 from vagus.actors.hormone.settings import HormoneSettings
 from vagus.actors.hormone.state import (
@@ -17,11 +24,21 @@ from vagus.actors.hormone.state import (
     pack_history,
     plugin_keys,
 )
+from vagus.actors.hormone.told import after_line
 from vagus.actors.locale import MINUTE, Phrase, within_hours
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step, shifted
-from vagus.bus.events import Outcome, ToolResult, TurnEnd, Usage
-from vagus.bus.messages import Closing, HumanMessage, Lasting, LineShown, Started, WorkOutcome
+from vagus.bus.events import Compacted, Outcome, TurnEnd, Usage
+from vagus.bus.messages import (
+    Closing,
+    HumanMessage,
+    Lasting,
+    LineShown,
+    Nudged,
+    Started,
+    ToolEnded,
+    WorkOutcome,
+)
 from vagus.bus.publications import HormoneEdge
 from vagus.persistence.commit import Document
 
@@ -70,20 +87,27 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         self, state: HormoneState, message: Any, now: float, seen: Any
     ) -> Step[HormoneState]:
         match message:
-            case HumanMessage(tone):
-                return self._message(state, tone, now)
-            case ToolResult(ok, session):
-                return self._tool_result(state, session or "", ok, now)
+            case HumanMessage(tone, session=session):
+                return self._message(_changing(state, session, sessions.prompted), tone, now)
+            case ToolEnded():
+                return self._tool_result(state, message, now)
             case Usage(tokens, cached, session):
-                turn = self._open_turn(state, session or "", now)
                 spent = tokens - cached * (1 - self.settings.cached_weight)
-                return self._put(
-                    state, session or "", replace(turn, tokens=turn.tokens + spent)
-                ), ()
-            case TurnEnd(tokens, session):
-                return self._end_turn(state, session or "", tokens, now)
+                return self._use(state, session or "", spent, now)
+            case TurnEnd(tokens, session, ok):
+                return self._end_turn(state, session or "", tokens, now, ok)
             case Outcome(good):
                 return state, (SUCCESS if good else SETBACK,)
+            case Nudged(session):
+                return _changing(
+                    state, session, lambda s: sessions.nudged(s, message, self.settings)
+                ), ()
+            case Compacted(session):
+                return _untold(state, session), ()
+            case LineShown(session=str(session)):
+                lasts = self.settings.session_lasts * MINUTE
+                all_told = after_line(state.told_sessions, session, message, now, lasts)
+                return replace(state, told_sessions=all_told), ()
             case LineShown(names, named):
                 told = replace(state, told=names, told_at=now if named else state.told_at)
                 return (state if told == state else told), ()
@@ -104,13 +128,11 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
             return self._store(state, doses.blame(levels, s), "blamed", WorkOutcome("blame"))
         return self._store(state, levels, "user-chat")
 
-    def _tool_result(
-        self, state: HormoneState, key: str, ok: bool, now: float
-    ) -> Step[HormoneState]:
-        s = self.settings
-        turn = sessions.count(self._open_turn(state, key, now), ok, s.failure_window)
+    def _tool_result(self, state: HormoneState, ended: ToolEnded, now: float) -> Step[HormoneState]:
+        s, key = self.settings, ended.session or ""
+        turn = sessions.count(self._open_turn(state, key, now), ended, s.failure_window)
         state = self._put(state, key, turn)
-        if ok:
+        if ended.ok:
             return state, ()
         levels = doses.failure(self._project(state, now), s)
         if turn.streak % s.streak_length == 0:
@@ -119,16 +141,26 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
             return self._store(state, doses.rough_patch(levels, s), "mostly-errors", SETBACK)
         return self._store(state, levels, "tool-error")
 
+    def _use(self, state: HormoneState, key: str, tokens: float, now: float) -> Step[HormoneState]:
+        turn = self._open_turn(state, key, now)
+        if not self.settings.charge_as_used:
+            return self._put(state, key, replace(turn, tokens=turn.tokens + tokens)), ()
+        return self._store(self._put(state, key, turn), self._work(state, 0, tokens, now), "tokens")
+
+    def _work(self, state: HormoneState, turns: int, tokens: float, now: float) -> Levels:
+        s = self.settings
+        night = within_hours(self.locale.local(now), s.night_from, s.night_until)
+        return doses.work(self._project(state, now), turns, tokens, night, s)
+
     def _end_turn(
-        self, state: HormoneState, key: str, tokens: int, now: float
+        self, state: HormoneState, key: str, tokens: int, now: float, ok: bool = True
     ) -> Step[HormoneState]:
         turn, s = self._open_turn(state, key, now), self.settings
-        state = self._put(state, key, Session(now, turn.streak, recent=turn.recent))
-        if not turn.tools:
+        state = self._put(state, key, sessions.between_turns(turn, now))
+        if not (turn.tools or (s.charge_as_used and tokens)):
             return state, ()
-        night = within_hours(self.locale.local(now), s.night_from, s.night_until)
-        levels = doses.work(self._project(state, now), turn.tokens + tokens, night, s)
-        if not sessions.went_well(turn, s):
+        levels = self._work(state, min(turn.tools, 1), turn.tokens + tokens, now)
+        if not (ok and turn.tools and sessions.went_well(turn, s)):
             return self._store(state, levels, "turn-end")
         return self._store(state, doses.clean_turn(levels, s), "turn-done", SUCCESS)
 
@@ -142,6 +174,10 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
 
     def _open_turn(self, state: HormoneState, key: str, now: float) -> Session:
         session = sessions.find(state.sessions, key, now, self.settings.session_lasts * MINUTE)
+        if session.opened_at is None or session.strained:
+            strains = strains_of(self._project(state, now), self.settings)
+            still = (h for h in strains if session.opened_at is None or h in session.strained)
+            session = replace(session, strained=tuple(still))
         return replace(session, fed_at=now, opened_at=session.opened_at or now, ends_on_close=True)
 
     def _put(self, state: HormoneState, key: str, session: Session) -> HormoneState:
@@ -192,7 +228,13 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
             ROW.pack(shifted(t, seconds), *row) for t, *row in ROW.iter_unpack(state.history)
         )
         told_at = state.told_at and shifted(state.told_at, seconds)
-        return replace(state, levels=levels, sessions=moved, told_at=told_at, history=rows)
+        told = {
+            key: replace(t, at=t.at + seconds, named_at=t.named_at and t.named_at + seconds)
+            for key, t in state.told_sessions.items()
+        }
+        return replace(
+            state, levels=levels, sessions=moved, told_at=told_at, history=rows, told_sessions=told
+        )
 
     def view(self, state: HormoneState, now: float, seen: Any) -> Hormones:
         return Hormones(self._project(state, now), state)
@@ -233,6 +275,25 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
 
     def adopt(self, document: Document, now: float) -> HormoneState:
         return from_plugin_keys(document)
+
+
+def _changing(
+    state: HormoneState, name: str | None, change: Callable[[Session], Session]
+) -> HormoneState:
+    """A session that is not known has nothing to change."""
+    if (session := state.sessions.get(name or "")) is None:
+        return state
+    return replace(state, sessions=state.sessions | {name or "": change(session)})
+
+
+def _untold(state: HormoneState, name: str | None) -> HormoneState:
+    """The state in which this session has had no line and no nudge."""
+    state = _changing(
+        state, name, lambda s: replace(s, strains_told=(), loop_told=0, streak_told=0)
+    )
+    if not name:
+        return replace(state, told=(), told_at=None)
+    return replace(state, told_sessions={k: t for k, t in state.told_sessions.items() if k != name})
 
 
 def _outlasting(state: HormoneState, keys: set[str]) -> HormoneState:

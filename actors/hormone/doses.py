@@ -36,12 +36,12 @@ def rough_patch(levels: Levels, s: HormoneSettings) -> Levels:
     return _stress(levels, s.streak_cortisol, "most tools failing")
 
 
-def work(levels: Levels, tokens: float, night: bool, s: HormoneSettings) -> Levels:
+def work(levels: Levels, turns: int, tokens: float, night: bool, s: HormoneSettings) -> Levels:
     now = levels.at
     strain = s.cortisol_raises_cost * levels.cortisol
     ease = s.dopamine_lowers_cost * sqrt(levels.dopamine)
     scale = min(s.most_cost_scale, max(s.least_cost_scale, 1 + strain - ease))
-    cost = (s.turn_cost + tokens / s.daily_budget) * scale
+    cost = (turns * s.turn_cost + tokens / s.daily_budget) * scale
     levels = replace(levels, energy=dose(levels.energy, -cost, "work", now), last_work=now)
     if not (night and cost > 0):
         return levels

@@ -82,3 +82,8 @@ def out_of_range(levels: Levels, s: HormoneSettings) -> tuple[str, ...]:
     if levels.boredom > s.boredom_above:
         names += ("boredom",)
     return names
+
+
+def strains_of(levels: Levels, s: HormoneSettings) -> tuple[str, ...]:
+    """Those out of range that bear on the work under way."""
+    return tuple(name for name in out_of_range(levels, s) if name in ("cortisol", "energy"))

@@ -1,14 +1,16 @@
-"""The open turn and the streak of failures of each conversation."""
+"""The open turn, the streak of failures and the latest calls of each conversation."""
 
 from typing import Annotated
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from vagus.actors.hormone import loops
 from vagus.actors.hormone.settings import HormoneSettings
 from vagus.actors.rules import Instant, Tally
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.bus.messages import Nudged, ToolEnded
 
 
 class Session(Struct, frozen=True):
@@ -20,6 +22,13 @@ class Session(Struct, frozen=True):
     errors: Tally = 0
     ends_on_close: bool = False
     recent: Tally = 0  # a bit for each of the latest tool results, set if it failed
+    calls: loops.Calls = ()
+    tool: str = ""  # the one that failed last, during a streak
+    strained: tuple[str, ...] = ()  # the hormones that have been out of range all turn
+    # What nudges have told: the hormones of this turn, and the counts of the present trouble.
+    strains_told: tuple[str, ...] = ()
+    loop_told: Tally = 0
+    streak_told: Tally = 0
 
 
 Sessions = dict[str, Session]  # the session `None` has the key ""
@@ -30,10 +39,16 @@ def find(sessions: Sessions, key: str, now: float, lasts: float) -> Session:
     return session if session and now - session.fed_at <= lasts else Session(now)
 
 
-def count(session: Session, ok: bool, window: int) -> Session:
+def count(session: Session, ended: ToolEnded, window: int) -> Session:
     """The session after one more tool result, remembering the last `window` of them."""
+    ok, tool = ended.ok, ended.name or ""
+    calls = loops.with_call(session.calls, ended.digest, tool)
     return replace(
         session,
+        calls=calls,
+        tool="" if ok else tool,
+        loop_told=session.loop_told if loops.most_repeated(calls).times > 1 else 0,
+        streak_told=0 if ok else session.streak_told,
         streak=0 if ok else session.streak + 1,
         tools=session.tools + 1,
         errors=session.errors + (not ok),
@@ -41,11 +56,42 @@ def count(session: Session, ok: bool, window: int) -> Session:
     )
 
 
+def between_turns(turn: Session, now: float) -> Session:
+    """Only the failures carry on into the next turn."""
+    return Session(
+        now, turn.streak, recent=turn.recent, tool=turn.tool, streak_told=turn.streak_told
+    )
+
+
+def prompted(session: Session) -> Session:
+    """A human has spoken, so a call that comes again is no loop, even if no turn has ended."""
+    return replace(session, calls=(), loop_told=0)
+
+
+def nudged(session: Session, nudge: Nudged, s: HormoneSettings) -> Session:
+    session = replace(session, strains_told=session.strains_told + nudge.strains)
+    if nudge.stuck and in_loop(session, s):
+        session = replace(session, loop_told=loops.most_repeated(session.calls).times)
+    if nudge.stuck and failing(session, s):
+        session = replace(session, streak_told=session.streak)
+    return session
+
+
+def in_loop(session: Session, s: HormoneSettings) -> bool:
+    return loops.most_repeated(session.calls).times >= s.stuck_after
+
+
+def failing(session: Session, s: HormoneSettings) -> bool:
+    return session.streak >= s.stuck_after
+
+
 def mostly_fails(session: Session, window: int) -> bool:
     return 2 * session.recent.bit_count() > window
 
 
 def went_well(turn: Session, s: HormoneSettings) -> bool:
+    if s.judge_by_ending and in_loop(turn, s):
+        return False
     if not (turn.errors and s.judge_by_ending):
         return not turn.errors
     struggling = 2 * turn.errors >= turn.tools or mostly_fails(turn, s.failure_window)

@@ -10,7 +10,7 @@ from vagus.actors.settings import Factor, Hour, Minutes, Period, Share, Span, Wi
 @attrs.frozen
 class HormoneSettings:
     period: Period = 300
-    mode: Literal["inject", "observe"] = "inject"
+    mode: Literal["inject", "observe", "gate"] = "inject"
     debug: bool = False
     praise_words: tuple[str, ...] = ()
     blame_words: tuple[str, ...] = ()
@@ -60,6 +60,7 @@ class HormoneSettings:
 
     judge_by_ending: bool = False
     failure_window: Annotated[int, Within(0, 50)] = 0
+    charge_as_used: bool = False
     habituation: Factor = 0
     habituation_half_life: Span = 120
 
@@ -67,6 +68,8 @@ class HormoneSettings:
     energy_below: Share = 0.2
     dopamine_above: Share = 0.6
     boredom_above: Share = 0.55
+    stuck_after: Annotated[int, Within(2, 1_000)] = 4
+    gate_floor: Annotated[int, Within(16, 1_000_000)] = 1_024
     remind_after: Minutes = 40
     session_lasts: Span = 1_440
     history_rows: Annotated[int, Within(1, 10_000)] = 400

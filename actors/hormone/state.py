@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from vagus.actors.hormone.levels import HORMONES, Levels
 from vagus.actors.hormone.sessions import Session, Sessions
+from vagus.actors.hormone.told import Told
 from vagus.actors.locale import Locale
 from vagus.actors.rules import Instant, Unit
 from vagus.persistence.commit import Document
@@ -22,6 +23,7 @@ class HormoneState(Struct, frozen=True):
     told: tuple[str, ...] = ()  # out of range at the last call of `prompt_line`
     told_at: Instant | None = None
     history: bytes = b""
+    told_sessions: dict[str, Told] = {}  # `told` and `told_at` are those of the session None
 
 
 class Row(Struct):

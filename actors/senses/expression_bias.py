@@ -11,6 +11,7 @@ from vagus.actors.rules import Reading, Rules, Step
 from vagus.actors.senses.affect_core import Affect, AffectCore
 from vagus.actors.senses.need_tension import NeedName, Needs, NeedTension
 from vagus.actors.settings import Period
+from vagus.bus.events import Compacted
 from vagus.bus.messages import LineShown
 
 Tone = Literal["terse", "withdrawn", "playful", "warm", "neutral"]
@@ -100,8 +101,12 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
     neutral = Expression("neutral", "none", 0.0, 0.5, AffectCore.neutral, NeedTension.neutral)
 
     def receive(
-        self, state: ExpressionState, message: LineShown, now: float, seen: Any
+        self, state: ExpressionState, message: LineShown | Compacted, now: float, seen: Any
     ) -> Step[ExpressionState]:
+        if message.session:  # the hormone actor keeps what a named session was told
+            return state, ()
+        if isinstance(message, Compacted):
+            return ExpressionState(), ()
         return (self.from_exact({"told_tone": message.tone}) if message.tone else state), ()
 
     def view(self, state: ExpressionState, now: float, seen: tuple[Affect, Needs]) -> Expression:

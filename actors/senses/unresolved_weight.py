@@ -16,6 +16,7 @@ from vagus.actors.senses.backlog import Backlog, Matter, row_of
 from vagus.actors.settings import Count, Period, Share, Within
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.bus.events import Compacted
 from vagus.bus.messages import LineShown
 from vagus.bus.publications import OpenItem
 from vagus.bus.requests import ChangeItems
@@ -108,8 +109,12 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
 
     def receive(
-        self, state: UnresolvedState, message: LineShown, now: float, seen: Any
+        self, state: UnresolvedState, message: LineShown | Compacted, now: float, seen: Any
     ) -> Step[UnresolvedState]:
+        if message.session:  # the hormone actor keeps what a named session was told
+            return state, ()
+        if isinstance(message, Compacted):
+            return replace(state, told_id=None), ()
         return (replace(state, told_id=message.item_id) if message.item_id else state), ()
 
     def shift(self, state: UnresolvedState, seconds: float) -> UnresolvedState:

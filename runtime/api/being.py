@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from vagus.actors.nudge import Advice
 from vagus.api import tools
 from vagus.api.card import Card, card_id_of
 from vagus.api.runner import Runner
@@ -12,7 +13,7 @@ from vagus.api.subscription import Subscription
 from vagus.api.tools import Tool
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.events import Event
+from vagus.bus.events import Event, session_of
 from vagus.bus.subscriptions import DEFAULT_BUFFER
 from vagus.core.engine import Engine
 from vagus.core.keys import key_of
@@ -47,9 +48,29 @@ class Being:
             events = [self._runner.intake.messages(one) for one in (event, *more)]
             await self._runner.run(lambda engine: engine.once(digest, engine.emit(*events)))
 
-    async def prompt_line(self) -> str:
-        """Call once a turn, and put the line after the user's message. It is usually empty."""
-        return await self._runner.run(Engine.prompt_line)
+    async def prompt_line(self, session: str | None = None, *, key: str | None = None) -> str:
+        """Call once a turn, and put the line after the user's message. It is usually empty.
+
+        Each session is told of a state once. If `key` was used within a day, it returns that
+        call's line instead.
+        """
+        name, digest = session_of(session), key_of(key, "prompt")
+        return str(
+            await self._runner.run(lambda engine: engine.once(digest, engine.prompt_line(name)))
+        )
+
+    async def nudge(self, session: str | None = None) -> str:
+        """Call after a tool's result, and put the line after that. It is nearly always empty.
+
+        It speaks of a loop, of failures in a row, or of a hormone that left its range in this turn.
+        """
+        name = session_of(session)
+        return await self._runner.run(lambda engine: engine.nudge(name))
+
+    async def advice(self, session: str | None = None) -> Advice:
+        """How much to let the agent write, and whether the session is stuck. It changes nothing."""
+        name = session_of(session)
+        return await self._runner.read(lambda engine: engine.advice(name))
 
     async def snapshot(self) -> Snapshot:
         """Every reading, at one instant. Looking changes nothing."""

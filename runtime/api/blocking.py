@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from vagus.actors.nudge import Advice
 from vagus.api import being as awaited
 from vagus.api import subscription
 from vagus.api.memory import CardMemory
@@ -32,9 +33,17 @@ class BlockingBeing:
         """See `vagus.Being.emit`."""
         finish(self._being.emit(event, *more, key=key))
 
-    def prompt_line(self) -> str:
+    def prompt_line(self, session: str | None = None, *, key: str | None = None) -> str:
         """See `vagus.Being.prompt_line`."""
-        return finish(self._being.prompt_line())
+        return finish(self._being.prompt_line(session, key=key))
+
+    def nudge(self, session: str | None = None) -> str:
+        """See `vagus.Being.nudge`."""
+        return finish(self._being.nudge(session))
+
+    def advice(self, session: str | None = None) -> Advice:
+        """See `vagus.Being.advice`."""
+        return finish(self._being.advice(session))
 
     def snapshot(self) -> Snapshot:
         """See `vagus.Being.snapshot`."""

@@ -20,6 +20,7 @@ import msgspec
 from msgspec.structs import replace
 
 from vagus.actors.locale import DAY
+from vagus.actors.nudge import Advice
 from vagus.actors.rules import AnyRules, Deferred, Instant, Reading
 from vagus.bus.errors import ActorError, InputError
 from vagus.bus.limits import STANDSTILL_SECONDS
@@ -335,17 +336,31 @@ class Engine:
             raise wave.error
         return wave.value
 
-    def prompt_line(self) -> Call[str]:
+    def prompt_line(self, session: str | None = None) -> Call[str]:
         """The line for this turn. The actors remember what it told."""
         if self.graph.tables["hormone"].mode == "observe":
             return ""
         hormones, tone, unresolved = self.views("hormone", "expression_bias", "unresolved_weight")
         line, shown, spoke = self.graph.prompt_line.compose(
-            hormones, tone, unresolved, self._clauses(), self.now
+            hormones, tone, unresolved, self._clauses(), self.now, session
         )
-        if line or (hormones and shown.out_of_range != hormones.state.told):
+        if shown:
             yield from self.deliver([shown, *map(ClauseShown, spoke)], quiet=True)
         return line
+
+    def nudge(self, session: str | None = None) -> Call[str]:
+        """The line to follow a tool's result. The hormone actor remembers what it told."""
+        if self.graph.tables["hormone"].mode == "observe" or self.actor("hormone").off:
+            return ""
+        line, nudged = self.graph.nudger.compose(self.views("hormone")[0], session, self.now)
+        if line:
+            yield from self.deliver([nudged], quiet=True)
+        return line
+
+    def advice(self, session: str | None = None) -> Advice:
+        if self.actor("hormone").off:
+            return Advice()
+        return self.graph.nudger.advise(self.views("hormone")[0], session, self.now)
 
     def stop(self, settle: bool) -> Call[None]:
         """The being closes. With `settle`, the turns that its host left open end first."""

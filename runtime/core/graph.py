@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 from typing import TypeVar, cast
 
 from vagus.actors.locale import Locale
+from vagus.actors.nudge import Nudger
 from vagus.actors.prompt_line import PromptLine
 from vagus.actors.wiring import Route
 from vagus.bus.events import Signal
@@ -27,6 +28,7 @@ class Graph:
         self.enabled = [rules for rules in self.rules if rules.name not in general.disabled]
         self.reading_topics = [rules.topic or "" for rules in self.rules]
         self.topics = [*filter(None, self.reading_topics), *EVENT_TOPICS]
+        self.nudger = Nudger(self.tables["hormone"], locale)
         self.prompt_line = PromptLine(self.tables["prompt"], self.tables["hormone"], locale)
 
 

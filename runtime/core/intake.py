@@ -11,6 +11,7 @@ import msgspec
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import (
+    Compacted,
     Feel,
     Outcome,
     Signal,
@@ -23,6 +24,7 @@ from vagus.bus.events import (
 )
 from vagus.bus.messages import Conversation, HumanMessage, SnoozeUntil
 from vagus.config.clock import checked
+from vagus.core.digests import tool_ended
 from vagus.core.graph import Graph
 from vagus.core.records import Message
 from vagus.persistence.sizes import bounded_json
@@ -49,7 +51,9 @@ class Intake:
             return [Feel(float(event.valence), float(event.arousal), str.__str__(event.cause))]
         if isinstance(event, Signal):
             return self._signal(event)
-        if not isinstance(event, ToolResult | Usage | TurnEnd | Outcome | UrgeUndelivered):
+        if isinstance(event, ToolResult):
+            return [tool_ended(event)]
+        if not isinstance(event, Usage | TurnEnd | Compacted | Outcome | UrgeUndelivered):
             raise InputError(f"emit takes an event such as UserMessage, not {type(event).__name__}")
         return [event]
 
@@ -57,7 +61,7 @@ class Intake:
         verdict = (message.tone or self._tone(message.text)) if message.addressed else None
         tone = next((known for known in TONES if known == verdict), None)
         speaker = message.speaker and str.__str__(message.speaker)
-        heard = HumanMessage(tone, speaker, message.addressed)
+        heard = HumanMessage(tone, speaker, message.addressed, message.session)
         return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
 
     def _signal(self, signal: Signal) -> list[Message]:

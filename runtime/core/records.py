@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from vagus.actors.rules import Instant
 from vagus.bus import limits
-from vagus.bus.events import Feel, Outcome, Signal, ToolResult, TurnEnd, UrgeUndelivered, Usage
+from vagus.bus.events import Compacted, Feel, Outcome, Signal, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.messages import (
     ClauseShown,
     Closing,
@@ -18,7 +18,9 @@ from vagus.bus.messages import (
     HumanMessage,
     Lasting,
     LineShown,
+    Nudged,
     SnoozeUntil,
+    ToolEnded,
 )
 from vagus.bus.requests import Request, request_of
 from vagus.persistence.documents import FORMAT_VERSION
@@ -95,15 +97,17 @@ class Asked(Struct, frozen=True, tag="request", omit_defaults=True):
 Message = (
     ClauseShown
     | Closing
+    | Compacted
     | Conversation
     | Feel
     | HumanMessage
     | Lasting
     | LineShown
+    | Nudged
     | Outcome
     | Signal
     | SnoozeUntil
-    | ToolResult
+    | ToolEnded
     | TurnEnd
     | UrgeUndelivered
     | Usage

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.senses.expression_bias import shown_tone
 from vagus.actors.wiring import BUILT_IN
-from vagus.bus.events import ToolResult, TurnEnd
-from vagus.bus.messages import HumanMessage, WorkOutcome
+from vagus.bus.events import TurnEnd
+from vagus.bus.messages import HumanMessage, ToolEnded, WorkOutcome
 from vagus.bus.publications import CardChange, Urge
 from vagus.bus.requests import ChangeItems
 from vagus.config.setup import Setup
@@ -62,7 +62,7 @@ class Timeline(Replay):
 
     def on_record(self, at: float, record: Record) -> None:
         match record:
-            case ToolResult():
+            case ToolEnded():
                 if not record.ok:
                     self._mark(at, "failure")
             case HumanMessage(tone):

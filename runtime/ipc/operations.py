@@ -54,15 +54,30 @@ async def _call(runner: Runner, tool: str, arguments: Any = None, key: str | Non
     return await Being(runner).call(tool, arguments, key=key)
 
 
-async def _emit(runner: Runner, events: list[dict[str, Any]], prompt_line: bool = False) -> str:
-    """`events` are scenario lines without `at`. Their turns stay open when the being closes."""
+async def _emit(
+    runner: Runner,
+    events: list[dict[str, Any]],
+    prompt_line: bool = False,
+    nudge: bool = False,
+    session: str | None = None,
+) -> str:
+    """`events` are scenario lines without `at`. Their turns stay open when the being closes.
+
+    Returns the session's prompt line or its nudge, if one of them is asked for.
+    """
     actions = [scenario.action_of(fields, scenario.EVENTS, "event") for fields in events]
     for action in actions:
         messages = scenario.messages_of(action, runner.intake)
         if isinstance(action, scenario.EVENTS["tool_result"] | scenario.EVENTS["usage"]):
             messages.append(Lasting(getattr(action, "session", None)))
         await runner.run(partial(Engine.emit, messages=messages))
-    return await runner.run(Engine.prompt_line) if prompt_line else ""
+    if prompt_line:
+        return await Being(runner).prompt_line(session)
+    return await Being(runner).nudge(session) if nudge else ""
+
+
+async def _advice(runner: Runner, session: str | None = None) -> object:
+    return await Being(runner).advice(session)
 
 
 async def _card(runner: Runner, card_id: str | None, method: str, arguments: list[Any]) -> object:
@@ -80,6 +95,7 @@ OPERATIONS: dict[str, Callable[..., Awaitable[object]]] = {
     "status": _status,
     "call": _call,
     "emit": _emit,
+    "advice": _advice,
     "card": _card,
     "why": _why,
 }

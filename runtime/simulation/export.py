@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from vagus.actors.wiring import Sense
-from vagus.bus.messages import ClauseShown, Closing, Conversation, HumanMessage, LineShown
+from vagus.bus.messages import ClauseShown, Closing, Conversation, HumanMessage, LineShown, Nudged
 from vagus.core.engine import Engine
 from vagus.core.records import Asked, FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.history.replay import Progress, Replay
@@ -108,8 +108,9 @@ class Export(Replay):
                     self.private.add("the ids of speakers")
             case Conversation():  # it comes right after its message, if that was from here
                 self.lines[-1].pop("elsewhere", None)
-            case LineShown():
-                self._add(at, "prompt")
+            case LineShown(session=session) | Nudged(session):
+                kind = "prompt" if isinstance(record, LineShown) else "nudge"
+                self._add(at, kind, **({"session": session} if session else {}))
             case Asked("dlc", action, arguments):
                 self._add(at, "card", action=action, args=arguments)
                 self.private.add("the cards themselves" if action == "load" else "card input")
@@ -121,6 +122,8 @@ class Export(Replay):
                 fields = msgspec.to_builtins(record)
                 if (kind := fields.pop("type")) == "signal":
                     self.private.add("the data of signals")
+                elif kind == "tool_result" and "name" in fields:
+                    self.private.add("the names of tools")
                 elif fields.get("cause"):
                     self.private.add("the causes of feelings")
                 self._add(at, "mtimes" if isinstance(record, FilesSeen) else kind, **fields)

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
-from typing import Any, BinaryIO, Literal, NamedTuple, get_args
+from typing import Annotated, Any, BinaryIO, Literal, NamedTuple, get_args
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from vagus.actors.wiring import Sense
 from vagus.bus import events, limits
@@ -17,6 +18,7 @@ from vagus.config.dates import parse_time
 from vagus.config.settings import nearest
 from vagus.config.setup import Setup
 from vagus.core import records
+from vagus.core.digests import tool_ended
 from vagus.core.intake import Intake
 from vagus.core.keys import key_of
 from vagus.core.records import FilesSeen
@@ -60,7 +62,26 @@ class Call(Struct):
     args: Any = None
 
 
-class Prompt(Struct):
+class ToolLine(events.ToolResult, frozen=True, tag=False):
+    digest: Annotated[str, Meta(max_length=64)] | None = None  # an export has no more than this
+
+
+class Question(Struct):
+    session: str | None = None
+
+    def __post_init__(self) -> None:
+        self.session = events.session_of(self.session)
+
+
+class Prompt(Question):
+    pass
+
+
+class NudgeAction(Question):
+    pass
+
+
+class AdviceAction(Question):
     pass
 
 
@@ -102,9 +123,10 @@ class CardMove(Struct):
 
 EVENTS: dict[str, type[Struct]] = {
     "user_message": Message,
-    "tool_result": events.ToolResult,
+    "tool_result": ToolLine,
     "usage": events.Usage,
     "turn_end": events.TurnEnd,
+    "compacted": events.Compacted,
     "outcome": events.Outcome,
     "feel": events.Feel,
     "snooze": SnoozeAction,
@@ -115,6 +137,8 @@ KINDS: dict[str, type[Struct]] = EVENTS | {
     "files": Touch,
     "call": Call,
     "prompt": Prompt,
+    "nudge": NudgeAction,
+    "advice": AdviceAction,
     "stop": StopAction,
     "start": StartAction,
     # What a life from the journal needs besides.
@@ -248,6 +272,8 @@ def messages_of(action: Struct, intake: Intake) -> list[records.Message]:
     if isinstance(action, Message):
         messages = intake.messages(action.event())
         return [one for one in messages if not (action.elsewhere and type(one) is Conversation)]
+    if isinstance(action, ToolLine) and action.digest:
+        return [replace(tool_ended(action), digest=action.digest)]
     if isinstance(action, Lasting):
         return [action]
     return intake.messages(_snooze_of(action) if isinstance(action, SnoozeAction) else action)

@@ -27,8 +27,10 @@ from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.store import Store
 from vagus.simulation.scenario import (
     WHILE_STOPPED,
+    AdviceAction,
     Call,
     CardMove,
+    NudgeAction,
     Prompt,
     ScenarioLine,
     SettingsAction,
@@ -117,8 +119,14 @@ class Simulation:
                 await driver.look_again()
             case Prompt():
                 key = key_of(line.key, "prompt")
-                said = await driver.run(lambda engine: engine.once(key, engine.prompt_line()))
+                said = await driver.run(
+                    lambda engine: engine.once(key, engine.prompt_line(action.session))
+                )
                 self._report(type="prompt", result=said)
+            case NudgeAction(session):
+                self._report(type="nudge", result=await driver.run(lambda e: e.nudge(session)))
+            case AdviceAction(session):
+                self._report(type="advice", result=await driver.read(lambda e: e.advice(session)))
             case Call(tool, arguments):
                 outcome = await _try(tools.call(LiveRunner(driver), tool, arguments, line.key))
                 self._report(type="call", tool=tool, **outcome)

@@ -1,0 +1,93 @@
+"""What a working agent is told in mid-turn, and how much its host should let it write."""
+
+from msgspec import Struct
+
+from vagus.actors.hormone import loops, sessions
+from vagus.actors.hormone.actor import Hormones
+from vagus.actors.hormone.levels import strains_of
+from vagus.actors.hormone.sessions import Session
+from vagus.actors.hormone.settings import HormoneSettings
+from vagus.actors.locale import MINUTE, Locale, Phrase
+from vagus.actors.prompt_line import COLON, LONGEST, PREFIX, SEMICOLON, quoted
+from vagus.actors.rounding import thousandths
+from vagus.bus.messages import Nudged
+
+LEAST_SHARE = 0.25
+A_TOOL = Phrase("a tool", "工具")
+LOOP = Phrase(
+    "{tool} gave the same result {count} times: try another approach",
+    "{tool} 已 {count} 次得到相同结果：换个思路试试",
+)
+FAILURES = Phrase(
+    "{count} failures in a row, the last from {tool}: try another approach",
+    "已连续失败 {count} 次，最近一次是 {tool}：换个思路试试",
+)
+STRAINED = {
+    "cortisol": Phrase("step back, try another approach", "先退一步，换个思路"),
+    "energy": Phrase("finish what matters most first", "先做完最要紧的"),
+}
+
+
+class Advice(Struct, frozen=True):
+    """How a host might pace its agent. Vagus itself never stops a run.
+
+    `output_share`, from 0.25 to 1, is the share of its usual output to allow. `stuck` is whether
+    the session is in a loop or a streak of failures. `reasons` has those that hold of `loop`,
+    `failures`, `cortisol` and `energy`.
+    """
+
+    output_share: float = 1.0
+    stuck: bool = False
+    reasons: tuple[str, ...] = ()
+
+
+class Nudger:
+    def __init__(self, settings: HormoneSettings, locale: Locale) -> None:
+        self._settings = settings
+        self._say = locale.say
+
+    def compose(self, hormones: Hormones, name: str | None, now: float) -> tuple[str, Nudged]:
+        """The line, mostly empty, and what the hormone actor must remember of it."""
+        session, levels = self._session(hormones, name, now), hormones.levels
+        known = session.strained + session.strains_told
+        news = tuple(h for h in strains_of(levels, self._settings) if h not in known)
+        if session.opened_at is None:
+            return "", Nudged(name)
+        if line := self._trouble(session):
+            return line, Nudged(name, True, news)
+        colon = self._say(COLON)
+        clauses = [f"{h} {getattr(levels, h):.2f}{colon}{self._say(STRAINED[h])}" for h in news]
+        line = PREFIX + self._say(SEMICOLON).join(clauses) if clauses else ""
+        return line, Nudged(name, False, news)
+
+    def advise(self, hormones: Hormones, name: str | None, now: float) -> Advice:
+        s, levels, session = self._settings, hormones.levels, self._session(hormones, name, now)
+        troubles = {"loop": sessions.in_loop(session, s), "failures": sessions.failing(session, s)}
+        strains = strains_of(levels, s)
+        calm = (1 - levels.cortisol) / (1 - s.cortisol_above) if "cortisol" in strains else 1
+        rested = levels.energy / s.energy_below if "energy" in strains else 1
+        return Advice(
+            thousandths(LEAST_SHARE + (1 - LEAST_SHARE) * calm * rested),
+            any(troubles.values()),
+            (*(reason for reason, holds in troubles.items() if holds), *strains),
+        )
+
+    def _trouble(self, session: Session) -> str:
+        """It is told again only once its count has doubled."""
+        s, call, told = self._settings, loops.most_repeated(session.calls), session.streak_told
+        if sessions.in_loop(session, s) and call.times >= 2 * session.loop_told:
+            return self._line(LOOP, call.tool, call.times)
+        # Failures that repeat themselves are told once as failures, and from then on as a loop.
+        repeating = told and call.times > 1
+        if sessions.failing(session, s) and session.streak >= 2 * told and not repeating:
+            return self._line(FAILURES, session.tool, session.streak)
+        return ""
+
+    def _line(self, phrase: Phrase, tool: str, count: int) -> str:
+        template = PREFIX + self._say(phrase)
+        room = LONGEST - len(template.format(tool="", count=count))
+        return template.format(tool=quoted(tool, room) if tool else self._say(A_TOOL), count=count)
+
+    def _session(self, hormones: Hormones, name: str | None, now: float) -> Session:
+        lasts = self._settings.session_lasts * MINUTE
+        return sessions.find(hormones.state.sessions, name or "", now, lasts)
