@@ -10,10 +10,10 @@ import vagus
 
 PUBLIC = {
     "vagus": """
-        ActorError Being Card CardChange CardError ClosedError Config Explanation Fault Feel FileStore
-        HormoneEdge InputError Lagged LockedError MemoryStore Outcome ReadingChange Signal Snapshot
-        Snooze Store StoreError Tool ToolResult TurnEnd Urge UrgeUndelivered Usage UserMessage
-        VagusError open_being tone_of
+        ActorError Advice Being Card CardChange CardError ClosedError Compacted Config Explanation
+        Fault Feel FileStore HormoneEdge InputError Lagged LockedError MemoryStore Outcome
+        ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult TurnEnd Urge
+        UrgeUndelivered Usage UserMessage VagusError open_being tone_of
     """,
     "vagus.blocking": "Being open_being",
     "vagus.testing": "World",
@@ -39,7 +39,7 @@ def test_the_public_names(name):
 
 def test_the_public_names_of_a_being():
     assert " ".join(name for name in dir(vagus.Being) if not name.startswith("_")) == (
-        "call card cards emit instructions prompt_line snapshot subscribe tools why"
+        "advice call card cards emit instructions nudge prompt_line snapshot subscribe tools why"
     )
 
 
