@@ -4,7 +4,7 @@ from typing import Any
 
 from attrs import frozen
 
-from vagus.actors.dlc.format.model import CardItem, Command, Entity, Modifier, Threshold
+from vagus.actors.dlc.format.model import CardItem, Command, Entity, Modifier, Threshold, Traits
 from vagus.actors.dlc.format.narratives import Narratives
 from vagus.persistence.card_files import CardSource, Problem
 
@@ -20,6 +20,8 @@ class CardDefinition:
     # SHA-256 of `source.files`, in hex. The order of keys counts, as it has meaning in a card.
     digest: str
     remembers: bool
+    temperament: Traits | None = None
+    form: str = ""  # empty if it does not say
     entities: dict[str, Entity]
     modifiers: dict[str, Modifier]
     thresholds: dict[str, Threshold]

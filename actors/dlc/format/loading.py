@@ -11,6 +11,7 @@ from attrs import evolve
 
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import (
+    FORMS,
     ITEM_TYPES,
     RARITIES,
     CardItem,
@@ -105,6 +106,8 @@ class _CardParser:
             source=source,
             digest=hashlib.sha256(json.dumps(source.files).encode()).hexdigest(),
             remembers=is_enabled(self.files.get(MANIFEST), "memory"),
+            form=manifest.form if manifest.form in FORMS else "",
+            temperament=manifest.temperament,
             entities=entities,
             modifiers={
                 name: evolve(modifier, target_entity=modifier.target_entity or first)

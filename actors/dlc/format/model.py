@@ -12,6 +12,7 @@ LARGEST = 1e300  # no channel passes this, so none becomes infinite
 RARITIES = ("common", "uncommon", "rare", "epic", "legendary")
 ITEM_TYPES = ("consumable", "equippable", "permanent")
 CHANGE_TYPES = ("add", "set", "multiply", "state_set", "batch_restore")
+FORMS = ("animal", "human")
 EVENT_TYPES = ("warning", "critical", "peak", "clearing", "info")
 
 Operator = Literal[">=", ">", "<=", "<", "==", "!="]
@@ -31,6 +32,16 @@ class Module(Written):
     enabled: bool = field(default=True, metadata=spelled(bare=True))
 
 
+class Traits(Written):
+    """A temperament: the five traits, each from -1 to 1."""
+
+    openness: float = field(default=0.0, metadata=spelled(least=-1, most=1))
+    conscientiousness: float = field(default=0.0, metadata=spelled(least=-1, most=1))
+    extraversion: float = field(default=0.0, metadata=spelled(least=-1, most=1))
+    agreeableness: float = field(default=0.0, metadata=spelled(least=-1, most=1))
+    neuroticism: float = field(default=0.0, metadata=spelled(least=-1, most=1))
+
+
 class Manifest(Written):
     """What a card is. Only an id is required."""
 
@@ -39,6 +50,8 @@ class Manifest(Written):
     description: str = ""
     protocol_version: str | float = "3.0"
     modules: dict[str, Module | None] = field(factory=dict)
+    temperament: Traits | None = None
+    form: str = field(default="", metadata={"known": FORMS})
 
 
 class CardChannel(Written):
@@ -89,27 +102,8 @@ class Modifier(Written):
     trigger_probability: float = field(default=0.0, metadata=spelled(least=0))
 
 
-class Threshold(Written):
-    """A comparison that tells an event when it holds."""
-
-    entity: str = ""
-    channel: str
-    operator: Operator = ">="
-    value: float
-    event_id: str = ""
-    event_type: str = field(default="warning", metadata={"known": EVENT_TYPES})
-    cooldown_ticks: int = field(default=0, metadata=spelled(least=0))
-
-    def holds(self, value: float) -> bool:
-        return COMPARE[self.operator](value, self.value)
-
-    @property
-    def narrative_id(self) -> str:
-        return "threshold." + self.event_id.removeprefix("narr_status_warn_").removeprefix("narr_")
-
-
 class Effect(Written, tag_key="type"):
-    """One thing that a command or an item does."""
+    """One thing that a command, an item or a threshold does."""
 
 
 class ModifierEffect(Effect, tag="modifier"):
@@ -152,11 +146,84 @@ class ItemEffect(Effect, tag="item"):
     quantity: int = 1
 
 
+class FeelEffect(Effect, tag="feel"):
+    """Moves the being's mood, by a share of the way to either end."""
+
+    valence: float = field(default=0.0, metadata=spelled(least=-1, most=1))
+    arousal: float = field(default=0.0, metadata=spelled(least=-1, most=1))
+
+
 class UnknownEffect(Effect):
     type: str
 
 
-class Command(Written):
+class Threshold(Written):
+    """A comparison that tells an event when it holds, and may have effects or raise an urge."""
+
+    entity: str = ""
+    channel: str
+    operator: Operator = ">="
+    value: float
+    event_id: str = ""
+    event_type: str = field(default="warning", metadata={"known": EVENT_TYPES})
+    cooldown_ticks: int = field(default=0, metadata=spelled(least=0))
+    effects: tuple[Effect, ...] = field(default=(), metadata=spelled(single=True))
+    once: bool = False
+    urge: bool = False
+
+    def holds(self, value: float) -> bool:
+        return COMPARE[self.operator](value, self.value)
+
+    @property
+    def narrative_id(self) -> str:
+        return "threshold." + self.event_id.removeprefix("narr_status_warn_").removeprefix("narr_")
+
+
+class Condition(Written):
+    """Compares a channel, an item's quantity or a sense, or asks whether a flag is set."""
+
+    channel: str = ""
+    sense: str = ""
+    op: Literal[">=", ">", "<=", "<", "==", "!=", "in"] | None = None
+    value: float | str | bool | tuple[float | str | bool, ...] = 0.0
+    flag: str = ""
+    set: bool = True
+    item: str = field(default="", metadata=spelled("item", "item_id"))
+    quantity: int = field(default=1, metadata=spelled(least=0))
+
+    @property
+    def operator(self) -> str:
+        """`op`, or else what suits the value."""
+        return self.op or {tuple: "in", float: ">="}.get(type(self.value), "==")
+
+    def holds(self, found: object) -> bool:
+        """Nothing holds of a value that is absent, and only numbers have an order."""
+        if found is None:
+            return False
+        wanted, op = self.quantity if self.item else self.value, self.operator
+        if op in ("in", "==", "!="):
+            choices = wanted if isinstance(wanted, tuple) else (wanted,)
+            return (_folded(found) in map(_folded, choices)) != (op == "!=")
+        if isinstance(found, int | float) and isinstance(wanted, int | float):
+            return COMPARE[op](found, wanted)
+        return False
+
+
+def _folded(value: object) -> object:
+    return value.casefold() if isinstance(value, str) else value
+
+
+class Limited(Written):
+    """What commands and items share: when they may be used, how often and how hard."""
+
+    requires: tuple[Condition, ...] = field(default=(), metadata=spelled(single=True))
+    refusal: str = ""
+    once: bool = False
+    daily_limit: int | None = field(default=None, metadata=spelled(least=0))
+    max_intensity: float = field(default=LARGEST, metadata=spelled(least=0))
+
+
+class Command(Limited):
     """Something that a player can do."""
 
     id: str = field(metadata=spelled("id", "name"))
@@ -176,7 +243,7 @@ class Command(Written):
         return self.id.removeprefix("cmd_")
 
 
-class CardItem(Written):
+class CardItem(Limited):
     """Something that a player can own and use."""
 
     id: str = field(metadata=spelled("id", "name"))

@@ -2,7 +2,7 @@
 
 from attrs import field
 
-from vagus.actors.dlc.format.model import Operator
+from vagus.actors.dlc.format.model import Condition
 from vagus.actors.dlc.format.structuring import Written, spelled
 
 
@@ -46,20 +46,10 @@ class SwitchStep(PipelineStep, tag="switch"):
     default: str = ""
 
 
-class Test(Written):
-    """Compares a channel, or asks whether a flag is set."""
-
-    channel: str = ""
-    op: Operator = ">="
-    value: float = 0.0
-    flag: str = ""
-    set: bool = True
-
-
 class CondStep(PipelineStep, tag="cond"):
     """`base`, and the text of each test that holds."""
 
-    tests: tuple[Test, ...] = field(default=(), metadata=spelled("if", single=True))
+    tests: tuple[Condition, ...] = field(default=(), metadata=spelled("if", single=True))
     texts: tuple[str, ...] = field(default=(), metadata=spelled(single=True))
     base: str = ""
 

@@ -51,7 +51,17 @@ def dangling(card: CardDefinition) -> Iterator[Finding]:
             yield Missing(threshold.at, "entities", threshold.entity)
         elif threshold.channel not in card.entities[threshold.entity].channels:
             yield Missing(threshold.at.child("channel"), "channels", threshold.channel)
-        yield from _in_event(card, threshold.event_id, threshold.at)
+        if threshold.urge or not threshold.effects or "event_id" in threshold.json:
+            yield from _in_event(card, threshold.event_id, threshold.at)
+        for effect in threshold.effects:
+            yield from _in_effect(card, effect, threshold.event_id, threshold.at)
+    for usable in (*card.commands.values(), *card.items.values()):
+        for condition in usable.requires:
+            yield from _in_condition(card, condition)
+            if condition.channel and condition.channel not in channels:
+                yield Missing(condition.at, "channels", condition.channel)
+        if usable.refusal.isidentifier() and usable.refusal.isascii():  # not a sentence
+            yield from _in_event(card, usable.refusal, usable.at.child("refusal"))
     for command in card.commands.values():
         for effect in command.effects:
             yield from _in_effect(card, effect, command.id, command.at)
@@ -64,6 +74,8 @@ def dangling(card: CardDefinition) -> Iterator[Finding]:
                 yield step.at.warning(f"there is no step {step.op!r}")
             if isinstance(step, passages.EventStep):
                 yield from _in_event(card, step.event_id, step.at)
+            for condition in step.tests if isinstance(step, passages.CondStep) else ():
+                yield from _in_condition(card, condition)
             for name in _channels_read(step):
                 if name and name not in channels:
                     yield Missing(step.at, "channels", name)
@@ -126,6 +138,17 @@ def _in_effect(
             name, level = split_level(assembly_name(effect, action))
             if not card.narratives.action(name, level):
                 yield Missing(at, "narratives", name)
+
+
+def _in_condition(card: CardDefinition, condition: model.Condition) -> Iterator[Finding]:
+    at, op = condition.at, condition.operator
+    if condition.item and condition.item not in card.items:
+        yield Missing(at, "items", condition.item)
+    values = condition.value if isinstance(condition.value, tuple) else (condition.value,)
+    if op not in ("in", "==", "!=") and not isinstance(condition.value, float):
+        yield at.warning(f"{op} compares numbers, so this never holds: use == or in")
+    elif condition.channel and any(isinstance(value, str) for value in values):
+        yield at.warning("a channel is a number, and is never equal to text")
 
 
 def _in_event(card: CardDefinition, event_id: str, at: JsonPath) -> Iterator[Finding]:

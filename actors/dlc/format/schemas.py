@@ -118,6 +118,8 @@ class _SchemaWriter:
             schema = {"anyOf": [schema, schema["items"]]}
         if field.metadata.get("least") is not None:
             schema["minimum"] = field.metadata["least"]
+        if field.metadata.get("most") is not None:
+            schema["maximum"] = field.metadata["most"]
         if "known" in field.metadata:
             schema["examples"] = list(field.metadata["known"])
         if field.default is not attrs.NOTHING and isinstance(schema.get("type"), str):

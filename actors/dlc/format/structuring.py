@@ -77,14 +77,18 @@ class Written:
 
 
 def spelled(
-    *keys: str, bare: bool = False, single: bool = False, least: float | None = None
+    *keys: str,
+    bare: bool = False,
+    single: bool = False,
+    least: float | None = None,
+    most: float | None = None,
 ) -> dict[str, Any]:
     """A field's metadata.
 
     `keys` are its names in a file, the first that is there winning. With `bare` its value may
     stand for the whole object. With `single` one value may stand for a list of one.
     """
-    return {"keys": keys, "bare": bare, "single": single, "least": least}
+    return {"keys": keys, "bare": bare, "single": single, "least": least, "most": most}
 
 
 def fields_of(kind: type) -> Iterator[tuple[Any, tuple[str, ...]]]:
@@ -218,11 +222,13 @@ def _fields(
                 yield field.name, None
             continue
         key = next((key for key in given if value[key] not in ("", [])), given[0])
-        item, least = value[key], field.metadata.get("least")
+        item, least, most = value[key], field.metadata.get("least"), field.metadata.get("most")
         if "known" in field.metadata and isinstance(item, str):
             item = item.lower()
         if least is not None and _json_kind(item) is float and item < least:
             problems.append(at.child(key).error(f"expected {least} or more, found {item}"))
+        elif most is not None and _json_kind(item) is float and item > most:
+            problems.append(at.child(key).error(f"expected {most} or less, found {item}"))
         elif field.metadata.get("single") and not isinstance(item, list):
             yield field.name, (structure(item, get_args(field.type)[0], at.child(key), problems),)
         else:

@@ -60,6 +60,7 @@ def _gaps(step: RangeStep, span: Interval) -> Iterator[Problem]:
 def _spans(card: CardDefinition) -> dict[tuple[str, str], Interval]:
     effects = [effect for command in card.commands.values() for effect in command.effects]
     effects += [effect for item in card.items.values() for effect in item.effects]
+    effects += [effect for rule in card.thresholds.values() for effect in rule.effects]
     inverted = {e.modifier_id for e in effects if isinstance(e, ModifierEffect) and e.intensity < 0}
     pushes: dict[tuple[str, str], set[int]] = defaultdict(set)
     for modifier_id, modifier in card.modifiers.items():

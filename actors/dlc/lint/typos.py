@@ -83,4 +83,4 @@ def _flag_names(card: CardDefinition, everything: list[Written]) -> set[str]:
 def _flags_read(part: Written) -> tuple[str, ...]:
     if isinstance(part, passages.FlagCondition):
         return part.flag_set + part.flag_unset
-    return (part.flag,) if isinstance(part, passages.Test | passages.FlagStep) else ()
+    return (part.flag,) if isinstance(part, model.Condition | passages.FlagStep) else ()

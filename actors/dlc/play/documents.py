@@ -15,7 +15,7 @@ from msgspec.structs import asdict, replace
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.structuring import MOST_COUNT
 from vagus.actors.dlc.play.resolving import quoted
-from vagus.actors.dlc.play.state import CardState, EntityState, Inventory, Timed, flag_value
+from vagus.actors.dlc.play.state import CardState, EntityState, Inventory, Timed, Uses, flag_value
 from vagus.bus.errors import CardError, InputError
 from vagus.persistence.card_files import plain
 from vagus.persistence.text import check_storable
@@ -65,6 +65,8 @@ class _GameDocument(Struct):
     draws: Count = 0
     commanded_at: dict[str, Seconds] = {}
     command_waits: dict[str, Count] = {}
+    uses: dict[str, tuple[Count, Count]] = {}
+    memories: tuple[str, ...] = ()
 
 
 class _ExportDocument(Struct):
@@ -161,11 +163,16 @@ def _inventory_document(state: CardState) -> dict[str, Any]:
 
 
 def _game_document(state: CardState) -> dict[str, Any]:
+    rare = {
+        "uses": {key: [uses.day, uses.count] for key, uses in state.uses.items()},
+        "memories": list(state.memories),
+    }
     return {
         "seed": state.seed,
         "draws": state.draws,
         "commanded_at": dict(state.commanded_at),
         "command_waits": dict(state.command_waits),
+        **{key: value for key, value in rare.items() if value},
     }
 
 
@@ -223,4 +230,6 @@ def _with_game(state: CardState, document: object, name: str) -> CardState:
         draws=found.draws,
         commanded_at=found.commanded_at,
         command_waits=found.command_waits,
+        uses={plain(key): Uses(*uses) for key, uses in found.uses.items()},
+        memories=tuple(map(plain, found.memories)),
     )

@@ -12,14 +12,15 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from vagus.actors.dlc.format.card import CardDefinition
-from vagus.actors.dlc.format.model import Command
+from vagus.actors.dlc.format.model import LARGEST, Command
 from vagus.actors.dlc.play import documents, resolving, wording
-from vagus.actors.dlc.play.move import PendingMove
+from vagus.actors.dlc.play.limits import ALONE, RefusalError, Surroundings, admitted
+from vagus.actors.dlc.play.move import Fired, PendingMove
 from vagus.actors.dlc.play.narrator import joined
 from vagus.actors.dlc.play.played import CommandResult, Played, Ticked
 from vagus.actors.dlc.play.resolving import END, HELP, INVENTORY, RESET, STATUS, USE, find_item
 from vagus.actors.dlc.play.state import CardState, fitted, initial_state
-from vagus.actors.dlc.play.ticks import Fired, Ticker
+from vagus.actors.dlc.play.ticks import Ticker
 from vagus.actors.dlc.play.wording import OwnedItem
 from vagus.actors.locale import Language
 from vagus.actors.rules import shifted
@@ -40,12 +41,14 @@ class Game:
         tick: float | Literal["command"] = 300,
         seed: int | None = None,
         language: Language = "en",
+        max_intensity: float | None = None,
     ) -> None:
         self.card, self.tick = card, tick
         entity_files = map(documents.entity_file, card.entities)
         self.paths = (*entity_files, documents.INVENTORY_FILE, documents.GAME_FILE)
         self._seed = None if seed is None else seed % 2**64
         self._language = language
+        self._most = LARGEST if max_intensity is None else max_intensity
         self._by_command = tick == "command"
         self._ticker = Ticker(card, fires=not self._by_command)
 
@@ -64,8 +67,17 @@ class Game:
         later = self._ticker.run(state, ticks, fired)
         return Ticked(self.card, state, later, later, now, fired=fired)
 
+    def next_stop(self, state: CardState, ticks: int) -> int | None:
+        """In how many ticks, up to `ticks`, a being that sleeps must be woken for this card."""
+        return self._ticker.next_stop(state, ticks)
+
     def execute(
-        self, state: CardState, text: str, params: Mapping[str, Any] | None, now: float
+        self,
+        state: CardState,
+        text: str,
+        params: Mapping[str, Any] | None,
+        now: float,
+        here: Surroundings = ALONE,
     ) -> Played:
         """Runs the command that `text` means. A refusal sets `result.error` and changes nothing."""
         command = None
@@ -73,16 +85,23 @@ class Game:
             if len(text) > limits.TEXT_CHARS:
                 raise CardError(f"The command is longer than {limits.TEXT_CHARS:,} characters.")
             command, arguments = self._resolver.require(text)
-            return self._run(state, command, arguments, text, params or {}, now)
+            return self._run(state, command, arguments, text, params or {}, now, here)
         except CardError as error:
             name, refusal = command.id if command else None, plain(str(error))
-            return Played(self.card, state, state, state, now, command=name, error=refusal)
+            told = refusal if isinstance(error, RefusalError) else ""
+            played = Played(self.card, state, state, state, now, command=name, error=refusal)
+            return replace(played, text=told)
 
     def apply_modifier(
-        self, state: CardState, modifier_id: str, intensity: float, now: float
+        self,
+        state: CardState,
+        modifier_id: str,
+        intensity: float,
+        now: float,
+        here: Surroundings = ALONE,
     ) -> Played:
         intensity = resolving.checked_intensity(intensity)
-        move = PendingMove(self.card, state, now, intensity)
+        move = PendingMove(self.card, state, now, intensity, here=here)
         move.modify(modifier_id, intensity)
         move.fire_thresholds()
         return self._finish(move, modifier_id, now)
@@ -96,8 +115,8 @@ class Game:
         move.give(known, max(quantity, -(2**63)))
         return Played(self.card, state, move.state, move.state, now, "give")
 
-    def use(self, state: CardState, item: str, now: float) -> Played:
-        move = PendingMove(self.card, state, now, typed=plain(item))
+    def use(self, state: CardState, item: str, now: float, here: Surroundings = ALONE) -> Played:
+        move = PendingMove(self.card, state, now, typed=plain(item), here=here)
         self._use(move, item)
         return self._finish(move, USE, now, ticks=True)
 
@@ -170,8 +189,10 @@ class Game:
         text: str,
         params: Mapping[str, Any],
         now: float,
+        here: Surroundings,
     ) -> Played:
         own = bool(command.effects)
+        admission = command, f"command.{command.id}", f"/{command.short_id}"
         listing = not own and not self.card.narratives.action(command.id, 1)
         if command.id == HELP and listing:
             shown = wording.help_text(self.card, self._resolver, self._language)
@@ -180,12 +201,15 @@ class Game:
             shown = wording.inventory_text(self.card, state, self._language)
             return Played(self.card, state, state, state, now, text=shown)
         if command.id in (RESET, END) and not own:
+            admitted(self.card, state, *admission, here)
             return self._reset(state, command.id, now)
 
         uses = command.id == USE and not own
         intensity = 1.0 if uses else resolving.intensity_of(command, params, arguments)
+        intensity = min(intensity, command.max_intensity, self._most)
         typed = params["input"] if isinstance(params.get("input"), str) else text
-        move = PendingMove(self.card, state, now, intensity, plain(typed))
+        move = PendingMove(self.card, state, now, intensity, plain(typed), here)
+        move.admit(*admission)
         cooling = move.cooldown_of(command)
         if not cooling:
             move.start_cooldown(command, counts_ticks=self._by_command)
@@ -227,7 +251,20 @@ class Game:
         return replace(self._finish(move, command_id, now), before=state, backup=True)
 
     def _finish(self, move: PendingMove, name: str, now: float, *, ticks: bool = False) -> Played:
-        after = move.state
+        after, memories = replace(move.state, memories=()), [*move.before.memories, *move.memories]
         state = self._ticker.run(after, 1, {}) if ticks and self._by_command else after
-        played = Played(self.card, move.before, after, state, now, name, name, move.ids)
-        return replace(played, text=joined(move.texts), memories=move.memories)
+        return Played(
+            self.card,
+            move.before,
+            after,
+            state,
+            now,
+            label=name,
+            command=name,
+            ids=move.ids,
+            text=joined(move.texts),
+            memories=memories,
+            fired=move.fired,
+            action=move.action,
+            feelings=move.feelings,
+        )

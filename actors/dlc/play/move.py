@@ -1,18 +1,23 @@
 """One move in the making. It works on a copy, so a move that fails has changed nothing."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from vagus.actors.dlc.format import model
 from vagus.actors.dlc.format.card import CardDefinition
-from vagus.actors.dlc.format.narratives import split_level
-from vagus.actors.dlc.format.references import assembly_name, defect_of
+from vagus.actors.dlc.format.references import defect_of
+from vagus.actors.dlc.play.limits import ALONE, Surroundings, admitted
 from vagus.actors.dlc.play.narrator import Narrator, Scene, Variables
 from vagus.actors.dlc.play.resolving import quoted
-from vagus.actors.dlc.play.state import CardState, Dice, EntityState, Timed
+from vagus.actors.dlc.play.state import CardState, Dice, EntityState, Timed, Uses
 from vagus.bus.errors import CardError
+
+CHAIN_DEPTH = 8  # rounds in which the effects of thresholds may fire more thresholds
+Fired = dict[str, model.Threshold]  # by id, in the order of firing
+_TOLD_OR_FELT = (model.EventEffect, model.AssemblyEffect, model.FeelEffect)
 
 
 class PendingMove:
@@ -23,6 +28,7 @@ class PendingMove:
         now: float,
         intensity: float = 1.0,
         typed: str = "",
+        here: Surroundings = ALONE,
     ) -> None:
         self._card, self._now, self._intensity, self._typed = card, now, intensity, typed
         self._dice = Dice(state)
@@ -32,10 +38,18 @@ class PendingMove:
         self.ids: list[str] = []
         self.texts: list[str] = []
         self.memories: list[str] = []
+        self.feelings: list[tuple[float, float]] = []  # valence and arousal; not the thresholds'
+        self.action = ""
+        self.fired: Fired = {}
+        self._here, self._most = here, model.LARGEST
 
     @property
     def state(self) -> CardState:
         return replace(self._state, draws=self._dice.draws)
+
+    def admit(self, usable: model.Limited, key: str, name: str) -> None:
+        """Counts a use, or raises `CardError` if a condition or a limit forbids it."""
+        self._state = admitted(self._card, self._state, usable, key, name, self._here)
 
     def act(self, action: str, effects: tuple[model.Effect, ...]) -> None:
         """Applies `effects`, and gives the action's id and text."""
@@ -46,8 +60,9 @@ class PendingMove:
             self.texts.append(self._narrator.tell(told, self._scene()))
 
     def apply(self, action: str, effects: tuple[model.Effect, ...]) -> None:
+        self.action = action
         for effect in effects:
-            self._apply(action, effect)
+            self._apply(action, effect, self._intensity)
 
     def tell_system(self, narrative_id: str) -> str:
         """Gives a `system.` id, and returns the card's own text for it, if any."""
@@ -67,23 +82,34 @@ class PendingMove:
         self._put(entity_id, modified(self._card, modifier_id, entity, intensity, self._dice))
 
     def fire_thresholds(self) -> None:
-        fired: dict[str, model.Threshold] = {}
-        waits: dict[str, dict[str, int]] = {name: {} for name in self._card.entities}
-        for name, rule in self._card.thresholds.items():
-            entity = self._state.entities[rule.entity] if rule.entity in waits else None
-            if entity is None or rule.channel not in entity.channels:
-                continue
-            if name not in entity.threshold_waits and rule.holds(entity.channels[rule.channel]):
-                fired.setdefault(rule.event_id, rule)
-                if rule.cooldown_ticks:
-                    waits[rule.entity][name] = rule.cooldown_ticks
-        for entity_id, begun in waits.items():
-            if begun:
-                entity = self._state.entities[entity_id]
-                entity = replace(entity, threshold_waits=entity.threshold_waits | begun)
-                self._put(entity_id, entity)
-        self.ids += [rule.narrative_id for rule in fired.values()]
-        self.texts += [self._narrator.tell_threshold(r, self._scene()) for r in fired.values()]
+        self.react(self._fire(()))
+        rules = one_for_each_event(self.fired.values())
+        self.ids += [rule.narrative_id for rule in rules]
+        self.texts += [self._narrator.tell_threshold(rule, self._scene()) for rule in rules]
+
+    def react(self, rules: Iterable[model.Threshold]) -> None:
+        """Applies the effects of thresholds that have fired, and fires those that this crosses."""
+        self._most = model.LARGEST
+        for depth in range(1, CHAIN_DEPTH + 1):
+            if not (effects := [effect for rule in rules for effect in rule.effects]):
+                return
+            held = set(holding(self._card, self._state))
+            for effect in effects:
+                # A threshold's text and feelings follow from its having fired.
+                if not isinstance(effect, _TOLD_OR_FELT):
+                    with suppress(CardError):  # nobody asked for it, so nobody can be refused
+                        self._apply("", effect, 1.0)
+            rules = self._fire(held) if depth < CHAIN_DEPTH else ()
+
+    def _fire(self, passed_over: Container[str]) -> list[model.Threshold]:
+        rules = []
+        for name in holding(self._card, state := self._state):
+            rule = self._card.thresholds[name]
+            waits = name in state.entities[rule.entity].threshold_waits
+            if not (waits or name in passed_over or is_spent(state, name, rule)):
+                rules.append(self.fired.setdefault(name, rule))
+                self._state = after_firing(self._state, name, rule, rule.cooldown_ticks)
+        return rules
 
     def cooldown_of(self, command: model.Command) -> str | None:
         """Why the command cannot run yet, if it cannot."""
@@ -124,6 +150,8 @@ class PendingMove:
             self._stock(equipped=tuple(name for name in inventory.equipped if name != item.id))
             self.act(f"unequip.{item.id}", ())
             return "unequipped"
+        self.admit(item, f"item.{item.id}", item.name)
+        self._most = item.max_intensity
         last = inventory.used_at.get(item.id)
         if seconds := self._seconds_left(last, item.use_cooldown_seconds):
             raise CardError(_cooling(item.name, seconds, "second"))
@@ -135,23 +163,20 @@ class PendingMove:
         self.act(f"use.{item.id}", item.effects)
         return "equipped" if item.type == "equippable" else "used"
 
-    def _apply(self, action: str, effect: model.Effect) -> None:
+    def _apply(self, action: str, effect: model.Effect, typed: float) -> None:
         match effect:
             case model.ModifierEffect():
-                intensity = effect.intensity if self._intensity == 1 else self._intensity
-                self.modify(effect.modifier_id, intensity)
+                intensity = effect.intensity if typed == 1 else typed
+                self.modify(effect.modifier_id, min(intensity, self._most))
+            case model.FeelEffect():
+                scale = min(typed, self._most)
+                self.feelings.append((effect.valence * scale, effect.arousal * scale))
             case model.FlagEffect():
                 self._set_flag(effect.flag, effect.action == "flag_set")
             case model.ItemEffect():
                 self.give(effect.item_id, effect.quantity)
-            case model.EventEffect():
-                told = self._card.narratives.event(effect.event_id)
-                self.texts.append(self._narrator.tell(told, self._scene()))
-            case model.AssemblyEffect():
-                name, level = split_level(assembly_name(effect, action), self.level)
-                scene = replace(self._scene(effect.vars), level=level)
-                told = self._card.narratives.action(name, level)
-                self.texts.append(self._narrator.tell(told, scene))
+            case model.EventEffect() | model.AssemblyEffect():
+                self.texts.append(self._narrator.tell_effect(effect, action, self._scene()))
             case model.MemoryEffect():
                 scene = self._scene({"input": self._typed})
                 self.memories.append(self._narrator.fill(effect.template, scene))
@@ -172,7 +197,9 @@ class PendingMove:
         return max(math.ceil(round(cooldown - (self._now - last), 6)), 0)
 
     def _scene(self, variables: Variables | None = None) -> Scene:
-        return Scene(self.before.entities, self._state.entities, self.level, variables or {})
+        before, state, sense = self.before.entities, self._state, self._here.sense
+        owned = state.inventory.quantities
+        return Scene(before, state.entities, self.level, variables or {}, "", owned, sense)
 
     def _put(self, entity_id: str, entity: EntityState) -> None:
         self._state = replace(self._state, entities={**self._state.entities, entity_id: entity})
@@ -212,6 +239,39 @@ def modified(
             timed[name] = Timed(original, max(change.duration_ticks, 1))
         channels[name] = declared[name].clamp(value)
     return replace(state, channels=channels, timed=timed)
+
+
+def is_spent(state: CardState, name: str, rule: model.Threshold) -> bool:
+    return rule.once and f"threshold.{name}" in state.uses
+
+
+def after_firing(state: CardState, name: str, rule: model.Threshold, wait: int) -> CardState:
+    """`state` with a threshold used up if it fires once, and `wait` ticks of its cooldown left."""
+    if rule.once:
+        state = replace(state, uses=state.uses | {f"threshold.{name}": Uses()})
+    if wait <= 0:
+        return state
+    entity = state.entities[rule.entity]
+    entity = replace(entity, threshold_waits={**entity.threshold_waits, name: wait})
+    return replace(state, entities={**state.entities, rule.entity: entity})
+
+
+def holding(card: CardDefinition, state: CardState) -> list[str]:
+    """The ids of the thresholds that hold."""
+    return [
+        name
+        for name, rule in card.thresholds.items()
+        if rule.entity in card.entities
+        and (value := state.entities[rule.entity].channels.get(rule.channel)) is not None
+        and rule.holds(value)
+    ]
+
+
+def one_for_each_event(rules: Iterable[model.Threshold]) -> list[model.Threshold]:
+    firsts: dict[str, model.Threshold] = {}
+    for rule in rules:
+        firsts.setdefault(rule.event_id, rule)
+    return list(firsts.values())
 
 
 def _with_flag(state: EntityState, flag: str, on: bool) -> EntityState:

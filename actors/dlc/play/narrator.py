@@ -1,7 +1,7 @@
 """Makes text of passages and a state. Card text is only ever filled in, never evaluated."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import accumulate
 
 from msgspec import Struct
@@ -9,9 +9,11 @@ from msgspec.structs import replace
 
 from vagus.actors.dlc.format import passages
 from vagus.actors.dlc.format.card import CardDefinition
-from vagus.actors.dlc.format.model import COMPARE, Threshold
+from vagus.actors.dlc.format.model import AssemblyEffect, Condition, EventEffect, Threshold
+from vagus.actors.dlc.format.narratives import split_level
 from vagus.actors.dlc.format.passages import Passage
-from vagus.actors.dlc.play.state import Dice, EntityState
+from vagus.actors.dlc.format.references import assembly_name
+from vagus.actors.dlc.play.state import CardState, Dice, EntityState
 from vagus.bus import limits
 from vagus.bus.errors import CardError
 
@@ -21,6 +23,12 @@ _VARIABLE = re.compile(r"\{([^{}]+)\}")
 
 Entities = Mapping[str, EntityState]
 Variables = Mapping[str, str | bool | float]
+# From a path into the snapshot, such as `hormone.energy`, to its value. None if there is none.
+SenseReader = Callable[[str], str | bool | float | None]
+
+
+def no_senses(path: str) -> None:
+    return None
 
 
 class Scene(Struct, frozen=True):
@@ -31,6 +39,13 @@ class Scene(Struct, frozen=True):
     level: int = 1
     variables: Variables = {}
     entity: str = ""
+    owned: Mapping[str, int] = {}
+    sense: SenseReader = no_senses
+
+    @classmethod
+    def of(cls, state: CardState, sense: SenseReader = no_senses) -> "Scene":
+        """A state in which nothing has just changed."""
+        return cls(state.entities, state.entities, owned=state.inventory.quantities, sense=sense)
 
 
 class Narrator:
@@ -47,7 +62,17 @@ class Narrator:
     def tell_threshold(self, rule: Threshold, scene: Scene) -> str:
         severity = "medium" if rule.event_type == "warning" else "intense"
         told = self._card.narratives.event(rule.event_id)
-        return self.tell(told, replace(scene, entity=rule.entity), severity)
+        scene = replace(scene, entity=rule.entity)
+        more = (e for e in rule.effects if isinstance(e, EventEffect | AssemblyEffect))
+        own = self.tell(told, scene, severity)
+        return joined([own, *(self.tell_effect(e, rule.event_id, scene) for e in more)])
+
+    def tell_effect(self, effect: EventEffect | AssemblyEffect, action: str, scene: Scene) -> str:
+        if isinstance(effect, EventEffect):
+            return self.tell(self._card.narratives.event(effect.event_id), scene)
+        name, level = split_level(assembly_name(effect, action), scene.level)
+        scene = replace(scene, level=level, variables=effect.vars)
+        return self.tell(self._card.narratives.action(name, level), scene)
 
     def fill(self, template: str, scene: Scene) -> str:
         def filled(match: re.Match[str]) -> str:
@@ -109,6 +134,9 @@ class Narrator:
     def _variable(self, name: str, scene: Scene) -> str | None:
         if name in scene.variables:
             return shown(scene.variables[name])
+        if name.startswith("sense."):
+            sensed = scene.sense(name.removeprefix("sense."))
+            return "" if sensed is None else shown(sensed)
         kind, _, subject = name.partition("_")
         if kind == "flag":
             flag = _flag(subject, scene)
@@ -156,7 +184,7 @@ def _templates(step: passages.PipelineStep, scene: Scene) -> list[str]:
             return [next(cases, step.default or step.cases.get("default", ""))]
         case passages.CondStep():
             pairs = zip(step.tests, step.texts, strict=False)
-            return [step.base, *(text for test, text in pairs if _passes(test, scene))]
+            return [step.base, *(text for test, text in pairs if passes(test, scene))]
         case passages.ConditionalStep():
             return [step.text] if _spans(step.condition, scene) else []
         case passages.FlagStep():
@@ -181,11 +209,14 @@ def _case_names(key: str, scene: Scene) -> list[str]:
     return [shown(scene.variables.get(key, scene.level))]
 
 
-def _passes(test: passages.Test, scene: Scene) -> bool:
-    if test.flag:
-        return bool(_flag(test.flag, scene)) == test.set
-    value = _reading(test.channel, scene)
-    return value is not None and COMPARE[test.op](value, test.value)
+def passes(condition: Condition, scene: Scene) -> bool:
+    if condition.flag:
+        return bool(_flag(condition.flag, scene)) == condition.set
+    if condition.item:
+        return condition.holds(scene.owned.get(condition.item, 0))
+    if condition.sense:
+        return condition.holds(scene.sense(condition.sense))
+    return condition.holds(_reading(condition.channel, scene))
 
 
 def _spans(span: passages.Span, scene: Scene) -> bool:

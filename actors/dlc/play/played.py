@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from vagus.actors.dlc.format.card import CardDefinition
+from vagus.actors.dlc.play.move import Fired, one_for_each_event
 from vagus.actors.dlc.play.narrator import Narrator, Scene, joined, tenths
 from vagus.actors.dlc.play.state import CardState, Dice, EntityState
-from vagus.actors.dlc.play.ticks import Fired
 from vagus.bus.errors import CardError
 from vagus.bus.publications import CardChange, ChannelDiff
 
@@ -40,6 +41,9 @@ class Played(Struct):
     error: str | None = None
     memories: Sequence[str] = ()
     backup: bool = False
+    fired: Fired = {}
+    action: str = ""  # as it would be typed, without the slash
+    feelings: Sequence[tuple[float, float]] = ()  # of the action's own effects
 
     @property
     def changes(self) -> list[CardChange]:
@@ -100,17 +104,16 @@ class Played(Struct):
 class Ticked(Played):
     """Any number of ticks, summed up."""
 
-    fired: Fired = {}
-
     @property
     def changes(self) -> list[CardChange]:
-        ids = [rule.narrative_id for rule in self.fired.values()]
+        ids = [rule.narrative_id for rule in one_for_each_event(self.fired.values())]
         return self._changes(self.before, self.state, "tick", ids, always=bool(ids))
 
     @property
     def result(self) -> CommandResult:
         narrator = Narrator(self.card, Dice(self.state))
-        scene, rules = Scene(self.before.entities, self.state.entities), self.fired.values()
+        scene = replace(Scene.of(self.state), before=self.before.entities)
+        rules = one_for_each_event(self.fired.values())
         try:
             text = joined(narrator.tell_threshold(rule, scene) for rule in rules)
         except CardError as error:

@@ -35,6 +35,13 @@ class Inventory(Struct, frozen=True, array_like=True):
     used_at: dict[str, float] = {}
 
 
+class Uses(Struct, frozen=True, array_like=True):
+    """Something limited was last used on `day`, a local date's ordinal, and `count` times then."""
+
+    day: int = 0
+    count: int = 1
+
+
 class CardState(Struct, frozen=True, array_like=True, gc=False):
     entities: dict[str, EntityState]
     seed: int
@@ -42,6 +49,8 @@ class CardState(Struct, frozen=True, array_like=True, gc=False):
     inventory: Inventory = Inventory()
     commanded_at: dict[str, float] = {}
     command_waits: dict[str, int] = {}
+    uses: dict[str, Uses] = {}  # by `command.<id>`, `item.<id>` or `threshold.<id>`
+    memories: tuple[str, ...] = ()  # those that ticks made, for the next command to write
 
 
 def initial_state(entity: Entity) -> EntityState:

@@ -3,9 +3,11 @@
 A tick counts cooldowns down, lets channels decay, ends timed values, tries each modifier that has
 a `trigger_probability`, and fires the thresholds that have just become true. Without chance a
 channel's path is known, so any number of ticks pass in closed form. With chance, the last
-`DRAWN_TICKS` of a gap pass one by one.
+`DRAWN_TICKS` of a gap pass one by one. A threshold with effects bends the path, so a gap passes
+in one leap to each firing of such a threshold.
 """
 
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 
 from msgspec.structs import replace
@@ -13,13 +15,15 @@ from msgspec.structs import replace
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import COMPARE, CardChannel, Threshold
 from vagus.actors.dlc.format.references import defect_of
-from vagus.actors.dlc.play.move import modified
+from vagus.actors.dlc.play.move import Fired, PendingMove, after_firing, is_spent, modified
 from vagus.actors.dlc.play.state import CardState, Dice, EntityState, Timed
 
 DRAWN_TICKS = 288  # a day, at the default tick
+MOST_LEAPS = 1_000  # in one gap; the rest of it passes without the effects of thresholds
+MOST_MEMORIES = 20  # that wait for a command to write them
 _SCALE = 10**12  # channels are rounded to 12 decimals
 
-Fired = dict[str, Threshold]  # by event id, in the order of firing
+Watch = tuple[str, Threshold, Callable[[float, float], bool]]
 
 
 class ChannelDecay:
@@ -63,31 +67,77 @@ class Ticker:
             for name, modifier in card.modifiers.items()
             if modifier.trigger_probability and not defect_of(card, modifier)
         ]
-        self._watched = [
+        self._watched: list[Watch] = [
             (name, rule, COMPARE[rule.operator])
             for name, rule in card.thresholds.items()
             if fires and rule.channel in self._decays.get(rule.entity, ())
         ]
+        self._acting = [watch for watch in self._watched if watch[1].effects]
 
     def run(self, state: CardState, ticks: int, fired: Fired) -> CardState:
         """The state `ticks` later: the same object if nothing moved. Adds to `fired`."""
         if not self._chancy:
-            return self._leap(state, ticks, fired) if ticks > 0 else state
+            return self._leaps(state, ticks, fired) if ticks > 0 else state
         if ticks > DRAWN_TICKS:
-            state, ticks = self._leap(state, ticks - DRAWN_TICKS, fired), DRAWN_TICKS
+            state, ticks = self._leaps(state, ticks - DRAWN_TICKS, fired), DRAWN_TICKS
         for _ in range(ticks):
-            later = self._try_chances(self._aged(state, 1))
-            for name, rule, compare in self._watched:
-                entity = later.entities[rule.entity]
-                if (
-                    compare(entity.channels[rule.channel], rule.value)
-                    and not compare(state.entities[rule.entity].channels[rule.channel], rule.value)
-                    and name not in entity.threshold_waits
-                ):
-                    fired.setdefault(rule.event_id, rule)
-                    later = _waiting(later, name, rule, rule.cooldown_ticks)
-            state = later
+            state = self._drawn(state, fired)
         return state
+
+    def next_stop(self, state: CardState, ticks: int) -> int | None:
+        """The first tick, up to `ticks`, that fires a threshold or that must not be leapt over."""
+        if not self._chancy:
+            return self._first_firing(state, ticks, self._watched)
+        fired: Fired = {}
+        for tick in range(1, min(ticks, DRAWN_TICKS) + 1) if self._watched else ():
+            state = self._drawn(state, fired)  # the dice are known, so chance can be foreseen
+            if fired:
+                return tick
+        return DRAWN_TICKS if ticks > DRAWN_TICKS else None
+
+    def _drawn(self, state: CardState, fired: Fired) -> CardState:
+        later, new = self._try_chances(self._aged(state, 1)), {}
+        for name, rule, compare in self._watched:
+            entity = later.entities[rule.entity]
+            if (
+                compare(entity.channels[rule.channel], rule.value)
+                and not compare(state.entities[rule.entity].channels[rule.channel], rule.value)
+                and name not in entity.threshold_waits
+                and not is_spent(later, name, rule)
+            ):
+                new[name] = rule
+                later = after_firing(later, name, rule, rule.cooldown_ticks)
+        return self._reacted(later, new, fired) if new else later
+
+    def _leaps(self, state: CardState, ticks: int, fired: Fired) -> CardState:
+        if not self._acting:
+            return self._leap(state, ticks, fired)
+        for _ in range(MOST_LEAPS):
+            new: Fired = {}
+            step = (ticks > 1 and self._first_firing(state, ticks, self._acting)) or ticks
+            state = self._leap(state, step, new)
+            state = self._reacted(state, new, fired) if new else state
+            if not (ticks := ticks - step):
+                return state
+        return self._leap(state, ticks, {})
+
+    def _reacted(self, state: CardState, new: Fired, fired: Fired) -> CardState:
+        move = PendingMove(self._card, state, 0.0)
+        move.react(new.values())
+        fired |= new | move.fired
+        return replace(move.state, memories=(*state.memories, *move.memories)[-MOST_MEMORIES:])
+
+    def _first_firing(self, state: CardState, ticks: int, watched: list[Watch]) -> int | None:
+        firings = (self._firings(state, name, rule, ticks) for name, rule, _ in watched)
+        return min((tick for own in firings for tick in own), default=None)
+
+    def _firings(self, state: CardState, name: str, rule: Threshold, ticks: int) -> Iterator[int]:
+        entity, decay = state.entities[rule.entity], self._decays[rule.entity][rule.channel]
+        ready = entity.threshold_waits.get(name, 0)
+        for tick in () if is_spent(state, name, rule) else _onsets(rule, entity, decay, ticks):
+            if tick >= ready:
+                yield tick
+                ready = ticks + 1 if rule.once else tick + rule.cooldown_ticks
 
     def _aged(self, state: CardState, ticks: int) -> CardState:
         moved = {}
@@ -135,14 +185,10 @@ class Ticker:
             old, new = entity.channels[channel], later.entities[rule.entity].channels[channel]
             passed = old != new and (old <= rule.value <= new or new <= rule.value <= old)
             if passed or channel in entity.timed:
-                ready = entity.threshold_waits.get(name, 0)
-                for tick in _onsets(rule, entity, self._decays[rule.entity][channel], ticks):
-                    if tick >= ready:
-                        firings.append((tick, name, rule))
-                        ready = tick + rule.cooldown_ticks
+                firings += [(tick, name, rule) for tick in self._firings(state, name, rule, ticks)]
         for tick, name, rule in sorted(firings, key=itemgetter(0)) if firings else ():
-            fired.setdefault(rule.event_id, rule)
-            later = _waiting(later, name, rule, tick + rule.cooldown_ticks - ticks)
+            fired.setdefault(name, rule)
+            later = after_firing(later, name, rule, tick + rule.cooldown_ticks - ticks)
         return later
 
 
@@ -180,11 +226,3 @@ def _fixed_point(value: float) -> int:
 
 def _shorter(waits: dict[str, int], ticks: int) -> dict[str, int]:
     return {name: wait - ticks for name, wait in waits.items() if wait > ticks} if waits else waits
-
-
-def _waiting(state: CardState, name: str, rule: Threshold, ticks: int) -> CardState:
-    if ticks <= 0:
-        return state
-    entity = state.entities[rule.entity]
-    entity = replace(entity, threshold_waits={**entity.threshold_waits, name: ticks})
-    return replace(state, entities={**state.entities, rule.entity: entity})
