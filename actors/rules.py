@@ -30,10 +30,11 @@ from vagus.bus.publications import UNSTAMPED, Publication
 from vagus.persistence.commit import Commit, Document
 from vagus.persistence.documents import FORMAT_VERSION
 
+FIRST_INSTANT = -1e10  # the year 1653, in epoch seconds
 # Bounds on what a state file may hold. They are checked on loading only.
 Unit = Annotated[float, Meta(ge=0, le=1)]
 Bipolar = Annotated[float, Meta(ge=-1, le=1)]
-Instant = Annotated[float, Meta(ge=limits.FIRST_INSTANT, le=limits.LAST_INSTANT)]
+Instant = Annotated[float, Meta(ge=FIRST_INSTANT, le=limits.LAST_INSTANT)]
 Tally = Annotated[int, Meta(ge=0)]
 
 
@@ -258,7 +259,7 @@ _pack = msgspec.msgpack.Encoder().encode
 
 def shifted(instant: float, seconds: float) -> float:
     """A time moved back with the clock, but no further than a state file can hold."""
-    return max(instant + seconds, limits.FIRST_INSTANT)
+    return max(instant + seconds, FIRST_INSTANT)
 
 
 def instant_of(stamp: object) -> float:

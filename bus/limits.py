@@ -29,6 +29,5 @@ GITIGNORE_CHARS = 100_000
 WATCHED_FOLDERS = 512
 WATCHERS = 16  # in one process
 STANDSTILL_SECONDS = 3_600  # a clock that is set back by no more than this is waited for
-FIRST_INSTANT = -1e10  # the year 1653, in epoch seconds
 LAST_INSTANT = 221_845_392_000  # the year 9000, in epoch seconds
 BUFFERED_MESSAGES = 10_000_000
