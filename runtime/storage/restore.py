@@ -68,7 +68,7 @@ def read_saved(store: Store, graph: Graph) -> dict[str, tuple[Any, float]]:
 def refuse_newer_files(store: Store, actors: Sequence[AnyRules]) -> bool:
     """Call it before anything is changed. Tells whether Vagus has written any of the files."""
     ours = bool(segments_left(store))
-    for path in (path for rules in actors for path in rules.paths):
+    for path in (keys.PATH, *(path for rules in actors for path in rules.paths)):
         ours |= "exact" in documents.peek(store.read(path) or b"{}", path)
     return ours
 
