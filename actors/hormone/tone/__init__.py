@@ -8,7 +8,7 @@ from vagus.actors.hormone.tone.clauses import clauses_of
 from vagus.actors.hormone.tone.kinds import Kind
 from vagus.bus.errors import InputError
 
-__all__ = ["Tone", "Verdict", "read_message", "tone_of"]
+__all__ = ["Intent", "Tone", "read_message", "tone_of"]
 
 Tone = Literal["praise", "blame"]
 
@@ -16,7 +16,7 @@ _SENTENCE_ENDS = {Kind.STOP, Kind.QUERY, Kind.BUT}
 _DISTANCING = {Kind.IF, Kind.REPORT}
 
 
-class Verdict(NamedTuple):
+class Intent(NamedTuple):
     """All that a being keeps of a message's words."""
 
     tone: Literal["praise", "blame", "apology"] | None = None
@@ -24,11 +24,11 @@ class Verdict(NamedTuple):
     leave: Literal["parting", "quiet"] | None = None
 
 
-def read_message(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ()) -> Verdict:
+def read_message(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ()) -> Intent:
     """Read a message for its tone, and for whether the writer takes leave or asks for quiet."""
     tone = tone_of(text, praise=praise, blame=blame)
     apology = tone != "blame" and manners.apologises(text)
-    return Verdict("apology" if apology else tone, manners.leave(text))
+    return Intent("apology" if apology else tone, manners.leave(text))
 
 
 def tone_of(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ()) -> Tone | None:
