@@ -38,6 +38,7 @@ class UserMessage(Struct, frozen=True):
         if self.speaker is not None:
             check_speaker(self.speaker, "UserMessage")
         _check(self, "addressed", "true or false", bool)
+        _check(self, "tone", "praise, blame, apology or neutral", str, NoneType)
         if self.tone is not None and self.tone not in get_args(Tone):
             raise InputError(
                 "UserMessage: tone must be praise, blame, apology or neutral,"
