@@ -15,12 +15,13 @@ import msgspec
 import pytest
 
 from tests.support import REPOSITORY
-from vagus import Config, UserMessage, VagusError
+from vagus import Config, ToolResult, UserMessage, VagusError
 from vagus.api.being import Being
 from vagus.api.card import Card
 from vagus.api.memory import CardMemory
 from vagus.bus import limits
 from vagus.bus.events import Event
+from vagus.core.digests import tool_ended
 from vagus.persistence.file_store import FileStore
 from vagus.testing import World
 
@@ -49,6 +50,8 @@ OVERSIZED = {
 }
 # Its limit is on reading the tone: a longer message counts, and is neither read nor kept.
 TAKEN_UNREAD = {(UserMessage, "text", "long text")}
+# Only a digest of these is kept, and past their limit not even that.
+DIGESTED = {(ToolResult, "arguments"), (ToolResult, "result")}
 ORDINARY = ["x", 1, True, 0.5, datetime(2030, 1, 1, tzinfo=UTC), None, ("x",), {}]
 
 
@@ -94,6 +97,11 @@ async def test_every_field_of_every_event_has_a_limit(kind, field):
     given = ordinary_fields(kind)
     async with World(config=CARD).open_being() as being:
         found = await not_refused(lambda value: being.emit(kind(**given | {field: value})))
+    if (kind, field) in DIGESTED:
+        for name in [name for name, outcome in found.items() if outcome == "accepted"]:
+            ended = tool_ended(kind(**given | {field: OVERSIZED[name]}))
+            if name == "infinity" or ended == tool_ended(kind(**given)):
+                del found[name]
     assert {k: v for k, v in found.items() if (kind, field, k) not in TAKEN_UNREAD} == {}
 
 
