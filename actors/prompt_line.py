@@ -19,6 +19,7 @@ from vagus.bus.messages import LineShown
 PREFIX = "[hormone] "
 LONGEST = 110
 SHORTEST_TITLE = 12
+SHORT_CLAUSE = 30  # the others make room for the first added clause, if it is no longer
 
 
 @attrs.frozen
@@ -82,14 +83,18 @@ class PromptLine:
         session = session if hormones else None  # whose actor remembers the named ones
         told = _told(session, hormones, expression, unresolved)
         outside = out_of_range(hormones.levels, self._hormone) if hormones else ()
-        clauses = self._hormone_clauses(hormones, outside, told, now) if hormones else []
+        kept = [words for words in list(added.values())[:1] if len(words) <= SHORT_CLAUSE]
+        clauses = self._hormone_clauses(hormones, outside, told, kept, now) if hormones else []
         named, tone, item_id = bool(clauses), None, None
         if self._settings.senses:
             clause = self._say(TONES[expression.underlying_tone])
-            if self._tone_has_changed(expression, told) and len(clause) <= self._room(clauses):
+            fits = len(clause) <= self._room(clauses + kept)
+            if fits and self._tone_has_changed(expression, told):
                 clauses.append(clause)
                 tone = expression.underlying_tone
-            if unresolved.heaviest and (clause := self._item_clause(unresolved, told, clauses)):
+            if unresolved.heaviest and (
+                clause := self._item_clause(unresolved, told, clauses + kept)
+            ):
                 clauses.append(clause)
                 item_id = unresolved.heaviest.id
         spoke = []
@@ -103,7 +108,7 @@ class PromptLine:
         return line, LineShown(outside, named, tone, item_id, session) if is_news else None, spoke
 
     def _hormone_clauses(
-        self, hormones: Hormones, outside: tuple[str, ...], told: Told, now: float
+        self, hormones: Hormones, outside: tuple[str, ...], told: Told, kept: list[str], now: float
     ) -> list[str]:
         colon = self._say(COLON)
         names = [name for name in outside if name not in told.out_of_range]
@@ -111,7 +116,7 @@ class PromptLine:
             names = list(outside)
         heads = {name: f"{name} {getattr(hormones.levels, name):.2f}{colon}" for name in names}
         full = [head + self._say(ADVICE[name].full) for name, head in heads.items()]
-        if len(self._line(full)) <= LONGEST:
+        if len(self._line(full + kept)) <= LONGEST:
             return full
         return [head + self._say(ADVICE[name].brief) for name, head in heads.items()]
 

@@ -82,6 +82,8 @@ class Rules(Generic[S, V, R]):
     settings_type: ClassVar[type] = SenseSettings
     state_type: type[S]
     signals: ClassVar[Sequence[str]] = ()  # the names of the `Signal` events that it hears
+    hears: ClassVar[Sequence[type]] = ()  # of `HumanMessage` and `Compacted`, for an added sense
+    arguments_type: ClassVar[type[Struct] | None] = None  # what its tool takes, for `focus`
     sees: ClassVar[Sequence[str]] = ()  # the actors whose views an added sense gets as `seen`
     instants: ClassVar[tuple[str, ...]] = ()  # the state's fields that hold a wall time
     replays_marks: ClassVar[bool] = False  # whether it needs each mark that was missed
@@ -162,6 +164,10 @@ class Rules(Generic[S, V, R]):
     def view(self, state: S, now: float, seen: Any) -> V:
         """Its exact values at an instant."""
         raise NotImplementedError
+
+    def focus(self, view: V, arguments: Any) -> V:
+        """The view that its tool shows, given arguments of its `arguments_type`."""
+        return view
 
     def reading(self, view: V) -> R:
         """Without its time stamps, so that two readings are equal if nothing else changed."""

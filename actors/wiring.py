@@ -4,13 +4,14 @@ An actor stands below all those that it sees or follows, and publishes in this o
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 from msgspec import Struct
 
+from vagus.actors.bond.actor import Bonds
 from vagus.actors.dlc.actor import Dlc
 from vagus.actors.hormone.actor import Hormone
 from vagus.actors.rules import AnyRules, Rules
@@ -76,6 +77,8 @@ BUILT_IN = (
     Route(Dlc),
 )  # fmt: skip
 
+BUNDLED = (Bonds,)  # added like a host's own senses, and off until their settings enable them
+HEARD_BY_ADDED = (HumanMessage, Compacted)
 SENSE_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 
 
@@ -85,6 +88,7 @@ def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
     if len(senses) > limits.SENSES:
         raise InputError(f"senses: there are more than {limits.SENSES}")
     known = {route.rules.name: route.rules for route in seeable}
+    senses = (*BUNDLED, *senses)
     for sense in senses:
         _check(sense)
         if sense.name in known or sense.name == cards.rules.name:
@@ -98,12 +102,23 @@ def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
     except CycleError as error:
         raise InputError(f"senses: {' and '.join(error.args[1][1:])} see each other") from None
     added = [
-        Route(sense, sees=tuple(known[name] for name in sense.sees), added=True)
+        Route(sense, tuple(sense.hears), sees=tuple(known[n] for n in sense.sees), added=True)
         for sense in sorted(senses, key=lambda sense: order.index(sense.name))
     ]
     if any(route.sees for route in added):  # nobody knows which parts of a view they use
         seeable = [route._replace(steady=False) for route in seeable]
     return (*seeable, *added, cards)
+
+
+def switched_on(routes: Sequence[Route], tables: Mapping[str, Any]) -> tuple[Route, ...]:
+    """Leaves out the added senses that are off and that nobody sees, so that they cost nothing."""
+    seen = {sense for route in routes for sense in route.sees}
+    return tuple(r for r in routes if is_enabled(r, tables) or r.rules in seen)
+
+
+def is_enabled(route: Route, tables: Mapping[str, Any]) -> bool:
+    """An added sense may have the setting `enabled`."""
+    return not route.added or bool(getattr(tables[route.rules.name], "enabled", True))
 
 
 def _check(sense: Sense) -> None:
@@ -114,15 +129,20 @@ def _check(sense: Sense) -> None:
         "a name in lower case, such as build": not SENSE_NAME.fullmatch(
             str(getattr(sense, "name", ""))
         ),
-        "a msgspec.Struct as state_type": not (
-            isinstance(state, type) and issubclass(state, Struct)
-        ),
+        "a msgspec.Struct as state_type": not _is_struct(state),
         "an attrs class with defaults as settings_type": not attrs.has(sense.settings_type)
         or any(field.default is attrs.NOTHING for field in attrs.fields(sense.settings_type)),
         "tuples of names as signals and sees": any(
             isinstance(names, str) for names in (sense.signals, sense.sees)
         ),
+        "a tuple of HumanMessage or Compacted as hears": not isinstance(sense.hears, tuple | list)
+        or any(kind not in HEARD_BY_ADDED for kind in sense.hears),
+        "a msgspec.Struct as arguments_type": not _is_struct(sense.arguments_type or Struct),
         "the methods view and reading": sense.view is Rules.view or sense.reading is Rules.reading,
     }
     for wanted in (wanted for wanted, fault in faults.items() if fault):
         raise InputError(f"senses: {sense.__name__} needs {wanted}")
+
+
+def _is_struct(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Struct)

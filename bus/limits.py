@@ -14,6 +14,7 @@ EVENTS = 1_000  # in one emit
 SENSES = 50  # of the host's own
 TOKENS = 10**12
 OPEN_ITEMS = 20_000
+BONDS = 10_000
 SESSIONS = 1_000
 CARD_BYTES = 16 * 2**20
 IMPORT_BYTES = 16 * 2**20

@@ -72,6 +72,7 @@ class Lasting(Struct, frozen=True, tag="lasting"):
 
 class WorkOutcome(Struct, frozen=True):
     kind: Literal["success", "setback", "praise", "blame"]
+    weight: float = 1.0  # less for a speaker whose praise or blame has worn off
 
 
 class Shaken(Struct, frozen=True):

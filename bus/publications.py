@@ -75,6 +75,17 @@ class CardChange(Publication, frozen=True, kw_only=True):
     timestamp: int
 
 
+class BondChange(Publication, frozen=True, kw_only=True):
+    """The bond with a speaker has reached a new stage."""
+
+    topic: str = "bond/change"
+    speaker: str | None
+    stage: str
+    previous: str
+    familiarity: float
+    affection: float
+
+
 class Fault(Publication, frozen=True, kw_only=True):
     """Something failed. `source` is an actor's name, `watcher` or `store`."""
 

@@ -32,7 +32,15 @@ if TYPE_CHECKING:
         Usage,
         UserMessage,
     )
-    from vagus.bus.publications import CardChange, Fault, HormoneEdge, Lagged, ReadingChange, Urge
+    from vagus.bus.publications import (
+        BondChange,
+        CardChange,
+        Fault,
+        HormoneEdge,
+        Lagged,
+        ReadingChange,
+        Urge,
+    )
     from vagus.config.setup import Config
     from vagus.core.snapshot import Snapshot
     from vagus.history.explanation import Explanation
@@ -47,7 +55,7 @@ _HOMES = {
     "bus.errors": "ActorError CardError ClosedError InputError LockedError StoreError VagusError",
     "bus.events": "Compacted "
     "Feel Outcome Signal Snooze ToolResult TurnEnd UrgeUndelivered Usage UserMessage",
-    "bus.publications": "CardChange Fault HormoneEdge Lagged ReadingChange Urge",
+    "bus.publications": "BondChange CardChange Fault HormoneEdge Lagged ReadingChange Urge",
     "api.card": "Card",
     "config.setup": "Config",
     "history.explanation": "Explanation",
@@ -58,11 +66,11 @@ _HOMES = {
 }
 
 __all__ = [
-    "ActorError", "Advice", "Being", "Card", "CardChange", "CardError", "ClosedError", "Compacted",
-    "Config", "Explanation", "Fault", "Feel", "FileStore", "HormoneEdge", "InputError", "Lagged",
-    "LockedError", "MemoryStore", "Outcome", "ReadingChange", "Signal", "Snapshot", "Snooze",
-    "Store", "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered", "Usage",
-    "UserMessage", "VagusError", "open_being", "tone_of",
+    "ActorError", "Advice", "Being", "BondChange", "Card", "CardChange", "CardError", "ClosedError",
+    "Compacted", "Config", "Explanation", "Fault", "Feel", "FileStore", "HormoneEdge", "InputError",
+    "Lagged", "LockedError", "MemoryStore", "Outcome", "ReadingChange", "Signal", "Snapshot",
+    "Snooze", "Store", "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered",
+    "Usage", "UserMessage", "VagusError", "open_being", "tone_of",
 ]  # fmt: skip
 
 

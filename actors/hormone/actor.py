@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.hormone import doses, sessions
+from vagus.actors.hormone import doses, sessions, speakers
 from vagus.actors.hormone.levels import (
     HORMONES,
     Levels,
@@ -87,8 +87,8 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         self, state: HormoneState, message: Any, now: float, seen: Any
     ) -> Step[HormoneState]:
         match message:
-            case HumanMessage(tone, session=session):
-                return self._message(_changing(state, session, sessions.prompted), tone, now)
+            case HumanMessage(session=session):
+                return self._message(_changing(state, session, sessions.prompted), message, now)
             case ToolEnded():
                 return self._tool_result(state, message, now)
             case Usage(tokens, cached, session):
@@ -119,13 +119,20 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
                 return self._settle(state, now)
         return state, ()
 
-    def _message(self, state: HormoneState, tone: str | None, now: float) -> Step[HormoneState]:
-        s = self.settings
+    def _message(self, state: HormoneState, heard: HumanMessage, now: float) -> Step[HormoneState]:
+        s, tone, effect = self.settings, heard.tone, 1.0
+        if tone and s.by_speaker:
+            latest, effect = speakers.hear(state.speakers, heard.speaker or "", tone, now, s)
+            state = replace(state, speakers=latest)
         levels = doses.message(self._project(state, now), s)
         if tone == "praise":
-            return self._store(state, doses.praise(levels, s), "praised", WorkOutcome("praise"))
+            praised = doses.praise(levels, s, effect)
+            return self._store(state, praised, "praised", WorkOutcome("praise", effect))
         if tone == "blame":
-            return self._store(state, doses.blame(levels, s), "blamed", WorkOutcome("blame"))
+            blamed = doses.blame(levels, s, effect)
+            return self._store(state, blamed, "blamed", WorkOutcome("blame", effect))
+        if tone == "apology" and s.by_speaker:
+            return self._store(state, doses.apology(levels, effect), "apology")
         return self._store(state, levels, "user-chat")
 
     def _tool_result(self, state: HormoneState, ended: ToolEnded, now: float) -> Step[HormoneState]:
@@ -228,6 +235,8 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
             ROW.pack(shifted(t, seconds), *row) for t, *row in ROW.iter_unpack(state.history)
         )
         told_at = state.told_at and shifted(state.told_at, seconds)
+        latest = {k: replace(one, at=shifted(one.at, seconds)) for k, one in state.speakers.items()}
+        state = replace(state, speakers=latest)
         told = {
             key: replace(t, at=t.at + seconds, named_at=t.named_at and t.named_at + seconds)
             for key, t in state.told_sessions.items()
@@ -235,6 +244,11 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return replace(
             state, levels=levels, sessions=moved, told_at=told_at, history=rows, told_sessions=told
         )
+
+    def forget(self, state: HormoneState, speaker: str) -> HormoneState:
+        if speaker not in state.speakers:
+            return state
+        return replace(state, speakers={k: v for k, v in state.speakers.items() if k != speaker})
 
     def view(self, state: HormoneState, now: float, seen: Any) -> Hormones:
         return Hormones(self._project(state, now), state)
@@ -264,6 +278,8 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     def exact(self, state: HormoneState) -> Any:
         exact = super().exact(replace(state, history=b""))
         del exact["history"]
+        if not state.speakers:
+            del exact["speakers"]
         return exact
 
     def dump(self, state: HormoneState, view: Hormones, now: float) -> dict[str, Document]:

@@ -14,14 +14,18 @@ def message(levels: Levels, s: HormoneSettings) -> Levels:
     return replace(levels, boredom=boredom, last_message=levels.at)
 
 
-def praise(levels: Levels, s: HormoneSettings) -> Levels:
-    joy = s.praise_dopamine / (1 + s.habituation * levels.praises)
+def praise(levels: Levels, s: HormoneSettings, weight: float = 1.0) -> Levels:
+    joy = weight * s.praise_dopamine / (1 + s.habituation * levels.praises)
     pleased = _reward(levels, joy, s.praise_boredom, "praise")
     return replace(pleased, praises=levels.praises + 1) if s.habituation else pleased
 
 
-def blame(levels: Levels, s: HormoneSettings) -> Levels:
-    return _stress(levels, s.blame_cortisol, "blame")
+def blame(levels: Levels, s: HormoneSettings, weight: float = 1.0) -> Levels:
+    return _stress(levels, weight * s.blame_cortisol, "blame")
+
+
+def apology(levels: Levels, relief: float) -> Levels:
+    return _stress(levels, -relief, "apology")
 
 
 def failure(levels: Levels, s: HormoneSettings) -> Levels:

@@ -64,6 +64,12 @@ class HormoneSettings:
     habituation: Factor = 0
     habituation_half_life: Span = 120
 
+    by_speaker: bool | None = None  # whether the next four count; by default, if bonds are on
+    praise_wear: Share = 0.25  # what each praise takes from the same speaker's next
+    blame_wear: Share = 0.5
+    wear_half_life: Span = 360
+    apology_relief: Share = 0.5
+
     cortisol_above: Share = 0.75
     energy_below: Share = 0.2
     dopamine_above: Share = 0.6

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from vagus.actors.hormone.levels import HORMONES, Levels
 from vagus.actors.hormone.sessions import Session, Sessions
+from vagus.actors.hormone.speakers import Speakers
 from vagus.actors.hormone.told import Told
 from vagus.actors.locale import Locale
 from vagus.actors.rules import Instant, Unit
@@ -24,6 +25,7 @@ class HormoneState(Struct, frozen=True):
     told_at: Instant | None = None
     history: bytes = b""
     told_sessions: dict[str, Told] = {}  # `told` and `told_at` are those of the session None
+    speakers: Speakers = {}
 
 
 class Row(Struct):

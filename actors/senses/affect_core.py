@@ -119,15 +119,18 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
 
     def receive(self, state: AffectState, message: Any, now: float, seen: Any) -> Step[AffectState]:
         if isinstance(message, WorkOutcome):
-            return self._after_outcome(state, message.kind, now)
+            return self._after_outcome(state, message, now)
         if isinstance(message, Feel):
             return self._after_feeling(state, message, now)
         # On `Started` activity is 0 until the pulse, if there is one, says otherwise.
         activity = message.activity if isinstance(message, Sample) else 0.0
         return AffectState(*self._axes(state, now), max(now, state.at), activity), ()
 
-    def _after_outcome(self, state: AffectState, kind: str, now: float) -> Step[AffectState]:
-        share: float = getattr(self.settings, f"{kind}_share")
+    def _after_outcome(
+        self, state: AffectState, outcome: WorkOutcome, now: float
+    ) -> Step[AffectState]:
+        kind = outcome.kind
+        share: float = getattr(self.settings, f"{kind}_share") * outcome.weight
         if not share:
             return state, ()
         valence, arousal, dominance = self._axes(state, now)

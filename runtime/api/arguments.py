@@ -1,11 +1,13 @@
 """The tools' arguments. Each class is both the check and the JSON Schema that a model is given."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
+from vagus.actors.wiring import BUNDLED, Route
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.config.settings import nearest
@@ -55,17 +57,19 @@ _TAKEN: dict[str, type[Struct]] = {
 }
 
 
-def arguments_of(tool: str) -> type[Struct]:
-    return _TAKEN.get(tool, NoArguments)
+def arguments_of(tool: str, routes: Sequence[Route] = ()) -> type[Struct]:
+    senses = (r.rules for r in routes if r.added and tool == f"sense_{r.rules.name}")
+    return _TAKEN.get(tool) or next((s.arguments_type for s in senses), None) or NoArguments
 
 
 def check_call(graph: Graph, tool: str, arguments: object) -> None:
     """Refuses a call that no being of this graph would take, so that none need be opened."""
-    tools = dict.fromkeys([*(f"sense_{r.name}" for r in graph.rules if r.topic), *_TAKEN])
+    senses = [r.name for r in graph.rules if r.topic] + [sense.name for sense in BUNDLED]
+    tools = dict.fromkeys([*(f"sense_{name}" for name in senses), *_TAKEN])
     if tool not in tools:
         hint = nearest(tool, tools, f"; the tools are {', '.join(tools)}")
         raise InputError(f"there is no tool {tool!r:.60}{hint}")
-    checked(arguments, arguments_of(tool), tool)
+    checked(arguments, arguments_of(tool, graph.setup.routes), tool)
 
 
 def checked(arguments: object, kind: type[T], place: str) -> T:

@@ -72,7 +72,10 @@ def tools(runner: Runner) -> list[Tool]:
     say = runner.graph.locale.say
     return [
         Tool(
-            name, say(offer.description), takes.schema_of(takes.arguments_of(name)), offer.read_only
+            name,
+            say(offer.description),
+            takes.schema_of(takes.arguments_of(name, runner.graph.setup.routes)),
+            offer.read_only,
         )
         for name, offer in _offers(runner).items()
     ]
@@ -85,7 +88,11 @@ async def call(runner: Runner, name: object, arguments: object, key: object = No
     offers = CARD_OFFERS if for_card else _offers(runner)
     if name not in offers:
         raise InputError(f"there is no tool {shown(name)}{nearest(name, offers)}")
-    given = takes.checked({} if arguments is None else arguments, takes.arguments_of(name), name)
+    given = takes.checked(
+        {} if arguments is None else arguments,
+        takes.arguments_of(name, runner.graph.setup.routes),
+        name,
+    )
     if (digest := key_of(key, name)) is None:
         return json_values(await offers[name].run(runner, given))
     keyed = _Keyed(runner, digest)
@@ -125,10 +132,10 @@ def _offers(runner: Runner) -> dict[str, Offer]:
     return offers | CARD_OFFERS if runner.games else offers
 
 
-async def _read(name: str, runner: Runner, _: object = None) -> Any:
+async def _read(name: str, runner: Runner, given: object = None) -> Any:
     def envelope(engine: Engine) -> Any:
         rules = engine.actor(name).rules
-        return engine.read(name, lambda view: rules.envelope(view, engine.now))
+        return engine.read(name, lambda view: rules.envelope(rules.focus(view, given), engine.now))
 
     return await runner.read(envelope)
 

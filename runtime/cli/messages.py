@@ -17,6 +17,7 @@ GISTS = {
     "silence_gate": "{reason}",
     "residue_trace": "{dominant_residue}, {lingering:.2f}",
     "unresolved_weight": "{count} open, weight {total_weight:.2f}",
+    "bond": "{stage}: familiarity {familiarity:.2f}, affection {affection:+z.2f}",
     "body": "{tell}",
     "face": "{tell}",
     "hormone": "cortisol {cortisol:.2f}, energy {energy:.2f}, dopamine {dopamine:.2f},"
@@ -30,6 +31,8 @@ def one_line(text: object) -> str:
 
 def gist(actor: str, reading: dict[str, Any]) -> str:
     line = one_line(GISTS[actor].format_map(reading) if actor in GISTS else reading)
+    if actor == "bond" and reading["speaker"]:
+        return f"{line}, with {one_line(reading['speaker']):.40}"
     return f"{line} (truncated)" if reading.get("truncated") else line
 
 
@@ -42,6 +45,8 @@ def _content(message: dict[str, Any]) -> str:
         case "hormone/edge":
             way = "left its range" if message["out_of_range"] else "is back in range"
             return f"{message['name']} {way} at {message['value']:.2f}"
+        case "bond/change":
+            return f"was {message['previous']}, now {gist('bond', message)}"
         case "urge":
             item = message["unresolved"]
             return f"{message['reason']}{'; still open: ' + item['title'] if item else ''}"

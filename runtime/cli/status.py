@@ -67,7 +67,12 @@ def _levels(status: dict[str, Any]) -> Iterator[Row]:
 
 def _outside(status: dict[str, Any]) -> Iterator[Row]:
     yield from _gists(
-        status, tone="expression_bias", residue="residue_trace", face="face", body="body"
+        status,
+        tone="expression_bias",
+        residue="residue_trace",
+        face="face",
+        body="body",
+        bond="bond",
     )
     if gate := status.get("silence_gate"):
         yield "speak first", f"{'yes' if gate['should_speak'] else 'no'}: {gate['reason']}"

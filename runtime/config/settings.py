@@ -73,6 +73,9 @@ def check(given: Mapping[str, Any], origin: str, routes: Sequence[Route]) -> Set
     general = attrs.evolve(general, disabled=tuple(name.lower() for name in general.disabled))
     for name in [name for name in general.disabled if name not in actors][:LISTED]:
         problems.append(f"disabled: there is no actor {name!r:.60}{nearest(name, actors)}")
+    has_bonds = tables["bond"].enabled and "bond" not in general.disabled
+    if has_bonds and tables["hormone"].by_speaker is None:
+        tables["hormone"] = attrs.evolve(tables["hormone"], by_speaker=True)
     if problems:
         raise InputError(f"{origin}: " + "; ".join(problems))
     return Settings(general, tables)

@@ -7,12 +7,12 @@ from typing import TypeVar, cast
 from vagus.actors.locale import Locale
 from vagus.actors.nudge import Nudger
 from vagus.actors.prompt_line import PromptLine
-from vagus.actors.wiring import Route
+from vagus.actors.wiring import Route, is_enabled, switched_on
 from vagus.bus.events import Signal
 from vagus.bus.messages import ClauseShown
 from vagus.config.setup import Setup
 
-EVENT_TOPICS = ("hormone/edge", "urge", "dlc/change", "runtime/fault")
+EVENT_TOPICS = ("hormone/edge", "urge", "dlc/change", "bond/change", "runtime/fault")
 T = TypeVar("T")
 
 
@@ -22,10 +22,15 @@ class Graph:
     def __init__(self, setup: Setup) -> None:
         self.setup, self.tables = setup, setup.settings.tables
         general = setup.settings.general
-        self.topology = _topology(setup.routes)
+        routes = switched_on(setup.routes, self.tables)
+        self.topology = _topology(routes)
         self.locale = locale = Locale(setup.zone, general.language)
-        self.rules = [route.rules(self.tables[route.rules.name], locale) for route in setup.routes]
-        self.enabled = [rules for rules in self.rules if rules.name not in general.disabled]
+        self.rules = [route.rules(self.tables[route.rules.name], locale) for route in routes]
+        self.enabled = [
+            rules
+            for rules, route in zip(self.rules, routes, strict=True)
+            if rules.name not in general.disabled and is_enabled(route, self.tables)
+        ]
         self.reading_topics = [rules.topic or "" for rules in self.rules]
         self.topics = [*filter(None, self.reading_topics), *EVENT_TOPICS]
         self.nudger = Nudger(self.tables["hormone"], locale)

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from vagus.actors.bond.actor import BondReading
 from vagus.actors.hormone.actor import HormoneReading
 from vagus.actors.senses.affect_core import AffectReading
 from vagus.actors.senses.body import BodyReading
@@ -35,6 +36,7 @@ class Snapshot(SimpleNamespace):
     body: BodyReading
     face: FaceReading
     hormone: HormoneReading
+    bond: BondReading | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """From actor name to reading, in plain JSON values."""

@@ -222,7 +222,7 @@ def _check_against(senses: tuple[Sense, ...], action: Struct) -> None:
     if isinstance(action, SettingsAction):
         Setup(action.settings, senses=senses)
     elif isinstance(action, State):
-        setup = Setup({"timezone": "UTC"}, senses=senses)
+        setup = Setup({"timezone": "UTC", "bond": {"enabled": True}}, senses=senses)
         names = [route.rules.name for route in setup.routes]
         for name in action.states.keys() - names:
             raise InputError(f"there is no actor {name!r:.40}{nearest(name, names)}")

@@ -10,9 +10,9 @@ import vagus
 
 PUBLIC = {
     "vagus": """
-        ActorError Advice Being Card CardChange CardError ClosedError Compacted Config Explanation
-        Fault Feel FileStore HormoneEdge InputError Lagged LockedError MemoryStore Outcome
-        ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult TurnEnd Urge
+        ActorError Advice Being BondChange Card CardChange CardError ClosedError Compacted Config
+        Explanation Fault Feel FileStore HormoneEdge InputError Lagged LockedError MemoryStore
+        Outcome ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult TurnEnd Urge
         UrgeUndelivered Usage UserMessage VagusError open_being tone_of
     """,
     "vagus.blocking": "Being open_being",

@@ -1,0 +1,1 @@
+"""Bonds: what a being feels for each person, which outlasts any mood."""
