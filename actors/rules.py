@@ -13,8 +13,9 @@ States, views and readings hold no cycles, and say so with `gc=False`. With many
 the garbage collector would otherwise take a third of the time.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from math import inf
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import attrs
@@ -49,6 +50,8 @@ V = TypeVar("V")
 R = TypeVar("R", bound=Reading)
 
 Step = tuple[S, Sequence[object]]
+# From a path into the snapshot, such as `hormone.energy`, to its value. None if there is none.
+SenseReader = Callable[[str], str | bool | float | None]
 
 
 class Deferred(Struct, frozen=True):
@@ -56,6 +59,12 @@ class Deferred(Struct, frozen=True):
 
     topic: str
     make: Callable[[], Sequence[Publication]]
+
+
+class FollowUp(Struct, frozen=True):
+    """Messages for actors upstream, which get them in one more wave at the same instant."""
+
+    make: Callable[[SenseReader], Iterable[object]]
 
 
 class Answer(Struct, Generic[S], frozen=True):
@@ -88,6 +97,7 @@ class Rules(Generic[S, V, R]):
     instants: ClassVar[tuple[str, ...]] = ()  # the state's fields that hold a wall time
     replays_marks: ClassVar[bool] = False  # whether it needs each mark that was missed
     makes_up: ClassVar[bool] = True  # whether `catch_up` still publishes what `wakes_at` foretold
+    tells_later: ClassVar[bool] = False  # whether it takes `catch_up` for every unattended mark
     commits: ClassVar[bool] = False  # whether its file must exist for a commit to change
     atomic: ClassVar[bool] = False  # whether its files only make sense with each other
     parting: ClassVar[tuple[object, ...]] = ()  # what it sends when it is switched off
@@ -136,6 +146,10 @@ class Rules(Generic[S, V, R]):
         A habitat wakes the being on the first mark from then on. None means not before an event.
         """
         return None
+
+    def next_follow_up(self, state: S) -> float:
+        """No tick before this time sends a `FollowUp`."""
+        return inf
 
     def receive(self, state: S, letter: Any, now: float, seen: Any) -> Step[S]:
         """The step on a message that it hears, such as a `Signal`."""

@@ -29,6 +29,7 @@ from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import Compacted, Feel, Outcome, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.messages import (
+    CardFeeling,
     Closing,
     Conversation,
     Files,
@@ -54,6 +55,7 @@ class Route(NamedTuple):
     sends: tuple[type, ...] = ()
     sees: tuple[Sense, ...] = ()  # whose views it is given, in this order
     steady: bool = False  # a mark never changes what others use of it, so they need not wait
+    reads_paths: bool = False  # its `answer` gets a `SenseReader` as `seen`
     added: bool = False  # a sense beside the twelve, which may hear signals and add a clause
 
 
@@ -66,7 +68,8 @@ BUILT_IN = (
     Route(Needs, hears=(Started, Sample, Conversation), steady=True),
     Route(Hormone, hears=(Started, Nudged, *LINES, *SESSION_EVENTS), sends=(WorkOutcome,),
           steady=True),
-    Route(Affect, hears=(Started, Sample, WorkOutcome, Feel), sends=(Shaken,), steady=True),
+    Route(Affect, hears=(Started, Sample, WorkOutcome, Feel, CardFeeling), sends=(Shaken,),
+          steady=True),
     Route(Residue, hears=(Shaken,), sees=(Affect,)),
     Route(Expression, hears=LINES, sees=(Affect, Needs), steady=True),
     Route(Unresolved, hears=LINES, steady=True),
@@ -74,7 +77,7 @@ BUILT_IN = (
          sees=(Pulse, Time, Needs, Expression, Unresolved)),
     Route(Body, sees=(Time, Affect, Needs, Expression)),
     Route(Face, sees=(Affect, Needs, Expression)),
-    Route(Dlc),
+    Route(Dlc, hears=(Conversation,), reads_paths=True),
 )  # fmt: skip
 
 BUNDLED = (Bonds,)  # added like a host's own senses, and off until their settings enable them

@@ -105,3 +105,26 @@ class ClauseShown(Struct, frozen=True, tag="clause_shown"):
     """The prompt line carried the clause of the added sense of this name."""
 
     name: str
+
+
+class CardFeeling(Struct, frozen=True):
+    """A card's `feel` effect. Unlike a host's `Feel`, it wears off."""
+
+    valence: float
+    arousal: float
+    cause: str
+
+
+class CardUrge(Struct, frozen=True, array_like=True):
+    """A card has crossed a threshold that is a reason to speak first."""
+
+    card_id: str
+    threshold: str
+    text: str
+
+
+class CardUrgeEnded(Struct, frozen=True):
+    """That reason is gone. With no `threshold`, all of the card's are."""
+
+    card_id: str
+    threshold: str | None = None

@@ -53,6 +53,13 @@ class LoadCards(Request, frozen=True):
     cards: dict[str, dict[str, Any]]
 
 
+class TellMissed(Request, frozen=True):
+    """A subscriber learns of the thresholds that were crossed with nobody there."""
+
+    actor, action = "dlc", "tell"
+    published: bool = False  # whether it has heard of them already
+
+
 class CardRequest(Request, frozen=True):
     actor = "dlc"
     card_id: str

@@ -4,6 +4,7 @@ import fnmatch
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from math import inf
 from typing import Annotated, Any, Literal
 
 import attrs
@@ -11,19 +12,34 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.dlc.follow_up import follow_ups, threshold_text
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.format.narratives import split_level
 from vagus.actors.dlc.play import memory
 from vagus.actors.dlc.play.documents import GAME_FILE
-from vagus.actors.dlc.play.game import CardState, Game, Played
-from vagus.actors.dlc.play.narrator import Narrator, Scene
+from vagus.actors.dlc.play.game import CardState, CommandResult, Game, Played
+from vagus.actors.dlc.play.limits import Surroundings
+from vagus.actors.dlc.play.move import one_for_each_event
+from vagus.actors.dlc.play.narrator import Narrator, Scene, joined
+from vagus.actors.dlc.play.played import Ticked
 from vagus.actors.dlc.play.state import Dice
-from vagus.actors.locale import Locale, Phrase
-from vagus.actors.rules import Answer, Deferred, Instant, Rules, Step, instant_of, shifted
+from vagus.actors.locale import HOUR, Locale, Phrase
+from vagus.actors.rules import (
+    Answer,
+    Deferred,
+    FollowUp,
+    Instant,
+    Rules,
+    SenseReader,
+    Step,
+    instant_of,
+    shifted,
+)
 from vagus.actors.settings import Count, Period, Within
-from vagus.bus import requests
+from vagus.bus import limits, requests
 from vagus.bus.errors import CardError
+from vagus.bus.messages import CardUrgeEnded
 from vagus.persistence.card_files import CardSource
 from vagus.persistence.commit import Commit, Document, Prune
 from vagus.persistence.documents import FORMAT_VERSION
@@ -41,6 +57,16 @@ class DlcSettings:
     seed: Annotated[int, Within(0, 2**63 - 1)] | None = None
     in_place: bool = False
     backups: Count = 100
+    max_intensity: Annotated[float, Within(0, 1e6)] | None = None
+    away_limit: Annotated[float, Within(0, 1e6)] | None = None  # hours
+
+
+class Absence(Struct, frozen=True, omit_defaults=True, gc=False):
+    """When the owner was last there, and the thresholds that were crossed with nobody there."""
+
+    visited: Instant | None = None  # kept only under an `away_limit`
+    untold: tuple[str, ...] = ()  # for the next command
+    unheard: tuple[str, ...] = ()  # for the first subscriber
 
 
 class Instance(Struct, frozen=True, gc=False):
@@ -54,11 +80,12 @@ class Instance(Struct, frozen=True, gc=False):
     state: CardState
     at: float
     backed_up: int = 0
+    absence: Absence = Absence()
 
-    def narrate(self, narrative_id: str) -> str:
+    def narrate(self, narrative_id: str, sense: SenseReader) -> str:
         """Its draws are not kept, so looking changes nothing."""
-        card, entities = self.game.card, self.state.entities
-        narrator, scene = Narrator(card, Dice(self.state)), Scene(entities, entities)
+        card = self.game.card
+        narrator, scene = Narrator(card, Dice(self.state)), Scene.of(self.state, sense)
         for rule in card.thresholds.values():
             if rule.narrative_id == narrative_id:
                 return narrator.tell_threshold(rule, scene)
@@ -78,6 +105,7 @@ class PackedInstance(Struct, frozen=True, array_like=True, gc=False):
     state: CardState
     at: Instant
     backed_up: int
+    absence: Absence = Absence()
 
 
 def home_of(card_id: str) -> str:
@@ -90,12 +118,13 @@ class Dlc(Rules[Cards, Cards, Any]):
     settings_type = DlcSettings
     state_type = Cards
     neutral = Cards()
-    atomic = True
+    atomic = tells_later = True
     settings: DlcSettings
 
     def __init__(self, settings: DlcSettings, locale: Locale) -> None:
         self.settings, self.locale = settings, locale
         self.period = None if settings.tick == "command" else settings.tick
+        self._away = None if settings.away_limit is None else settings.away_limit * HOUR
         self.games: dict[str, Game] = {}
 
     def offer(self, cards: Iterable[CardDefinition]) -> None:
@@ -109,16 +138,66 @@ class Dlc(Rules[Cards, Cards, Any]):
     def topic(self) -> None:
         return None
 
-    def tick(self, state: Cards, now: float, seen: Any) -> Step[Cards]:
-        instances, news, period = {}, [], self.period
+    def tick(self, state: Cards, now: float, seen: Any, attended: bool = True) -> Step[Cards]:
+        instances, outputs, period = {}, list[object](), self.period
         for card_id, instance in state.instances.items():
             instances[card_id] = instance
-            if period and (ticks := int(now // period - instance.at // period)) > 0:
-                played = instance.game.advance(instance.state, ticks, now)
-                instances[card_id] = Instance(instance.game, played.state, now, instance.backed_up)
-                if played.state is not instance.state:
-                    news.append(_changes_of(played))
-        return Cards(instances, state.absent), news
+            if not period or (ticks := int(now // period - instance.at // period)) <= 0:
+                continue
+            absence = instance.absence
+            if self._away is not None:
+                ticks = min(ticks, self._ticks_left(instance, period))
+                if absence.visited is None:
+                    absence = self._visited(absence, instance.at)
+            played = instance.game.advance(instance.state, ticks, now)
+            if played.state is not instance.state:
+                outputs.append(_changes_of(played))
+            if fired := played.fired:
+                outputs += follow_ups(played)
+                if not attended:
+                    untold, unheard = dict.fromkeys(absence.untold), dict.fromkeys(absence.unheard)
+                    absence = Absence(absence.visited, (*untold | fired,), (*unheard | fired,))
+            instances[card_id] = Instance(
+                instance.game, played.state, now, instance.backed_up, absence
+            )
+        return Cards(instances, state.absent), outputs
+
+    def catch_up(self, state: Cards, now: float, seen: Any) -> Step[Cards]:
+        return self.tick(state, now, seen, attended=False)
+
+    def wakes_at(self, state: Cards, now: float, seen: Any) -> float | None:
+        mark = min(map(self._next_stop, state.instances.values()), default=inf)
+        return None if mark == inf else mark
+
+    def next_follow_up(self, state: Cards) -> float:
+        reaching = (one for one in state.instances.values() if one.game.card.ticks_reach_being)
+        return min(map(self._next_stop, reaching), default=inf)
+
+    def _next_stop(self, instance: Instance) -> float:
+        if not (period := self.period):
+            return inf
+        ticks = instance.game.next_stop(instance.state, self._ticks_left(instance, period))
+        return inf if ticks is None else (instance.at // period + ticks) * period
+
+    def _ticks_left(self, instance: Instance, period: int) -> int:
+        """How many more can pass before the owner is there again."""
+        visited, end = instance.absence.visited, float(limits.LAST_INSTANT)
+        if self._away is not None:
+            end = min(end, (instance.at if visited is None else visited) + self._away)
+        return max(int(end // period - instance.at // period), 0)
+
+    def _visited(self, absence: Absence, now: float) -> Absence:
+        return replace(absence, visited=None if self._away is None else now)
+
+    def receive(self, state: Cards, message: Any, now: float, seen: Any) -> Step[Cards]:
+        """The owner has spoken."""
+        if self._away is None or not state.instances:
+            return state, ()
+        instances = {
+            card_id: replace(one, absence=self._visited(one.absence, now))
+            for card_id, one in state.instances.items()
+        }
+        return Cards(instances, state.absent), ()
 
     def view(self, state: Cards, now: float, seen: Any) -> Cards:
         return state
@@ -126,12 +205,14 @@ class Dlc(Rules[Cards, Cards, Any]):
     def answer(
         self,
         state: Cards,
-        request: requests.LoadCards | requests.CardRequest,
+        request: requests.LoadCards | requests.TellMissed | requests.CardRequest,
         now: float,
-        seen: Any,
+        seen: SenseReader,
     ) -> Answer[Cards]:
         if isinstance(request, requests.LoadCards):
             return self._load(state, request.cards, now)
+        if isinstance(request, requests.TellMissed):
+            return _tell_missed(state, request, now)
         card_id = request.card_id
         if card_id not in state.instances:
             raise CardError(f"the card {card_id!r} is not in play")
@@ -147,14 +228,19 @@ class Dlc(Rules[Cards, Cards, Any]):
                 after, name, backup = _backup(instance, now, self.settings.backups)
                 commit = replace(backup, documents=self.documents(after))
                 return Answer(_with(state, card_id, after), name, commit=commit)
-        played = _play(instance, request, now)
+        played = _play(instance, request, now, Surroundings(at.toordinal(), seen))
         result = played.result
         if played.state is instance.state and (played.command is None or result.error):
             return Answer(state, result)
         backup = Commit()
         if played.backup:
             instance, _, backup = _backup(instance, now, self.settings.backups)
-        after = Instance(instance.game, played.state, now, instance.backed_up)
+        absence = self._visited(instance.absence, now)
+        if played.backup:
+            absence = Absence(absence.visited)
+        elif absence.untold and isinstance(request, requests.Execute | requests.UseItem):
+            result, absence = _with_untold(result, instance, seen), replace(absence, untold=())
+        after = replace(instance, state=played.state, at=now, absence=absence)
         commit = replace(backup, documents=self.documents(after))
         if played.command:
             commit.lines.append(memory.state_line(home, at, played.command, result))
@@ -163,7 +249,8 @@ class Dlc(Rules[Cards, Cards, Any]):
             lines, slot = memory.exchange(home, at, said, played.memories, result.text)
             commit.lines.extend(lines)
             commit.slots.append(slot)
-        return Answer(_with(state, card_id, after), result, [_changes_of(played)], commit)
+        outputs = [_changes_of(played), *follow_ups(played)]
+        return Answer(_with(state, card_id, after), result, outputs, commit)
 
     def _load(self, state: Cards, cards: Mapping[str, Document], now: float) -> Answer[Cards]:
         """Puts exactly these cards in play. One that was in play before keeps its state."""
@@ -178,12 +265,14 @@ class Dlc(Rules[Cards, Cards, Any]):
                         instance.state, entities=loaded.state.entities | instance.state.entities
                     )
                     adopted = loaded.game.adopt(unchanged, now)
-                    loaded = Instance(loaded.game, adopted, now, instance.backed_up)
+                    loaded = replace(instance, game=loaded.game, state=adopted, at=now)
                 instance = loaded
                 commit.created.update(self.documents(instance))
             if instance:
                 instances[card_id] = instance
-        return Answer(Cards(instances, state.absent), commit=commit)
+        gone = [CardUrgeEnded(card_id) for card_id in state.instances if card_id not in instances]
+        outputs = [FollowUp(lambda _: gone)] if gone else []
+        return Answer(Cards(instances, state.absent), outputs=outputs, commit=commit)
 
     def shift(self, state: Cards, seconds: float) -> Cards:
         moved = {
@@ -191,6 +280,7 @@ class Dlc(Rules[Cards, Cards, Any]):
                 instance,
                 state=instance.game.shift(instance.state, seconds),
                 at=shifted(instance.at, seconds),
+                absence=_shifted(instance.absence, seconds),
             )
             for card_id, instance in state.instances.items()
         }
@@ -198,7 +288,9 @@ class Dlc(Rules[Cards, Cards, Any]):
 
     def pack(self, state: Cards) -> bytes:
         packed = {
-            card_id: PackedInstance(one.game.card.digest, one.state, one.at, one.backed_up)
+            card_id: PackedInstance(
+                one.game.card.digest, one.state, one.at, one.backed_up, one.absence
+            )
             for card_id, one in state.instances.items()
         }
         return msgspec.msgpack.encode(state.absent | packed)
@@ -209,14 +301,20 @@ class Dlc(Rules[Cards, Cards, Any]):
         for card_id, game in self.games.items():
             one = stored.pop(card_id, None) or PackedInstance("", game.start(now), now, 0)
             state = one.state if one.digest == game.card.digest else _adopted(game, one.state, now)
-            instances[card_id] = Instance(game, state, one.at, one.backed_up)
+            instances[card_id] = Instance(game, state, one.at, one.backed_up, one.absence)
         return Cards(instances, stored)
 
     # Each card has files of its own.
 
     def game(self, card: CardDefinition) -> Game:
         s = self.settings
-        return Game(card, tick=s.tick, seed=s.seed, language=self.locale.language)
+        return Game(
+            card,
+            tick=s.tick,
+            seed=s.seed,
+            language=self.locale.language,
+            max_intensity=s.max_intensity,
+        )
 
     def instantiate(
         self, card: CardDefinition, documents: Mapping[str, Document], now: float, stopped: float
@@ -227,11 +325,14 @@ class Dlc(Rules[Cards, Cards, Any]):
         times = stored.get(GAME_FILE, {})
         at = instant_of(times.get("saved_at", stopped if stored else now))
         backed_up = round(instant_of(times.get("backed_up", 0) / 1000) * 1000)
-        return Instance(game, game.load(stored, now), at, backed_up)
+        absence = msgspec.convert(times.get("absence", {}), Absence)
+        return Instance(game, game.load(stored, now), at, backed_up, absence)
 
     def documents(self, instance: Instance) -> dict[str, Document]:
         files = instance.game.dump(instance.state)
         files[GAME_FILE] |= {"saved_at": instance.at, "backed_up": instance.backed_up}
+        if absence := msgspec.json.decode(msgspec.json.encode(instance.absence)):
+            files[GAME_FILE]["absence"] = absence
         home = home_of(instance.game.card.id)
         return {f"{home}/{path}": {"version": FORMAT_VERSION} | doc for path, doc in files.items()}
 
@@ -275,22 +376,50 @@ def _adopted(game: Game, state: CardState, now: float) -> CardState:
     return game.adopt(replace(state, entities=game.start(now).entities | state.entities), now)
 
 
-def _play(instance: Instance, request: requests.CardRequest, now: float) -> Played:
+def _play(
+    instance: Instance, request: requests.CardRequest, now: float, here: Surroundings
+) -> Played:
     game, state = instance.game, instance.state
     match request:
         case requests.Execute(_, command, params):
-            return game.execute(state, command, params, now)
+            return game.execute(state, command, params, now, here)
         case requests.ApplyModifier(_, modifier_id, intensity):
-            return game.apply_modifier(state, modifier_id, intensity, now)
+            return game.apply_modifier(state, modifier_id, intensity, now, here)
         case requests.GiveItem(_, item, quantity):
             return game.give(state, item, quantity, now)
         case requests.UseItem(_, item):
-            return game.use(state, item, now)
+            return game.use(state, item, now, here)
         case requests.ResetCard():
             return game.reset(state, now)
         case requests.ImportCard(_, document):
             return game.import_state(state, document, now)
     raise CardError(f"a card cannot {request.action}")
+
+
+def _shifted(absence: Absence, seconds: float) -> Absence:
+    visited = absence.visited
+    return absence if visited is None else replace(absence, visited=shifted(visited, seconds))
+
+
+def _with_untold(result: CommandResult, instance: Instance, sense: SenseReader) -> CommandResult:
+    """What happened meanwhile comes first, unless the command has fired it again."""
+    card = instance.game.card
+    rules = (card.thresholds[name] for name in instance.absence.untold if name in card.thresholds)
+    new = [r for r in one_for_each_event(rules) if r.narrative_id not in result.narrative_ids]
+    texts = [threshold_text(card, instance.state, rule, sense) for rule in new]
+    ids = [rule.narrative_id for rule in new] + result.narrative_ids
+    return replace(result, narrative_ids=ids, text=joined([*texts, result.text]))
+
+
+def _tell_missed(state: Cards, request: requests.TellMissed, now: float) -> Answer[Cards]:
+    news = []
+    for card_id, one in state.instances.items():
+        if names := one.absence.unheard:
+            state = _with(state, card_id, replace(one, absence=replace(one.absence, unheard=())))
+            card, same = one.game.card, one.state
+            fired = {name: card.thresholds[name] for name in names if name in card.thresholds}
+            news.append(_changes_of(Ticked(card, same, same, same, now, fired=fired)))
+    return Answer(state, outputs=() if request.published else news)
 
 
 def _changes_of(played: Played) -> Deferred:

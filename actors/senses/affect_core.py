@@ -5,14 +5,26 @@ from typing import Annotated, Any, Literal
 
 import attrs
 from msgspec import Struct
+from msgspec.structs import replace
 
 from vagus.actors.curves import approach, dose
 from vagus.actors.locale import MINUTE, Phrase
 from vagus.actors.rounding import thousandths
-from vagus.actors.rules import Bipolar, Instant, Reading, Rules, Step, Unit, instant_of, iso_of
+from vagus.actors.rules import (
+    Bipolar,
+    Instant,
+    Reading,
+    Rules,
+    Step,
+    Unit,
+    instant_of,
+    iso_of,
+    shifted,
+)
+from vagus.actors.senses.card_feelings import CardMove, worn_off
 from vagus.actors.settings import Period, Share, Signed, Span, Within
 from vagus.bus.events import Feel
-from vagus.bus.messages import Sample, Shaken, WorkOutcome
+from vagus.bus.messages import CardFeeling, Sample, Shaken, WorkOutcome
 from vagus.persistence.commit import Document
 
 AffectLabel = Literal["calm", "bright", "tense", "low", "neutral"]
@@ -46,6 +58,7 @@ class AffectState(Struct, frozen=True, gc=False):
     dominance: Unit
     at: Instant
     activity: Unit = 0.0
+    card_moves: tuple[CardMove, ...] = ()
 
 
 class Affect(Struct, frozen=True, gc=False):
@@ -120,11 +133,12 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
     def receive(self, state: AffectState, message: Any, now: float, seen: Any) -> Step[AffectState]:
         if isinstance(message, WorkOutcome):
             return self._after_outcome(state, message, now)
-        if isinstance(message, Feel):
+        if isinstance(message, (Feel, CardFeeling)):
             return self._after_feeling(state, message, now)
         # On `Started` activity is 0 until the pulse, if there is one, says otherwise.
         activity = message.activity if isinstance(message, Sample) else 0.0
-        return AffectState(*self._axes(state, now), max(now, state.at), activity), ()
+        at = max(now, state.at)
+        return AffectState(*self._axes(state, now), at, activity, state.card_moves), ()
 
     def _after_outcome(
         self, state: AffectState, outcome: WorkOutcome, now: float
@@ -141,14 +155,24 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
             cheer = max(0.0, self.settings.cheer_limit - valence)
             valence = dose(valence, share * cheer, kind, now, -1.0)
             dominance = dose(dominance, share * (1 - dominance), kind, now)
-        return AffectState(valence, arousal, dominance, now, state.activity), (Shaken(),)
+        after = AffectState(valence, arousal, dominance, now, state.activity, state.card_moves)
+        return after, (Shaken(),)
 
-    def _after_feeling(self, state: AffectState, feel: Feel, now: float) -> Step[AffectState]:
+    def _after_feeling(
+        self, state: AffectState, feel: Feel | CardFeeling, now: float
+    ) -> Step[AffectState]:
         valence, arousal, dominance = self._axes(state, now)
         cause = FELT + feel.cause if feel.cause else "feeling"
-        valence = dose(valence, feel.valence - abs(feel.valence) * valence, cause, now, -1.0)
-        arousal = dose(arousal, max(0.0, feel.arousal) - abs(feel.arousal) * arousal, cause, now)
-        return AffectState(valence, arousal, dominance, now, state.activity), (Shaken(),)
+        cheer = feel.valence - abs(feel.valence) * valence
+        rouse, moves = max(0.0, feel.arousal) - abs(feel.arousal) * arousal, state.card_moves
+        if isinstance(feel, CardFeeling):
+            cheer, rouse, moves = worn_off(moves, cheer, rouse, now)
+        valence, arousal = dose(valence, cheer, cause, now, -1.0), dose(arousal, rouse, cause, now)
+        return AffectState(valence, arousal, dominance, now, state.activity, moves), (Shaken(),)
+
+    def shift(self, state: AffectState, seconds: float) -> AffectState:
+        moves = tuple(replace(move, at=shifted(move.at, seconds)) for move in state.card_moves)
+        return replace(super().shift(state, seconds), card_moves=moves)
 
     def _axes(self, state: AffectState, now: float) -> tuple[float, float, float]:
         if now <= state.at:

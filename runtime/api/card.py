@@ -101,7 +101,9 @@ class Card:
     async def narrate(self, narrative_id: str) -> str:
         """The card's text for an id from `dlc/change`, told in the present state; "" if none."""
         wanted = _text(narrative_id, "narrative_id")
-        return await self._look(lambda one, _: one.narrate(wanted))
+        return await self._runner.read(
+            lambda engine: self._instance(engine).narrate(wanted, engine.sense_reader())
+        )
 
     async def state(self) -> dict[str, dict[str, Any]]:
         """From each entity's id to its `channels` and `flags`."""
@@ -179,11 +181,11 @@ class Card:
         return result
 
     async def _look(self, show: Callable[[Instance, float], T]) -> T:
-        def look(engine: Engine) -> T:
-            instances = engine.working("dlc").state.instances
-            return show(instances[card_id_of(self._runner, self.id)], engine.now)
+        return await self._runner.read(lambda engine: show(self._instance(engine), engine.now))
 
-        return await self._runner.read(look)
+    def _instance(self, engine: Engine) -> Instance:
+        instances: dict[str, Instance] = engine.working("dlc").state.instances
+        return instances[card_id_of(self._runner, self.id)]
 
 
 CARD_PARAMS = ("intensity", "count", "input", "item", "item_id")

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from vagus.actors.locale import HOUR
-from vagus.actors.rules import AnyRules, Deferred, Reading, Rules
+from vagus.actors.rules import AnyRules, Deferred, FollowUp, Reading, Rules
 from vagus.bus.errors import ActorError, InputError
 from vagus.bus.messages import ClauseShown
 from vagus.bus.publications import Fault, Publication
 from vagus.bus.requests import Request
 from vagus.core.graph import EVENT_TOPICS, Topology
+from vagus.core.sense_paths import sense_reader
 from vagus.core.wave import Wave
 
 FAULTS_ALLOWED = 5  # then it is switched off, unless a clean hour lay between two of them
@@ -62,7 +63,8 @@ class Actor:
             outputs: Sequence[object] = ()
             if self.ticks and wave.due & bit:
                 if wave.since is None:
-                    step = rules.catch_up if wave.missed else rules.tick
+                    missed = wave.missed or (wave.unattended and rules.tells_later)
+                    step = rules.catch_up if missed else rules.tick
                     state, outputs = step(state, now, self._seen(wave) if self.sees else ())
                 else:
                     state = self._leap(wave, wave.since)
@@ -138,7 +140,8 @@ class Actor:
                 raise TypeError(f"a sense cannot send {type(output).__name__}")
 
     def _answer(self, wave: Wave, request: Request) -> tuple[Any, Sequence[object]]:
-        seen = self._seen(wave)
+        reads = self.route.reads_paths
+        seen = sense_reader(wave.actors, wave.states, wave.now) if reads else self._seen(wave)
         if wave.error:  # a view upstream failed, so the caller will never get this answer
             return self.state, ()
         answer = self.rules.answer(self.state, request, wave.now, seen)
@@ -149,6 +152,8 @@ class Actor:
         for output in outputs:
             if isinstance(output, Publication | Deferred):
                 wave.news.setdefault(self.index, []).append(output)
+            elif isinstance(output, FollowUp):
+                wave.follow_ups += (output,)
             else:
                 wave.post(output, self._topology.hearers_of(output))
 

@@ -21,18 +21,19 @@ from msgspec.structs import replace
 
 from vagus.actors.locale import DAY
 from vagus.actors.nudge import Advice
-from vagus.actors.rules import AnyRules, Deferred, Instant, Reading
+from vagus.actors.rules import AnyRules, Deferred, Instant, Reading, SenseReader
 from vagus.bus.errors import ActorError, InputError
 from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import ClauseShown, Closing, Files, Started
 from vagus.bus.publications import Publication, ReadingChange
-from vagus.bus.requests import Request
+from vagus.bus.requests import Request, TellMissed
 from vagus.bus.subscriptions import Bus, Inbox
 from vagus.core import keys
 from vagus.core.actor import Actor, Faults
 from vagus.core.gap import JUST_BEFORE, missed_waves
 from vagus.core.graph import Graph
 from vagus.core.records import Asked, Gap, Message, Record, Shift, Start
+from vagus.core.sense_paths import sense_reader
 from vagus.core.sleep import kept_waves, wake_mark
 from vagus.core.timers import Timers, mark_after
 from vagus.core.wave import Wave
@@ -170,6 +171,8 @@ class Engine:
                 for wave in self._marks(now):
                     yield wave
                     self.finish(wave)
+                    if wave.follow_ups:
+                        yield from self._follow_up(wave)
         elif now > self.now:
             self.now = now
         elif now < self.now - STANDSTILL_SECONDS:
@@ -188,17 +191,26 @@ class Engine:
         """Makes up for a time off or asleep. The marks of the last `grace` seconds are lived."""
         self._record(Gap(until, grace))
         yield from self._in_batches(self._gap(until, grace))
+        yield from self._tell_missed(published=True)
 
     def wake(self, now: float, grace: float = GRACE) -> Call[None]:
         """Like `advance`, for a being that sleeps. Only the last `grace` seconds raise urges."""
-        if self.next_due <= now - grace:
-            yield from self.sleep(now - grace)
-        yield from self._in_batches(self._marks(now))
+        if self.next_due <= now:
+            yield from self.sleep(now, grace)
         yield from self.advance(now)
 
-    def sleep(self, until: float) -> Call[None]:
-        """Arrives at the states that living every mark would give, but for the urges."""
-        self._record(Gap(until, 0, asleep=True))
+    def sleep(self, until: float, grace: float = 0) -> Call[None]:
+        """Arrives at the states that living every mark would give, but for the urges.
+
+        The marks of the last `grace` seconds are lived, and may raise urges.
+        """
+        self._record(Gap(until, grace, asleep=True))
+        if not grace or self.next_due <= until - grace:
+            yield from self._sleep(until - grace)
+        yield from self._in_batches(self._marks(until, unattended=True))
+        yield from self._tell_missed(published=True)
+
+    def _sleep(self, until: float) -> Call[None]:
         wakers = [actor for actor in self.actors if actor.ticks and actor.rules.makes_up]
         for _ in range(STOPS):
             if (mark := wake_mark(wakers, self.actors, self.states, self.now)) > until:
@@ -221,7 +233,9 @@ class Engine:
         self.now = round(self.now + seconds, 3)
         self.timers = self._timers(self.now)
 
-    def _marks(self, until: float, missed: bool = False) -> Iterator[Wave]:
+    def _marks(
+        self, until: float, missed: bool = False, unattended: bool = False
+    ) -> Iterator[Wave]:
         timers = self.timers
         while (mark := timers.next_mark) <= until:
             due = timers.fire()
@@ -229,6 +243,8 @@ class Engine:
             wave = Wave(self.actors, self.states, mark, due, due & self._listened)
             if missed:
                 wave.missed = True
+            elif unattended:
+                wave.unattended = True
             yield wave
         self.now = max(self.now, until)
 
@@ -248,7 +264,7 @@ class Engine:
                 due |= 0 if actor.rules.replays_marks else actor.bit
         yield from missed_waves(self.actors, self.states, self.now, end, until)
         self.timers = self._timers(end)
-        for wave in self._marks(until):
+        for wave in self._marks(until, unattended=True):
             missed &= ~wave.due
             yield wave
         last = Wave(self.actors, self.states, until, due & missed, missed & self._listened)
@@ -256,10 +272,38 @@ class Engine:
         yield last
 
     def _in_batches(self, waves: Iterator[Wave]) -> Call[None]:
-        while batch := list(islice(waves, BATCH)):
+        while batch := list(self._next_batch(waves)):
             yield batch
             for wave in batch:
                 self.finish(wave)
+            if batch[-1].follow_ups:
+                yield from self._follow_up(batch[-1])
+
+    def _next_batch(self, waves: Iterator[Wave]) -> Iterator[Wave]:
+        """It ends with a wave that may need a follow-up, which must come before the next."""
+        cards, end = self.actor("dlc"), None
+        for wave in islice(waves, BATCH):
+            yield wave
+            if wave.due & cards.bit and not cards.off:
+                end = end or cards.rules.next_follow_up(cards.state)
+                if wave.now >= end:
+                    return
+
+    def _follow_up(self, cause: Wave) -> Call[None]:
+        """Takes a card's feelings and urges upstream. No card hears them, so there it ends."""
+        wave = Wave(self.actors, self.states, cause.now)
+        wave.listened, read = self._listened, sense_reader(self.actors, self.states, cause.now)
+        for message in chain.from_iterable(one.make(read) for one in cause.follow_ups):
+            wave.post(message, self.topology.hearers_of(message))
+        yield wave
+        self.finish(wave)
+
+    def _tell_missed(self, published: bool) -> Call[None]:
+        """Once there is a subscriber, no threshold that was crossed waits for one any more."""
+        cards = self.actor("dlc")
+        heard = self.bus.audiences["dlc/change"] and not cards.off
+        if heard and any(one.absence.unheard for one in cards.state.instances.values()):
+            yield from self.ask(TellMissed(published), quiet=True)
 
     def _timers(self, now: float) -> Timers:
         return Timers([(actor.bit, actor.period) for actor in self.actors if actor.period], now)
@@ -334,6 +378,8 @@ class Engine:
             self._record(Asked.of(request))
         if wave.error:
             raise wave.error
+        if wave.follow_ups:
+            yield from self._follow_up(wave)
         return wave.value
 
     def prompt_line(self, session: str | None = None) -> Call[str]:
@@ -472,6 +518,7 @@ class Engine:
         self.bus.join(inbox)
         self._count_listeners()
         self.take_readings_as_published(~before)  # nobody kept track of these
+        self.run_inline(self._tell_missed(published=False))
 
     def leave(self, inbox: Inbox) -> None:
         self.bus.leave(inbox)
@@ -501,6 +548,9 @@ class Engine:
         shown = self._guarded(wave, self.working(name), show)
         self._raise_fault(wave)
         return shown
+
+    def sense_reader(self) -> SenseReader:
+        return sense_reader(self.actors, self.states, self.now)
 
     def views(self, *names: str) -> list[Any]:
         wave = self.look()

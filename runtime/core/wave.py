@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
+from vagus.actors.rules import FollowUp
 from vagus.bus.errors import VagusError
 from vagus.bus.requests import Request
 from vagus.persistence.commit import Commit
@@ -17,6 +18,8 @@ class Wave:
     """Sets of actors are bit masks. What most waves leave alone has its value on the class."""
 
     missed = False  # whether its marks passed while the being was off or asleep
+    unattended = False  # whether its marks are lived late, or by a being woken for them
+    follow_ups: tuple[FollowUp, ...] = ()
     since: float | None = None  # if set, it stands for all the marks after this time
     listened = 0  # whose readings an event may publish
     messages: dict[int, list[object]] | None = None

@@ -172,7 +172,7 @@ class Replay:
             self._run(engine.start())
         elif isinstance(record, Gap):
             end = max(engine.now, min(record.until, until))
-            self._run(engine.sleep(end) if record.asleep else engine.cross(end, record.grace))
+            self._run((engine.sleep if record.asleep else engine.cross)(end, record.grace))
         elif isinstance(record, Shift):
             self.before_wave(at)
             engine.shift(record.seconds)

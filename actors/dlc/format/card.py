@@ -1,10 +1,19 @@
 """A loaded card. It never changes, so any number of beings can share one."""
 
+from functools import cached_property
 from typing import Any
 
 from attrs import frozen
 
-from vagus.actors.dlc.format.model import CardItem, Command, Entity, Modifier, Threshold, Traits
+from vagus.actors.dlc.format.model import (
+    CardItem,
+    Command,
+    Entity,
+    FeelEffect,
+    Modifier,
+    Threshold,
+    Traits,
+)
 from vagus.actors.dlc.format.narratives import Narratives
 from vagus.persistence.card_files import CardSource, Problem
 
@@ -41,6 +50,16 @@ class CardDefinition:
     @property
     def first_entity(self) -> str | None:
         return next(iter(self.entities), None)
+
+    @cached_property
+    def has_urges(self) -> bool:
+        return any(rule.urge for rule in self.thresholds.values())
+
+    @cached_property
+    def ticks_reach_being(self) -> bool:
+        """Whether time alone can make it send the being a feeling or an urge."""
+        effects = (effect for rule in self.thresholds.values() for effect in rule.effects)
+        return self.has_urges or any(isinstance(effect, FeelEffect) for effect in effects)
 
     def __repr__(self) -> str:
         return f"<Card {self.id!r}>"

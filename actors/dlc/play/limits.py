@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import Condition, Limited
-from vagus.actors.dlc.play.narrator import Narrator, Scene, SenseReader, no_senses, passes, shown
+from vagus.actors.dlc.play.narrator import Narrator, Scene, no_senses, passes, shown
 from vagus.actors.dlc.play.state import CardState, Dice, Uses
+from vagus.actors.rules import SenseReader
 from vagus.bus.errors import CardError
 
 

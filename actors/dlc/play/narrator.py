@@ -1,7 +1,7 @@
 """Makes text of passages and a state. Card text is only ever filled in, never evaluated."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 
 from msgspec import Struct
@@ -14,6 +14,7 @@ from vagus.actors.dlc.format.narratives import split_level
 from vagus.actors.dlc.format.passages import Passage
 from vagus.actors.dlc.format.references import assembly_name
 from vagus.actors.dlc.play.state import CardState, Dice, EntityState
+from vagus.actors.rules import SenseReader
 from vagus.bus import limits
 from vagus.bus.errors import CardError
 
@@ -23,8 +24,6 @@ _VARIABLE = re.compile(r"\{([^{}]+)\}")
 
 Entities = Mapping[str, EntityState]
 Variables = Mapping[str, str | bool | float]
-# From a path into the snapshot, such as `hormone.energy`, to its value. None if there is none.
-SenseReader = Callable[[str], str | bool | float | None]
 
 
 def no_senses(path: str) -> None:

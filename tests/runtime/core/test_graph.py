@@ -33,7 +33,7 @@ def heard(monkeypatch):
 @pytest.mark.parametrize(
     ("event", "hearers"),
     [
-        (vagus.UserMessage("hi"), {"hormone", "need_tension"}),
+        (vagus.UserMessage("hi"), {"hormone", "need_tension", "dlc"}),
         (vagus.UserMessage("thanks"), {"hormone", "need_tension", "affect_core"}),
         (vagus.UserMessage("hi", source="cron"), set()),
         (vagus.ToolResult(ok=False), {"hormone"}),

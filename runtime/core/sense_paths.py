@@ -1,0 +1,37 @@
+"""Reads single values of the snapshot by path, for cards. Only the senses named are worked out."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from vagus.actors.rules import AnyRules, SenseReader
+from vagus.core.wave import Wave
+
+
+def sense_reader(actors: Sequence[Any], states: list[Any], now: float) -> SenseReader:
+    """A sense that is off, or that fails, has no values."""
+    readings: dict[str, object] = {}
+
+    def reading_of(name: str) -> object:
+        for actor in actors:
+            if (rules := actor.rules).name == name and rules.topic and not actor.off:
+                return actor.foresee(partial(_reading, rules), Wave(actors, states, now), None)
+        return None
+
+    def read(path: str) -> str | bool | float | None:
+        name, *keys = path.lower().split(".")
+        if name not in readings:
+            readings[name] = reading_of(name)
+        value = readings[name]
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value if isinstance(value, str | int | float) else None
+
+    return read
+
+
+def _reading(rules: AnyRules, state: object, now: float, seen: object) -> object:
+    view = rules.view(state, now, seen)
+    return msgspec.to_builtins(rules.stamp(rules.reading(view), view, rules.locale.local(now)))
