@@ -34,7 +34,7 @@ def heard(monkeypatch):
     ("event", "hearers"),
     [
         (vagus.UserMessage("hi"), {"hormone", "need_tension", "dlc"}),
-        (vagus.UserMessage("thanks"), {"hormone", "need_tension", "affect_core"}),
+        (vagus.UserMessage("thanks"), {"hormone", "need_tension", "affect_core", "dlc"}),
         (vagus.UserMessage("hi", source="cron"), set()),
         (vagus.ToolResult(ok=False), {"hormone"}),
         (vagus.Usage(100), {"hormone"}),
