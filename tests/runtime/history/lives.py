@@ -29,6 +29,7 @@ EVENTS = st.one_of(
     st.builds(vagus.TurnEnd, st.integers(0, 5_000_000), SESSIONS),
     st.builds(vagus.Usage, st.integers(10, 10**6), st.integers(0, 10), SESSIONS),
     st.builds(vagus.UserMessage, st.sampled_from(["hello", "great job!", "you're useless"])),
+    st.builds(vagus.Compacted, SESSIONS),
     st.builds(vagus.Outcome, st.booleans()),
     st.sampled_from([vagus.Snooze(1_767_700_000), vagus.UrgeUndelivered()]),
 )
@@ -42,12 +43,14 @@ CALLS = [
     ("dlc_reset", {}),
 ]
 SPANS = st.sampled_from([0, 0.001, 7.5, 120, 300, 1_234.567, 4 * 3_600, 15 * 3_600, 30 * 3_600])
+SAME_CALL = st.just("grep"), st.just({"for": "x"})
 STEPS = st.one_of(
     st.tuples(st.just("emit"), st.lists(EVENTS, min_size=1, max_size=4)),
     st.tuples(st.just("emit"), st.just([vagus.ToolResult(False)] * 3)),
     st.tuples(st.just("call"), st.sampled_from(CALLS)),
     st.tuples(st.just("touch"), st.integers(1, 25)),
-    st.tuples(st.just("prompt"), st.none()),
+    st.tuples(st.just("prompt"), SESSIONS),
+    st.tuples(st.just("loop"), st.builds(vagus.ToolResult, st.booleans(), SESSIONS, *SAME_CALL)),
     st.tuples(st.sampled_from(["wait", "wait", "sleep"]), SPANS),
 )
 # Each opening: the time off before it, its settings, what happens, and whether it is killed.
@@ -126,7 +129,10 @@ async def _take(world, being, kind, what):
     elif kind == "touch":
         await world.touch(*(f"src/{number}.py" for number in range(what)))
     elif kind == "prompt":
-        await being.prompt_line()
+        await being.prompt_line(what)
+    elif kind == "loop":
+        await being.emit(*[what] * 4)
+        await being.nudge(what.session)
     elif kind == "wait":
         await world.advance(seconds=what)
     else:
