@@ -1,0 +1,203 @@
+"""A habitat, as its host sees it."""
+
+import logging
+import math
+import time
+from collections.abc import AsyncIterator, Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import Any, Self, TypeVar
+
+from vagus.api.being import Being
+from vagus.api.subscription import Subscription
+from vagus.bus import limits
+from vagus.bus.errors import ClosedError, InputError, StoreError
+from vagus.bus.subscriptions import Bus, Inbox
+from vagus.config.clock import Clock, reader_of
+from vagus.config.setup import Config, Setup, StrPath, setup_of
+from vagus.habitat import changes
+from vagus.habitat.feed import Follower
+from vagus.habitat.runner import HabitatRunner
+from vagus.habitat.urges import HabitatUrge
+from vagus.habitat.worker import Worker
+from vagus.live.waiters import AnyLoopWaiter, Waiter
+from vagus.persistence.sizes import shown
+
+SWEEPS = object()  # the line in the queue that they share
+T = TypeVar("T")
+log = logging.getLogger("vagus")
+
+
+class HabitatBeing(Being):
+    """A being in a habitat. It holds nothing but its `id`, so make one whenever you need it."""
+
+    def __init__(self, runner: HabitatRunner) -> None:
+        super().__init__(runner)
+        self.id = runner.id
+
+    def __repr__(self) -> str:
+        return f"<Being {self.id!r}>"
+
+
+class Habitat:
+    """Many beings in one database, from `open_habitat`. Any number of tasks may use it at once.
+
+    A method raises `StoreError` within ten seconds if the database does not answer.
+    """
+
+    def __init__(self, worker: Worker, waiter: Waiter) -> None:
+        self._worker, self._waiter = worker, waiter
+
+    def being(self, id: str) -> HabitatBeing:
+        """The being with this id, which is born with its first write. It reads nothing yet."""
+        return HabitatBeing(HabitatRunner(self._worker, checked_id(id), self._waiter))
+
+    async def take_urges(self, limit: int = 100, *, wait: float = 0) -> list[HabitatUrge]:
+        """Wakes those that are due, and returns up to `limit` urges, each to one caller only.
+
+        It returns none only if no being is due, nor comes due with one within `wait` seconds.
+        """
+        _check_limit(limit)
+        if type(wait) not in (int, float) or not wait >= 0:
+            raise InputError("wait must be a number of seconds, 0 or more")
+        worker, deadline = self._worker, time.monotonic() + min(wait, 1e12)
+        while True:
+            await self._in_turn(SWEEPS, lambda: worker.gather_urges(limit))
+            left = deadline - time.monotonic()
+            if (found := worker.hand_over(limit)) or left <= 0:
+                return found
+            await self._waiter.result(worker.feed.until_due(left))
+
+    def urges(self) -> "UrgeStream":
+        """Each urge as it comes due, for `async for`. It outlasts an outage of the database."""
+        return UrgeStream(self)
+
+    @asynccontextmanager
+    async def subscribe(
+        self, *topics: str, after: str | None = None, being: str | None = None
+    ) -> AsyncIterator[Subscription]:
+        """The changes of every being, or of one, from every worker and in each being's order.
+
+        Each has `being_id` and a `cursor`, from which `after` resumes. Changes are kept for a
+        day, and a subscriber that is further behind gets a `Lagged`.
+        """
+        inbox = Inbox(Bus(changes.TOPICS).match(topics or ["*"]), limits.BUFFERED_MESSAGES)
+        follower = Follower(inbox, None if being is None else checked_id(being))
+        feed, position = self._worker.feed, None if after is None else _position_of(after)
+        try:
+            await self._in_turn(follower, lambda: feed.join(follower, position))
+            yield Subscription(inbox, self._waiter.wait)
+        finally:
+            feed.leave(follower)
+
+    async def configure(self, id: str, /, **settings: Any) -> None:
+        """Sets this being's own settings, over the habitat's. None takes one away again."""
+        await self._in_turn(checked_id(id), lambda: self._worker.configure(id, settings))
+
+    async def settings(self, id: str) -> dict[str, Any] | None:
+        """The being's own settings, or None if it was never written."""
+        return await self._in_turn(checked_id(id), lambda: self._worker.settings(id))
+
+    async def ids(self, prefix: str = "", after: str | None = None, limit: int = 1_000) -> list[str]:
+        """The ids of the stored beings, sorted. For the next page, pass the last as `after`."""
+        _check_limit(limit)
+        for name, text in (("prefix", prefix), ("after", after)):
+            if text != "" and (name, text) != ("after", None):
+                checked_id(text, name)
+        return await self._in_turn(object(), lambda: self._worker.ids(prefix, after, limit))
+
+    async def export(self, id: str) -> bytes:
+        """A zip of the being's state folder, with its memory, its journal and its own settings."""
+        return await self._in_turn(checked_id(id), lambda: self._worker.export(id))
+
+    async def import_(self, id: str, source: bytes | StrPath) -> None:
+        """Stores an export or a closed state folder as this being, in place of any there is."""
+        await self._in_turn(checked_id(id), lambda: self._worker.import_(id, source))
+
+    async def erase(self, id: str) -> None:
+        """Deletes all that is stored of the being."""
+        await self._in_turn(checked_id(id), lambda: self._worker.erase(id))
+
+    async def _in_turn(self, line: Hashable, work: Callable[[], T]) -> T:
+        return await self._waiter.result(self._worker.queue.submit(line, work))
+
+
+class UrgeStream:
+    """It takes one urge at a time, so leaving the loop loses none. It ends with the habitat."""
+
+    def __init__(self, habitat: Habitat) -> None:
+        self._habitat = habitat
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> HabitatUrge:
+        habitat, warned = self._habitat, False
+        while True:
+            try:
+                return (await habitat.take_urges(1, wait=math.inf))[0]
+            except ClosedError:
+                raise StopAsyncIteration from None
+            except StoreError as error:
+                if not warned:
+                    log.warning("no urges can be taken for now: %s", error)
+                warned = True
+                await habitat._waiter.result(habitat._worker.feed.until_due(1))
+
+    async def aclose(self) -> None:
+        """It holds nothing; this is for `contextlib.aclosing`."""
+
+
+@asynccontextmanager
+async def open_habitat(
+    url: StrPath, *, config: Config | StrPath | None = None, clock: Clock | None = None
+) -> AsyncIterator[Habitat]:
+    """Opens the habitat in a SQLite file or at a `postgresql://` URL, under asyncio or trio.
+
+    It creates its tables if need be. `config` is a `Config` or the path of a TOML file, and
+    `clock` returns epoch seconds or a datetime. Leaving the block waits for the calls under way.
+    """
+    async with opened(url, config, clock, AnyLoopWaiter()) as habitat:
+        yield habitat
+
+
+@asynccontextmanager
+async def opened(
+    url: StrPath, config: Config | Setup | StrPath | None, clock: Clock | None, waiter: Waiter
+) -> AsyncIterator[Habitat]:
+    def start() -> Worker:
+        return Worker(url, setup_of(config).with_environment(), reader_of(clock))
+
+    def close() -> None:
+        if not opening.exception():
+            opening.result().close()
+
+    thread = ThreadPoolExecutor(1, "vagus.habitat")
+    opening = thread.submit(start)
+    try:
+        await waiter.until(opening)
+        yield Habitat(opening.result(), waiter)
+    finally:
+        closing = thread.submit(close)
+        await waiter.until_regardless(closing)
+        thread.shutdown()
+    closing.result()
+
+
+def checked_id(given: object, name: str = "a being's id") -> str:
+    if not isinstance(given, str) or not 0 < len(given) <= limits.ID_CHARS:
+        raise InputError(f"{name} must be text of 1 to {limits.ID_CHARS} characters")
+    if not given.isprintable():
+        raise InputError(f"{name} must be printable, and {shown(given)} is not")
+    return given
+
+
+def _check_limit(limit: object) -> None:
+    if type(limit) is not int or not 0 < limit <= limits.PAGE_ITEMS:
+        raise InputError(f"limit must be a whole number from 1 to {limits.PAGE_ITEMS:,}")
+
+
+def _position_of(cursor: object) -> int:
+    if not isinstance(cursor, str) or not (cursor.isascii() and cursor.isdigit()) or cursor[18:]:
+        raise InputError(f"after must be the cursor of a change, not {shown(cursor)}")
+    return int(cursor)

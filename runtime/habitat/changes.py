@@ -1,0 +1,133 @@
+"""The log of what the beings published, which subscribers in any worker follow by position.
+
+A change is stored with no position, as PostgreSQL's sequence numbers can commit out of order, and
+a reader would skip the late ones. Positions are given to committed changes, under one lock.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from vagus.actors.locale import DAY
+from vagus.bus import publications
+from vagus.bus.publications import Fault, Lagged, Publication
+from vagus.core.graph import EVENT_TOPICS
+from vagus.habitat.database import Transaction
+
+TOPICS = tuple(topic for topic in EVENT_TOPICS if topic != "urge")  # an urge goes to one caller
+PAGE = 500
+PRUNED_AT_ONCE = 20_000
+
+
+class Change(NamedTuple):
+    position: int
+    being: str
+    topic: str
+    data: bytes
+
+    def message(self) -> Any:
+        """Its publication, with `being_id` and `cursor`."""
+        place = {"being_id": self.being, "cursor": str(self.position)}
+        try:
+            kind = _kinds()[self.topic]
+            return msgspec.convert(msgspec.json.decode(self.data) | place, kind, str_keys=True)
+        except (ValueError, TypeError, KeyError) as error:
+            cause = f"a change cannot be read: {error}"
+            return _kinds()["runtime/fault"](source="store", error=cause, **place)
+
+
+class Page(NamedTuple):
+    changes: list[Change]
+    end: int  # the position that it leads to
+    head: int  # the latest position
+    lagged: Publication | None  # comes first, if changes were lost before these
+
+
+def record(
+    tx: Transaction, being: str, revision: int, now: float, messages: Sequence[Publication]
+) -> None:
+    insert = """
+        INSERT INTO vagus_changes (being, revision, ordinal, at, topic, message)
+        VALUES (?, ?, ?, ?, ?, ?)
+    """
+    for ordinal, one in enumerate(messages):
+        tx.execute(insert, being, revision, ordinal, now, one.topic, msgspec.json.encode(one))
+    if tx.exclusive:  # it has the lock anyway, which spares a subscriber the transaction
+        number(tx)
+
+
+def fault(cause: str, now: float) -> Fault:
+    return Fault(source="store", error=cause, at=datetime.fromtimestamp(now, UTC))
+
+
+def head(tx: Transaction) -> tuple[bool, int]:
+    """Whether any committed change has no position yet, and the latest position."""
+    unnumbered = "EXISTS (SELECT 1 FROM vagus_changes WHERE position IS NULL)"
+    ((waiting, latest),) = tx.execute(f"SELECT {unnumbered}, numbered FROM vagus_habitat")
+    return bool(waiting), latest
+
+
+def number(tx: Transaction) -> int:
+    """Gives positions to the committed changes, and returns the latest. It keeps the lock."""
+    latest: int = tx.execute(f"SELECT numbered FROM vagus_habitat {tx.for_update}")[0][0]
+    # A being's calls take turns, so its rowids are in its order.
+    query = "SELECT being, revision, ordinal FROM vagus_changes WHERE position IS NULL"
+    if keys := tx.execute(f"{query} ORDER BY rowid"):
+        tx.execute_many(
+            "UPDATE vagus_changes SET position = ? WHERE (being, revision, ordinal) = (?, ?, ?)",
+            [(position, *key) for position, key in enumerate(keys, latest + 1)],
+        )
+        tx.execute("UPDATE vagus_habitat SET numbered = ?", latest := latest + len(keys))
+    return latest
+
+
+def page_after(tx: Transaction, position: int, now: float) -> Page:
+    # One statement, so that no pruning comes between the bounds and the rows.
+    query = """
+        SELECT numbered, pruned, position, being, topic, message FROM vagus_habitat LEFT JOIN (
+            SELECT * FROM vagus_changes WHERE position > ? ORDER BY position LIMIT ?
+        ) AS page ON 1 = 1 ORDER BY position
+    """
+    rows = tx.execute(query, position, PAGE)
+    head, pruned = rows[0][:2]
+    changes = [Change(*row[2:]) for row in rows if row[2] is not None]
+    lagged = None
+    if not pruned <= position <= head:  # too old, or from a database that has since lost its end
+        resumed = min(max(position, pruned), head)
+        at, missed = datetime.fromtimestamp(now, UTC), abs(resumed - position)
+        lagged = _placed(Lagged)(at=at, missed=missed, cursor=str(resumed))
+    return Page(changes, changes[-1].position if len(changes) == PAGE else head, head, lagged)
+
+
+def prune(tx: Transaction, now: float) -> bool:
+    """Deletes the oldest changes, up to the first of the last day. False if some are left."""
+    latest = number(tx)
+    ((pruned,),) = tx.execute("SELECT pruned FROM vagus_habitat")
+    query = "SELECT position FROM vagus_changes WHERE position > ? AND at BETWEEN ? AND ?"
+    kept = tx.execute(f"{query} ORDER BY position LIMIT 1", pruned, now - DAY, now + DAY)
+    last: int = kept[0][0] - 1 if kept else latest
+    if (end := min(last, pruned + PRUNED_AT_ONCE)) > pruned:
+        tx.execute("DELETE FROM vagus_changes WHERE position <= ?", end)
+        tx.execute("UPDATE vagus_habitat SET pruned = ?", end)
+    return bool(end == last)
+
+
+def erase(tx: Transaction, being: str) -> None:
+    tx.execute(f"SELECT 1 FROM vagus_habitat {tx.for_update}")  # or numbering could deadlock
+    tx.execute("DELETE FROM vagus_changes WHERE being = ?", being)
+
+
+@cache
+def _kinds() -> dict[str, Any]:
+    own = (kind for kind in vars(publications).values() if kind in Publication.__subclasses__())
+    topics = {msgspec.structs.fields(kind)[0].default: kind for kind in own}
+    return {topic: _placed(topics[topic]) for topic in TOPICS}
+
+
+@cache
+def _placed(kind: type[Publication]) -> Any:
+    fields = [("being_id", str | None, None), ("cursor", str, "")]
+    return msgspec.defstruct(kind.__name__, fields, bases=(kind,), frozen=True, kw_only=True)

@@ -1,0 +1,107 @@
+"""The habitat's settings with a being's own laid over them. Beings that are alike share one."""
+
+import threading
+import time
+from collections.abc import Mapping
+from functools import lru_cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import attrs
+import msgspec
+
+from vagus.actors.dlc.actor import Dlc
+from vagus.bus import limits
+from vagus.bus.errors import InputError
+from vagus.config.setup import Setup, overlay
+from vagus.core.graph import Graph
+from vagus.core.intake import Intake
+from vagus.persistence.sizes import bounded_json
+from vagus.persistence.store import MemoryStore
+from vagus.storage.card_folder import CardFolder, cards_folder
+from vagus.storage.journal import recorded_settings
+
+SHARED = 1_024  # configurations that a worker keeps ready
+CARDS_CHECKED_EVERY = 2.0
+# The journal has a being's past, so the hormones' own history need not fill its row.
+DEFAULTS = {"hormone": {"history_rows": 32}}
+HABITAT_ONLY = ("workspace", "state_dir", "fsync", "senses", "tone_of", "cards_dir", "in_place")
+PROFILES = (None, "coder", "companion")
+
+
+class Configuration:
+    def __init__(self, setup: Setup, cards: CardFolder, own: str | None) -> None:
+        self.own = own  # the being's own settings, as JSON
+        self.graph = graph = Graph(setup)
+        self.intake = Intake(graph, None)
+        self.dlc = next(rules for rules in graph.rules if isinstance(rules, Dlc))
+        self.cards = cards
+        self.dlc.offer(cards.definitions if self.dlc in graph.enabled else ())
+        shaping = (
+            recorded_settings(setup.settings.given() | {"timezone": str(setup.zone)}),
+            setup.settings.tables["journal"].enabled,
+            [rules.name for rules in graph.enabled],
+            [game.card.digest for game in self.dlc.games.values()],
+        )
+        self.digest = blake2b(msgspec.json.encode(shaping, order="sorted"), digest_size=8).digest()
+
+
+class Configurations:
+    """Making it, and `of`, read the cards, so they block."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup = attrs.evolve(setup, given=overlay(DEFAULTS, setup.given))
+        dlc = next(rules for rules in Graph(setup).rules if isinstance(rules, Dlc))
+        named = setup.settings.general.workspace
+        workspace = setup.path(named, Path.cwd()) if named else setup.folder
+        self._cards = CardFolder(cards_folder(setup, workspace), dlc, MemoryStore())
+        self._cards.find()
+        self._checking, self._checked = threading.Lock(), time.monotonic()
+        self._made = lru_cache(SHARED)(self._make)
+        self.common = self._made(None)
+
+    def of(self, own: str | None) -> Configuration:
+        """Raises `InputError` if these settings of a being are wrong."""
+        if time.monotonic() - self._checked > CARDS_CHECKED_EVERY:
+            with self._checking:
+                self._checked = time.monotonic()
+                if self._cards.editable and self._cards.refresh():
+                    self._made = lru_cache(SHARED)(self._make)
+                    self.common = self._made(None)
+        return self._made(own)
+
+    def _make(self, own: str | None) -> Configuration:
+        given = overlay(self._setup.given, settings_in(own))
+        setup = attrs.evolve(self._setup, given=given, origin="the being's settings")
+        return Configuration(setup if own else self._setup, self._cards, own)
+
+
+def settings_in(own: str | None) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(own or "{}", type=dict[str, Any])
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"the being's settings cannot be read: {error}") from None
+
+
+def changed(own: Mapping[str, Any], changes: Mapping[str, Any]) -> str | None:
+    """A being's own settings after `changes`, in which None takes a key away."""
+    bounded_json(dict(changes), "the being's settings", limits.OWN_SETTINGS_BYTES)
+    merged = _without_none(overlay(own, _lowered(changes)))
+    for key in (*merged, *(merged["dlc"] if isinstance(merged.get("dlc"), dict) else ())):
+        if key in HABITAT_ONLY:
+            raise InputError(f"{key} is set for the whole habitat, and not for one being")
+    profile = merged.get("profile")
+    if (profile.strip().lower() if isinstance(profile, str) else profile) not in PROFILES:
+        raise InputError('a being\'s own profile must be "coder" or "companion", and not a path')
+    bounded_json(merged, "the being's settings", limits.OWN_SETTINGS_BYTES)
+    return msgspec.json.encode(merged, order="sorted").decode() if merged else None
+
+
+def _lowered(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {k.lower(): _lowered(v) if isinstance(v, Mapping) else v for k, v in table.items()}
+
+
+def _without_none(table: Mapping[str, Any]) -> dict[str, Any]:
+    kept = {k: _without_none(v) if isinstance(v, Mapping) else v for k, v in table.items()}
+    return {key: value for key, value in kept.items() if value not in (None, {})}

@@ -1,0 +1,84 @@
+"""What a habitat needs of a database, and the tables that it keeps there."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol, TypeVar
+
+from vagus.bus.errors import StoreError
+
+SCHEMA_VERSION = 1
+THREADS = 8  # and as many connections, in each worker
+PATIENCE = 10.0  # seconds, after which a call that the database does not answer fails
+T = TypeVar("T")
+
+# The first table has one row. Each other key starts with the being, so that it can be sharded.
+TABLES = (
+    "CREATE TABLE vagus_habitat (version bigint NOT NULL, numbered bigint, pruned bigint)",
+    """CREATE TABLE vagus_beings (
+        being {name} PRIMARY KEY, revision bigint NOT NULL, due double precision, settings text,
+        urge {bytes}, bookmark {bytes}, state {bytes}
+    ) {wide_rows}""",
+    "CREATE INDEX vagus_beings_due ON vagus_beings (due) WHERE due IS NOT NULL",
+    """CREATE TABLE vagus_files (
+        being {name}, path {name}, stop bigint, data {bytes} NOT NULL,
+        PRIMARY KEY (being, path, stop)
+    )""",
+    """CREATE TABLE vagus_changes (
+        being {name}, revision bigint, ordinal bigint, position bigint, at double precision,
+        topic text, message {bytes}, {rowid} PRIMARY KEY (being, revision, ordinal)
+    )""",
+    "CREATE INDEX vagus_changes_position ON vagus_changes (position)",
+)
+
+
+class UnreachableError(StoreError):
+    """The database is away, so every call would fail alike."""
+
+
+class Transaction(Protocol):
+    """Statements have `?` for their parameters."""
+
+    for_update: str  # ends a SELECT whose rows are to be locked
+    skip_locked: str  # the same, leaving out those that are locked already
+    exclusive: bool  # whether no other transaction can write meanwhile
+
+    def execute(self, statement: str, *parameters: object) -> list[Any]: ...
+
+    def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    def notify(self) -> None:
+        """Wakes every worker's `Listener`, on commit."""
+
+
+class Listener(Protocol):
+    def wait(self, seconds: float) -> bool:
+        """Whether there may be news. It never raises."""
+
+    def close(self) -> None: ...
+
+
+class Database(Protocol):
+    """Its methods block, and raise `StoreError`."""
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        """Commits what `work` did, unless it raises. Before a commit, `work` may be begun again."""
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        """Each statement sees what was committed before it."""
+
+    def listener(self) -> Listener: ...
+
+    def close(self) -> None: ...
+
+
+def migrate(tx: Transaction, exists: bool, **types: str) -> None:
+    """Creates the tables, or refuses newer ones. The caller keeps other workers out meanwhile."""
+    if not exists:
+        for statement in TABLES:
+            tx.execute(statement.format(**types))
+        tx.execute("INSERT INTO vagus_habitat VALUES (?, 0, 0)", SCHEMA_VERSION)
+    for (version,) in tx.execute("SELECT version FROM vagus_habitat"):
+        if version > SCHEMA_VERSION:
+            raise StoreError(
+                f"the habitat has schema {version}, and this Vagus reads up to {SCHEMA_VERSION}:"
+                " upgrade it"
+            )

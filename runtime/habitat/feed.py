@@ -1,0 +1,207 @@
+"""Brings a worker the habitat's news: changes for its subscribers, and that a being is due.
+
+One thread listens, from the first subscriber or waiter on. Each subscriber has its own position
+in the log of changes, so one that reads slowly is only left behind, and loses nothing.
+"""
+
+import logging
+import math
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache, partial
+
+from vagus.bus.errors import StoreError
+from vagus.bus.subscriptions import DEFAULT_BUFFER, Inbox
+from vagus.core.engine import Engine
+from vagus.habitat import changes, urges
+from vagus.habitat.database import Database, Transaction
+from vagus.habitat.mirror import Mirror
+
+BEAT = 0.1  # seconds between two looks at the clock
+REFRESH = 30.0  # the database is asked this often even with no news, as a notice can get lost
+log = logging.getLogger("vagus")
+
+
+class Follower:
+    """One subscription. With a `mirror` it is to one being, and drops what it has no room for."""
+
+    def __init__(self, inbox: Inbox, being: str | None, mirror: Mirror | None = None) -> None:
+        self.inbox, self.being, self.mirror = inbox, being, mirror
+        self.position = 0
+        self.put = mirror.put if mirror else inbox.put
+
+    @property
+    def has_room(self) -> bool:
+        return bool(self.mirror) or self.inbox.waiting < DEFAULT_BUFFER
+
+
+class Feed:
+    def __init__(
+        self,
+        database: Database,
+        clock: Callable[[], float],
+        look: Callable[[str], tuple[Engine, int]],
+    ) -> None:
+        """`look` gives a being's engine as of now, and the revision of its row."""
+        self._database, self._clock, self._look = database, clock, look
+        self._lock = threading.RLock()  # held while subscribers are served
+        self._followers: set[Follower] = set()
+        self._head = 0  # the latest position that is known here
+        self._waiters: dict[Future[None], float] = {}  # with the time at which each gives up
+        self._due, self._due_known_at = math.inf, -math.inf
+        self._thread = threading.Thread(target=self._run, name="vagus.feed", daemon=True)
+        self._starting = threading.Lock()
+        self._closed = False
+
+    def join(self, follower: Follower, after: int | None) -> None:
+        """It blocks. With no `after`, the follower starts at the present."""
+        with self._lock:
+            follower.position = self._number() if after is None else after
+            self._serve([follower])
+            self._reflect([follower])
+            if not follower.inbox.closed:  # its caller may have been cancelled meanwhile
+                self._followers.add(follower)
+        self._start()
+
+    def leave(self, follower: Follower) -> None:
+        follower.inbox.close()
+        self._followers.discard(follower)
+
+    def until_due(self, seconds: float) -> Future[None]:
+        """Done once a being may be due, or after `seconds`, or when the habitat closes."""
+        self._due_known_at = -math.inf
+        self._waiters[waiter := Future[None]()] = time.monotonic() + seconds
+        self._start()
+        return waiter
+
+    def written(self, beings: Collection[str], published: bool) -> None:
+        """After a commit of this worker, so that its subscribers have the news when it returns."""
+        if followers := self._followers.copy():
+            own = [f for f in followers if f.mirror and f.being in beings]
+            if own or published:
+                with suppress(StoreError), self._lock:
+                    if published:
+                        self._poll([f for f in followers if f.position >= self._head])
+                    self._reflect(own)
+
+    def close(self) -> None:
+        with self._starting:
+            self._closed = True
+        if self._thread.is_alive():
+            self._thread.join()
+        for follower in self._followers.copy():
+            self.leave(follower)
+        self._wake_waiters(math.inf)
+
+    def _start(self) -> None:
+        with self._starting:
+            if self._closed:
+                self._wake_waiters(math.inf)
+            elif self._thread.ident is None:
+                self._thread.start()
+
+    def _run(self) -> None:
+        listener, polled_at, behind, failing = self._database.listener(), -math.inf, False, False
+        while not self._closed:
+            if not behind and listener.wait(BEAT):
+                polled_at = self._due_known_at = -math.inf
+            try:
+                self._watch_due()
+                if self._followers and time.monotonic() - polled_at > REFRESH:
+                    self._number()
+                    polled_at = time.monotonic()
+                behind, failing = self._keep_up(), False
+            except Exception as error:  # nobody waits for this thread, so it must go on
+                if not failing:
+                    log.warning("the habitat's changes cannot be followed for now: %s", error)
+                behind, failing, polled_at = False, True, -math.inf
+                self._wake_waiters(time.monotonic())
+        listener.close()
+
+    def _keep_up(self) -> bool:
+        """Serves a page to each follower that is behind. Returns whether there was any."""
+        followers = self._followers.copy()
+        behind = [f for f in followers if f.position != self._head and f.has_room]
+        self._serve(behind)
+        with self._lock:
+            self._reflect(followers)
+        return bool(behind)
+
+    def _poll(self, followers: list[Follower]) -> None:
+        self._number()
+        self._serve([follower for follower in followers if follower.has_room])
+
+    def _number(self) -> int:
+        with self._lock:
+            unnumbered, self._head = self._database.read(changes.head)
+            if unnumbered:
+                self._head = self._database.write(changes.number)
+            return self._head
+
+    def _serve(self, followers: Iterable[Follower]) -> None:
+        alike: dict[int, list[Follower]] = defaultdict(list)
+        for follower in followers:
+            alike[follower.position].append(follower)
+        for position, group in alike.items():
+            with self._lock:
+                read = partial(changes.page_after, position=position, now=self._clock())
+                page = self._database.read(read)
+                self._head = page.head
+                _deliver(page, [follower for follower in group if follower.position == position])
+
+    def _reflect(self, followers: Iterable[Follower]) -> None:
+        mirrors = [(f.being, m) for f in followers if f.being and (m := f.mirror)]
+        mirrors = [(being, mirror) for being, mirror in mirrors if mirror.wants_readings]
+        if not mirrors:
+            return
+        revisions = self._database.read(partial(_revisions, beings={b for b, _ in mirrors}))
+        for being, mirror in mirrors:
+            if mirror.revision == revisions.get(being, 0):
+                mirror.advance(self._clock())
+                continue
+            try:
+                mirror.take_up(*self._look(being))
+            except StoreError:
+                if mirror.revision is None:  # else one being's trouble would stop all the others
+                    raise
+
+    def _watch_due(self) -> None:
+        if self._waiters:
+            now = self._clock()
+            if abs(now - self._due_known_at) > REFRESH:
+                self._due_known_at, self._due = now, -math.inf  # a failure is for a waiter to meet
+                self._due = self._database.read(urges.next_due) or math.inf
+            self._wake_waiters(math.inf if self._due <= now else time.monotonic())
+
+    def _wake_waiters(self, until: float) -> None:
+        for waiter, deadline in self._waiters.copy().items():
+            over = (deadline <= until or waiter.cancelled()) and self._waiters.pop(waiter, None)
+            if over and waiter.set_running_or_notify_cancel():
+                waiter.set_result(None)
+
+
+def _deliver(page: changes.Page, followers: list[Follower]) -> None:
+    by_being: dict[str | None, list[Follower]] = defaultdict(list)
+    for follower in followers:
+        by_being[follower.being].append(follower)
+        follower.position = page.end
+        if page.lagged:
+            follower.put(page.lagged)
+    for change in page.changes:
+        message = cache(change.message)  # read once, and only if somebody wants it
+        for follower in (*by_being.get(None, ()), *by_being.get(change.being, ())):
+            if change.topic in follower.inbox.topics:
+                follower.put(message())
+
+
+def _revisions(tx: Transaction, beings: set[str]) -> dict[str, int]:
+    ids, found = sorted(beings), {}
+    for start in range(0, len(ids), changes.PAGE):
+        some = ids[start : start + changes.PAGE]
+        query = f"SELECT being, revision FROM vagus_beings WHERE being IN ({'?,' * len(some)} NULL)"
+        found.update(tx.execute(query, *some))
+    return found

@@ -1,0 +1,90 @@
+"""A being's engine as the files of a state folder, and back."""
+
+import msgspec
+from msgspec.structs import replace
+
+from vagus.actors.dlc.actor import Cards, PackedInstance, home_of
+from vagus.bus.errors import StoreError
+from vagus.core import keys
+from vagus.core.engine import Dump, Engine
+from vagus.habitat.configurations import Configuration
+from vagus.persistence import documents
+from vagus.persistence.store import MemoryStore
+from vagus.persistence.wal import WriteAheadLog
+from vagus.storage import restore
+from vagus.storage.checkpoint import Checkpoint
+from vagus.storage.journal import Journal, journal_files, refuse_newer_journal
+
+# Without its card, a card's state cannot be written as the usual files.
+PACKED = "packed.json"
+
+
+def state_paths(configuration: Configuration) -> set[str]:
+    """The files whose contents a habitat keeps in the being's row."""
+    games = configuration.dlc.games.items()
+    cards = (f"{home_of(card_id)}/{path}" for card_id, game in games for path in game.paths)
+    actors = (path for rules in configuration.graph.enabled for path in rules.paths)
+    return {keys.PATH, *cards, *actors}
+
+
+def write_states(engine: Engine, folder: MemoryStore) -> None:
+    for path, document in Checkpoint(engine).documents()[0].items():
+        folder.write(path, documents.encode(document))
+    for card_id, packed in (engine.actor("dlc").state or Cards()).absent.items():
+        folder.write(f"{home_of(card_id)}/{PACKED}", msgspec.json.encode(packed))
+
+
+def close_into(folder: MemoryStore, state: bytes, configuration: Configuration) -> None:
+    """Makes a state folder of a being's files, as closing it at its latest call would have."""
+    engine = Engine.restore(configuration.graph, state)
+    for file in journal_files(folder)[-1:]:
+        journal = Journal(folder, engine, cannot_fail)
+        journal.carry_on(file, folder.size(file.path) or 0)
+        journal.stop()
+    packed = msgspec.msgpack.decode(state, type=Dump).states
+    for actor in engine.actors:
+        if actor.state is None and (name := actor.rules.name) in packed:  # disabled since
+            engine.put(name, actor.rules.unpack(packed[name], engine.now))
+    write_states(engine, folder)
+
+
+def cannot_fail(error: OSError) -> None:
+    """For a journal whose store raises no `OSError`."""
+    raise error
+
+
+def take_states(
+    folder: MemoryStore, configuration: Configuration, now: float
+) -> tuple[Engine, float]:
+    """The engine as it stopped, and the latest time stored. Its files leave `folder`.
+
+    An empty folder gives a newborn. Raises `StoreError` for a newer format.
+    """
+    graph, dlc = configuration.graph, configuration.dlc
+    cards, packed = configuration.cards.over(folder, dlc), _take_packed(folder)
+    if folder.files:
+        cards.refuse_newer()
+        restore.refuse_newer_files(folder, graph.rules)
+        refuse_newer_journal(folder)
+        WriteAheadLog(folder).recover()
+    loaded = restore.load(folder, graph, {"dlc": cards.load}, now)
+    if packed and (state := loaded.states.get("dlc")):
+        played = {key: one for key, one in state.instances.items() if key not in packed}
+        whole = replace(state, instances=played, absent=packed)
+        loaded.states["dlc"] = dlc.unpack(dlc.pack(whole), loaded.stopped)
+    for path in state_paths(configuration):
+        folder.delete(path)
+    return loaded.engine(graph), loaded.latest
+
+
+def _take_packed(folder: MemoryStore) -> dict[str, PackedInstance]:
+    """Those of the cards that have not been played in the folder since."""
+    packed = {}
+    for path in [path for path in folder.files if path.endswith(f"/{PACKED}")]:
+        home, data = path.removesuffix(f"/{PACKED}"), folder.files.pop(path)
+        try:
+            if not folder.names(f"{home}/state"):
+                packed[home.rpartition("/")[2]] = msgspec.json.decode(data, type=PackedInstance)
+        except (ValueError, RecursionError) as error:
+            raise StoreError(f"{path} is damaged: {error}") from None
+    return packed

@@ -1,0 +1,50 @@
+"""A sleeping being's readings, worked out in a subscriber's process for as long as it listens."""
+
+from msgspec.structs import replace
+
+from vagus.bus import limits
+from vagus.bus.publications import Publication
+from vagus.bus.subscriptions import Inbox
+from vagus.core.engine import Engine
+from vagus.core.graph import EVENT_TOPICS
+from vagus.core.wave import Wave
+
+
+class Mirror:
+    """Feeds one subscription to one being. What its copy of the engine does is never stored."""
+
+    def __init__(self, inbox: Inbox) -> None:
+        self.revision: int | None = None  # of the row that the copy was made from
+        self._inbox = inbox
+        self._readings = Inbox(inbox.topics.difference(EVENT_TOPICS), limits.BUFFERED_MESSAGES)
+        self._engine: Engine | None = None
+
+    @property
+    def wants_readings(self) -> bool:
+        return bool(self._readings.topics)
+
+    def put(self, message: Publication) -> None:
+        """Readings and stored changes share one run of `seq`."""
+        self._inbox.put(replace(message, seq=self._inbox.sent + 1))
+
+    def take_up(self, engine: Engine, revision: int) -> None:
+        """Goes on from a later state, and tells which readings differ."""
+        before, self._engine, self.revision = self._engine, engine, revision
+        engine.join(self._readings)
+        if before:
+            telling = 0
+            for actor, old in zip(engine.actors, before.actors, strict=True):
+                if actor.published is not None:
+                    actor.published, telling = old.published, telling | actor.bit
+            engine.run_wave(wave := Wave(engine.actors, engine.states, engine.now, 0, telling))
+            engine.finish(wave)
+            self._pass_on()
+
+    def advance(self, now: float) -> None:
+        if (engine := self._engine) and now >= engine.next_due:
+            engine.run_inline(engine.advance(now))
+            self._pass_on()
+
+    def _pass_on(self) -> None:
+        for message in self._readings.drain():
+            self.put(message)

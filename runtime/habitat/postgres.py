@@ -1,0 +1,216 @@
+"""A habitat's database in PostgreSQL, which does the locking, the waking and the replication."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from vagus.bus.errors import InputError, StoreError
+from vagus.habitat.database import PATIENCE, THREADS, Transaction, UnreachableError, migrate
+
+Connection = psycopg.Connection[Any]
+CONNECTING = 2  # seconds
+ANSWERING = PATIENCE - CONNECTING - 1
+CHANNEL = "vagus"
+MIGRATION_LOCK = int.from_bytes(b"vagus")
+# The URL's own values win. With several hosts in it, the first finds the promoted standby.
+DEFAULTS = {
+    "target_session_attrs": "read-write",
+    "connect_timeout": CONNECTING,
+    "fallback_application_name": "vagus",
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+}
+# The last frees the beings of a worker that froze, or that the network cut off.
+SESSION = f"""
+    SET default_transaction_isolation = 'read committed';
+    SET lock_timeout = '{ANSWERING - 1}s';
+    SET idle_in_transaction_session_timeout = '15s'
+"""
+T = TypeVar("T")
+
+
+class Watchdog(threading.Thread):
+    """Cuts a connection whose server has stopped answering, which no timeout of libpq's does."""
+
+    def __init__(self) -> None:
+        super().__init__(name="vagus.watchdog", daemon=True)
+        self.stopped = threading.Event()
+        self._deadlines: dict[int, float] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def watching(self, connection: Connection) -> Iterator[None]:
+        self._deadlines[descriptor := connection.fileno()] = time.monotonic() + ANSWERING
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._deadlines.pop(descriptor, None)
+
+    def run(self) -> None:
+        while not self.stopped.wait(0.5):
+            with self._lock:
+                for descriptor, deadline in self._deadlines.copy().items():
+                    if time.monotonic() > deadline:
+                        with suppress(OSError), socket.socket(fileno=socket.dup(descriptor)) as own:
+                            own.shutdown(socket.SHUT_RDWR)
+
+
+class PostgresTransaction:
+    for_update = "FOR UPDATE"
+    skip_locked = "FOR UPDATE SKIP LOCKED"
+    exclusive = False
+
+    def __init__(self, connection: Connection, watchdog: Watchdog) -> None:
+        self._connection, self._watchdog = connection, watchdog
+        self._cursor = connection.cursor(binary=True)
+
+    def execute(self, statement: str, *parameters: object) -> list[Any]:
+        with self._watchdog.watching(self._connection):
+            self._cursor.execute(statement.replace("?", "%s"), parameters or None)
+        return [] if self._cursor.rownumber is None else self._cursor.fetchall()
+
+    def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._watchdog.watching(self._connection):
+            self._cursor.executemany(statement.replace("?", "%s"), rows)
+
+    def notify(self) -> None:
+        self.execute(f"NOTIFY {CHANNEL}")
+
+
+class Postgres:
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except (psycopg.Error, ValueError):  # its message may quote the password
+            raise InputError(
+                "the habitat's URL is not of the form postgresql://user:password@host:port/name;"
+                " write special characters in it with %"
+            ) from None
+        if "@" in str(given.get("host")) or "@" in str(given.get("dbname")):
+            raise InputError("write an @ in the habitat's password as %40, and a / as %2F")
+        self._options: dict[str, Any] = DEFAULTS | given
+        self._options |= {"autocommit": True, "client_encoding": "utf8"}
+        try:
+            self.connect().close()  # the pool would only say that it timed out
+        except psycopg.Error as error:
+            raise UnreachableError(self._told(error)) from None
+        self.watchdog = Watchdog()
+        self.watchdog.start()
+        self._pool = ConnectionPool(
+            kwargs=self._options,
+            min_size=1,
+            max_size=THREADS + 1,
+            open=True,
+            configure=self._configure,
+            timeout=CONNECTING,
+            reconnect_timeout=1,  # then the next call tries afresh, and not after a long back-off
+        )
+        try:
+            self.write(self._migrate)
+        except BaseException:
+            self.close()
+            raise
+
+    def connect(self) -> Connection:
+        return psycopg.connect(**self._options)
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        return self._run(work, in_transaction=True)
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        return self._run(work, in_transaction=False)
+
+    def listener(self) -> "PostgresListener":
+        return PostgresListener(self)
+
+    def close(self) -> None:
+        self._pool.close()
+        self.watchdog.stopped.set()
+        self.watchdog.join()
+
+    def _configure(self, connection: Connection) -> None:
+        with self.watchdog.watching(connection):
+            connection.execute(SESSION)
+
+    def _migrate(self, tx: Transaction) -> None:
+        tx.execute("SELECT true FROM pg_advisory_xact_lock(?)", MIGRATION_LOCK)
+        found = "SELECT 1 FROM pg_class WHERE relname = ? AND pg_table_is_visible(oid)"
+        migrate(
+            tx,
+            bool(tx.execute(found, "vagus_habitat")),
+            name='text COLLATE "C"',
+            bytes="bytea",
+            rowid="rowid bigserial,",  # which SQLite has of itself
+            wide_rows="WITH (toast_tuple_target = 8160)",  # a state is not worth compressing
+        )
+
+    def _run(self, work: Callable[[Transaction], T], in_transaction: bool) -> T:
+        deadline = time.monotonic() + 1
+        while True:
+            try:
+                connection = self._pool.getconn()
+            except PoolTimeout:
+                raise UnreachableError("the database cannot be reached") from None
+            committing = False
+            try:
+                tx = PostgresTransaction(connection, self.watchdog)
+                if not in_transaction:
+                    return work(tx)
+                try:
+                    tx.execute("BEGIN")
+                    result = work(tx)
+                except BaseException:
+                    with suppress(psycopg.Error), self.watchdog.watching(connection):
+                        connection.rollback()
+                    raise
+                committing = True
+                tx.execute("COMMIT")
+                return result
+            except psycopg.Error as error:
+                if not connection.broken:
+                    raise StoreError(self._told(error)) from None
+                # The pool's connections from before a restart are found broken one by one.
+                if committing or time.monotonic() > deadline:
+                    doubt = "; the call may have been committed" if committing else ""
+                    raise UnreachableError(self._told(error) + doubt) from None
+            finally:
+                self._pool.putconn(connection)
+
+    def _told(self, error: psycopg.Error) -> str:
+        text = " ".join(str(error).split())
+        password = self._options.get("password") or os.environ.get("PGPASSWORD")
+        return f"the database failed: {text.replace(password, '***') if password else text}"
+
+
+class PostgresListener:
+    def __init__(self, database: Postgres) -> None:
+        self._database = database
+        self._connection: Connection | None = None
+
+    def wait(self, seconds: float) -> bool:
+        try:
+            if self._connection:
+                return bool(list(self._connection.notifies(timeout=seconds, stop_after=1)))
+            self._connection = connection = self._database.connect()
+            with self._database.watchdog.watching(connection):
+                connection.execute(f"LISTEN {CHANNEL}")
+            return True  # nobody was listening until now
+        except psycopg.Error:
+            self.close()
+            time.sleep(0.5)
+            return False
+
+    def close(self) -> None:
+        if connection := self._connection:
+            self._connection = None
+            connection.close()

@@ -1,0 +1,70 @@
+"""The way of running a being that sleeps in a habitat."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager
+from typing import TypeVar
+
+from vagus.actors.dlc.play.game import Game
+from vagus.api.subscription import Subscription
+from vagus.bus.errors import InputError
+from vagus.bus.subscriptions import Bus, Inbox
+from vagus.core.engine import Call, Engine
+from vagus.core.graph import Graph
+from vagus.core.intake import Intake
+from vagus.habitat.feed import Follower
+from vagus.habitat.mirror import Mirror
+from vagus.habitat.worker import Worker
+from vagus.live.waiters import AnyLoopWaiter, BlockingWaiter, Waiter
+from vagus.persistence.store import Store
+
+T = TypeVar("T")
+
+
+class HabitatRunner:
+    def __init__(self, worker: Worker, being_id: str, waiter: Waiter) -> None:
+        self.id = being_id
+        self._worker, self._waiter = worker, waiter
+
+    @property
+    def graph(self) -> Graph:
+        return self._worker.last_configuration(self.id).graph
+
+    @property
+    def intake(self) -> Intake:
+        return self._worker.last_configuration(self.id).intake
+
+    @property
+    def games(self) -> Mapping[str, Game]:
+        return self._worker.last_configuration(self.id).dlc.games
+
+    async def run(self, call: Callable[[Engine], Call[T]]) -> T:
+        return await self._waiter.result(self.post(call))
+
+    def post(self, call: Callable[[Engine], Call[T]]) -> Future[T]:
+        return self._worker.queue.submit(self.id, lambda: self._worker.run(self.id, call))
+
+    def read(self, look: Callable[[Engine], T]) -> Awaitable[T]:
+        return self._in_turn(lambda: look(self._worker.look(self.id)[0]))
+
+    def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
+        return self._in_turn(lambda: self._worker.read_store(self.id, work))
+
+    @asynccontextmanager
+    async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:
+        inbox = Inbox(Bus(self.graph.topics).match(topics), buffer)
+        if inbox.topics == {"urge"}:
+            raise InputError("in a habitat each urge goes to one caller: use habitat.urges()")
+        follower, feed = Follower(inbox, self.id, Mirror(inbox)), self._worker.feed
+        try:
+            await self._in_turn(lambda: feed.join(follower, None))
+            yield Subscription(inbox, self._waiter.wait)
+        finally:
+            feed.leave(follower)
+
+    def reached(self, *, blocking: bool) -> "HabitatRunner":
+        waiter = BlockingWaiter() if blocking else AnyLoopWaiter()
+        return HabitatRunner(self._worker, self.id, waiter)
+
+    async def _in_turn(self, work: Callable[[], T]) -> T:
+        return await self._waiter.result(self._worker.queue.submit(self.id, work))

@@ -1,0 +1,261 @@
+"""One being for the length of one transaction: out of its row, up to the present, and back."""
+
+import logging
+import math
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from vagus.bus import limits
+from vagus.bus.errors import InputError, StoreError
+from vagus.bus.messages import Files
+from vagus.bus.publications import Publication, Urge
+from vagus.bus.subscriptions import Inbox
+from vagus.core.engine import GRACE, Call, Engine
+from vagus.core.graph import EVENT_TOPICS
+from vagus.habitat import changes, folders, mending
+from vagus.habitat.configurations import Configuration, Configurations
+from vagus.habitat.database import Transaction
+from vagus.habitat.files import DatabaseStore
+from vagus.persistence.commit import Commit
+from vagus.persistence.documents import WRONG_SHAPE
+from vagus.persistence.store import MemoryStore
+from vagus.persistence.wal import WriteAheadLog
+from vagus.storage.journal import Journal, JournalFile
+
+COLUMNS = "being, revision, due, settings, urge, bookmark, state"
+SOON = 60.0  # a nearer wake is announced to the other workers; they look for later ones themselves
+HEARD = frozenset(EVENT_TOPICS)
+T = TypeVar("T")
+log = logging.getLogger("vagus")
+
+
+class Row(NamedTuple):
+    being: str
+    revision: int = 0  # 0 until it is stored
+    due: float | None = None
+    settings: str | None = None
+    urge: bytes | None = None  # one that a call came upon, and that nobody has taken yet
+    bookmark: bytes | None = None
+    state: bytes = b""
+
+
+class Bookmark(NamedTuple):
+    """Where the journal goes on, which spares a call the search."""
+
+    digest: bytes = b""  # of the configuration under which it was written
+    number: int = 0
+    start: int = 0
+    size: int = 0
+
+
+class BornMeanwhileError(Exception):
+    """Another worker stored the same newborn first, so the call must begin again."""
+
+
+def row_of(tx: Transaction, being: str, lock: str = "") -> Row:
+    rows = tx.execute(f"SELECT {COLUMNS} FROM vagus_beings WHERE being = ? {lock}", being)
+    return Row(*rows[0]) if rows else Row(being)
+
+
+def configuration_of(row: Row, configurations: Configurations) -> Configuration:
+    try:
+        return configurations.of(row.settings)
+    except InputError as error:
+        raise StoreError(f"{row.being}: {error}; configure it again") from None
+
+
+def looked_at(row: Row, configuration: Configuration, now: float) -> Engine | None:
+    """The engine as of now, for a read. None if the row must be mended or converted first."""
+    if not row.revision:
+        return WokenBeing(_NO_TRANSACTION, row, configuration, now).engine
+    try:
+        engine = Engine.restore(configuration.graph, row.state)
+    except WRONG_SHAPE:
+        return None
+    if _bookmark_of(row).digest != configuration.digest:
+        return None
+    engine.run_inline(engine.wake(now))
+    return engine
+
+
+class WokenBeing:
+    """`engine` is as it was stored until `wake`. Nothing lasts until `save`."""
+
+    engine: Engine
+    _journal: Journal
+
+    def __init__(
+        self,
+        tx: Transaction,
+        row: Row,
+        configuration: Configuration,
+        now: float,
+        folder: MemoryStore | None = None,
+    ) -> None:
+        """A being that has no row yet comes from `folder`, or is a newborn."""
+        self.row, self.configuration, self.now = row, configuration, now
+        self.store = DatabaseStore(tx, row.being)
+        self.published: list[Publication] = []  # once saved, what went into the log of changes
+        self.urge = _urge_of(row)
+        self._tx = tx
+        self._commits: list[Commit] = []
+        self._inbox = Inbox(HEARD, limits.BUFFERED_MESSAGES)
+        self._folder: MemoryStore | None = None  # a newborn's files, which follow its row
+        self._outdated = False
+        if row.revision:
+            self._restore()
+        else:
+            self._open(folder or MemoryStore())
+
+    @property
+    def changed(self) -> bool:
+        """Whether there is more to store than the passing of time."""
+        return bool(self.engine.dirty or self._outdated)
+
+    def wake(self, grace: float = GRACE) -> None:
+        self.run(self.engine.wake(self.now, grace))
+        self.engine.dirty = 0
+
+    def run(self, call: Call[T]) -> T:
+        return self.engine.run_inline(call, self._commit)
+
+    def hear(self) -> None:
+        """Takes in what was published. Only the latest urge waits, so several never go at once."""
+        for message in self._inbox.drain():
+            if isinstance(message, Urge):
+                self.urge = message
+            else:
+                self.published.append(message)
+
+    def save(self, look_ahead: float = 0.0) -> None:
+        self.hear()
+        engine, before = self.engine, self.row
+        due = self.urge.at.timestamp() if self.urge else engine.wakes_at(look_ahead)
+        file = self._journal.file
+        size = (self._folder or self.store).size(file.path) if file.number else 0
+        self.row = row = Row(
+            before.being,
+            before.revision + 1,
+            None if due == math.inf else due,
+            self.configuration.own,
+            self.urge and msgspec.json.encode(self.urge),
+            _encode(Bookmark(self.configuration.digest, *file, size or 0)),
+            engine.dump(),
+        )
+        self._write(row, is_new=not before.revision)
+        self._write_files()
+        if self.published:
+            changes.record(self._tx, row.being, row.revision, self.now, self.published)
+        if self.published or (due < self.now + SOON and due != before.due):
+            self._tx.notify()
+
+    def _restore(self) -> None:
+        graph, bookmark = self.configuration.graph, _bookmark_of(self.row)
+        try:
+            engine: Engine | None = Engine.restore(graph, self.row.state)
+        except WRONG_SHAPE as error:
+            engine, bookmark = self._mended(error), Bookmark()
+        self._outdated = bookmark.digest != self.configuration.digest
+        if engine is None or self._outdated:
+            engine = self._with_waiting_files(engine)
+        self._attach(engine, Journal(self.store, engine, folders.cannot_fail))
+        if bookmark.number and not self._outdated:
+            file = JournalFile(bookmark.number, bookmark.start)
+            self.store.sizes[file.path] = bookmark.size
+            self._journal.carry_on(file, bookmark.size)
+        elif self._outdated:
+            self._journal.resume()
+
+    def _mended(self, error: Exception) -> Engine | None:
+        engine, outcome = mending.salvaged(self.store, self.row.state, self.configuration.graph)
+        aside = mending.set_aside(self.store, self.row.state)
+        cause = f"its state was damaged ({error!s:.200}) and is kept as {aside}; it {outcome}"
+        log.warning("%s: %s", self.row.being, cause)
+        self.published.append(changes.fault(cause, self.now))
+        return engine
+
+    def _with_waiting_files(self, engine: Engine | None) -> Engine:
+        """An import keeps as files the state of a card or an actor that was not in play then."""
+        waiting = folders.state_paths(self.configuration).intersection(self.store.paths())
+        if engine and not waiting:
+            return engine
+        folder = MemoryStore()
+        if engine:
+            folders.write_states(engine, folder)
+        for path in waiting:
+            folder.write(path, self.store.read(path) or b"")
+            self.store.delete(path)
+        engine, _ = folders.take_states(folder, self.configuration, self.now)
+        return engine
+
+    def _open(self, folder: MemoryStore) -> None:
+        """What `open_being` does with a state folder."""
+        engine, latest = folders.take_states(folder, self.configuration, self.now)
+        self._folder = folder
+        self._attach(engine, Journal(folder, engine, folders.cannot_fail))
+        self._journal.resume()
+        self.run(engine.start(Files()))
+        self.run(engine.cross(max(self.now, latest)))
+
+    def _attach(self, engine: Engine, journal: Journal) -> None:
+        self.engine = engine
+        self._journal = engine.recorder = journal
+        engine.join(self._inbox)
+
+    def _commit(self, commit: Commit) -> None:
+        """The row has the states, so only what goes into other files is left to do."""
+        rest = msgspec.structs.replace(commit, documents={}, items=[])
+        if rest != _NOTHING:
+            self._commits.append(rest)
+
+    def _write(self, row: Row, is_new: bool) -> None:
+        if not is_new:
+            update = """
+                UPDATE vagus_beings
+                SET revision = ?, due = ?, settings = ?, urge = ?, bookmark = ?, state = ?
+                WHERE being = ?
+            """
+            self._tx.execute(update, *row[1:], row.being)
+            return
+        insert = f"INSERT INTO vagus_beings ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        if self._tx.exclusive:
+            self._tx.execute(insert, *row)
+        elif not self._tx.execute(f"{insert} ON CONFLICT DO NOTHING RETURNING 1", *row):
+            raise BornMeanwhileError
+
+    def _write_files(self) -> None:
+        store = self.store
+        if self._folder:
+            for path, data in self._folder.files.items():
+                store.sizes[path] = None
+                store.append(path, bytes(data))
+        elif self._journal.needs_pruning:
+            self._journal.prune(self.engine.now)
+        if self._commits:
+            wal = WriteAheadLog(store, durable=False)
+            for commit in self._commits:
+                wal.commit(commit)
+            wal.seal()
+            wal.apply({})
+        store.sync()
+
+
+def _bookmark_of(row: Row) -> Bookmark:
+    try:
+        return _decode_bookmark(row.bookmark or b"")
+    except WRONG_SHAPE:
+        return Bookmark()
+
+
+def _urge_of(row: Row) -> Urge | None:
+    try:
+        return msgspec.json.decode(row.urge, type=Urge) if row.urge else None
+    except WRONG_SHAPE:
+        return None
+
+
+_NOTHING = Commit()
+_NO_TRANSACTION: Any = None  # a newborn that is only read touches no table
+_encode = msgspec.msgpack.Encoder().encode
+_decode_bookmark = msgspec.msgpack.Decoder(Bookmark).decode

@@ -1,0 +1,269 @@
+"""What one process does in a habitat. Every method blocks, so callers go through `queue`."""
+
+import math
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vagus.bus.errors import ActorError, InputError, StoreError
+from vagus.config.extras import require
+from vagus.config.setup import Setup
+from vagus.core.engine import Call, Engine
+from vagus.habitat import archive, changes, folders, urges
+from vagus.habitat.configurations import Configuration, Configurations, changed, settings_in
+from vagus.habitat.database import Database, Transaction
+from vagus.habitat.feed import Feed
+from vagus.habitat.files import LAST, DatabaseStore
+from vagus.habitat.queue import CallQueue
+from vagus.habitat.sqlite import Sqlite
+from vagus.habitat.urges import HabitatUrge
+from vagus.habitat.waking import (
+    BornMeanwhileError,
+    Row,
+    WokenBeing,
+    configuration_of,
+    looked_at,
+    row_of,
+)
+from vagus.persistence.store import MemoryStore, Store
+
+PRUNED_EVERY = 60.0
+LONGEST_SWEEP = 5.0  # seconds, after which the urges found so far are handed over
+LOCKED_WAIT = 1.0  # for due beings that other calls hold
+REMEMBERED = 10_000  # beings with settings of their own
+T = TypeVar("T")
+
+
+def open_database(url: object, fsync_always: bool = False) -> Database:
+    if not isinstance(url, str | os.PathLike):
+        raise InputError(f"a habitat's URL is text or a path, not {type(url).__name__}")
+    text = os.fsdecode(url).strip()
+    scheme, is_url, rest = text.partition("://")
+    if is_url and scheme.lower() in ("postgresql", "postgres"):
+        require("psycopg_pool", "postgres")
+        from vagus.habitat.postgres import Postgres
+
+        return Postgres(f"postgresql://{rest}")
+    if is_url or text in ("", ":memory:") or "\0" in text or "password=" in text:
+        raise InputError("a habitat is the path of a SQLite file, or a postgresql:// URL")
+    return Sqlite(Path(os.path.expanduser(text)).absolute(), fsync_always)
+
+
+class Worker:
+    def __init__(self, url: object, setup: Setup, clock: Callable[[], float]) -> None:
+        self.configurations, self.clock = Configurations(setup), clock
+        clock()  # a bad one is refused before the file is made
+        self.database = open_database(url, setup.settings.general.fsync == "always")
+        self.queue, self.feed = CallQueue(), Feed(self.database, clock, self.look)
+        self._own: dict[str, Configuration] = {}
+        self._taken: deque[tuple[float, HabitatUrge]] = deque()
+        self._pruned_at = -math.inf
+
+    def close(self) -> None:
+        self.queue.close()
+        self.feed.close()
+        self.database.close()
+
+    def last_configuration(self, being: str) -> Configuration:
+        """The being's at its latest call in this worker. It does not block."""
+        return self._own.get(being) or self.configurations.common
+
+    # One being
+
+    def run(self, being: str, call: Callable[[Engine], Call[T]]) -> T:
+        def work(woken: WokenBeing) -> T | ActorError:
+            woken.wake()
+            try:
+                return woken.run(call(woken.engine))
+            except ActorError as error:  # what the other actors did stands, and so does the fault
+                woken.engine.dirty = -1
+                return error
+
+        if isinstance(outcome := self.change(being, work), ActorError):
+            raise outcome
+        return outcome
+
+    def change(self, being: str, work: Callable[[WokenBeing], T]) -> T:
+        """Does `work` in one transaction, and saves the being if that changed it."""
+
+        def transaction(tx: Transaction) -> tuple[T, WokenBeing | None]:
+            row = row_of(tx, being, tx.for_update)
+            woken = WokenBeing(tx, row, self._configuration(row), self.clock())
+            result = work(woken)
+            if not woken.changed:
+                return result, None
+            woken.save()
+            return result, woken
+
+        result, saved = self._write(transaction)
+        if saved:
+            self._written(saved)
+        return result
+
+    def look(self, being: str) -> tuple[Engine, int]:
+        """Its engine as of now, which is the caller's to keep, and the revision of its row."""
+        row = self.database.read(partial(row_of, being=being))
+        if engine := looked_at(row, self._configuration(row), self.clock()):
+            return engine, row.revision
+        woken = self.change(being, _awake)
+        return Engine.restore(woken.engine.graph, woken.engine.dump()), woken.row.revision
+
+    def read_store(self, being: str, work: Callable[[Store], T]) -> T:
+        return self.database.read(lambda tx: work(DatabaseStore(tx, being)))
+
+    def settings(self, being: str) -> dict[str, Any] | None:
+        query = "SELECT settings FROM vagus_beings WHERE being = ?"
+        rows = self.database.read(lambda tx: tx.execute(query, being))
+        return settings_in(rows[0][0]) if rows else None
+
+    def configure(self, being: str, settings: Mapping[str, Any]) -> None:
+        def transaction(tx: Transaction) -> WokenBeing:
+            row, now, own = row_of(tx, being, tx.for_update), self.clock(), {}
+            with suppress(InputError):
+                own = settings_in(row.settings)
+            configuration = self.configurations.of(changed(own, settings))
+            published = []
+            with suppress(InputError):  # settings that no longer fit are what this mends
+                if row.revision:  # the time up to now passed under the old settings
+                    old = _awake(WokenBeing(tx, row, self.configurations.of(row.settings), now))
+                    old.save()
+                    row, published = old.row, old.published
+            woken = _awake(WokenBeing(tx, row, configuration, now))
+            woken.save()
+            woken.published += published
+            return woken
+
+        self._written(self._write(transaction))
+
+    def export(self, being: str) -> bytes:
+        def transaction(tx: Transaction) -> MemoryStore:
+            if not (row := row_of(tx, being, tx.for_update)).revision:
+                raise InputError(f"there is no being {being!r} in the habitat")
+            return self._folder_of(tx, row)
+
+        self.look(being)  # which mends it, if need be
+        return archive.zipped(self.database.write(transaction))
+
+    def import_(self, being: str, source: object) -> None:
+        files = archive.read_source(source).files
+        own = files.pop(archive.SETTINGS_PATH, b"").decode(errors="replace")
+        configuration = self.configurations.of(changed({}, settings_in(own)))
+
+        def transaction(tx: Transaction) -> WokenBeing:
+            folder = MemoryStore()
+            folder.files = {path: data.copy() for path, data in files.items()}
+            woken = WokenBeing(tx, Row(being), configuration, self.clock(), folder)
+            # The revisions go on, as they order the being's changes.
+            woken.row = row_of(tx, being, tx.for_update)
+            tx.execute("DELETE FROM vagus_files WHERE being = ?", being)
+            woken.save()
+            return woken
+
+        self._written(self._write(transaction))
+
+    def erase(self, being: str) -> None:
+        def transaction(tx: Transaction) -> None:
+            if tx.execute(f"SELECT 1 FROM vagus_beings WHERE being = ? {tx.for_update}", being):
+                tx.execute("DELETE FROM vagus_beings WHERE being = ?", being)
+                tx.execute("DELETE FROM vagus_files WHERE being = ?", being)
+                changes.erase(tx, being)
+
+        self.database.write(transaction)
+        self._own.pop(being, None)
+        self.feed.written([being], published=False)
+
+    # All beings
+
+    def ids(self, prefix: str, after: str | None, limit: int) -> list[str]:
+        query = "SELECT being FROM vagus_beings WHERE being >= ? AND being < ? ORDER BY being"
+        first = prefix if after is None else max(prefix, after + "\x01")
+        rows = self.database.read(
+            lambda tx: tx.execute(f"{query} LIMIT ?", first, prefix + LAST, limit)
+        )
+        return [being for (being,) in rows]
+
+    def gather_urges(self, limit: int) -> None:
+        """Takes urges until `limit` wait in this worker, or no being is due."""
+        began = time.monotonic()
+        while self._taken and self.clock() - self._taken[0][0] > urges.FRESH:
+            self._taken.popleft()  # a cancelled caller left it, and its moment has passed
+        try:
+            while (wanted := limit - len(self._taken)) > 0:
+                now, spent = self.clock(), time.monotonic() - began
+                if self._taken and spent > LONGEST_SWEEP:
+                    break
+                if (due := self.database.read(urges.next_due)) is None or due > now:
+                    break
+                sweep = partial(
+                    urges.sweep, configurations=self.configurations, now=now, limit=wanted
+                )
+                swept = self.database.write(sweep)
+                self._taken.extend((now, urge) for urge in swept.urges)
+                if swept.beings:
+                    self.feed.written(swept.beings, published=True)
+                    began = began if self._taken else time.monotonic()
+                elif self._taken or spent > LOCKED_WAIT:
+                    break
+                else:
+                    time.sleep(0.02)
+        except StoreError:
+            if not self._taken:
+                raise
+        self._prune()
+
+    def hand_over(self, limit: int) -> list[HabitatUrge]:
+        """It does not block, so no cancellation can come between it and the caller."""
+        found: list[HabitatUrge] = []
+        with suppress(IndexError):
+            while len(found) < limit:
+                found.append(self._taken.popleft()[1])
+        return found
+
+    def _configuration(self, row: Row) -> Configuration:
+        configuration = configuration_of(row, self.configurations)
+        self._remember(row.being, configuration)
+        return configuration
+
+    def _remember(self, being: str, configuration: Configuration) -> None:
+        if configuration.own is None:
+            self._own.pop(being, None)
+        elif self._own.get(being) is not configuration:
+            if len(self._own) >= REMEMBERED:
+                self._own = dict(list(self._own.copy().items())[REMEMBERED // 2 :])
+            self._own[being] = configuration
+
+    def _folder_of(self, tx: Transaction, row: Row) -> MemoryStore:
+        folder, store = MemoryStore(), DatabaseStore(tx, row.being)
+        for path in store.paths():
+            folder.write(path, store.read(path) or b"")
+        folders.close_into(folder, row.state, self._configuration(row))
+        if row.settings:
+            folder.write(archive.SETTINGS_PATH, row.settings.encode())
+        return folder
+
+    def _write(self, transaction: Callable[[Transaction], T]) -> T:
+        while True:
+            with suppress(BornMeanwhileError):
+                return self.database.write(transaction)
+
+    def _written(self, woken: WokenBeing) -> None:
+        self._remember(woken.row.being, woken.configuration)
+        self.feed.written([woken.row.being], bool(woken.published))
+        self._prune()
+
+    def _prune(self) -> None:
+        if abs((now := self.clock()) - self._pruned_at) > PRUNED_EVERY:
+            self._pruned_at = now
+            with suppress(StoreError):  # the call itself has succeeded
+                if not self.database.write(partial(changes.prune, now=now)):
+                    self._pruned_at = -math.inf
+
+
+def _awake(woken: WokenBeing) -> WokenBeing:
+    woken.wake()
+    return woken
