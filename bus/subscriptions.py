@@ -39,6 +39,10 @@ class Inbox:
     def ready(self) -> bool:
         return bool(self._queue or self._held or self.closed)
 
+    @property
+    def waiting(self) -> int:
+        return len(self._queue)
+
     def take(self) -> Publication | None:
         """The oldest message, after a `Lagged` if any were lost before it."""
         if message := self._held:

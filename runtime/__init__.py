@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     )
     from vagus.config.setup import Config
     from vagus.core.snapshot import Snapshot
+    from vagus.habitat.api import Habitat, open_habitat
     from vagus.history.explanation import Explanation
     from vagus.persistence.file_store import FileStore
     from vagus.persistence.store import MemoryStore, Store
@@ -58,6 +59,7 @@ _HOMES = {
     "bus.publications": "BondChange CardChange Fault HormoneEdge Lagged ReadingChange Urge",
     "api.card": "Card",
     "config.setup": "Config",
+    "habitat.api": "Habitat open_habitat",
     "history.explanation": "Explanation",
     "persistence.file_store": "FileStore",
     "persistence.store": "MemoryStore Store",
@@ -67,10 +69,11 @@ _HOMES = {
 
 __all__ = [
     "ActorError", "Advice", "Being", "BondChange", "Card", "CardChange", "CardError", "ClosedError",
-    "Compacted", "Config", "Explanation", "Fault", "Feel", "FileStore", "HormoneEdge", "InputError",
-    "Lagged", "LockedError", "MemoryStore", "Outcome", "ReadingChange", "Signal", "Snapshot",
-    "Snooze", "Store", "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge", "UrgeUndelivered",
-    "Usage", "UserMessage", "VagusError", "open_being", "tone_of",
+    "Compacted", "Config", "Explanation", "Fault", "Feel", "FileStore", "Habitat", "HormoneEdge",
+    "InputError", "Lagged", "LockedError", "MemoryStore", "Outcome", "ReadingChange", "Signal",
+    "Snapshot", "Snooze", "Store", "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge",
+    "UrgeUndelivered", "Usage", "UserMessage", "VagusError", "open_being", "open_habitat",
+    "tone_of",
 ]  # fmt: skip
 
 

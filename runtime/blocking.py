@@ -10,10 +10,13 @@ from vagus.api.runner import LiveRunner
 from vagus.being import plan_of
 from vagus.config.clock import Clock
 from vagus.config.setup import Config, StrPath
+from vagus.habitat.api import opened
+from vagus.habitat.blocking import BlockingHabitat as Habitat
 from vagus.live.bridge import BlockingPortal, Guest
+from vagus.live.waiters import BlockingWaiter
 from vagus.persistence.store import Store
 
-__all__ = ["Being", "open_being"]
+__all__ = ["Being", "Habitat", "open_being", "open_habitat"]
 
 Subscription = BlockingSubscription
 
@@ -30,3 +33,12 @@ def open_being(
     portal = BlockingPortal(Guest(plan_of(workspace, config, clock, store)))
     with entered(portal.open()) as driver:
         yield Being(awaited.Being(LiveRunner(driver, portal)))
+
+
+@contextmanager
+def open_habitat(
+    url: StrPath, *, config: Config | StrPath | None = None, clock: Clock | None = None
+) -> Iterator[Habitat]:
+    """Like `vagus.open_habitat`, for a plain `with`."""
+    with entered(opened(url, config, clock, BlockingWaiter())) as habitat:
+        yield Habitat(habitat)

@@ -45,8 +45,12 @@ class Being:
             raise InputError(f"emit takes at most {limits.EVENTS:,} events at once")
         digest = key_of(key, "emit")
         if event is not NO_EVENT:
-            events = [self._runner.intake.messages(one) for one in (event, *more)]
-            await self._runner.run(lambda engine: engine.once(digest, engine.emit(*events)))
+            runner, events = self._runner, (event, *more)
+            await runner.run(
+                lambda engine: engine.once(
+                    digest, engine.emit(*map(runner.intake.messages, events))
+                )
+            )
 
     async def prompt_line(self, session: str | None = None, *, key: str | None = None) -> str:
         """Call once a turn, and put the line after the user's message. It is usually empty.

@@ -23,8 +23,12 @@ T = TypeVar("T")
 class Runner(Protocol):
     """Calls take turns, and each finds the engine up to date with the clock."""
 
-    graph: Graph
-    intake: Intake
+    @property
+    def graph(self) -> Graph:
+        """In a habitat it is sure to have the being's own settings only within a call."""
+
+    @property
+    def intake(self) -> Intake: ...
 
     @property
     def games(self) -> Mapping[str, Game]:

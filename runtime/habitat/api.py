@@ -98,7 +98,9 @@ class Habitat:
         """The being's own settings, or None if it was never written."""
         return await self._in_turn(checked_id(id), lambda: self._worker.settings(id))
 
-    async def ids(self, prefix: str = "", after: str | None = None, limit: int = 1_000) -> list[str]:
+    async def ids(
+        self, prefix: str = "", after: str | None = None, limit: int = 1_000
+    ) -> list[str]:
         """The ids of the stored beings, sorted. For the next page, pass the last as `after`."""
         _check_limit(limit)
         for name, text in (("prefix", prefix), ("after", after)):

@@ -70,7 +70,10 @@ def _unzipped(data: bytes) -> MemoryStore:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             files = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
             # With other methods, a read unpacks more than the size that the zip declares.
-            if {entry.compress_type for entry in files} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+            if {entry.compress_type for entry in files} - {
+                zipfile.ZIP_STORED,
+                zipfile.ZIP_DEFLATED,
+            }:
                 raise InputError("the import must be a zip that is deflated, or not compressed")
             return _gathered((f.filename, f.file_size, partial(_read, archive, f)) for f in files)
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError) as e:

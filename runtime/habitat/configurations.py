@@ -20,7 +20,7 @@ from vagus.core.intake import Intake
 from vagus.persistence.sizes import bounded_json
 from vagus.persistence.store import MemoryStore
 from vagus.storage.card_folder import CardFolder, cards_folder
-from vagus.storage.journal import recorded_settings
+from vagus.storage.journal import settings_of
 
 SHARED = 1_024  # configurations that a worker keeps ready
 CARDS_CHECKED_EVERY = 2.0
@@ -39,7 +39,7 @@ class Configuration:
         self.cards = cards
         self.dlc.offer(cards.definitions if self.dlc in graph.enabled else ())
         shaping = (
-            recorded_settings(setup.settings.given() | {"timezone": str(setup.zone)}),
+            settings_of(graph),
             setup.settings.tables["journal"].enabled,
             [rules.name for rules in graph.enabled],
             [game.card.digest for game in self.dlc.games.values()],

@@ -10,7 +10,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import cache, partial
 
@@ -179,9 +179,10 @@ class Feed:
 
     def _wake_waiters(self, until: float) -> None:
         for waiter, deadline in self._waiters.copy().items():
-            over = (deadline <= until or waiter.cancelled()) and self._waiters.pop(waiter, None)
-            if over and waiter.set_running_or_notify_cancel():
-                waiter.set_result(None)
+            if deadline <= until or waiter.cancelled():
+                self._waiters.pop(waiter, None)
+                with suppress(InvalidStateError):  # cancelled, or woken by another thread
+                    waiter.set_result(None)
 
 
 def _deliver(page: changes.Page, followers: list[Follower]) -> None:
@@ -199,7 +200,7 @@ def _deliver(page: changes.Page, followers: list[Follower]) -> None:
 
 
 def _revisions(tx: Transaction, beings: set[str]) -> dict[str, int]:
-    ids, found = sorted(beings), {}
+    ids, found = sorted(beings), dict[str, int]()
     for start in range(0, len(ids), changes.PAGE):
         some = ids[start : start + changes.PAGE]
         query = f"SELECT being, revision FROM vagus_beings WHERE being IN ({'?,' * len(some)} NULL)"

@@ -56,7 +56,7 @@ def _wake(
         tx.execute("ROLLBACK TO waking")
         _postpone(tx, row, now, error)
         return None
-    return urge and HabitatUrge(**msgspec.structs.asdict(urge), being_id=row.being)
+    return HabitatUrge(**msgspec.structs.asdict(urge), being_id=row.being) if urge else None
 
 
 def _take(being: WokenBeing) -> Urge | None:

@@ -139,7 +139,7 @@ class WokenBeing:
             before.revision + 1,
             None if due == math.inf else due,
             self.configuration.own,
-            self.urge and msgspec.json.encode(self.urge),
+            msgspec.json.encode(self.urge) if self.urge else None,
             _encode(Bookmark(self.configuration.digest, *file, size or 0)),
             engine.dump(),
         )

@@ -11,11 +11,9 @@ import atexit
 import math
 import os
 import threading
-from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 import trio
@@ -24,6 +22,7 @@ from vagus.bus.errors import ClosedError
 from vagus.bus.subscriptions import Inbox
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, open_driver
+from vagus.live.waiters import AsyncioWaiter, BlockingWaiter, Waiter
 
 T = TypeVar("T")
 
@@ -74,27 +73,19 @@ async def host(plan: Plan) -> AsyncIterator[tuple[Driver, Portal]]:
 # The host's side of the thread
 
 
-class Crossing(ABC):
+class Crossing(Waiter):
     """The two portals differ only in how they wait for a future."""
 
     def __init__(self, guest: "Guest") -> None:
+        super().__init__()
         self.guest = guest
-        self._readers: dict[Inbox, Future[None]] = {}
-
-    @abstractmethod
-    async def _until(self, future: Future[Any]) -> None:
-        """Returns once the future is done. An interruption leaves the future as it is."""
-
-    @abstractmethod
-    async def _until_regardless(self, future: Future[Any]) -> None:
-        """Like `_until`, but an interruption is raised only afterwards."""
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Driver]:
         guest, collected = self.guest, False
         try:
             guest.start()
-            await self._until(guest.opened)
+            await self.until(guest.opened)
             if (driver := guest.opened.result()) is None:
                 raise guest.ended.exception() or ClosedError("the program is exiting")
             yield driver
@@ -105,7 +96,7 @@ class Crossing(ABC):
             guest.close()
             if not collected:
                 try:
-                    await self._until_regardless(guest.ended)
+                    await self.until_regardless(guest.ended)
                 finally:
                     if guest.ended.done():
                         guest.join()
@@ -118,12 +109,12 @@ class Crossing(ABC):
         job = Job(function, *arguments)
         self.guest.submit(job)
         try:
-            await self._until(job.done)
+            await self.until(job.done)
         except GeneratorExit:
             raise
         except BaseException:  # a cancellation, or Ctrl-C
             self.guest.soon(job.scope.cancel)
-            await self._until(job.done)  # so that nothing happens behind the caller's back
+            await self.until(job.done)  # so that nothing happens behind the caller's back
             raise
         return job.done.result()
 
@@ -135,50 +126,8 @@ class Crossing(ABC):
     def soon(self, function: Callable[..., object], *arguments: Any) -> None:
         self.guest.soon(function, *arguments)
 
-    async def wait(self, inbox: Inbox) -> None:
-        # The bus may call a `wake` that it read a moment ago, so each wakes whoever waits now.
-        woken = self._readers[inbox] = Future()
-        inbox.wake = partial(self._wake, inbox)
-        try:
-            if inbox.ready:
-                self._wake(inbox)
-            await self._until(woken)
-        finally:
-            inbox.wake = None
-            self._readers.pop(inbox, None)
 
-    def _wake(self, inbox: Inbox) -> None:
-        if woken := self._readers.pop(inbox, None):
-            woken.set_result(None)
-
-
-class AsyncioPortal(Crossing):
-    """Belongs to no one loop: each call answers on the loop that made it."""
-
-    async def _until(self, future: Future[Any]) -> None:
-        import asyncio
-
-        loop, done = asyncio.get_running_loop(), asyncio.Event()
-
-        def tell(_: object) -> None:
-            with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(done.set)
-
-        future.add_done_callback(tell)
-        await done.wait()
-
-    async def _until_regardless(self, future: Future[Any]) -> None:
-        import asyncio
-
-        cancelled = None
-        while not future.done():
-            try:
-                await self._until(future)
-            except asyncio.CancelledError as error:
-                cancelled = error
-        if cancelled:
-            raise cancelled
-
+class AsyncioPortal(Crossing, AsyncioWaiter):
     def _can_wait(self) -> bool:
         """Not if the garbage collector is closing a task whose loop has gone."""
         import asyncio
@@ -189,19 +138,8 @@ class AsyncioPortal(Crossing):
             return False
 
 
-class BlockingPortal(Crossing):
-    """Its coroutines block the thread and never suspend, so `finish` can run them."""
-
-    async def _until(self, future: Future[Any]) -> None:
-        while not future.done():
-            with suppress(Exception):  # the future's own outcome is read by whoever wants it
-                future.exception(timeout=0.2)  # on Windows, Ctrl-C does not end a wait
-
-    async def _until_regardless(self, future: Future[Any]) -> None:
-        try:
-            await self._until(future)
-        finally:
-            await self._until(future)  # a second Ctrl-C does get out
+class BlockingPortal(Crossing, BlockingWaiter):
+    pass
 
 
 def finish(work: Awaitable[T]) -> T:

@@ -44,9 +44,7 @@ class Driver:
     ) -> None:
         self.setup, self.workspace, self.source = graph.setup, workspace, source
         self.clock, self.store, self._wal = clock, store, wal
-        self.engine = engine = Engine(graph, loaded.states, loaded.stopped)
-        engine.keys = loaded.keys
-        engine.dirty = sum(engine.actor(name).bit for name in loaded.unsaved)
+        self.engine = engine = loaded.engine(graph)
         engine.recorder = self.journal = Journal(store, engine, self._failed)
         self.scheduler = Scheduler(engine)
         self.lock = trio.StrictFIFOLock()

@@ -53,6 +53,24 @@ class CardFolder:
         """Whether there is a folder of the user's own to look after."""
         return self.folder is not None and self.folder != BUNDLED and self.folder.exists()
 
+    @property
+    def definitions(self) -> list[CardDefinition]:
+        return [card for _, card in self._found.values()]
+
+    def over(self, store: Store, rules: Dlc) -> "CardFolder":
+        """The same cards, for another being."""
+        other = CardFolder(self.folder, rules, store)
+        other._found = self._found
+        return other
+
+    def refresh(self) -> bool:
+        """Loads the cards again if their files have changed, and tells whether they had."""
+        if (paths := self._paths_if_changed()) is not None:
+            self._found, problems = self._reloaded(paths)
+            for problem in problems:
+                log.warning("%s", problem)
+        return paths is not None
+
     def find(self) -> None:
         """Loads the cards, and touches no state."""
         self._found, problems = load_cards(self._paths_if_changed() or ())
@@ -108,11 +126,7 @@ class CardFolder:
         """The cards for a `load` request, if any was edited, added or removed, and the errors."""
         if (paths := self._paths_if_changed()) is None:
             return None, []
-        found, problems = load_cards(paths)
-        loaded = {path for path, _ in found.values()}
-        for card_id, (path, card) in self._found.items():
-            if path in paths and path not in loaded:  # a broken edit: the last good one runs on
-                found.setdefault(card_id, (path, card))
+        found, problems = self._reloaded(paths)
         cards: dict[str, Document] = {}
         for card_id, (path, card) in sorted(found.items()):
             before = self._found.get(card_id)
@@ -129,6 +143,16 @@ class CardFolder:
     def forget(self) -> None:
         """Makes the next `changes` offer every card again, as the last ones were not taken."""
         self._found, self._stamps = {}, None
+
+    def _reloaded(
+        self, paths: list[Path]
+    ) -> tuple[dict[str, tuple[Path, CardDefinition]], list[str]]:
+        found, problems = load_cards(paths)
+        loaded = {path for path, _ in found.values()}
+        for card_id, (path, card) in self._found.items():
+            if path in paths and path not in loaded:  # a broken edit: the last good one runs on
+                found.setdefault(card_id, (path, card))
+        return found, problems
 
     def _paths_if_changed(self) -> list[Path] | None:
         paths = find_cards(self.folder) if self.folder else []

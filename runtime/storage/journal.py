@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,6 +13,7 @@ from vagus.actors.locale import DAY
 from vagus.bus.messages import Files
 from vagus.config.settings import JournalSettings
 from vagus.core.engine import Engine
+from vagus.core.graph import Graph
 from vagus.core.records import FilesSeen, Keyframe, Record, Shift, Stop, digest, without
 from vagus.persistence.documents import BOM, FORMAT_VERSION, parse, refuse_newer
 from vagus.persistence.store import Store
@@ -89,6 +91,12 @@ def recorded_settings(given: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in kept.items() if value != {}}
 
 
+@lru_cache(64)
+def settings_of(graph: Graph) -> dict[str, Any]:
+    setup = graph.setup
+    return recorded_settings(setup.settings.given() | {"timezone": str(setup.zone)})
+
+
 class Journal:
     """A write that fails is reported, and the journal begins a new file once it can."""
 
@@ -96,10 +104,9 @@ class Journal:
         setup = engine.graph.setup
         self._store = store
         self._keeping: JournalSettings = setup.settings.tables["journal"]
-        self._settings = recorded_settings(setup.settings.given() | {"timezone": str(setup.zone)})
         self._engine = engine
         self._failed = failed
-        self._file = JournalFile(0, 0)
+        self.file = JournalFile(0, 0)
         self._path: str | None = None  # None while the file does not lead to the present state
         self._opened = False
         self._left_off: str | None = None
@@ -114,18 +121,22 @@ class Journal:
         """Finds the last file, and the states that it ended with. It blocks."""
         if not self._keeping.enabled or not (found := journal_files(self._store)):
             return
-        self._file = found[-1]
-        size = self._store.size(self._file.path) or 0
-        tail = self._store.read(self._file.path, max(0, size - 100)) or b""
+        self.file = found[-1]
+        size = self._store.size(self.file.path) or 0
+        tail = self._store.read(self.file.path, max(0, size - 100)) or b""
         if tail.endswith(b"]\n"):
             self._left_off = (parse(tail[tail.rfind(b"{") : -2]) or {}).get("digest")
         self._room = self._file_bytes - size
+
+    def carry_on(self, file: JournalFile, size: int) -> None:
+        """In place of `resume`, if the caller knows that this file leads to the present states."""
+        self.file, self._path, self._room = file, file.path, self._file_bytes - size
 
     def _open(self) -> None:
         """Carries on in the last file, if that ends with the states that the being now has."""
         self._opened = True
         if self._left_off and self._left_off == self._digest():
-            self._path = self._file.path
+            self._path = self.file.path
         self.rotate()
 
     def write(self, *records: Record) -> None:
@@ -161,19 +172,19 @@ class Journal:
     def rotate(self) -> None:
         """Begins a new file if one is due. Call it between waves."""
         now = self._engine.now
-        if self._path and self._room > 0 and 0 <= now - self._file.start < DAY:
+        if self._path and self._room > 0 and 0 <= now - self.file.start < DAY:
             return
         if not self._keeping.enabled or 0 <= now - self._failed_at < RETRY_SECONDS:
             return
         follows = self._path is not None
         try:
             if self._is_stump:
-                self._store.delete(self._file.path)
+                self._store.delete(self.file.path)
         except OSError as error:
             self._lose(error)
             return
-        self._file = JournalFile(self._file.number + (not self._is_stump), int(now))
-        self._path = self._file.path
+        self.file = JournalFile(self.file.number + (not self._is_stump), int(now))
+        self._path = self.file.path
         states = exact_states(self._engine)
         self.write(Keyframe(follows, self._settings, states, lost_since=self._lost_since))
         self._is_stump = self._path is None
@@ -209,6 +220,10 @@ class Journal:
             if format_of(self._store.read(file.path)) <= FORMAT_VERSION:
                 self._store.delete(file.path)
             excess -= size
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return settings_of(self._engine.graph)
 
     @property
     def _file_bytes(self) -> int:

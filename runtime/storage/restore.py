@@ -15,6 +15,7 @@ from vagus.bus.errors import StoreError
 from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import Sample, Started
 from vagus.core import keys
+from vagus.core.engine import Engine
 from vagus.core.graph import Graph
 from vagus.persistence import documents
 from vagus.persistence.commit import Document
@@ -33,6 +34,12 @@ class Loaded(NamedTuple):
     latest: float  # nothing stored is later than this
     unsaved: set[str]  # the actors whose files do not hold these states
     keys: keys.Keys
+
+    def engine(self, graph: Graph) -> Engine:
+        engine = Engine(graph, self.states, self.stopped)
+        engine.keys = self.keys
+        engine.dirty = sum(engine.actor(name).bit for name in self.unsaved)
+        return engine
 
 
 class Saved(NamedTuple):

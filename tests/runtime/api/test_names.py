@@ -11,11 +11,11 @@ import vagus
 PUBLIC = {
     "vagus": """
         ActorError Advice Being BondChange Card CardChange CardError ClosedError Compacted Config
-        Explanation Fault Feel FileStore HormoneEdge InputError Lagged LockedError MemoryStore
-        Outcome ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult TurnEnd Urge
-        UrgeUndelivered Usage UserMessage VagusError open_being tone_of
+        Explanation Fault Feel FileStore Habitat HormoneEdge InputError Lagged LockedError
+        MemoryStore Outcome ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult
+        TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError open_being open_habitat tone_of
     """,
-    "vagus.blocking": "Being open_being",
+    "vagus.blocking": "Being Habitat open_being open_habitat",
     "vagus.testing": "World",
     "vagus.hosts.dsh": "Translator translate",
     "vagus.hosts.langchain": "Vagus",
