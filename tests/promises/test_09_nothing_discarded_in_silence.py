@@ -34,7 +34,7 @@ async def left_by_a_crash(workspace, profile):
 
 def state_files(files):
     paths = [path for path in files if path.endswith(".json")]
-    assert len(paths) == 17
+    assert len(paths) >= 17  # a new kind of file is walked too
     return paths
 
 

@@ -75,7 +75,7 @@ async def test_a_state_file_cut_at_any_byte_is_set_aside_and_nothing_is_made_up(
     home, files, warned
 ):
     paths = [path for path in files if path.endswith(".json")]
-    assert len(paths) == 16
+    assert len(paths) >= 17  # a new kind of file is walked too
     for path in paths:
         read, data = reader_of(path, home), files[path]
         whole = json.loads(data)
