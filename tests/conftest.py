@@ -45,3 +45,27 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the outside samples are not beside this checkout")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """`tests.postgres.server`. CI sets the variable, as there a missing server is a failure."""
+    from tests import postgres
+
+    if not postgres.INITDB:
+        (pytest.fail if os.environ.get("VAGUS_NEEDS_POSTGRES") else pytest.skip)(postgres.MISSING)
+    return postgres.server
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_server):
+    with postgres_server(fsync="off") as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def habitat_url(request, tmp_path):
+    """That of a new habitat, in each database."""
+    if request.param == "sqlite":
+        return str(tmp_path / "beings.db")
+    return request.getfixturevalue("postgres").new_database()
