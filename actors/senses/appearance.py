@@ -1,7 +1,7 @@
 """What body and face share: each remembers the pose that its tool last showed."""
 
 from datetime import datetime
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import attrs
 from msgspec import Struct
@@ -18,6 +18,11 @@ COMMA = Phrase(", ", "，")
 @attrs.frozen
 class AppearanceSettings:
     period: Period = 300
+
+
+@attrs.frozen
+class BodySettings(AppearanceSettings):
+    form: Literal["animal", "human"] | None = None  # if not set, the default card's, or animal
 
 
 class AppearanceState(Struct, frozen=True, gc=False):
@@ -41,6 +46,7 @@ class AppearanceRules(Rules[AppearanceState, A, R], Generic[A, R]):
 
     def __init__(self, settings: AppearanceSettings, locale: Locale) -> None:
         super().__init__(settings, locale)
+        self.human = isinstance(settings, BodySettings) and settings.form == "human"
         self.comma = locale.say(COMMA)
         self.words = {
             part: {pose: locale.say(phrase) for pose, phrase in poses.items()}

@@ -1,4 +1,4 @@
-"""How the inner state would look on a body with a tail and ears."""
+"""How the inner state would look on a body, which has a tail and ears unless it is human."""
 
 from typing import Any, Literal
 
@@ -7,7 +7,12 @@ from vagus.actors.locale import Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading
 from vagus.actors.senses.affect_core import Affect
-from vagus.actors.senses.appearance import Appearance, AppearanceRules, AppearanceState
+from vagus.actors.senses.appearance import (
+    Appearance,
+    AppearanceRules,
+    AppearanceState,
+    BodySettings,
+)
 from vagus.actors.senses.expression_bias import Expression
 from vagus.actors.senses.need_tension import Needs
 from vagus.actors.senses.time_sense import Time
@@ -58,8 +63,8 @@ class BodyReading(Reading, frozen=True):
     """The posture and movement that the inner state gives, and a description (`tell`)."""
 
     posture: Posture
-    tail: Tail
-    ears: Ears
+    tail: Tail | None
+    ears: Ears | None
     hands: Hands
     tempo: Literal["quick", "slow", "even"]
     energy: float
@@ -110,6 +115,7 @@ class Body(AppearanceRules[Bearing, BodyReading]):
         "Posture and gesture. Mention `tell` only when `visible` is true.",
         "姿态和小动作。只在 `visible` 为真时才提到 `tell`。",
     )
+    settings_type = BodySettings
     visible_from = 0.62
     phrases = PHRASES
 
@@ -125,15 +131,19 @@ class Body(AppearanceRules[Bearing, BodyReading]):
         intensity = clamp(0.4 * energy + 0.35 * needs.largest_deficit + 0.25 * abs(valence))
         pose = (
             posture(heaviness, initiative, alertness, affect.dominance),
-            tail(energy, valence),
-            ears(valence, affect.dominance, alertness),
+            "" if self.human else tail(energy, valence),
+            "" if self.human else ears(valence, affect.dominance, alertness),
             hands(1 - needs.connection, 1 - needs.resolution, heaviness),
         )
         return Bearing(pose, intensity, state, energy, alertness, heaviness, stillness, valence)
 
     def reading(self, view: Bearing) -> BodyReading:
+        posture, tail, ears, hands = view.pose
         return BodyReading(
-            *view.pose,
+            posture,
+            tail or None,
+            ears or None,
+            hands,
             "quick" if view.energy >= 0.65 else "slow" if view.energy <= 0.3 else "even",
             thousandths(view.energy),
             thousandths(view.alertness),
@@ -145,8 +155,10 @@ class Body(AppearanceRules[Bearing, BodyReading]):
 
     def _tell(self, view: Bearing) -> str:
         posture, tail, ears, hands = view.pose
-        parts = [self.words["posture"][posture], self.words["tail"][tail]]
-        if abs(view.valence) >= 0.25:
+        parts = [self.words["posture"][posture]]
+        if tail:
+            parts.append(self.words["tail"][tail])
+        if ears and abs(view.valence) >= 0.25:
             parts.append(self.words["ears"][ears])
         if view.intensity >= 0.65 or hands == "empty":
             parts.append(self.words["hands"][hands])

@@ -38,6 +38,7 @@ PHRASES = {
     },
     "leak": {
         "ears": Phrase("ear tips warm", "耳尖发烫"),
+        "cheeks": Phrase("cheeks warm", "脸颊发烫"),
         "eyes": Phrase("eyes out of step with the voice", "眼神和语气对不上"),
     },
 }
@@ -124,7 +125,8 @@ class Face(AppearanceRules[Countenance, FaceReading]):
         warmth = felt * WARMTH_SHOWN[expression.mask]
         leak = None
         if masked and (felt >= 0.55 or arousal >= 0.6):
-            leak = self.words["leak"]["ears" if felt >= 0.55 else "eyes"]
+            blush = "cheeks" if self.human else "ears"
+            leak = self.words["leak"][blush if felt >= 0.55 else "eyes"]
         pose = (
             eyes(masked, valence, arousal, dominance),
             brows(valence, arousal),

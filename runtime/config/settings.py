@@ -12,6 +12,7 @@ from vagus.actors.dlc.format.structuring import is_union
 from vagus.actors.locale import Language
 from vagus.actors.prompt_line import PromptSettings
 from vagus.actors.settings import Period, Within
+from vagus.actors.temperament import TemperamentSettings
 from vagus.actors.wiring import Route
 from vagus.bus.errors import InputError
 from vagus.bus.spelling import meant
@@ -38,7 +39,11 @@ class JournalSettings:
 
 
 LISTED = 30  # names in one message
-OTHER_TABLES: dict[str, type] = {"prompt": PromptSettings, "journal": JournalSettings}
+OTHER_TABLES: dict[str, type] = {
+    "temperament": TemperamentSettings,
+    "prompt": PromptSettings,
+    "journal": JournalSettings,
+}
 # A sense's name is also a key of `Config`, a part of a tool's name and a member of a snapshot.
 RESERVED = {*attrs.fields_dict(GeneralSettings), *OTHER_TABLES}
 RESERVED |= {"senses", "tone_of", "summary", "at", "as_dict"}

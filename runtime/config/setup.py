@@ -5,7 +5,7 @@ import os
 import pkgutil
 import tomllib
 import zoneinfo
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,6 +13,8 @@ from typing import Any, Literal
 
 import attrs
 
+from vagus.actors.dlc.format.card import CardDefinition
+from vagus.actors.temperament import TemperamentSettings
 from vagus.actors.wiring import Route, Sense, routes_with
 from vagus.bus import limits
 from vagus.bus.errors import InputError
@@ -106,6 +108,18 @@ class Setup:
 
     def but(self, **changes: Any) -> "Setup":
         return attrs.evolve(self, given=overlay(self.given, changes)) if changes else self
+
+    def with_default_card(self, cards: Iterable[CardDefinition]) -> "Setup":
+        """With the temperament and form of the default one of `cards`, unless they are set."""
+        tables, by_id = self.settings.tables, {card.id: card for card in cards}
+        card = by_id.get(tables["dlc"].default_card or min(by_id, default=""))
+        changes: dict[str, Any] = {}
+        if card and card.temperament and tables["temperament"] == TemperamentSettings():
+            traits = attrs.fields_dict(TemperamentSettings)
+            changes["temperament"] = {name: getattr(card.temperament, name) for name in traits}
+        if card and card.form and tables["body"].form is None:
+            changes["body"] = {"form": card.form}
+        return self.but(**changes)
 
     def with_environment(self) -> "Setup":
         """The variables that dsh-hormone read."""

@@ -7,6 +7,7 @@ from typing import TypeVar, cast
 from vagus.actors.locale import Locale
 from vagus.actors.nudge import Nudger
 from vagus.actors.prompt_line import PromptLine
+from vagus.actors.temperament import in_character
 from vagus.actors.wiring import Route, is_enabled, switched_on
 from vagus.bus.events import Signal
 from vagus.bus.messages import ClauseShown
@@ -20,7 +21,7 @@ class Graph:
     """It holds no state, so any number of engines can share one."""
 
     def __init__(self, setup: Setup) -> None:
-        self.setup, self.tables = setup, setup.settings.tables
+        self.setup, self.tables = setup, in_character(setup.settings.tables)
         general = setup.settings.general
         routes = switched_on(setup.routes, self.tables)
         self.topology = _topology(routes)

@@ -33,7 +33,7 @@ PROFILES = (None, "coder", "companion")
 class Configuration:
     def __init__(self, setup: Setup, cards: CardFolder, own: str | None) -> None:
         self.own = own  # the being's own settings, as JSON
-        self.graph = graph = Graph(setup)
+        self.graph = graph = Graph(setup.with_default_card(cards.definitions))
         self.intake = Intake(graph, None)
         self.dlc = next(rules for rules in graph.rules if isinstance(rules, Dlc))
         self.cards = cards

@@ -202,6 +202,8 @@ class Replay:
             return recorded
         if not other.settings.general.timezone and setup.settings.general.timezone:
             other = other.but(timezone=setup.settings.general.timezone)
+        if (cards := recorded.actor("dlc").state) is not None:
+            other = other.with_default_card(one.game.card for one in cards.instances.values())
         # An actor that began here would have begun with the other start values.
         lived = {name: s for name, s in keyframe.states.items() if not is_newborn(recorded, name)}
         return revive(other, lived, at, self._only)

@@ -42,10 +42,11 @@ class NumberTracer(Tracer):
 
     looks_back = DAY  # four times the slowest default time constant
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, coupled: bool = False) -> None:
         self._name, self._actor = name, ACTOR_OF[name]
         upstream = () if self._actor == "hormone" else ("workspace_pulse", "hormone")
-        super().__init__(only={self._actor, *upstream})
+        whole = coupled and self._actor == "affect_core"
+        super().__init__(only=None if whole else {self._actor, *upstream})
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         name, actor = self._name, self._actor
@@ -72,8 +73,8 @@ class ChannelTracer(Tracer):
 
     looks_back = 3 * DAY
 
-    def __init__(self, channel: Channel) -> None:
-        super().__init__(only={"dlc"})
+    def __init__(self, channel: Channel, coupled: bool = False) -> None:
+        super().__init__(only=None if coupled else {"dlc"})
         self._channel = channel
         self._parts: list[Part] = []
         self._value = 0.0

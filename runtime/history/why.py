@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
+from vagus.actors.dlc.actor import Cards
 from vagus.actors.locale import Phrase
 from vagus.bus.errors import InputError
 from vagus.config.settings import nearest
@@ -40,15 +41,21 @@ def explain(store: Store, present: Engine, name: str, at: datetime | None) -> Ex
     if when > present.now:
         now = locale.local(present.now)
         raise InputError(f"{at} is in the future; it is {now:%Y-%m-%d %H:%M:%S} for the being")
+    cards = present.actor("dlc").state or Cards()
+    coupled = any(one.game.card.is_coupled for one in cards.instances.values())
     if isinstance(subject, str) and subject in LABELS:
-        replay = Replay(only=present.topology.index.keys() - {"dlc"})
+        replay = Replay(only=None if coupled else present.topology.index.keys() - {"dlc"})
         engine = present if when == present.now else _rewind(replay, store, when, when, present)
         actor, rules_of = LABELS[subject]
         engine.working(actor)
         engine.locale, notes = locale, tuple(damage.told(locale) for damage in replay.damage)
         rules = tuple(rules_of(engine))
         return Explanation(subject, locale.local(when), rules[0].result, rules=rules, notes=notes)
-    tracer = NumberTracer(subject) if isinstance(subject, str) else ChannelTracer(subject)
+    tracer = (
+        NumberTracer(subject, coupled)
+        if isinstance(subject, str)
+        else ChannelTracer(subject, coupled)
+    )
     return _number(tracer, str(subject), store, present, when, keeping)
 
 

@@ -154,6 +154,8 @@ async def _load(plan: Plan) -> tuple[Driver, CardFolder]:
     dlc = next(rules for rules in graph.rules if isinstance(rules, Dlc))
     cards = CardFolder(cards_folder(setup, plan.workspace), dlc, store)
     await in_thread(store, cards.find)
+    if (own := setup.with_default_card(cards.definitions)) is not setup:
+        graph = Graph(own)
     plan.clock()  # a bad clock is refused before the folder is made
     await _acquire(store, wait=not plan.brief)
     try:

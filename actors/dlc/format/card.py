@@ -61,5 +61,14 @@ class CardDefinition:
         effects = (effect for rule in self.thresholds.values() for effect in rule.effects)
         return self.has_urges or any(isinstance(effect, FeelEffect) for effect in effects)
 
+    @cached_property
+    def is_coupled(self) -> bool:
+        """Whether its state and the being's depend on each other, so that neither replays alone."""
+        return self.ticks_reach_being or any(
+            any(condition.sense for condition in usable.requires)
+            or any(isinstance(effect, FeelEffect) for effect in usable.effects)
+            for usable in (*self.commands.values(), *self.items.values())
+        )
+
     def __repr__(self) -> str:
         return f"<Card {self.id!r}>"
