@@ -30,6 +30,8 @@ from vagus.bus.errors import InputError
 from vagus.bus.events import Compacted, Feel, Outcome, TurnEnd, UrgeUndelivered, Usage
 from vagus.bus.messages import (
     CardFeeling,
+    CardUrge,
+    CardUrgeEnded,
     Closing,
     Conversation,
     Files,
@@ -73,7 +75,7 @@ BUILT_IN = (
     Route(Residue, hears=(Shaken,), sees=(Affect,)),
     Route(Expression, hears=LINES, sees=(Affect, Needs), steady=True),
     Route(Unresolved, hears=LINES, steady=True),
-    Route(Gate, hears=(SnoozeUntil, UrgeUndelivered),
+    Route(Gate, hears=(SnoozeUntil, UrgeUndelivered, CardUrge, CardUrgeEnded),
          sees=(Pulse, Time, Needs, Expression, Unresolved)),
     Route(Body, sees=(Time, Affect, Needs, Expression)),
     Route(Face, sees=(Affect, Needs, Expression)),

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 from vagus.actors.locale import DAY, HOUR, MINUTE, Phrase, within_hours
 from vagus.actors.rounding import hundredths, tenths, thousandths
 from vagus.actors.rules import Instant, Reading, Rules, Step, Tally
+from vagus.actors.senses.card_urges import CARD_INITIATIVE, CardUrges
 from vagus.actors.senses.expression_bias import Expression
 from vagus.actors.senses.need_tension import Needs
 from vagus.actors.senses.time_sense import DayPhase, Time
 from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.senses.workspace_pulse import Pulse
 from vagus.actors.settings import Count, Hour, Period, Within
-from vagus.bus.messages import SnoozeUntil
+from vagus.bus.messages import CardUrge, CardUrgeEnded, SnoozeUntil
 from vagus.bus.publications import Urge
 
 Seen = tuple[Pulse, Time, Needs, Expression, Unresolved]
@@ -76,6 +77,7 @@ class GateState(Struct, frozen=True, gc=False):
     urges_that_day: Tally = 0
     delivered: bool = True
     snoozed_until: Instant | None = None
+    card_urges: CardUrges = CardUrges()
 
 
 class Gate(Struct, frozen=True, gc=False):
@@ -136,12 +138,13 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         if not decision.should_speak or not self._is_polite(state, local):
             return state, ()
         urge = Urge(
-            reason=self.locale.say(decision.reason),
+            reason=state.card_urges.next_text or self.locale.say(decision.reason),
             hours_since_dialogue=last_dialogue and hundredths((now - last_dialogue) / HOUR),
             unresolved=seen[4].heaviest,
         )
         unanswered, today = _unanswered(state, last_dialogue), self._urges_on(state, local.date())
-        return GateState(state.first_start, now, unanswered + 1, today + 1), (urge,)
+        after = GateState(state.first_start, now, unanswered + 1, today + 1)
+        return replace(after, card_urges=state.card_urges.after_urge()), (urge,)
 
     def catch_up(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
         return state, ()  # urges are not made up for
@@ -155,7 +158,10 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def receive(self, state: GateState, message: Any, now: float, seen: Seen) -> Step[GateState]:
         if isinstance(message, SnoozeUntil):
             return replace(state, snoozed_until=message.until), ()
+        if isinstance(message, CardUrge | CardUrgeEnded):
+            return replace(state, card_urges=state.card_urges.after(message)), ()
         if state.delivered and state.unanswered:  # `UrgeUndelivered`
+            state = replace(state, card_urges=state.card_urges.undelivered())
             return replace(state, unanswered=state.unanswered - 1, delivered=False), ()
         return state, ()
 
@@ -215,6 +221,8 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def view(self, state: GateState, now: float, seen: Seen) -> Gate:
         pulse, clock, needs, expression, _ = seen
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
+        if state.card_urges.pending:
+            initiative = max(initiative, CARD_INITIATIVE)
         decision = verdict(pulse.activity, clock.is_late_night, initiative, quiet)
         return Gate(decision, initiative, pulse.activity, clock, needs.last_dialogue, state, now)
 

@@ -8,6 +8,7 @@ import msgspec
 
 from vagus.actors.wiring import Sense
 from vagus.bus.messages import ClauseShown, Closing, Conversation, HumanMessage, LineShown, Nudged
+from vagus.bus.requests import TellMissed
 from vagus.core.engine import Engine
 from vagus.core.records import Asked, FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.history.replay import Progress, Replay
@@ -111,6 +112,8 @@ class Export(Replay):
             case LineShown(session=session) | Nudged(session):
                 kind = "prompt" if isinstance(record, LineShown) else "nudge"
                 self._add(at, kind, **({"session": session} if session else {}))
+            case Asked("dlc", TellMissed.action):
+                pass  # a simulation has a subscriber of its own
             case Asked("dlc", action, arguments):
                 self._add(at, "card", action=action, args=arguments)
                 self.private.add("the cards themselves" if action == "load" else "card input")

@@ -64,10 +64,11 @@ class CardDefinition:
     @cached_property
     def is_coupled(self) -> bool:
         """Whether its state and the being's depend on each other, so that neither replays alone."""
+        usables: list[Command | CardItem] = [*self.commands.values(), *self.items.values()]
         return self.ticks_reach_being or any(
             any(condition.sense for condition in usable.requires)
             or any(isinstance(effect, FeelEffect) for effect in usable.effects)
-            for usable in (*self.commands.values(), *self.items.values())
+            for usable in usables
         )
 
     def __repr__(self) -> str:
