@@ -238,7 +238,9 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         latest = {k: replace(one, at=shifted(one.at, seconds)) for k, one in state.speakers.items()}
         state = replace(state, speakers=latest)
         told = {
-            key: replace(t, at=t.at + seconds, named_at=t.named_at and t.named_at + seconds)
+            key: replace(
+                t, at=shifted(t.at, seconds), named_at=t.named_at and shifted(t.named_at, seconds)
+            )
             for key, t in state.told_sessions.items()
         }
         return replace(
