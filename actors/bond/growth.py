@@ -47,6 +47,10 @@ class Growth:
     def day(self, instant: float) -> int:
         return self._locale.local(instant).toordinal()
 
+    def first(self, now: float) -> Bond:
+        """A stranger's, just before their first message."""
+        return Bond(self.day(now), now)
+
     def faded(self, bond: Bond, now: float) -> Bond:
         """The bond at a later time, if nothing was said meanwhile."""
         if (seconds := now - bond.last_seen) <= 0:
@@ -73,7 +77,7 @@ class Growth:
     def after(self, bond: Bond | None, message: HumanMessage, now: float) -> Bond:
         """The bond once its speaker has sent this message."""
         s = self._settings
-        bond = self.faded(bond, now) if bond else Bond(self.day(now), now)
+        bond = self.faded(bond, now) if bond else self.first(now)
         portion = s.presence_portion if message.addressed else s.overheard_portion
         presence = bond.presence_left * portion
         familiarity = bond.familiarity + s.familiarity_gain * presence * (1 - bond.familiarity)

@@ -31,6 +31,10 @@ HORMONES = Phrase(
     " boredom {0.boredom:.2f}.",
     "压力 {0.cortisol:.2f}，精力 {0.energy:.2f}，奖赏 {0.dopamine:.2f}，无聊 {0.boredom:.2f}。",
 )
+BOND = Phrase(
+    "Bond with the latest speaker: {0.stage:word} (affection {0.affection:+z.2f}).",
+    "与最近说话者的关系：{0.stage:word}（好感 {0.affection:+z.2f}）。",
+)
 OPEN = Phrase("Unresolved: {0}, the heaviest being {1}.", "未了的事有 {0} 件，最沉的是 {1}。")
 LOOK = Phrase("Looks: {0}.", "样子：{0}。")
 SPEAK = Phrase("It may speak first: {0.reason}.", "可以主动开口：{0.reason}。")
@@ -67,6 +71,7 @@ def _facts(now: Snapshot, locale: Locale) -> Iterator[tuple[Phrase, *tuple[objec
         (MASKED if tone and tone.tone != tone.underlying_tone else TONE, tone),
         (NEEDS, now.need_tension),
         (HORMONES, now.hormone),
+        (BOND, now.bond if now.bond and now.bond.last_seen else None),
     )
     yield from ((phrase, reading) for phrase, reading in readings if reading)
     if (items := now.unresolved_weight) and items.count:

@@ -27,7 +27,7 @@ NOT_SO, INPUTS = Phrase("not", "不满足"), Phrase("inputs", "输入")
 def command(
     name: str, at: str | None, workspace: str | None, config: str | None, as_json: bool
 ) -> None:
-    """Explain a hormone, an axis of affect, a need, the mood, tone or gate, or a card's channel."""
+    """Explain a hormone, an axis of affect, a need, affection, a label or a card's channel."""
     folder, setup = locate(workspace, config)
     if at and re.fullmatch(r"\s*\d\d?(:\d\d){1,2}\s*", at):
         at = f"{datetime.now(setup.zone):%Y-%m-%d} {at.strip()}"

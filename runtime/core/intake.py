@@ -78,9 +78,12 @@ class Intake:
         if not text or len(text) > limits.MESSAGE_CHARS:
             return None
         if self._tone_of is None:
-            from vagus.actors.hormone.tone import tone_of
+            from vagus.actors.hormone.tone import read_message, tone_of
 
-            return tone_of(text, praise=self._hormone.praise_words, blame=self._hormone.blame_words)
+            praise, blame = self._hormone.praise_words, self._hormone.blame_words
+            if self._hormone.by_speaker:  # Otherwise "sorry, and thanks" stays praise.
+                return read_message(text, praise=praise, blame=blame).tone
+            return tone_of(text, praise=praise, blame=blame)
         try:
             return self._tone_of(text)
         except Exception as error:

@@ -21,7 +21,7 @@ from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
 from vagus.storage.journal import exact_states, journal_files
 from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, Page
-from vagus.storage.restore import read_document, read_saved
+from vagus.storage.restore import read_document, read_saved, with_bundled
 
 TOLERANCE = 1e-9
 BOOKKEEPING = (
@@ -56,7 +56,7 @@ class Audit(Struct, frozen=True, kw_only=True):
 
 def audit(store: Store, setup: Setup, progress: Progress = iter) -> Audit:
     # First, as the journal of a running being is ahead of its files, and never behind.
-    replay = _Auditor(store, setup, read_saved(store, Graph(setup)))
+    replay = _Auditor(store, setup, read_saved(store, Graph(with_bundled(setup))))
     replay.play(store, journal_files(store), progress=progress)
     locale = Locale(setup.zone, "en")
     notes = [damage.told(locale) for damage in replay.damage]

@@ -55,6 +55,7 @@ CAUSES = {
     "praise": Phrase("praise", "受到夸奖"),
     "blame": Phrase("blame", "受到责备"),
     "apology": Phrase("an apology", "收到道歉"),
+    "company": Phrase("time spent talking", "一起聊天的时光"),
     "feeling": Phrase("something that the host appraised", "宿主评价的一件事"),
     "work": Phrase("tokens spent on work", "工作消耗的 token"),
     "setback": Phrase("a setback at work", "工作受挫"),

@@ -9,7 +9,7 @@ import attrs
 
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.rules import Deferred
-from vagus.actors.wiring import BUILT_IN, Sense
+from vagus.actors.wiring import Sense, routes_with
 from vagus.bus.errors import InputError, VagusError
 from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import Files
@@ -88,7 +88,7 @@ class Replay:
         self._only, self._other, self._senses = only, other, senses
         self._mtimes: tuple[float, ...] = ()
         # What none of those who take part would hear is skipped, with the marks between.
-        kinds = [(route.rules.name, kind) for route in BUILT_IN for kind in route.hears]
+        kinds = [(route.rules.name, kind) for route in routes_with(()) for kind in route.hears]
         heard = {kind for name, kind in kinds if only is None or name in only}
         self._unheard = {FilesSeen if k is Files else k for _, k in kinds if k not in heard}
 

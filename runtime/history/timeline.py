@@ -5,15 +5,17 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from vagus.actors.dlc.actor import Cards
+from vagus.actors.labels import label_in
 from vagus.actors.senses.expression_bias import shown_tone
-from vagus.actors.wiring import BUILT_IN
+from vagus.actors.wiring import routes_with
 from vagus.bus.events import TurnEnd
 from vagus.bus.messages import HumanMessage, ToolEnded, WorkOutcome
-from vagus.bus.publications import CardChange, Urge
+from vagus.bus.publications import BondChange, CardChange, Urge
 from vagus.bus.requests import ChangeItems
 from vagus.config.setup import Setup
 from vagus.core.records import Gap, Record, Shift
 from vagus.core.wave import Wave
+from vagus.history.bonds import BondHistory
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder
 from vagus.history.replay import Progress, Replay, published
 from vagus.persistence.store import Store
@@ -38,11 +40,12 @@ class Timeline(Replay):
     def __init__(
         self, start: float, end: float, other: Setup | None = None, step: float | None = None
     ) -> None:
-        super().__init__({route.rules.name for route in BUILT_IN} - UNDRAWN, other)
+        super().__init__({route.rules.name for route in routes_with(())} - UNDRAWN, other)
         self.start, self.end = start, end
         self.curves = defaultdict[str | Channel, Curve](list)
         self.labels = defaultdict[str, list[tuple[float, str]]](list)
         self.marks: list[Mark] = []
+        self.bonds = BondHistory()
         self.off: list[tuple[float, float]] = []
         self._step = step or max(SHORTEST_STEP, (end - start) / SAMPLES)
         self._next = start
@@ -66,7 +69,8 @@ class Timeline(Replay):
                 if not record.ok:
                     self._mark(at, "failure")
             case HumanMessage(tone):
-                self._mark(at, tone if tone in ("praise", "blame") else "message")
+                self._mark(at, tone or "message")
+                self.bonds.begin(self.engine)
             case TurnEnd():
                 self._mark(at, "turn")
             case Gap(until, asleep=False) if until > self.start:
@@ -81,6 +85,7 @@ class Timeline(Replay):
             self._next += self._step
 
     def after_wave(self, wave: Wave) -> None:
+        self._note_bonds(wave)
         heard = (wave.messages or {}).get(self.engine.topology.index["affect_core"], ())
         for message in heard:
             if isinstance(message, WorkOutcome) and message.kind == "setback":
@@ -100,7 +105,18 @@ class Timeline(Replay):
                     command = change.command.removeprefix("cmd_")
                     self._mark(wave.now, "card", f"{change.card_id} /{command}")
 
+    def _note_bonds(self, wave: Wave) -> None:
+        index = self.engine.topology.index.get("bond", -1)
+        for message in (wave.messages or {}).get(index, ()):
+            if isinstance(message, HumanMessage):
+                self.bonds.note(self.engine, message.speaker or "")
+        for news in wave.news.get(index, ()):
+            if isinstance(news, BondChange):
+                stage = label_in(self.engine.locale.language, news.stage)
+                self._mark(wave.now, "bond", " · ".join(filter(None, [stage, news.speaker])))
+
     def sample(self, at: float) -> None:
+        self.bonds.begin(self.engine)
         engine, index = self.engine, self.engine.topology.index
         wave = Wave(engine.actors, engine.states, at)
         views: dict[str, Any] = {

@@ -1,5 +1,6 @@
 """Explains a number by replaying its last days, and a label by probing its rule."""
 
+import re
 from collections.abc import Collection
 from datetime import datetime
 
@@ -8,6 +9,7 @@ from vagus.actors.locale import Phrase
 from vagus.bus.errors import InputError
 from vagus.config.settings import nearest
 from vagus.core.engine import Engine
+from vagus.history.bonds import AffectionTracer
 from vagus.history.explanation import Explanation
 from vagus.history.labels import LABELS
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of
@@ -28,6 +30,7 @@ ALIASES = {
     "should_speak": "gate",
 }
 SENSES = {"hormones": "hormone", "need": "need_tension", "needs": "need_tension"}
+AFFECTION = re.compile(r"\s*(?:bond|(?:bond\.)?affection)\s*(?::(.+))?", re.IGNORECASE | re.DOTALL)
 BEGINS = Phrase(
     "There is no journal before {:%Y-%m-%d %H:%M:%S}, so what came earlier is one sum.",
     "{:%Y-%m-%d %H:%M:%S} 之前没有日志，更早的原因只能合计。",
@@ -36,13 +39,19 @@ BEGINS = Phrase(
 
 def explain(store: Store, present: Engine, name: str, at: datetime | None) -> Explanation:
     keeping = present.graph.tables["journal"].enabled
-    subject, locale = _subject(name, channels_of(present.actor("dlc").state)), present.locale
+    locale = present.locale
     when = present.now if at is None else round(locale.instant(at), 3)
     if when > present.now:
         now = locale.local(present.now)
         raise InputError(f"{at} is in the future; it is {now:%Y-%m-%d %H:%M:%S} for the being")
     cards = present.actor("dlc").state or Cards()
     coupled = any(one.game.card.is_coupled for one in cards.instances.values())
+    channels = channels_of(present.actor("dlc").state)
+    if (asked := AFFECTION.fullmatch(name)) and _means_bond(name, channels):
+        follower = AffectionTracer(present, asked[1])
+        title = f"affection:{follower.speaker}" if follower.speaker else "affection"
+        return _number(follower, title, store, present, when, keeping)
+    subject = _subject(name, channels)
     if isinstance(subject, str) and subject in LABELS:
         replay = Replay(only=None if coupled else present.topology.index.keys() - {"dlc"})
         engine = present if when == present.now else _rewind(replay, store, when, when, present)
@@ -98,6 +107,11 @@ def _rewind(replay: Replay, store: Store, start: float, when: float, present: En
     raise InputError(f"{locale.local(when):%Y-%m-%d %H:%M:%S} cannot be rebuilt: {reason}")
 
 
+def _means_bond(name: str, channels: Collection[Channel]) -> bool:
+    """A card's channel may have the same name, and keeps it; `bond.affection` is always ours."""
+    return not any(channel.answers_to(name.strip().casefold()) for channel in channels)
+
+
 def _subject(name: str, channels: Collection[Channel]) -> str | Channel:
     wanted = name.strip().casefold()
     actor, _, field = wanted.replace("-", "_").replace(" ", "_").rpartition(".")
@@ -112,6 +126,11 @@ def _subject(name: str, channels: Collection[Channel]) -> str | Channel:
         sense = SENSES.get(field, field)
         if numbers := [number for number, owner in ACTOR_OF.items() if owner == sense]:
             raise InputError(f"{name!r:.60} could be {' or '.join(numbers)}; say which")
-        known = [*ACTOR_OF, *LABELS, *dict.fromkeys(channel.name for channel in channels)]
+        known = [
+            *ACTOR_OF,
+            *LABELS,
+            "affection",
+            *dict.fromkeys(channel.name for channel in channels),
+        ]
         raise InputError(f"there is nothing called {name!r:.60} to explain{nearest(wanted, known)}")
     return found[0]

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 from vagus.actors.hormone.actor import PATH as HORMONE_PATH
 from vagus.actors.locale import DAY, HOUR
 from vagus.actors.rules import AnyRules, instant_of
+from vagus.actors.wiring import BUNDLED
 from vagus.bus.errors import StoreError
 from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import Sample, Started
+from vagus.config.setup import Setup
 from vagus.core import keys
 from vagus.core.engine import Engine
 from vagus.core.graph import Graph
@@ -58,6 +60,11 @@ def read_document(store: Store, path: str) -> Document | None:
     document = documents.parse(store.read(path) or b"")
     documents.refuse_newer((document or {}).get("version"), path)
     return document
+
+
+def with_bundled(setup: Setup) -> Setup:
+    """For reading a folder whose being may have had other settings, such as bonds switched on."""
+    return setup.but(**{sense.name: {"enabled": True} for sense in BUNDLED})
 
 
 def read_saved(store: Store, graph: Graph) -> dict[str, tuple[Any, float]]:

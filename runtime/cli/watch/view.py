@@ -31,6 +31,7 @@ MASKED = Phrase("{0}, over {1}", "{0}，底下是{1}")
 WORKSPACE = Phrase("workspace", "工作区")
 PULSE = Phrase("activity {activity_level:.2f}", "活跃度 {activity_level:.2f}")
 UNRESOLVED = Phrase("unresolved", "未了的事")
+BOND = Phrase("bond", "关系")
 FACE = Phrase("face", "表情")
 BODY = Phrase("body", "身体")
 GATE = Phrase("may speak", "主动开口")
@@ -44,6 +45,7 @@ FOOTER = Phrase("q quits · the curves show the last two hours", "按 q 退出 �
 GLOSSARY = CHINESE | {name: level.label.zh for name, level in LEVELS.items()} | {
     "activity": "活跃度", "quiet": "安静", "min": "分钟", "files": "文件", "underneath": "底下是",
     "mask": "掩饰", "initiative": "主动性", "open": "件未了", "weight": "分量",
+    "familiarity": "熟悉度", "affection": "好感", "was": "原为", "now": "现为", "with": "对象",
     "morning": "上午", "afternoon": "下午", "evening": "傍晚", "night": "夜里",
     "left its range at": "超出范围：", "is back in range at": "回到范围内：",
 }  # fmt: skip
@@ -119,6 +121,9 @@ class Board:
         if items := status.get("unresolved_weight"):
             heaviest = (f" · {one_line(item['title'])}" for item in items["unresolved_items"][:1])
             yield self._row(UNRESOLVED, f"{items['count']}{''.join(heaviest)}")
+        if bond := status.get("bond"):
+            who = f" · {one_line(bond['speaker'])}" if bond["speaker"] else ""
+            yield self._row(BOND, f"{self._label(bond['stage'])} {bond['affection']:+z.2f}{who}")
 
     def _outside(self, status: dict[str, Any]) -> Iterator[Text]:
         say = self.locale.say
@@ -134,8 +139,9 @@ class Board:
     def _message(self, message: dict[str, Any]) -> Text:
         line, topic = describe(message), message["topic"]
         head, content = line[:33], line[33:]
-        if self.locale.language == "zh" and topic.startswith(("sense/", "hormone/")):
-            content = GLOSSED.sub(lambda word: GLOSSARY[word[0]], content)
+        if self.locale.language == "zh" and topic.startswith(("sense/", "hormone/", "bond/")):
+            ours, comma, speaker = content.partition(", with ")
+            content = GLOSSED.sub(lambda word: GLOSSARY[word[0]], ours + comma) + speaker
         style = {"urge": "yellow", "hormone/edge": "yellow", "runtime/fault": "red"}.get(topic, "")
         return Text.assemble((head, "dim"), (content[1:], style))
 

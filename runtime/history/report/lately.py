@@ -16,7 +16,7 @@ from vagus.history.timeline import Timeline
 from vagus.persistence.store import Store
 from vagus.storage.journal import JournalFile, journal_files
 from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, covering, read_pages
-from vagus.storage.restore import read_saved
+from vagus.storage.restore import read_saved, with_bundled
 
 
 def lately(
@@ -28,7 +28,7 @@ def lately(
     progress: Progress = iter,
 ) -> tuple[Timeline, list[str]]:
     """The days up to the last that is known of the being, and notes on what could not be read."""
-    graph = Graph(setup)
+    graph = Graph(with_bundled(setup))
     keeping, locale = graph.tables["journal"].enabled, graph.locale
     saved = read_saved(store, graph)
     found = covering(journal_files(store), -math.inf, math.inf) if keeping else []

@@ -8,11 +8,13 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vagus.actors.bond import table as bond_table
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.labels import label_in
 from vagus.actors.locale import DAY, Locale
 from vagus.config.extras import require
 from vagus.config.setup import Setup
+from vagus.history.bonds import bonds_of, most_familiar
 from vagus.history.quantities import ACTOR_OF, Channel
 from vagus.history.report.drawing import COLUMNS, Axis, Scale
 from vagus.history.report.words import WORDS
@@ -21,10 +23,11 @@ from vagus.history.timeline import Curve, Timeline
 HERE = Path(__file__).parent
 LISTED = 50  # urges in the table
 CHANNELS = 40  # drawn for each card
+SPEAKERS = 6  # whose affection is drawn
 DETAILS = 8  # lines of events on hover
 WIDEST_RANGE = 1e6  # a channel with wider bounds is as good as unbounded
 LANES = {
-    "messages": ("message", "praise", "blame"),
+    "messages": ("message", "praise", "blame", "apology"),
     "failures": ("failure", "setback"),
     "commands": ("card",),
     "items": ("add", "resolve"),
@@ -87,11 +90,14 @@ class _ReportPage:
         self._axis = Axis(timeline.start, timeline.end, locale)
         self._words = {key: locale.say(phrase) for key, phrase in WORDS.items()}
         self._hormone = self._engine.actor("hormone").rules.settings
+        self._bonds = bonds_of(self._engine)
+        self._known = most_familiar(*self._bonds, timeline.end, LISTED) if self._bonds else []
 
     def context(self) -> dict[str, Any]:
         axis, marks, local = self._axis, self._timeline.marks, self._locale.local
         counts, urges = Counter(mark.kind for mark in marks), [m for m in marks if m.kind == "urge"]
-        sections = [self._happened(), *self._levels(), self._outward(), *self._cards()]
+        sections = [self._happened(), *self._levels(), self._outward()]
+        sections += [self._affections(), *self._cards()]
         actor = self._engine.actor("unresolved_weight")
         items = actor.state and self._engine.read("unresolved_weight", actor.rules.reading)
         own_time = axis._replace(locale=self._engine.locale)  # the page may show another zone
@@ -111,6 +117,9 @@ class _ReportPage:
             "urges": [(local(urge.at), urge.text) for urge in urges[-LISTED:]],
             "unlisted_urges": max(0, len(urges) - LISTED),
             "unresolved": items,
+            "bonds": [(one, label_in(self._locale.language, one.stage)) for one in self._known],
+            "unlisted_bonds": self._bonds
+            and bond_table.size(self._bonds[1].bonds) - len(self._known),
             "data": {
                 "times": [format(local(at), clock) for at in axis.columns],
                 "values": [row.values for section in sections for row in section.rows],
@@ -126,7 +135,9 @@ class _ReportPage:
             rows.append(ChartRow(self._words["off"], bands=(("off", off),)))
         drawn = {kind for row in rows for kind, _ in row.strokes}
         legend = [
-            kind for kind in ("praise", "blame", "setback", "add", "resolve") if kind in drawn
+            kind
+            for kind in ("praise", "blame", "apology", "setback", "add", "resolve")
+            if kind in drawn
         ]
         return Section(self._words["happened"], rows, self._legend(*legend, "night"))
 
@@ -156,6 +167,18 @@ class _ReportPage:
             bands = (("open", axis.runs(gates).get("open", "")),)
             rows += [ChartRow(self._words["gate"], bands=bands), self._lane("urges", "urge")]
         return Section(self._words["outward"], rows, tuple(legend.items()))
+
+    def _affections(self) -> Section:
+        rows, axis, scale = [], self._axis, Scale(-1, 1)
+        if self._bonds:
+            rules, times = self._bonds[0], axis.columns
+            for speaker in (one.speaker or "" for one in self._known[:SPEAKERS]):
+                values = self._timeline.bonds.affection(rules, speaker, times)
+                line = axis.line(zip(times, values, strict=True), scale)
+                shown = tuple(f"{value:z.2f}" for value in values)
+                label = speaker or self._words["the_user"]
+                rows.append(ChartRow(label, "curve valence", line, scale.y(0), values=shown))
+        return Section(self._words["bonds"], rows)
 
     def _cards(self) -> Iterator[Section]:
         deck: Cards = self._engine.actor("dlc").state or Cards()

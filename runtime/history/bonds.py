@@ -1,0 +1,101 @@
+"""Bonds through a replay: what moved one speaker's affection, and the curves of many."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from heapq import nlargest
+from math import inf
+from operator import itemgetter
+
+from msgspec.structs import replace
+
+from vagus.actors.bond import table
+from vagus.actors.bond.actor import BondReading, Bonds, BondState
+from vagus.actors.bond.growth import Bond
+from vagus.actors.curves import Traced, retrace, trace
+from vagus.bus.errors import InputError
+from vagus.bus.messages import HumanMessage
+from vagus.core.engine import Engine
+from vagus.core.records import Record
+from vagus.history.tracing import Part, Tracer
+
+
+def bonds_of(engine: Engine) -> tuple[Bonds, BondState] | None:
+    """The bond actor's rules and state, if it is on."""
+    if Bonds.name not in engine.topology.index or (actor := engine.actor(Bonds.name)).state is None:
+        return None
+    assert isinstance(actor.rules, Bonds)
+    return actor.rules, actor.state
+
+
+class AffectionTracer(Tracer):
+    """A packed row cannot remember its moves, so the formulas run once more on a float that can."""
+
+    looks_back = inf  # affection outlasts any journal
+
+    def __init__(self, present: Engine, speaker: str | None) -> None:
+        """With no `speaker`, it follows the latest. Raises `InputError` if there is no bond."""
+        super().__init__(only={Bonds.name})
+        if (bonds := bonds_of(present)) is None:
+            raise InputError("there is no affection to explain, as bonds are off (bond.enabled)")
+        self.speaker = speaker or bonds[1].speaker
+        if table.find(bonds[1].bonds, self.speaker) is None:
+            whom = f"with {speaker!r:.60}" if speaker else "yet, as nobody has spoken"
+            raise InputError(f"there is no bond {whom}")
+        self._affection = 0.0
+
+    def on_keyframe(self, recorded: Engine, follows: bool) -> None:
+        if bond := self._stored(recorded):
+            cause = "earlier" if self.began is None else "unrecorded"
+            self._affection = retrace(self._affection, bond.affection, cause, bond.last_seen)
+
+    def on_record(self, at: float, record: Record) -> None:
+        if not isinstance(record, HumanMessage) or (record.speaker or "") != self.speaker:
+            return
+        if bonds := bonds_of(self.engine):
+            now, growth = self.engine.now, bonds[0].growth
+            if (bond := self._stored(self.engine)) is None:
+                bond, self._affection = growth.first(now), trace(0.0, "start", now)
+                self.from_birth = True
+            traced = replace(bond, affection=self._affection)
+            self._affection = growth.after(traced, record, now).affection
+
+    def parts(self) -> tuple[float, list[Part]]:
+        if not ((bonds := bonds_of(self.engine)) and (bond := self._stored(self.engine))):
+            return 0.0, []
+        traced = replace(bond, affection=self._affection)
+        value = bonds[0].growth.faded(traced, self.engine.now).affection
+        assert isinstance(value, Traced), "every move of affection goes through `curves`"
+        return float(value), [Part(*move) for move in value.contributions()]
+
+    def _stored(self, engine: Engine) -> Bond | None:
+        return table.find(bonds[1].bonds, self.speaker) if (bonds := bonds_of(engine)) else None
+
+
+class BondHistory:
+    """Each bond as it was first seen and after each message, from which any time follows."""
+
+    def __init__(self) -> None:
+        self._first: table.Table | None = None
+        self._steps = defaultdict[str, list[Bond]](list)
+
+    def begin(self, engine: Engine) -> None:
+        if self._first is None and (bonds := bonds_of(engine)):
+            self._first = bonds[1].bonds
+
+    def note(self, engine: Engine, speaker: str) -> None:
+        if (bonds := bonds_of(engine)) and (bond := table.find(bonds[1].bonds, speaker)):
+            self._steps[speaker].append(bond)
+
+    def affection(self, rules: Bonds, speaker: str, times: Sequence[float]) -> list[float]:
+        first = table.find(self._first or {}, speaker)
+        steps = [*filter(None, [first]), *self._steps[speaker]]
+        seen = [bond.last_seen for bond in steps]
+        places = ((at, bisect_right(seen, at)) for at in times)
+        return [rules.growth.faded(steps[n - 1], at).affection if n else 0.0 for at, n in places]
+
+
+def most_familiar(rules: Bonds, state: BondState, now: float, count: int) -> list[BondReading]:
+    ranks = ((speaker, bond.rank) for speaker, bond in table.bonds_in(state.bonds.values()))
+    chosen = nlargest(count, ranks, key=itemgetter(1))
+    return [rules.reading(rules.view_of(state, speaker, now)) for speaker, _ in chosen]
