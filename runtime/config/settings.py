@@ -23,7 +23,7 @@ from vagus.persistence.text import well_formed
 @attrs.frozen
 class GeneralSettings:
     workspace: str | None = None
-    profile: Literal["coder", "companion"] | None = None
+    profile: str | None = None  # a built-in one's name, or the path of a file
     timezone: str | None = None
     language: Language = "en"
     state_dir: str = ".dsh"

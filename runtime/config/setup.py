@@ -3,11 +3,10 @@
 import logging
 import os
 import pkgutil
-import tomllib
 import zoneinfo
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,13 +18,12 @@ from vagus.actors.wiring import Route, Sense, routes_with
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.spelling import meant
-from vagus.config import settings
+from vagus.config import profile_files, settings
 from vagus.persistence.text import read_text
 from vagus.persistence.toml import parse_toml
 
 StrPath = str | os.PathLike[str]
 FILE_NAME = "vagus.toml"
-PROFILES = Path(__file__).parent / "profiles"
 log = logging.getLogger("vagus")
 
 
@@ -33,7 +31,8 @@ class Config:
     """The keys of `vagus.toml` as arguments, with a mapping for each table.
 
     `Config(language="zh", hormone={"mode": "observe"})`. It is checked as it is made. Relative
-    paths start at the workspace. `tone_of` replaces the built-in reading of praise and blame.
+    paths start at the workspace, so a `profile` at such a path is read only as the being opens.
+    `tone_of` replaces the built-in reading of praise and blame.
     `senses` adds the host's own, each as a class or as `"module:Class"`. Raises `InputError`.
     """
 
@@ -41,7 +40,7 @@ class Config:
         self,
         *,
         workspace: StrPath | None = None,
-        profile: Literal["coder", "companion"] | None = None,
+        profile: Literal["coder", "companion"] | StrPath | None = None,
         timezone: str | None = None,
         language: Literal["en", "zh"] | None = None,
         state_dir: StrPath | None = None,
@@ -80,9 +79,14 @@ class Setup:
     folder: Path | None = None  # where relative paths start, if not at the workspace
     tone_of: Callable[[str], str | None] | None = None
     senses: tuple[Sense, ...] = ()  # never in `given`, which may come from a journal or a scenario
+    workspace: Path | None = None  # once it is known
+    # Copies share this, so that all of them go by one reading of a profile's file.
+    profiles_read: dict[Path, dict[str, Any]] = attrs.field(factory=dict, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        if (name := self.settings.general.timezone) is not None:
+        file = self.profile_file
+        awaits_workspace = file and not (file.is_absolute() or self.folder or self.workspace)
+        if (name := (self.own if awaits_workspace else self.settings).general.timezone) is not None:
             zone_named(name, f"{self.origin}: timezone")
 
     @cached_property
@@ -93,13 +97,34 @@ class Setup:
             raise InputError(f"{self.origin}: {error}") from None
 
     @cached_property
+    def own(self) -> settings.Settings:
+        """The settings without their profile."""
+        return settings.check(self.given, self.origin, self.routes)
+
+    @cached_property
     def settings(self) -> settings.Settings:
-        own = settings.check(self.given, self.origin, self.routes)
-        if own.general.profile is None:
-            return own
-        return settings.check(
-            overlay(_profile(own.general.profile), self.given), self.origin, self.routes
-        )
+        if (name := self.own.general.profile) is None:
+            return self.own
+        profile = self._read(file) if (file := self.profile_file) else profile_files.built_in(name)
+        return settings.check(overlay(profile or {}, self.given), self.origin, self.routes)
+
+    @cached_property
+    def profile_file(self) -> Path | None:
+        name = self.own.general.profile
+        return None if name is None else profile_files.path_of(name, self.origin)
+
+    def _read(self, file: Path) -> dict[str, Any]:
+        """A profile's file, laid over the built-in profile that it may name."""
+        path = (self.folder or self.workspace or Path.cwd()) / file
+        if path not in self.profiles_read:
+            given = _plain(parse_toml(read_text(path, limits.SETTINGS_BYTES), str(path)))
+            profile_files.check(given, str(path))
+            general = settings.check(given, str(path), self.routes).general
+            if general.timezone is not None:
+                zone_named(general.timezone, f"{path}: timezone")
+            base = profile_files.built_in(general.profile or "")
+            self.profiles_read[path] = overlay(base or {}, given)
+        return self.profiles_read[path]
 
     @cached_property
     def zone(self) -> tzinfo:
@@ -175,13 +200,16 @@ def resolve(
     if config is None and os.path.isfile(folder / FILE_NAME):
         config, found = folder / FILE_NAME, True
     setup = setup_of(config, found).with_environment()
-    if not workspace and (setting := setup.settings.general.workspace):
+    if not workspace and (setting := setup.own.general.workspace):
         folder = setup.path(setting, Path.cwd())
     elif not named and warn:
         log.warning("no workspace was given, so the being lives in %s", folder)
     if not os.path.isdir(folder):
         raise InputError(f"the workspace {folder} is not a folder, or does not exist")
-    return folder.resolve(), setup
+    folder = folder.resolve()
+    if setup.profile_file:
+        setup = attrs.evolve(setup, workspace=folder, profiles_read={})
+    return folder, setup
 
 
 def overlay(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
@@ -212,11 +240,6 @@ def _machine_zone() -> tzinfo:
         return tzlocal.get_localzone()
     except (KeyError, ValueError) as error:
         raise InputError(f"this machine's time zone is unclear ({error}); set timezone") from None
-
-
-@cache
-def _profile(name: str) -> dict[str, Any]:
-    return tomllib.loads((PROFILES / f"{name}.toml").read_text("utf-8"))
 
 
 def _plain(table: Mapping[str, Any], top: bool = True) -> dict[str, Any]:
