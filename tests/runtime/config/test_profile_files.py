@@ -59,7 +59,7 @@ async def test_the_journal_needs_the_file_no_more(team):
         ('senses = ["os:getcwd"]', "cannot set senses"),
         ('[dlc]\ncards_dir = "."', "cannot set cards_dir"),
         ('profile = "team.toml"', "can only build on"),
-        ("[hormone", "line 1"),
+        ("[hormone", "not valid TOML"),
         (None, "No such file"),
     ],
 )
