@@ -9,6 +9,7 @@ import os
 HOLDER_PATH = "journal/holder.json"
 SOCKET_PATH = "journal/socket"
 PROTOCOL = 1  # A holder greets with this version of the protocol in `vagus.ipc`.
+SILENT_WAIT = 1.0  # After so many seconds a command says whom it waits for.
 
 
 def read_holder(state_dir: str | os.PathLike[str]) -> dict[str, object]:
@@ -31,6 +32,14 @@ def read_holder(state_dir: str | os.PathLike[str]) -> dict[str, object]:
         if record.get("address") == os.path.join(root, SOCKET_PATH):
             record["address"] = os.path.join(state_dir, SOCKET_PATH)
     return record
+
+
+def waiting_for(holder: dict[str, object]) -> str:
+    """What a command says when the holder does not answer."""
+    return (
+        f"waiting for process {holder.get('pid')} ({holder.get('program')}), which holds the being;"
+        " if Ctrl-Z stopped it, fg resumes it"
+    )
 
 
 def _is_at(path: str, folder: os.stat_result) -> bool:

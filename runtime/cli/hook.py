@@ -8,11 +8,13 @@ from vagus.hosts.hook import main as hook
 @click.command("hook")
 @click.option("--workspace", metavar="DIR", help="By default the project's folder.")
 @click.option("--config", metavar="FILE", help="By default the workspace's vagus.toml.")
-def command(workspace: str | None, config: str | None) -> int:
-    """Feed the being one hook event of Claude Code or DSH.
+@click.option("--host", metavar="NAME", help="By default it is told from the event.")
+@click.option("--mode", metavar="MODE", help='With "observe", it prints no line.')
+def command(workspace: str | None, config: str | None, host: str | None, mode: str | None) -> int:
+    """Feed the being one hook event of Claude Code, Codex, Gemini CLI, Cursor or DSH.
 
-    Reads the event from standard input, and prints the prompt line, if there is one, as additional
-    context. On bad input or a fault it exits 1, which blocks nothing.
+    Reads the event from standard input, and prints a line for the model, if there is one, in the
+    host's form. On bad input or a fault it exits 1, which blocks nothing.
     """
-    given = zip(hook.OPTIONS, (workspace, config), strict=True)
+    given = zip(hook.OPTIONS, (workspace, config, host, mode), strict=True)
     return hook.main([f"{name}={value}" for name, value in given if value is not None])

@@ -1,18 +1,24 @@
 """Translates the session events of the DeepSeek Harness (DSH) into a being's events."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from vagus.bus.errors import InputError
-from vagus.bus.events import Event, ToolResult, TurnEnd, Usage, UserMessage
-from vagus.hosts.hook.events import is_own_line
+from vagus.bus.events import Compacted, Event, ToolResult, TurnEnd, Usage, UserMessage
+from vagus.hosts.hook.dialects.base import ends_in_failure
+from vagus.hosts.hook.events import is_own_line, is_own_tool, without_caption
 
 __all__ = ["Translator", "translate"]
 
-_CLAIMED = "agent/inbox/claimed"
-_KNOWN = (_CLAIMED, "user/message", "assistant/message", "tool/result", "turn/start", "turn/end")
-_REMEMBERED_IDS = 1_000  # DSH repeats a message only within its turn.
+_KNOWN = (
+    "session", "subagent/descriptor", "agent/inbox/claimed", "user/message", "assistant/message",
+    "tool/call", "tool/result", "compaction/summary", "turn/start", "turn/end",
+)  # fmt: skip
+_BROKEN_OFF = ("aborted", "blocked", "error", "interrupted", "max-tokens")
+_REMEMBERED_IDS = 1_000  # DSH repeats a message, and answers a call, only within its turn.
 
 
 def translate(
@@ -39,7 +45,9 @@ class Translator:
         self._session, self._cwd = session, cwd
         self._turn: int | None = None
         self._turn_is_open = False
+        self._is_subagent = False
         self._seen_ids: dict[str, None] = {}
+        self._calls: dict[str, Mapping[str, Any]] = {}
 
     def __call__(self, event: Mapping[str, Any]) -> list[Event]:
         """Returns the events to emit for one `{"type", "data"}` event of DSH, often none.
@@ -66,6 +74,8 @@ class Translator:
 
     def _events_of(self, kind: str, data: Mapping[str, Any]) -> list[Event]:
         match kind:
+            case "session" | "subagent/descriptor":
+                self._is_subagent = kind != "session" or data.get("origin") == "subagent"
             case "user/message" | "agent/inbox/claimed":
                 return self._message(_object(data, "message") or data)
             case "assistant/message" if usage := _object(data, "usage"):
@@ -74,23 +84,51 @@ class Translator:
                     for part in ("input", "cacheRead", "cacheWrite", "output")
                 )
                 return [Usage(fresh + cached + written + output, cached, self._session)]
+            case "tool/call":
+                _remember(self._calls, str(data.get("callId")), data)
             case "tool/result":
-                return [ToolResult(not _failed(_object(data, "message")), self._session)]
+                return self._tool_result(_object(data, "message"))
+            case "compaction/summary":
+                return [Compacted(self._session)]
             case "turn/end":
-                return [TurnEnd(session=self._session)]
+                reason = data.get("reason")
+                how = reason.get("kind") if isinstance(reason, Mapping) else reason
+                return [TurnEnd(session=self._session, ok=how not in _BROKEN_OFF)]
         return []
+
+    def _tool_result(self, message: Mapping[str, Any]) -> list[Event]:
+        failed, content = message.get("isError") is True, message.get("content")
+        match content:
+            case [{"isError": flag, **block}, *_] | [{"toolCallId": flag, **block}, *_]:
+                failed, content = failed or flag is True, block.get("content")
+        text = _text_of(content) if isinstance(content, str | list | tuple) else ""
+        ok = not (failed or ends_in_failure(text))
+        if not (call := self._calls.pop(str(_object(message, "source").get("callId")), None)):
+            return [ToolResult(ok, self._session)]
+        if is_own_tool(name := str(call.get("name", ""))):
+            return []
+        arguments = call.get("arguments")
+        with suppress(TypeError, ValueError, RecursionError):  # They are the model's own text.
+            arguments = without_caption(json.loads(call.get("arguments", "")))
+        return [ToolResult(ok, self._session, name, arguments, content)]
 
     def _message(self, message: Mapping[str, Any]) -> list[Event]:
         text = _text_of(message.get("content"))
         source = "plugin" if is_own_line(text) else _object(message, "source").get("kind", "user")
+        if source == "user" and self._is_subagent:  # DSH marks a brief as a user's message.
+            source = "agent"
         event = UserMessage(text, source, self._cwd, self._session)
         if message.get("id") is not None:
             if (key := str(message["id"])) in self._seen_ids:
                 return []
-            self._seen_ids[key] = None
-            if len(self._seen_ids) > _REMEMBERED_IDS:
-                del self._seen_ids[next(iter(self._seen_ids))]
+            _remember(self._seen_ids, key, None)
         return [event]
+
+
+def _remember(latest: dict[str, Any], key: str, value: object) -> None:
+    latest[key] = value
+    if len(latest) > _REMEMBERED_IDS:
+        del latest[next(iter(latest))]
 
 
 def _text_of(content: object) -> str:
@@ -104,13 +142,6 @@ def _text_of(content: object) -> str:
             case {"type": "text", "text": str(text)}:
                 texts.append(text)
     return "\n".join(texts)
-
-
-def _failed(message: Mapping[str, Any]) -> bool:
-    match message:
-        case {"isError": True} | {"content": [{"isError": True}, *_]}:
-            return True
-    return False
 
 
 def _object(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:

@@ -22,11 +22,10 @@ from vagus.ipc.endpoint import serve
 from vagus.ipc.operations import perform
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, default_store, open_driver
-from vagus.persistence.holder import read_holder
+from vagus.persistence.holder import SILENT_WAIT, read_holder, waiting_for
 from vagus.persistence.scratch_store import ScratchStore
 
 PATIENCE = 30.0
-SILENT_WAIT = 1.0  # After so many seconds a command says whom it waits for.
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 # Their answers are of use even if nothing can be saved. No event is promised to last.
 READS = ("describe", "status", "why", "emit", "state", "inventory", "export_state", "backups")
@@ -89,18 +88,10 @@ async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator["Lin
                 if time.monotonic() > give_up:
                     raise
                 if time.monotonic() > tell_at and "pid" in holder:
-                    _tell_of_wait(holder)
+                    log.warning(waiting_for(holder))
                     tell_at = give_up
             await trio.sleep(0.02)
         yield link
-
-
-def _tell_of_wait(holder: dict[str, Any]) -> None:
-    log.warning(
-        "waiting for process %s (%s), which holds the being; if Ctrl-Z stopped it, fg resumes it",
-        holder.get("pid"),
-        holder.get("program"),
-    )
 
 
 class Local:
@@ -163,7 +154,7 @@ class Remote:
             with trio.move_on_after(SILENT_WAIT) as silence:
                 greeting = await connection.receive()
             if silence.cancelled_caught:
-                _tell_of_wait(self.holder)
+                log.warning(waiting_for(self.holder))
                 greeting = await connection.receive()
             if greeting != GREETING:
                 raise ClosedError("the being has closed")

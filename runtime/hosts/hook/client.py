@@ -4,12 +4,18 @@ import _socket  # `socket` would spend a third of Python's start-up time on its 
 import json
 
 from vagus.bus.errors import ClosedError, VagusError
-from vagus.persistence.holder import PROTOCOL, read_holder
+from vagus.persistence.holder import PROTOCOL, SILENT_WAIT, read_holder, waiting_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 PATIENCE = 10.0
 
 
-def ask_holder(state_dir: str, request: dict[str, object]) -> str | None:
+def ask_holder(
+    state_dir: str, request: dict[str, object], warn: "Callable[[str], None]"
+) -> str | None:
     """The result of `emit`. None means that no being took the request, so it can be made again."""
     holder = read_holder(state_dir)
     address: str | tuple[str, int]
@@ -21,8 +27,13 @@ def ask_holder(state_dir: str, request: dict[str, object]) -> str | None:
         case _:
             return None
     try:
+        connection.settimeout(SILENT_WAIT)
+        if connection.connect_ex(address):
+            return None
+        if _is_silent(connection):
+            warn(waiting_for(holder))
         connection.settimeout(PATIENCE)
-        if connection.connect_ex(address) or _receive(connection, 1) != {"vagus": PROTOCOL}:
+        if _receive(connection, 1) != {"vagus": PROTOCOL}:
             return None
         reply = _exchange(connection, {"op": "emit", "token": holder.get("token")} | request)
     except TimeoutError:
@@ -35,6 +46,14 @@ def ask_holder(state_dir: str, request: dict[str, object]) -> str | None:
         gone = "the process that held the being ended before it answered"
         raise VagusError(reply.get("error", gone))
     return str(reply["result"])
+
+
+def _is_silent(connection: _socket.socket) -> bool:
+    try:
+        connection.recv(1, _socket.MSG_PEEK)
+    except (TimeoutError, ConnectionError) as error:
+        return isinstance(error, TimeoutError)
+    return False
 
 
 def _exchange(connection: _socket.socket, request: dict[str, object]) -> dict[str, object]:

@@ -1,12 +1,13 @@
-"""What each hook event means to a being."""
+"""What each kind of hook event means to a being."""
 
-import os
+import json
+import zlib
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.persistence.text import well_formed
+from vagus.hosts.hook.dialects import base, dialect_of
+from vagus.hosts.hook.dialects.base import Dialect, HookEvent, text_of
 
-HUMAN_SOURCES = (None, "user", "sdk")
 # These are written out, since computing them would load the whole being. A test keeps them true.
 LINE_PREFIX = "[hormone] "
 OWN_TOOLS = frozenset({
@@ -15,47 +16,75 @@ OWN_TOOLS = frozenset({
     "sense_body", "sense_face", "sense_hormone", "sense_summary",
     "dlc_execute", "dlc_get_state", "dlc_reset", "dlc_recall",
 })  # fmt: skip
+SERVER_PREFIXES = ("mcp__vagus__", "mcp_vagus_")  # of the tools of the server that `init` adds
 
 
-def request_for(event: dict[str, object]) -> dict[str, object] | None:
+def request_for(event: HookEvent, host: Dialect | None = None) -> dict[str, object] | None:
     """The arguments of the operation `emit`, or None if the event means nothing to a being."""
-    translated: dict[str, object] = {"session": text_of(event, "session_id")}
-    wants_line = False
-    match event["hook_event_name"]:
-        case "UserPromptSubmit":
-            if (prompt := text_of(event, "prompt")) is None:
-                raise InputError("UserPromptSubmit needs a prompt")
-            if is_own_line(prompt):  # DSH's bridge submits a hook's context as a prompt.
-                return None
-            translated |= {
-                "type": "user_message",
-                "text": prompt[: limits.MESSAGE_CHARS + 1],  # Past the limit, no tone is read.
-                "source": "user" if text_of(event, "source") in HUMAN_SOURCES else "host",
-                "cwd": text_of(event, "cwd"),
-            }
-            # The variable may be set for the host alone, and not for the being's holder.
-            wants_line = os.environ.get("DSH_HORMONE_MODE", "").strip().lower() != "observe"
-        case "PostToolUse" if not _is_own_tool(event):
-            translated |= {
-                "type": "tool_result",
-                "ok": not _reports_failure(event.get("tool_response")),
-            }
-        case "PostToolUseFailure" if not (_is_own_tool(event) or event.get("is_interrupt")):
-            translated |= {"type": "tool_result", "ok": False}
-        case "Stop":
-            translated |= {"type": "turn_end"}
+    host = host or dialect_of(event)
+    kind, session = host.kind_of(event), host.session_of(event)
+    fields: dict[str, object] | None
+    match kind:
+        case base.PROMPT:
+            fields = _message(event, host)
+        case base.TOOL | base.FAILED_TOOL:
+            fields = _tool_result(event, host, kind == base.FAILED_TOOL)
+        case base.TURN_END:
+            fields = {"type": "turn_end"}
+        case base.SUBAGENT_END if event.get("agent_id"):
+            fields = {"type": "turn_end"}
+        case base.BROKEN_OFF | base.SESSION_END:
+            fields = {"type": "turn_end", "ok": False}
+        case base.COMPACTED:
+            fields = {"type": "compacted"}
         case _:
-            return None
-    return {"events": [translated], "prompt_line": wants_line}
+            fields = None
+    return fields and {
+        "events": [fields | {"session": session}],
+        "session": session,
+        "prompt_line": kind == base.PROMPT and host.takes_line_with_prompt,
+        "nudge": fields["type"] == "tool_result",
+    }
 
 
-def text_of(event: dict[str, object], field: str) -> str | None:
-    """The field's text. JavaScript hosts can cut an emoji in half, which UTF-8 cannot carry."""
-    if (value := event.get(field)) is None:
+def _message(event: HookEvent, host: Dialect) -> dict[str, object] | None:
+    if (prompt := text_of(event, "prompt")) is None:
+        raise InputError(f"{event['hook_event_name']} needs a prompt")
+    if is_own_line(prompt):  # DSH's bridge submits a hook's context as a prompt.
         return None
-    if not isinstance(value, str):
-        raise InputError(f"{field} must be text, not {type(value).__name__}")
-    return well_formed(value)
+    return {
+        "type": "user_message",
+        "text": prompt[: limits.MESSAGE_CHARS + 1],  # Past the limit, no tone is read.
+        "source": "user" if host.is_human(event, prompt) else "host",
+        "cwd": host.folder_of(event),
+    }
+
+
+def _tool_result(event: HookEvent, host: Dialect, failed: bool) -> dict[str, object] | None:
+    name = text_of(event, "tool_name") or ""
+    if is_own_tool(name) or event.get("is_interrupt"):
+        return None
+    error = event.get("error", event.get("error_message"))
+    ok, result = (False, error) if failed else host.outcome_of(event)
+    return {
+        "type": "tool_result",
+        "ok": ok,
+        "name": name[: limits.NAME_CHARS] or None,
+        "arguments": _checksum(without_caption(event.get("tool_input"))),
+        "result": _checksum(result),
+    }
+
+
+def _checksum(value: object) -> int | None:
+    """A being only compares calls, so it is spared a result that may run to megabytes."""
+    return None if value is None else zlib.crc32(json.dumps(value, sort_keys=True).encode())
+
+
+def without_caption(arguments: object) -> object:
+    """A shell tool's arguments without the `description`, which a model words anew each time."""
+    if isinstance(arguments, dict) and "command" in arguments:
+        return {key: value for key, value in arguments.items() if key != "description"}
+    return arguments
 
 
 def is_own_line(text: str) -> bool:
@@ -63,16 +92,8 @@ def is_own_line(text: str) -> bool:
     return text.lstrip().startswith(LINE_PREFIX)
 
 
-def _is_own_tool(event: dict[str, object]) -> bool:
-    """Hosts call an MCP tool `mcp__<server>__<tool>`, and the user names the server."""
-    return (text_of(event, "tool_name") or "").rpartition("__")[2] in OWN_TOOLS
-
-
-def _reports_failure(response: object) -> bool:
-    """DSH's bridge has no event for a failure, and tells it by the response's first word."""
-    match response:
-        case str(text) | [{"type": "text", "text": str(text)}, *_]:
-            return text.startswith("Error:")
-        case {"isError": True}:
-            return True
-    return False
+def is_own_tool(name: str) -> bool:
+    """Hosts put the server's name, which is the user's choice, ahead of an MCP tool's."""
+    if name.startswith(SERVER_PREFIXES) or name.rpartition("__")[2] in OWN_TOOLS:
+        return True
+    return name.startswith(("mcp_", "MCP:")) and name.endswith(tuple(OWN_TOOLS))

@@ -1,4 +1,4 @@
-"""`vagus hook`: one event of Claude Code, or of DSH's bridge, goes to the being.
+"""`vagus hook`: one event of a coding agent goes to the being, and a line may come back.
 
 It runs on every tool call. So while a being is running, this package imports only a few
 small parts of the standard library: not trio, click, argparse, pathlib or even typing.
@@ -11,11 +11,14 @@ import sys
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
+from vagus.hosts.hook import heard
 from vagus.hosts.hook.client import ask_holder
-from vagus.hosts.hook.events import request_for, text_of
+from vagus.hosts.hook.dialects import DIALECTS, dialect_of
+from vagus.hosts.hook.dialects.base import FAILED_TOOL, PROMPT, TOOL, Dialect, HookEvent, text_of
+from vagus.hosts.hook.events import request_for
 from vagus.hosts.hook.place import BeingPaths, find_place
 
-OPTIONS = ("--workspace", "--config")
+OPTIONS = {"--workspace": "a path", "--config": "a path", "--host": "a name", "--mode": "a mode"}
 LOCK_TIMEOUT = 20.0  # It may wait this long behind other hooks. Hosts wait 30 seconds or more.
 
 
@@ -23,7 +26,7 @@ def main(argv: list[str]) -> int:
     """Handles the event on standard input. Returns 0 or 1, as 2 would block the host's user."""
     try:
         options = _options(argv)
-        _handle(_read_event(), options.get("--workspace"), options.get("--config"))
+        _handle(_read_event(), options)
     except (Exception, KeyboardInterrupt) as error:
         _warn(str(error) if isinstance(error, VagusError | OSError) else repr(error))
         return 1
@@ -40,14 +43,14 @@ def _options(argv: list[str]) -> dict[str, str]:
     for word in words:
         name, equals, value = word.partition("=")
         if name not in OPTIONS:
-            raise InputError(f"unknown argument {word!r:.60}; it takes {' and '.join(OPTIONS)}")
+            raise InputError(f"unknown argument {word!r:.60}; it takes {', '.join(OPTIONS)}")
         if (given := value if equals else next(words, None)) is None:
-            raise InputError(f"{name} needs a path")
+            raise InputError(f"{name} needs {OPTIONS[name]}")
         options[name] = given
     return options
 
 
-def _read_event() -> dict[str, object]:
+def _read_event() -> HookEvent:
     nothing_piped = sys.stdin is None or sys.stdin.isatty()
     data = b"" if nothing_piped else sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
     if len(data) > limits.REQUEST_BYTES:
@@ -61,16 +64,33 @@ def _read_event() -> dict[str, object]:
     return event
 
 
-def _handle(event: dict[str, object], workspace: str | None, config: str | None) -> None:
-    if (request := request_for(event)) is None:
-        return
-    place = find_place(workspace, config, text_of(event, "cwd") or os.curdir)
-    if (line := ask_holder(place.state_dir, request)) is None:
-        line = _open_and_ask(place, request)
-    if line:
-        answer = {"hookEventName": event["hook_event_name"], "additionalContext": line}
+def _handle(event: HookEvent, options: dict[str, str]) -> None:
+    named = options.get("--host")
+    if not (host := DIALECTS.get(named.lower()) if named else dialect_of(event)):
+        raise InputError(f"there is no host {named!r:.60}; it knows {', '.join(sorted(DIALECTS))}")
+    name, line = str(event["hook_event_name"]), ""
+    folder = host.folder_of(event) or os.curdir
+    place = find_place(options.get("--workspace"), options.get("--config"), folder)
+    if request := request_for(event, host):
+        if request["nudge"] and not host.takes_line_with_prompt:
+            request["prompt_line"] = _follows_a_prompt(place, host)
+        # The mode may be set for the host alone, and not for the being's holder.
+        mode = options.get("--mode") or os.environ.get("DSH_HORMONE_MODE", "")
+        if mode.strip().lower() == "observe":
+            request |= {"prompt_line": False, "nudge": False}
+        told = ask_holder(place.state_dir, request, _warn)
+        line = _open_and_ask(place, request) if told is None else told
+    heard.record(place, host.name, name, create=name not in (*host.events, *host.unused))
+    if answer := host.answer(event, line):
         # This bypasses `sys.stdout`, whose failure to flush at exit would set another status.
-        os.write(1, json.dumps({"hookSpecificOutput": answer}).encode() + b"\n")
+        os.write(1, json.dumps(answer).encode() + b"\n")
+
+
+def _follows_a_prompt(place: BeingPaths, host: Dialect) -> bool:
+    """Whether no tool has reported since the last prompt, so that the turn's line is still due."""
+    times = heard.last_heard(place.state_dir, host.name)
+    steps = [name for name in times if host.events.get(name) in (PROMPT, TOOL, FAILED_TOOL)]
+    return bool(steps) and host.events[max(steps, key=times.__getitem__)] == PROMPT
 
 
 def _open_and_ask(place: BeingPaths, request: dict[str, object]) -> str:

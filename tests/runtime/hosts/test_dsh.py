@@ -1,6 +1,6 @@
 import pytest
 
-from vagus import InputError, ToolResult, TurnEnd, Usage, UserMessage, open_being
+from vagus import Compacted, InputError, ToolResult, TurnEnd, Usage, UserMessage, open_being
 from vagus.hosts.dsh import Translator, translate
 
 
@@ -38,6 +38,10 @@ USAGE = {"inputTokens": 100, "cacheReadTokens": "900", "cacheWriteTokens": 20, "
         (event("tool/result", message={"content": [{"isError": False}]}), [ToolResult(True)]),
         (event("tool/result", message={"content": "done"}), [ToolResult(True)]),
         (event("turn/end", turn=1), [TurnEnd()]),
+        (event("turn/end", turn=1, reason={"kind": "completed"}), [TurnEnd()]),
+        (event("turn/end", turn=1, reason={"kind": "error"}), [TurnEnd(ok=False)]),
+        (event("tool/result", message={"content": "no\n[exit code: 2]"}), [ToolResult(False)]),
+        (event("compaction/summary", summary=[]), [Compacted()]),
         ({"type": "session/title", "data": "anything"}, []),
     ],
 )
@@ -55,6 +59,37 @@ def test_a_message_counts_once_by_its_id_whichever_event_brings_it_first():
     assert (
         list(translate([logged, claimed, another, nameless, nameless], "a", "/work")) == [heard] * 4
     )
+
+
+def call(name, arguments, text):
+    block = {"toolCallId": "c", "content": [{"type": "text", "text": text}], "isError": False}
+    return [
+        event("tool/call", callId="c", name=name, arguments=arguments),
+        event("tool/result", message={"source": {"callId": "c"}, "content": [block]}),
+    ]
+
+
+def test_a_result_is_joined_to_its_call():
+    text = "no rule\n[exit code: 2]"
+    events = call("bash", '{"command": "make", "description": "Build"}', text)
+    events += call("mcp__vagus__sense_hormone", "{}", "{}") + call("read", "{oops", "fine")
+    assert list(translate(events)) == [
+        ToolResult(False, None, "bash", {"command": "make"}, [{"type": "text", "text": text}]),
+        ToolResult(True, None, "read", "{oops", [{"type": "text", "text": "fine"}]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "source"),
+    [
+        ({"type": "session", "id": "a"}, "user"),
+        ({"type": "session", "id": "b", "origin": "subagent"}, "agent"),
+        (event("subagent/descriptor", label="look"), "agent"),
+    ],
+)
+def test_a_brief_to_a_sub_agent_is_not_a_humans_message(first, source):
+    events = [first, event("user/message", **message("thanks"))]
+    assert list(translate(events)) == [UserMessage("thanks", source)]
 
 
 def test_each_turn_ends_once_with_or_without_a_turn_end():

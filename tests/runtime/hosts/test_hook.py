@@ -32,8 +32,8 @@ def prompt(text, **fields):
     return event("UserPromptSubmit", prompt=text, **fields)
 
 
-def hook(workspace, given):
-    done = vagus("hook", input=json.dumps(given | {"cwd": str(workspace)}))
+def hook(workspace, given, *arguments):
+    done = vagus("hook", *arguments, input=json.dumps(given | {"cwd": str(workspace)}))
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 
@@ -119,6 +119,7 @@ def test_beside_a_running_being_it_loads_next_to_nothing_and_after_a_crash_carri
         ([], json.dumps(prompt(7)), "prompt must be text"),
         ([], json.dumps(STOP | {"session_id": "a\nb"}), "session must be printable"),
         (["--workspce", "."], json.dumps(STOP), "--workspce"),
+        (["--host", "vim"], json.dumps(STOP), "it knows claude-code, codex"),
         (["--config"], json.dumps(STOP), "--config needs a path"),
         (["--config", "no\x1b\n.toml"], json.dumps(STOP), r"no\x1b\n.toml"),
         (["--workspace", "missing"], json.dumps(STOP), "missing is not a folder"),
@@ -171,7 +172,7 @@ def test_what_does_not_count(given):
 )
 def test_tool_results(fields, ok):
     (result,) = request_for(SUCCESS | fields)["events"]
-    assert result == {"type": "tool_result", "ok": ok, "session": "s"}
+    assert (result["type"], result["ok"], result["session"]) == ("tool_result", ok, "s")
 
 
 @pytest.mark.parametrize(
@@ -182,10 +183,13 @@ def test_who_is_human(source, human):
     assert (message["source"] == "user") == human
 
 
-def test_the_hosts_observe_mode_asks_for_no_line(monkeypatch):
-    assert request_for(prompt("hello"))["prompt_line"]
-    monkeypatch.setenv("DSH_HORMONE_MODE", "observe")
-    assert not request_for(prompt("hello"))["prompt_line"]
+def test_the_hosts_observe_mode_gets_no_line(workspace, monkeypatch):
+    with running(workspace):
+        monkeypatch.setenv("DSH_HORMONE_MODE", "observe")
+        assert [hook(workspace, given) for given in [*[FAILURE] * 8, prompt("go on")]] == [""] * 9
+        monkeypatch.delenv("DSH_HORMONE_MODE")
+        assert hook(workspace, FAILURE, "--mode=observe") == ""
+        assert "[hormone]" in hook(workspace, FAILURE, "--mode=")
 
 
 async def test_the_names_that_are_written_out_are_the_beings(workspace):
@@ -200,7 +204,21 @@ def test_a_suspended_holder_is_given_up_on(workspace, monkeypatch):
     with running(workspace) as run:
         run.send_signal(signal.SIGSTOP)
         with pytest.raises(VagusError, match=f"process {run.pid} "):
-            hook_client.ask_holder(str(workspace / ".dsh"), request_for(STOP))
+            hook_client.ask_holder(str(workspace / ".dsh"), request_for(STOP), print)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+def test_it_names_a_suspended_holder_and_goes_on_once_that_resumes(workspace):
+    command, pipe = [*COMMAND, "hook", f"--workspace={workspace}"], subprocess.PIPE
+    with running(workspace) as run:
+        run.send_signal(signal.SIGSTOP)
+        with subprocess.Popen(command, stdin=pipe, stderr=pipe, text=True) as waiting:
+            waiting.stdin.write(json.dumps(FAILURE))
+            waiting.stdin.close()
+            said = waiting.stderr.readline()
+            run.send_signal(signal.SIGCONT)
+        assert f"waiting for process {run.pid} " in said
+        assert (waiting.returncode, hormones(workspace)["cortisol"]) == (0, near(0.28))
 
 
 @pytest.mark.parametrize(
@@ -223,4 +241,4 @@ def test_a_holder_that_leaves_never_makes_an_event_count_twice(tmp_path, said, c
         (tmp_path / "journal/holder.json").write_text(json.dumps({"address": server.getsockname()}))
         threading.Thread(target=leave).start()
         with nullcontext() if can_be_made_again else pytest.raises(VagusError, match="ended"):
-            assert hook_client.ask_holder(str(tmp_path), request_for(STOP)) is None
+            assert hook_client.ask_holder(str(tmp_path), request_for(STOP), print) is None

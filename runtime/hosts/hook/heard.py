@@ -1,0 +1,42 @@
+"""When each host last sent each event, for `vagus doctor`.
+
+An event's record is an empty file and its modification time, so hooks need no lock to keep it.
+"""
+
+import os
+
+from vagus.hosts.hook.place import BeingPaths
+
+FOLDER = "hook-events"
+MOST_RECORDS = 200  # Past it, names that are new go unrecorded.
+
+
+def record(place: BeingPaths, host: str, event: str, *, create: bool) -> None:
+    """With `create`, it makes the state folder if need be. It never fails a hook."""
+    folder = os.path.join(place.state_dir, FOLDER)
+    name = "".join(char if char.isascii() and char.isalnum() else "_" for char in event[:60])
+    path = os.path.join(folder, f"{host}.{name}")
+    try:
+        if os.path.lexists(path):
+            return os.utime(path)
+        if create and os.path.isdir(place.workspace):
+            os.makedirs(place.state_dir, 0o700, exist_ok=True)
+        if os.path.isdir(place.state_dir):
+            os.makedirs(folder, 0o700, exist_ok=True)
+            if len(os.listdir(folder)) < MOST_RECORDS:
+                os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+    except (OSError, ValueError):
+        pass
+
+
+def last_heard(state_dir: str, host: str) -> dict[str, float]:
+    """The time of the host's latest event of each name, in epoch seconds."""
+    try:
+        with os.scandir(os.path.join(state_dir, FOLDER)) as entries:
+            return {
+                entry.name.removeprefix(f"{host}."): entry.stat().st_mtime
+                for entry in entries
+                if entry.name.startswith(f"{host}.")
+            }
+    except (OSError, ValueError):
+        return {}
