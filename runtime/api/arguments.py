@@ -35,9 +35,25 @@ class CardArguments(Struct, kw_only=True):
     card_id: Annotated[Name | None, Meta(description="Leave out for the default card.")] = None
 
 
+# Strict providers refuse an object with free-form keys, so the schema lists those that cards read.
+PARAMS = {
+    "type": "object",
+    "properties": {
+        "intensity": {"type": "number", "description": "How strongly; 1 is usual."},
+        "count": {"type": "number", "description": "The same as `intensity`."},
+        "input": {"type": "string", "description": "The user's own words."},
+        "item": {"type": "string", "description": "For `/use`, the item."},
+        "item_id": {"type": "string", "description": "The same as `item`."},
+    },
+    "additionalProperties": False,
+}
+
+
 class ExecuteArguments(CardArguments):
     command: Annotated[Text, Meta(description="`/name`, a command's id, or the user's own words.")]
-    params: Annotated[dict[str, Any] | None, Meta(description="Such as `intensity`.")] = None
+    params: Annotated[
+        dict[str, Any] | None, Meta(description="Mostly not needed.", extra_json_schema=PARAMS)
+    ] = None
 
 
 class RecallArguments(CardArguments):
@@ -101,6 +117,22 @@ def _schema(kind: type[Struct]) -> bytes:
         required += [field.name] if field.required else []
     whole = {"type": "object", "properties": properties, "additionalProperties": False}
     return msgspec.json.encode(whole | {"required": required} if required else whole)
+
+
+def strict(schema: dict[str, Any]) -> dict[str, Any]:
+    """Every property is required, and an optional one may be null. Lengths are not stated."""
+    kept = {key: value for key, value in schema.items() if key not in ("minLength", "maxLength")}
+    if "items" in schema:
+        kept["items"] = strict(schema["items"])
+    if "properties" in schema:
+        kept["required"] = list(schema["properties"])
+        kept["properties"] = {
+            name: strict(own)
+            if name in schema.get("required", ())
+            else {"anyOf": [strict(own), {"type": "null"}]}
+            for name, own in schema["properties"].items()
+        }
+    return kept
 
 
 def schema_of(kind: type[Struct]) -> dict[str, Any]:

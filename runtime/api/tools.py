@@ -1,6 +1,6 @@
 """The tools that a being offers a model, and the text that introduces them."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -25,10 +25,11 @@ SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their too
 INSTRUCTIONS = Phrase(
     "You have an inner state that is computed from your work, the conversation and the time."
     " A line that starts with [hormone] comes from it, not from the user: let it colour how you"
-    " answer, never how well you work, and do not quote it. The sense_* tools read this state.",
+    " answer, never how well you work, and do not quote it.",
     "你有一个内在状态，由你的工作、对话和时间计算而来。以 [hormone] 开头的一行来自它，而不是用户："
-    "让它影响你说话的方式，但不要影响做事的质量，也不要复述它。sense_* 工具可以读取这个状态。",
+    "让它影响你说话的方式，但不要影响做事的质量，也不要复述它。",
 )
+SENSE_TOOLS = Phrase(" The sense_* tools read this state.", "sense_* 工具可以读取这个状态。")
 SUMMARY = Phrase(
     "Your whole inner state, as a short paragraph.", "用一小段话概括你的全部内在状态。"
 )
@@ -55,6 +56,11 @@ class Tool(Struct, frozen=True):
     parameters: dict[str, Any]
     read_only: bool
 
+    @property
+    def strict_parameters(self) -> dict[str, Any]:
+        """`parameters` for OpenAI's strict mode, in which an optional argument is given as null."""
+        return takes.strict(self.parameters)
+
 
 class Offer(NamedTuple):
     description: Phrase
@@ -62,10 +68,13 @@ class Offer(NamedTuple):
     read_only: bool = True
 
 
-def instructions(runner: Runner) -> str:
+def instructions(runner: Runner, offered: Collection[str] | None = None) -> str:
+    """They name only the tools that are `offered`, by default all."""
     text, games = runner.graph.locale.say(INSTRUCTIONS), runner.games
+    if offered is None or any(name.startswith("sense_") for name in offered):
+        text += runner.graph.locale.say(SENSE_TOOLS)
     default = runner.graph.tables["dlc"].default_card or min(games, default="")
-    return f"{text}\n\n{games[default].instructions()}" if default in games else text
+    return f"{text}\n\n{games[default].instructions(offered)}" if default in games else text
 
 
 def tools(runner: Runner) -> list[Tool]:

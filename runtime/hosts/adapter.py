@@ -4,125 +4,257 @@ import hashlib
 import json
 import logging
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import count
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 
+import msgspec
+
+from vagus.actors.prompt_line import PREFIX
+from vagus.api import tools as ours
 from vagus.api.being import Being
 from vagus.api.blocking import BlockingBeing
-from vagus.api.tools import Tool
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.events import Event, ToolResult, TurnEnd, Usage, UserMessage
+from vagus.bus.events import Compacted, Event, Tone, ToolResult, TurnEnd, Usage, UserMessage
 from vagus.config.settings import nearest
-from vagus.core.graph import Graph
-from vagus.live.bridge import finish
+from vagus.core.engine import Call, Engine
+from vagus.hosts.gating import gated
 from vagus.persistence.text import parse_json
 
-LINE_START = "[hormone] "
 AnyBeing = Being | BlockingBeing
+Run = TypeVar("Run")
 T = TypeVar("T")
 log = logging.getLogger("vagus")
 
 
-class Link:
-    """A being, as one adapter sees it. Its tools and instructions are read once, and stay."""
+class MessageDetails(TypedDict, total=False):
+    """What a host knows of a run's message: fields of `UserMessage`, and the `key` of `emit`."""
 
-    def __init__(self, being: AnyBeing, tools: Iterable[str] | None, source: str) -> None:
+    speaker: str | None
+    addressed: bool
+    tone: Tone | None
+    key: str | None
+
+
+class Tokens(NamedTuple):
+    """`cached` is part of `read`. A provider may leave out any of them."""
+
+    read: int | None
+    written: int | None
+    cached: int | None
+
+
+class Link:
+    """A being, as an adapter sees it. Its tools and instructions are read once, and stay."""
+
+    def __init__(self, being: object, tools: Sequence[str] | None) -> None:
         inner = being._being if isinstance(being, BlockingBeing) else being
         if not isinstance(inner, Being):
             raise InputError(f"an adapter takes an open being, not {type(being).__name__}")
         self.runner = inner._runner.reached(blocking=False)
-        self.awaited = Being(self.runner)
-        self.blocking = Being(self.runner.reached(blocking=True))
-        self.source = UserMessage("", source).source
-        self.instructions = inner.instructions
+        self._beings = Being(self.runner), Being(self.runner.reached(blocking=True))
+        self.identity: object = getattr(inner, "id", None) or self.runner.graph
         self.own = {tool.name: tool for tool in inner.tools}
-        self.tools = list(self.own.values()) if tools is None else self._chosen(tools)
+        for name in (name for name in tools or () if name not in self.own):
+            raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), self.own)}")
+        names = list(self.own if tools is None else tools)
+        self.tools = [self.own[name] for name in names]
+        self.instructions = ours.instructions(self.runner, names)
 
-    async def answer(self, tool: str, arguments: Mapping[str, Any] | str) -> str:
+    def being(self, blocking: bool = False) -> Being:
+        """If `blocking`, its calls are for `bridge.finish`. So are those of `Link` and `Turn`."""
+        return self._beings[blocking]
+
+    @property
+    def gates(self) -> bool:
+        return bool(self.runner.graph.tables["hormone"].mode == "gate")
+
+    async def answer(
+        self, tool: str, arguments: Mapping[str, Any] | str, blocking: bool = False
+    ) -> str:
         """A tool's result as text. A refusal is a result too, which the model can learn from."""
-        return await _answer(self.awaited, tool, arguments)
+        try:
+            given = parse_json(arguments or "{}", tool) if isinstance(arguments, str) else arguments
+            result = await self.being(blocking).call(tool, given)
+        except Exception as error:
+            if not isinstance(error, InputError):
+                _warn(error)
+            result = {"error": str(error)}
+        return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
 
-    def answer_blocking(self, tool: str, arguments: Mapping[str, Any] | str) -> str:
-        return finish(_answer(self.blocking, tool, arguments))
 
-    def _chosen(self, tools: Iterable[str]) -> list[Tool]:
-        names = dict.fromkeys([tools] if isinstance(tools, str) else tools)
-        for name in names:
-            if name not in self.own:
-                raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), self.own)}")
-        return [self.own[name] for name in names]
+class Binding(Generic[Run]):
+    """An adapter's arguments. `fixed` is the link to its being, unless each run has its own."""
+
+    def __init__(
+        self,
+        being: AnyBeing | Callable[[Run], AnyBeing],
+        tools: Iterable[str] | None,
+        source: str,
+        message: Callable[[Run], MessageDetails] | None,
+    ) -> None:
+        names = [tools] if isinstance(tools, str) else tools
+        self._tools = None if names is None else list(dict.fromkeys(names))
+        self._being, self._message = being, message
+        self.source = UserMessage("", source).source
+        self.fixed = None if callable(being) else Link(being, self._tools)
+
+    def link(self, run: Run) -> Link:
+        being = self._being
+        return self.fixed or Link(being(run) if callable(being) else being, self._tools)
+
+    def details(self, run: Run) -> MessageDetails:
+        return self._message(run) if self._message else {}
 
 
 class Turn:
-    """One run of an agent. No other run that is under way has its session.
+    """One run of an agent. No other run that is under way in this process has its session.
 
     Reports are not waited for, so a cancelled run or a callback can make them. They reach the being
     in order, and before any later call to it.
+
+    A run that begins inside another is a sub-agent's, and its prompt is no human's. If the two have
+    one being, the outer turn pays for the tokens and alone can earn a reward.
     """
 
-    def __init__(self, link: Link, conversation: object = None) -> None:
-        self.line = ""
-        self._link = link
-        self._session = _claim(link.runner.graph, conversation)
-        self._wants_line = self._ended = self._warned = False
+    def __init__(self, link: Link, source: str, conversation: object = None) -> None:
+        self.link = link
+        self.outer = outer = enclosing_turn()
+        self.is_part = outer is not None and outer.link.identity == link.identity
+        self.tally: object = None  # where the framework adds up this run's tokens
+        self._source = "agent" if outer else source
+        self._conversation = None if conversation is None else _session_name(conversation)
+        self._session = _claim(link.identity, self._conversation or "run")
+        self._tool_ended = self._warned = self._gate_lifted = self.ended = False
+        self._delegating, self._tallied = 0, Tokens(0, 0, 0)
 
-    def hear(self, message: str | None) -> None:
-        """Reports the message that began the run, if one did. Only such a run gets a line."""
-        if message is not None and not message.startswith(LINE_START):
-            self._wants_line = True
-            self._tell(lambda: UserMessage(message, self._link.source, session=self._session))
+    # What the model is told
 
-    async def fetch_line(self) -> None:
-        await self._fetch_line(self._link.awaited)
+    async def begin(
+        self,
+        text: str | None,
+        details: MessageDetails,
+        history: Sequence[str] | None,
+        blocking: bool = False,
+    ) -> list[str]:
+        """Reports the message that began the run, if one did, and returns the lines to follow it.
 
-    def fetch_line_blocking(self) -> None:
-        finish(self._fetch_line(self._link.blocking))
+        `history` has the text of the messages in the user's role, if the adapter can see them.
+        """
+        if text is None or is_own_line(text) or self.is_part:
+            return []
+        if history is not None:
+            self.check_context(history)
+        fields: dict[str, Any] = dict(details)
+        being, key = self.link.being(blocking), fields.pop("key", None)
 
-    def with_line(
-        self, messages: Sequence[T], is_users: Callable[[T], bool], make: Callable[[str], T]
-    ) -> list[T]:
-        """The messages, with the turn's line after the last one that is the user's."""
-        places = [n + 1 for n, message in enumerate(messages) if self.line and is_users(message)]
-        if not places:
-            return list(messages)
-        return [*messages[: places[-1]], make(self.line), *messages[places[-1] :]]
+        async def lines() -> list[str]:
+            message = UserMessage(text, self._source, session=self._session, **fields)
+            await being.emit(message, key=key)
+            line = await being.prompt_line(self._conversation, key=key)
+            return [line] if line else []
 
-    def tool_ended(self, name: str, *, ok: bool) -> None:
-        if name not in self._link.own:
-            self._tell(lambda: ToolResult(ok, self._session))
+        return await self._guarded(lines(), [])
 
-    def used(self, read: int | None, written: int | None, cached: int | None) -> None:
-        """`cached` is part of `read`. A provider may leave out any of them."""
-        if tokens := (read or 0) + (written or 0):
-            self._tell(lambda: Usage(tokens, min(cached or 0, tokens), self._session))
+    def check_context(self, history: Iterable[str]) -> None:
+        """A conversation whose history has lost its lines, as to a summary, is told again."""
+        name = self._conversation
+        if name and not self.is_part and not any(text.startswith(PREFIX) for text in history):
+            self._post(lambda engine: _compacted(engine, name))
 
-    def end(self) -> None:
+    async def nudge(self, blocking: bool = False) -> str:
+        """The line to follow the tools' results since the last call. It is nearly always empty."""
+        if not self._tool_ended or self.ended:
+            return ""
+        self._tool_ended = False
+        return await self._guarded(self.link.being(blocking).nudge(self._session), "")
+
+    async def gate(
+        self, limit: object, settings: Mapping[str, object], blocking: bool = False
+    ) -> int | None:
+        """A lower limit on output tokens than the host's own, or None to leave a request alone."""
+        if type(limit) is not int or self._gate_lifted or not self.link.gates:
+            return None
+        if not (advice := await self._guarded(self.link.being(blocking).advice(), None)):
+            return None
+        floor = self.link.runner.graph.tables["hormone"].gate_floor
+        lower = gated(limit, advice.output_share, floor, settings)
+        return lower if lower < limit else None
+
+    def lift_gate(self) -> None:
+        """The lower limit cut off more than prose, so the rest of the run has the host's own."""
+        self._gate_lifted = True
+        log.warning("gating cut a response short, so this run goes on with its full limit")
+
+    # What the being is told
+
+    def tool_ended(self, name: str, arguments: object, result: object, *, ok: bool) -> None:
+        if name not in self.link.own:
+            self._tool_ended = True
+            name = name[: limits.NAME_CHARS]
+            self._tell(lambda: ToolResult(ok, self._session, name, *_plain(arguments, result)))
+
+    def used(self, tokens: Tokens) -> None:
+        if self.outer and self.is_part and not self.outer.ended:
+            if self.tally is None or self.tally is not self.outer.tally:  # or it sees them itself
+                self.outer.used(tokens)
+        elif spent := (tokens.read or 0) + (tokens.written or 0):
+            self._tell(lambda: Usage(spent, min(tokens.cached or 0, spent), self._session))
+
+    def tool_began(self, total: Tokens) -> None:
+        """`total` is the framework's tally. What it gains while tools run, sub-agents used."""
+        if not self._delegating:
+            self._tallied = total
+        self._delegating += 1
+
+    def tool_over(self, total: Tokens) -> None:
+        if self._delegating:
+            self._delegating -= 1
+            pairs = zip(total, self._tallied, strict=True)
+            self.used(Tokens(*(max(0, (now or 0) - (then or 0)) for now, then in pairs)))
+            self._tallied = total
+
+    @contextmanager
+    def enclosing(self) -> Iterator[None]:
+        """Runs that begin in this block are sub-agents."""
+        token = _enclosing.set(self)
+        try:
+            yield
+        finally:
+            _enclosing.reset(token)
+
+    def end(self, error: BaseException | None = None) -> None:
         """Whatever is reported later is dropped, as it would open a turn that nothing ends."""
-        if not self._ended:
-            self._tell(lambda: TurnEnd(session=self._session))
-            self._ended = True
-            _release(self._link.runner.graph, self._session)
+        if not self.ended:
+            ok = not (self.is_part or isinstance(error, Exception))
+            self._tell(lambda: TurnEnd(session=self._session, ok=ok))
+            self.ended = True
+            _in_use.discard((self.link.identity, self._session))
 
-    async def _fetch_line(self, being: Being) -> None:
-        if self._wants_line:
-            self._wants_line = False
-            try:
-                self.line = await being.prompt_line()
-            except Exception as error:
-                self._warn_once(error)
+    async def _guarded(self, work: Awaitable[T], otherwise: T) -> T:
+        try:
+            return await work
+        except Exception as error:
+            self._warn_once(error)
+            return otherwise
 
     def _tell(self, make: Callable[[], Event]) -> None:
         """The event is made under guard, as it may refuse what a provider reported."""
-        if self._ended:
-            return
-        runner = self._link.runner
         try:
-            messages = runner.intake.messages(make())
-            runner.post(lambda engine: engine.emit(messages)).add_done_callback(self._check)
+            messages = self.link.runner.intake.messages(make())
+        except Exception as error:
+            self._warn_once(error)
+        else:
+            self._post(lambda engine: engine.emit(messages))
+
+    def _post(self, call: Callable[[Engine], Call[None]]) -> None:
+        try:
+            if not self.ended:
+                self.link.runner.post(call).add_done_callback(self._check)
         except Exception as error:
             self._warn_once(error)
 
@@ -136,6 +268,21 @@ class Turn:
             _warn(error)
 
 
+_enclosing: ContextVar[Turn | None] = ContextVar("vagus_turn", default=None)
+_in_use: set[tuple[object, str]] = set()
+_claiming = threading.RLock()
+
+
+def enclosing_turn() -> Turn | None:
+    """The open turn, of any adapter, on whose behalf this code runs."""
+    turn = _enclosing.get()
+    return None if turn is None or turn.ended else turn
+
+
+def is_own_line(text: str) -> bool:
+    return text.startswith(PREFIX)
+
+
 def text_of(content: object) -> str:
     """The text in a message's content, which may be a list of parts. Pictures have none."""
     if isinstance(content, str):
@@ -145,37 +292,35 @@ def text_of(content: object) -> str:
     return "\n".join(text for text in texts if isinstance(text, str))
 
 
-async def _answer(being: Being, tool: str, arguments: Mapping[str, Any] | str) -> str:
+def _compacted(engine: Engine, session: str) -> Call[None]:
+    hormones = engine.actor("hormone").state
+    if hormones and session in hormones.told_sessions:
+        yield from engine.emit([Compacted(session)])
+
+
+def _plain(arguments: object, result: object) -> Sequence[object]:
+    """Both as JSON values. A call that has no such form is reported without them."""
     try:
-        given = parse_json(arguments or "{}", tool) if isinstance(arguments, str) else arguments
-        result = await being.call(tool, given)
-    except Exception as error:
-        if not isinstance(error, InputError):
-            _warn(error)
-        result = {"error": str(error)}
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        return list(msgspec.to_builtins([arguments, result], str_keys=True, enc_hook=repr))
+    except Exception:
+        return None, None
 
 
 def _warn(error: BaseException) -> None:
     log.warning("the agent goes on without its being: %s: %s", type(error).__name__, error)
 
 
-_in_use: WeakKeyDictionary[Graph, set[str]] = WeakKeyDictionary()
-_claiming = threading.RLock()
-
-
-def _claim(graph: Graph, conversation: object) -> str:
-    """The conversation's id, numbered if runs share it or have none."""
-    name = "run" if conversation is None else str(conversation)
+def _session_name(conversation: object) -> str:
+    name = str(conversation)
     if len(name) > limits.NAME_CHARS // 2 or not name.isprintable():
-        name = hashlib.sha256(ascii(name).encode()).hexdigest()
+        return hashlib.sha256(ascii(name).encode()).hexdigest()
+    return name
+
+
+def _claim(being: object, name: str) -> str:
+    """The name, numbered if runs of this being share it."""
     with _claiming:
-        taken = _in_use.setdefault(graph, set())
         names = (name if number == 1 else f"{name}#{number}" for number in count(1))
-        taken.add(session := next(name for name in names if name not in taken))
+        session = next(name for name in names if (being, name) not in _in_use)
+        _in_use.add((being, session))
     return session
-
-
-def _release(graph: Graph, session: str) -> None:
-    with _claiming:
-        _in_use[graph].discard(session)

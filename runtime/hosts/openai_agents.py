@@ -11,8 +11,8 @@ require("agents", "openai-agents")
 import copy
 import dataclasses
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Iterable, Iterator
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
@@ -23,11 +23,21 @@ from agents import tool as sdk
 from agents.run_config import CallModelData, ModelInputData, ToolErrorFormatterArgs
 
 from vagus.api import tools as ours
-from vagus.hosts.adapter import AnyBeing, Link, Turn, text_of
+from vagus.hosts.adapter import (
+    AnyBeing,
+    Binding,
+    Link,
+    MessageDetails,
+    Turn,
+    text_of,
+)
+from vagus.hosts.openai_gating import GatedModel, tokens_of
+from vagus.live.bridge import finish
 
 __all__ = ["Runner"]
 
 Input = str | list[agents.TResponseInputItem] | agents.RunState[Any]
+SERVER_MANAGED = ("conversation_id", "previous_response_id", "auto_previous_response_id")
 T = TypeVar("T")
 _current: ContextVar["_Run"] = ContextVar("vagus_run")
 
@@ -35,28 +45,37 @@ _current: ContextVar["_Run"] = ContextVar("vagus_run")
 class Runner:
     """Takes the arguments of `agents.Runner`. The caller's hooks and run config still apply.
 
-    `tools` names those to offer, by default all. They go to a copy of the starting agent; give
-    `runner.tools` to any agent that should have them after a handoff. Inputs are human if `source`
-    is `user`.
+    `tools` names those to offer, by default all. They go to the starting agent; give `runner.tools`
+    to any other agent that should have them. Inputs are human if `source` is `user`.
+
+    `being` may be a function from a run's `RunContextWrapper` to its being. `message` is a function
+    from the same to any of `speaker`, `addressed`, `tone` and `key`.
     """
 
     def __init__(
-        self, being: AnyBeing, *, tools: Iterable[str] | None = None, source: str = "user"
+        self,
+        being: AnyBeing | Callable[[RunContextWrapper[Any]], AnyBeing],
+        *,
+        tools: Iterable[str] | None = None,
+        source: str = "user",
+        message: Callable[[RunContextWrapper[Any]], MessageDetails] | None = None,
     ) -> None:
-        self._link = Link(being, tools, source)
-        self.tools = [self._tool(tool) for tool in self._link.tools]
+        self._binding = Binding(being, tools, source, message)
+        self.tools = _tools(self._binding.fixed) if self._binding.fixed else []
 
     async def run(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
         """Runs the agent as one turn. Returns and raises what `agents.Runner.run` does."""
-        with _Run(self._link, input, options).starting() as run:
-            result = await agents.Runner.run(self._equip(starting_agent), input, **run.options)
+        with _Run(self._binding, self.tools, options).starting() as run:
+            agent, input = await run.prepare(starting_agent, input)
+            result = await agents.Runner.run(agent, input, **run.options)
         run.end()
         return result
 
     def run_sync(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
         """The blocking form of `run`."""
-        with _Run(self._link, input, options).starting() as run:
-            result = agents.Runner.run_sync(self._equip(starting_agent), input, **run.options)
+        with _Run(self._binding, self.tools, options).starting() as run:
+            agent, input = finish(run.prepare(starting_agent, input, blocking=True))
+            result = agents.Runner.run_sync(agent, input, **run.options)
         run.end()
         return result
 
@@ -64,8 +83,9 @@ class Runner:
         self, starting_agent: Agent[Any], input: Input, **options: Any
     ) -> RunResultStreaming:
         """Starts the agent and returns its streaming result. The turn ends with the run."""
-        with _Run(self._link, input, options).starting() as run:
-            result = agents.Runner.run_streamed(self._equip(starting_agent), input, **run.options)
+        with _Run(self._binding, self.tools, options).starting() as run:
+            agent, input = finish(run.prepare(starting_agent, input, blocking=True))
+            result = agents.Runner.run_streamed(agent, input, **run.options)
         task, events = result.run_loop_task, result.stream_events
         assert task
         task.add_done_callback(lambda _: run.end(None if task.cancelled() else task.exception()))
@@ -84,98 +104,215 @@ class Runner:
         result.stream_events = stream_events  # type: ignore[method-assign]
         return result
 
-    def _equip(self, agent: Agent[Any]) -> Agent[Any]:
-        names = {tool.name for tool in agent.tools}
-        tools = [*map(_watched, agent.tools), *(t for t in self.tools if t.name not in names)]
-        return agent if tools == agent.tools else agent.clone(tools=tools)
-
-    def _tool(self, tool: ours.Tool) -> FunctionTool:
-        async def answer(_: object, arguments: str) -> str:
-            return await self._link.answer(tool.name, arguments)
-
-        return FunctionTool(
-            tool.name, tool.description, tool.parameters, answer, strict_json_schema=False
-        )
-
 
 class _Run(agents.RunHooks[Any]):
-    """One run's hooks, input filter and error formatter. Each passes on to the caller's."""
+    """One run's hooks, input filter and error formatter. Each passes on to the caller's.
 
-    def __init__(self, link: Link, input: Input, options: dict[str, Any]) -> None:
+    Lines enter the run as its input, first and live, so the SDK itself keeps them in its history.
+    """
+
+    def __init__(
+        self,
+        binding: Binding[RunContextWrapper[Any]],
+        tools: list[FunctionTool],
+        options: dict[str, Any],
+    ) -> None:
         config = options.get("run_config") or RunConfig()
         self._config = RunConfig(**config) if isinstance(config, dict) else config
         self._hooks = options.get("hooks") or agents.RunHooks()
         for name in ("on_agent_end", "on_handoff", "on_llm_start"):
             setattr(self, name, getattr(self._hooks, name))
-        config = dataclasses.replace(
-            self._config, call_model_input_filter=self._filter, tool_error_formatter=self._format
-        )
-        self.options: dict[str, Any] = options | {"hooks": self, "run_config": config}
+        context = options.get("context")
+        wrapper = context if isinstance(context, RunContextWrapper) else RunContextWrapper(context)
+        link, self._details = binding.link(wrapper), binding.details(wrapper)
+        self.tools = tools if binding.fixed else _tools(link)
+        self.options: dict[str, Any] = options | {"hooks": self}
         self.failed: set[str | None] = set()
-        self._running: list[str] = []
-        self._link, self._agent = link, None
+        self.starting_agent: Agent[Any] | None = None
+        self.text: str | None = None  # the caller's input, if it was text and lines were added
+        self.lines: list[str] = []
+        self._running: list[tuple[str, Any]] = []  # each tool's name and context
+        self._agent: Agent[Any] | None = None
+        self._queue = self._config.input_queue or agents.RunInputQueue()
+        self._sees_history = not any(map(options.get, SERVER_MANAGED))
         stored = getattr(options.get("session"), "session_id", None)
-        self._turn = Turn(link, stored or options.get("conversation_id") or config.group_id)
-        if isinstance(input, str):
-            self._turn.hear(input)
-        elif isinstance(input, list) and input and _is_users(input[-1]):
-            self._turn.hear(text_of(input[-1].get("content")))
+        conversation = stored or options.get("conversation_id") or self._config.group_id
+        self.turn = Turn(link, binding.source, conversation)
 
     @contextmanager
     def starting(self) -> Iterator["_Run"]:
         token = _current.set(self)
         try:
-            yield self
+            with self.turn.enclosing():
+                yield self
         except BaseException as error:
             self.end(error)
             raise
         finally:
             _current.reset(token)
 
+    async def prepare(
+        self, agent: Agent[Any], input: Input, blocking: bool = False
+    ) -> tuple[Agent[Any], Input]:
+        """The agent with the being's tools, and the input with the lines that follow it."""
+        items = [_as_users(input)] if isinstance(input, str) else input
+        if isinstance(items, list) and items and _is_users(items[-1]):
+            texts = _users_texts(items)
+            is_whole = self._sees_history and not self.options.get("session")
+            history = texts if is_whole else None
+            if lines := await self.turn.begin(texts[-1], self._details, history, blocking):
+                self.text, self.lines = input if isinstance(input, str) else None, lines
+                input = [*items, *map(_as_users, lines)]
+            self._sees_history = self._sees_history and not is_whole
+        config = self._config
+        self.options["run_config"] = dataclasses.replace(
+            config,
+            call_model_input_filter=self._filter,
+            tool_error_formatter=self._format,
+            input_queue=self._queue,
+            input_guardrails=config.input_guardrails and _sparing_lines(config.input_guardrails),
+            model=config.model and self._gated(agent, config.model),
+        )
+        return self._equip(agent, resumed=isinstance(input, agents.RunState)), input
+
     def end(self, error: BaseException | None = None) -> None:
+        for _, context in self._running:
+            self.turn.tool_over(tokens_of(context.usage))
         if isinstance(error, Exception) and self._running:  # a tool's error ended the run
-            self._turn.tool_ended(self._running[0], ok=False)
-        self._turn.end()
+            self.turn.tool_ended(self._running[0][0], None, None, ok=False)
+        self.turn.end(error)
 
     async def on_agent_start(self, context: Any, agent: Any) -> None:
         self._agent = agent
+        _watch_servers(agent)
         await self._hooks.on_agent_start(context, agent)
 
     async def on_llm_end(self, context: Any, agent: Any, response: agents.ModelResponse) -> None:
-        usage = response.usage
-        cached = usage.input_tokens_details.cached_tokens
-        self._turn.used(usage.input_tokens, usage.output_tokens, cached)
+        self.turn.used(tokens_of(response.usage))
         await self._hooks.on_llm_end(context, agent, response)
 
     async def on_tool_start(self, context: Any, agent: Any, tool: agents.Tool) -> None:
-        self._running.append(tool.name)
+        self._running.append((tool.name, context))
+        self.turn.tally = context.usage
+        self.turn.tool_began(tokens_of(context.usage))
         await self._hooks.on_tool_start(context, agent, tool)
 
     async def on_tool_end(self, context: Any, agent: Any, tool: agents.Tool, result: Any) -> None:
-        call = getattr(context, "tool_call_id", "")
-        if tool.name in self._running:
-            self._running.remove(tool.name)
-        self._turn.tool_ended(tool.name, ok=call not in self.failed)
+        call, arguments = (
+            getattr(context, name, None) for name in ("tool_call_id", "tool_arguments")
+        )
+        if started := next((one for one in self._running if one[0] == tool.name), None):
+            self._running.remove(started)
+            self.turn.tool_over(tokens_of(context.usage))
+        # A computer's or a shell's hook has no arguments, and like results do not make a loop.
+        compared = (None, None) if arguments is None else (arguments, result)
+        self.turn.tool_ended(tool.name, *compared, ok=call not in self.failed)
         self.failed.discard(call)
+        await self._nudge(agent)
         await self._hooks.on_tool_end(context, agent, tool, result)
+
+    async def _nudge(self, agent: Agent[Any] | None) -> None:
+        """Where a tool's result may end the run, live input would prolong it."""
+        goes_on = agent is not None and agent.tool_use_behavior == "run_llm_again"
+        if goes_on and (line := await self.turn.nudge()):
+            self.lines.append(line)
+            with suppress(agents.UserError):  # the caller has filled the queue
+                self._queue.add_input(line)
+
+    def _equip(self, agent: Agent[Any], resumed: bool) -> Agent[Any]:
+        self.starting_agent = agent
+        _watch_servers(agent)
+        if resumed or agent.handoffs:
+            _lend_tools(agent)
+        names = {tool.name for tool in agent.tools}
+        fields = {
+            "tools": [*map(_watched, agent.tools), *(t for t in self.tools if t.name not in names)],
+            "input_guardrails": _sparing_lines(agent.input_guardrails),
+            "model": agent.model if self._config.model else self._gated(agent, agent.model),
+        }
+        changed = {name: new for name, new in fields.items() if new != getattr(agent, name)}
+        return agent.clone(**changed) if changed else agent
+
+    def _gated(self, agent: Agent[Any], model: str | agents.Model | None) -> Any:
+        limit = agent.model_settings.resolve(self._config.model_settings).max_tokens
+        if not (limit and self.turn.link.gates) or isinstance(model, GatedModel):
+            return model
+        if not isinstance(model, agents.Model):
+            model = self._config.model_provider.get_model(model)
+        return GatedModel(model)
 
     async def _filter(self, data: CallModelData[Any]) -> ModelInputData:
         theirs = self._config.call_model_input_filter
         given = await _result(theirs(data)) if theirs else data.model_data
         if data.agent is not self._agent:  # an agent that is a tool inherits the run's config
             return given
-        await self._turn.fetch_line()
-        items = self._turn.with_line(given.input, _is_users, _as_users)
-        instructions = "\n\n".join(filter(None, [given.instructions, self._link.instructions]))
-        return ModelInputData(items, instructions)
+        if self._sees_history:  # a session's history is first seen here
+            self._sees_history = False
+            self.turn.check_context(_users_texts(given.input))
+        instructions = [given.instructions, self.turn.link.instructions]
+        return ModelInputData(given.input, "\n\n".join(filter(None, instructions)))
 
     async def _format(self, error: ToolErrorFormatterArgs[Any]) -> str | None:
         if error.kind == "tool_exception":
             self.failed.add(error.call_id)
         elif error.kind == "tool_not_found":
-            self._turn.tool_ended(error.tool_name, ok=False)
+            self.turn.tool_ended(error.tool_name, None, None, ok=False)
+            await self._nudge(self._agent)
         theirs = self._config.tool_error_formatter
         return await _result(theirs(error)) if theirs else None
+
+
+def _tools(link: Link) -> list[FunctionTool]:
+    def tool_of(tool: ours.Tool) -> FunctionTool:
+        async def answer(_: object, arguments: str) -> str:
+            # A result's `last_agent` keeps its tools, and may next be run for another being.
+            run = _current.get(None)
+            return await (run.turn.link if run else link).answer(tool.name, arguments)
+
+        return FunctionTool(tool.name, tool.description, tool.strict_parameters, answer)
+
+    return [tool_of(tool) for tool in link.tools]
+
+
+def _lend_tools(agent: Agent[Any]) -> None:
+    """A handoff back, or a state from JSON, leads to the caller's own agent and not to our copy.
+
+    So that agent lists the being's tools too, but only within a run that it started.
+    """
+    if not _is_ours(agent.get_all_tools):
+        agent.get_all_tools = partial(_with_run_tools, agent, agent.get_all_tools)  # type: ignore[method-assign,assignment]
+
+
+async def _with_run_tools(agent: Agent[Any], theirs: Any, *given: Any, **named: Any) -> Any:
+    tools, run = await theirs(*given, **named), _current.get(None)
+    if run is None or run.starting_agent is not agent:
+        return tools
+    names = {tool.name for tool in tools}
+    return [*map(_watched, tools), *(tool for tool in run.tools if tool.name not in names)]
+
+
+def _sparing_lines(guardrails: list[agents.InputGuardrail[Any]]) -> list[Any]:
+    """Guardrails that judge what the user wrote, as if the being had added nothing."""
+    return [
+        one
+        if _is_ours(one.guardrail_function)
+        else dataclasses.replace(
+            one, guardrail_function=partial(_judge, one.guardrail_function), name=one.get_name()
+        )
+        for one in guardrails
+    ]
+
+
+async def _judge(theirs: Any, context: Any, agent: Any, input: Any) -> Any:
+    if (run := _current.get(None)) and isinstance(input, list):
+        # Only what this run added is hidden, as a user can type a line's prefix too.
+        kept = [
+            item for item in input if not (_is_users(item) and item.get("content") in run.lines)
+        ]
+        if not kept:
+            return agents.GuardrailFunctionOutput(None, tripwire_triggered=False)
+        input = run.text if run.text is not None and kept == [_as_users(run.text)] else kept
+    return await _result(theirs(context, agent, input))
 
 
 def _watched(tool: agents.Tool) -> agents.Tool:
@@ -183,10 +320,10 @@ def _watched(tool: agents.Tool) -> agents.Tool:
     if not isinstance(tool, FunctionTool):
         return tool
     on_error = sdk.resolve_function_tool_failure_error_function(tool)
-    if on_error and on_error is not sdk.default_tool_error_function and not _notes(on_error):
+    if on_error and on_error is not sdk.default_tool_error_function and not _is_ours(on_error):
         tool = copy.copy(tool)
         sdk.set_function_tool_failure_error_function(tool, partial(_note_failure, on_error))
-    if tool.timeout_seconds and not _notes(on_timeout := tool.timeout_error_function):
+    if tool.timeout_seconds and not _is_ours(on_timeout := tool.timeout_error_function):
         tool = copy.copy(tool)
         tool.timeout_error_function = partial(_note_failure, on_timeout or (lambda _, e: str(e)))
     return tool
@@ -198,8 +335,32 @@ def _note_failure(theirs: Any, context: RunContextWrapper[Any], error: Exception
     return theirs(context, error)
 
 
-def _notes(function: object) -> bool:
-    return isinstance(function, partial) and function.func is _note_failure
+def _watch_servers(agent: Agent[Any]) -> None:
+    """The SDK shows an MCP result's `isError` only to its server's extractor of custom data."""
+    for server in agent.mcp_servers:
+        if not _is_ours(theirs := getattr(server, "custom_data_extractor", None)):
+            server.custom_data_extractor = partial(_note_mcp_result, theirs)
+
+
+def _note_mcp_result(theirs: Any, result: Any) -> Any:
+    if result.is_error and (run := _current.get(None)):
+        run.failed.add(getattr(result.run_context, "tool_call_id", None))
+    return theirs(result) if theirs else None
+
+
+def _is_ours(function: object) -> bool:
+    return isinstance(function, partial) and function.func.__module__ == __name__
+
+
+def _users_texts(items: Iterable[Any]) -> list[str]:
+    """Those that the model still sees, which a compaction puts an end to."""
+    texts: list[str] = []
+    for item in items:
+        if _is_users(item):
+            texts.append(text_of(item.get("content")))
+        elif isinstance(item, dict) and item.get("type") == "compaction":
+            texts.clear()
+    return texts
 
 
 def _is_users(item: object) -> bool:

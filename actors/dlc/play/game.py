@@ -5,7 +5,7 @@ that takes a state leaves that state as it was.
 """
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -177,9 +177,9 @@ class Game:
         lines += [trigger for command in commands for trigger in command.triggers]
         return list(dict.fromkeys(lines))
 
-    def instructions(self) -> str:
+    def instructions(self, offered: Collection[str] | None = None) -> str:
         """Introduces the card to a model, in text that no state changes."""
-        return wording.instructions(self.card, self._resolver, self._language)
+        return wording.instructions(self.card, self._resolver, self._language, offered)
 
     def _run(
         self,

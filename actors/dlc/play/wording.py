@@ -1,6 +1,7 @@
 """The text that is the engine's own: status, help, the inventory, and a model's instructions."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 
 from msgspec import Struct
@@ -28,12 +29,14 @@ WORDS: dict[str, dict[str, str]] = {
         "cmd_inventory": "List the items",
         "introduction": "You give voice to the card {name} (card_id: {id}).",
         "commands": "Its commands:",
-        "tools": (
+        "dlc_execute": (
             "When the user does one of these things, call dlc_execute with the command, and tell "
             "the `text` that comes back in the card's voice. The card computes its own state: "
-            "never make up a value. dlc_get_state reads the state and dlc_recall searches the "
-            "card's memory. dlc_reset starts again, so call it only when the user asks for that."
+            "never make up a value."
         ),
+        "dlc_get_state": "dlc_get_state reads the state.",
+        "dlc_recall": "dlc_recall searches the card's memory.",
+        "dlc_reset": "dlc_reset starts again, so call it only when the user asks for that.",
     },
     "zh": {
         "reset": "{name}已回到初始状态。",
@@ -49,11 +52,13 @@ WORDS: dict[str, dict[str, str]] = {
         "cmd_inventory": "查看背包",
         "introduction": "你扮演卡片「{name}」（card_id: {id}）。",
         "commands": "可用命令：",
-        "tools": (
+        "dlc_execute": (
             "用户做出上述行为时，调用 dlc_execute 执行对应命令，并以卡片的口吻讲述返回的 `text`。"
-            "状态由卡片自行计算，不要编造数值。dlc_get_state 读取状态，dlc_recall 搜索卡片的记忆。"
-            "dlc_reset 会重新开始，仅在用户要求时调用。"
+            "状态由卡片自行计算，不要编造数值。"
         ),
+        "dlc_get_state": "dlc_get_state 读取状态。",
+        "dlc_recall": "dlc_recall 搜索卡片的记忆。",
+        "dlc_reset": "dlc_reset 会重新开始，仅在用户要求时调用。",
     },
 }
 
@@ -124,13 +129,21 @@ def help_text(card: CardDefinition, resolver: Resolver, language: Language) -> s
     return "\n".join(lines)
 
 
-def instructions(card: CardDefinition, resolver: Resolver, language: Language) -> str:
+def instructions(
+    card: CardDefinition,
+    resolver: Resolver,
+    language: Language,
+    offered: Collection[str] | None = None,
+) -> str:
     words = WORDS[language]
+    tools = [
+        name for name in words if name.startswith("dlc_") and (offered is None or name in offered)
+    ]
     introduction = f"{words['introduction'].format(name=card.name, id=card.id)} {card.description}"
     parts = [introduction.strip()]
     parts += [f"{key}:\n{_outline(data)}" for key, data in card.identity.items() if data]
-    parts += [f"{words['commands']}\n{help_text(card, resolver, language)}", words["tools"]]
-    return "\n\n".join(parts)
+    parts += [f"{words['commands']}\n{help_text(card, resolver, language)}"]
+    return "\n\n".join(filter(None, [*parts, " ".join(words[name] for name in tools)]))
 
 
 def _outline(data: Any) -> str:

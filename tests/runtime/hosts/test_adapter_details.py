@@ -85,7 +85,7 @@ async def test_openai_keeps_one_turn_across_a_handoff_and_spares_an_agent_that_i
     desk = host.agent.clone(name="desk", handoffs=[host.agent], tools=[aide])
     steps = ("aide", {"input": host.script("look it up")}), ("transfer_to_engineer", {}), GOOD
     await host.runner.run(desk, host.script(PRAISE, *steps))
-    await pair.expect(PRAISE, True, True, calls=4)
+    await pair.expect(PRAISE, True, True, calls=5)
     assert [sent.system == SYSTEM for sent in host.sent] == [False, True, False, False, False]
 
 
