@@ -1,69 +1,86 @@
-"""A message's own words, without its code, quotations and pasted logs.
+"""A message's own words, without a host's wrapping, code, quotations and pasted logs.
 
-No pattern here can fail after scanning past the place where it could next start, so all are linear.
+No pattern here can fail after scanning far past the place where it could next start, so all are
+linear. The text is in lower case already.
 """
 
 import re
 from collections.abc import Iterator
 
-from vagus.actors.hormone.tone.chinese import TRADITIONAL
-
-_EDGE_CHARS = 5_000  # The middle of longer prose is a pasted document, and is slow to read.
+_EDGE_CHARS = 400  # A verdict comes first or last, and the middle of long prose is often pasted.
 _OMITTED = " _ "  # This unlisted word shows the rules that a part of the clause is missing.
 
-_PLAIN = str.maketrans(
-    {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # full-width ASCII
-    | {pair[0]: pair[1] for pair in TRADITIONAL.split()}
-    | dict.fromkeys("“”„«»「」『』《》", '"')
-    | dict.fromkeys("‘’´", "'")
-    | dict.fromkeys("\ufeff\u200b\ufe0f", "")
-    | {"\xa0": " ", "：": ": ", "。": ". ", "、": ",", "…": "...", "—": " - ", "–": " - "}
+# Most messages need few of these patterns, so `re` compiles each when it is first used.
+_FENCED = r"(?s)(```|~~~(?=[a-z]{0,20}\r?\n)).*?(?:\1|\Z)"
+_QUOTED = r"""`[^`\n]*`?|"[^"]*"?|'[^'\n]*'"""
+_TAG = r"<(/?)([a-z@][\w-]{0,30}+)([^<>]{0,400})>"
+_ENVELOPE = r"(?:\w+[-_])?(?:message|msg|user|human|chat|channel|query|prompt|input|text)s?\b"
+_SENDER = r"\b(?:from|user|author|sender|speaker)(?:[-_]?(?:name|id))?="
+_JSON_TEXT = r'"(?:text|content|message|body)": ?"((?:[^"\\]++|\\.)*+)"'
+_TIME = r"\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?:\ ?[ap]m|z|\ utc|[+-]\d\d:?\d\d)?"
+_WRAPPING = rf"""(?x)
+    (?: \[ (?!error|warn|info|debug|fatal|[x\ ]\]) [^\]\n]{{1,160}} \] (?!\() :?  # [09:14]
+      | @[^\s,:]{{1,80}}+ [,:]?  # @bot
+      | (?:from|to|date|time|sent|channel|sender):\ [^\n]{{1,80}}\n  # From: Robin
+      | [^\n:(\[]{{0,40}} [(\[] [^\n()\[\]]{{0,40}}? {_TIME} [^\n()\[\]]{{0,30}} [)\]] _?[:\n]
+      | (?:[\d/.-]{{6,10}}[,t\ ]{{1,2}})? {_TIME} [\ |-]++ (?=\w{{1,20}}(?:\ \w{{1,20}})?:\ )
+      | [^\n:]{{1,30}} (?:\ -\ |,\ ) [^\n:]{{0,24}}? {_TIME} \]? (?::\ |\r?\n)  # Robin - 9:14 PM
+    ) \s*
+"""
+_MACHINE_START = (
+    *("    ", "\t", "$", "#", "|", "{", "}", "[", "@", "//", "/*", "* @", "-  ", "e   "),
+    *("traceback", "npm ", "info ", "info:", "debug:", "warn ", "warning", "fatal"),
 )
-_APOSTROPHE = re.compile(r"(?<=[a-z])'(?=[a-z])")
-_FENCED = re.compile(r"(```|~~~(?=[a-z]{0,20}\r?\n)).*?(?:\1|\Z)", re.DOTALL)
-_TAGGED = re.compile(r"<([a-z][\w-]{0,30}+)[^<>]{0,200}>.*?(?:</\1>|\Z)", re.DOTALL)
-_QUOTED = re.compile(r"""`[^`\n]*`?|"[^"]*"?|'[^'\n]*'""")
-_MACHINE_LINE = re.compile(
-    r"""
-    \ {4} | \t | \ {0,3} (?:
-        [$#|{}\[@] | // | /\* | \*\ @ | --\S | \+(?!1) | -\ {2} | e\ {3} | \d{4}[-/]\d | \d\d:\d\d
-        | (?:traceback|npm|info|debug|warn|warning|fatal)\b
-    )
-    | .*(?:[{};]$|\ =\ |==|=>)
-    """,
-    re.VERBOSE,
-)
-_LETTER = r"[0-9_a-z\xc0-\u052f]"  # Latin, Greek and Cyrillic; other scripts go by character
-_TOKEN = re.compile(rf"{_LETTER}++(?:[-./:@]++{_LETTER}++)*+|\.\.+|\n|\S")
+_MACHINE_LINE = re.compile(r"--\S|\+(?!1)|\d{4}[-/]\d|\d\d:\d\d")
 
 
-def split_phrase(phrase: str) -> list[str]:
-    """Split a phrase that is already in lower case and simplified characters."""
-    return _TOKEN.findall(phrase)
-
-
-def tokens_of_phrase(phrase: str) -> list[str]:
-    """Split a user's phrase as `tokens_of_message` would split it in a message."""
-    return split_phrase(_plain(phrase).strip())
-
-
-def tokens_of_message(text: str) -> list[str]:
-    """The words, Chinese characters and marks that the writer says in their own voice."""
-    text = _FENCED.sub(_OMITTED, _plain(text))
-    text = _TAGGED.sub(_OMITTED, text)
-    text = _QUOTED.sub(_OMITTED, text)
+def prose_of(text: str) -> str:
+    """What the writer says in their own voice."""
+    text = text.strip()
+    if text.startswith("{") and text.endswith("}") and (field := re.search(_JSON_TEXT, text)):
+        text = field[1].replace("\\n", "\n")
+    if "```" in text or "~~~" in text:
+        text = re.sub(_FENCED, _OMITTED, text)
+    if "<" in text:
+        text = "".join(_outside_tags(text)).strip()
+    if text.startswith(("[", "@")) or ":" in text[:100]:
+        text = _unwrapped(text)
+    if '"' in text or "`" in text or "'" in text:
+        text = re.sub(_QUOTED, _OMITTED, text)
     text = "\n".join(_own_lines(text))
     if len(text) > 2 * _EDGE_CHARS:
         text = text[:_EDGE_CHARS] + _OMITTED + text[-_EDGE_CHARS:]
-    return _TOKEN.findall(text)
+    return text
 
 
-def _plain(text: str) -> str:
-    return _APOSTROPHE.sub("", text.translate(_PLAIN).casefold().replace("**", ""))
+def _outside_tags(text: str) -> Iterator[str]:
+    """Leave out each tag, and its element too unless that is the envelope of a message."""
+    tags = list(re.finditer(_TAG, text))
+    last_closing = {tag[2]: tag.start() for tag in tags if tag[1]}
+    start, inside = 0, None
+    for tag in tags:
+        closes, name, attributes = tag.groups()
+        if inside is None:
+            yield text[start : tag.start()] + " "
+            envelope = re.match(_ENVELOPE, name) or re.search(_SENDER, attributes)
+            if not closes and not envelope and last_closing.get(name, 0) > tag.start():
+                inside = name
+        elif closes and name == inside:
+            inside = None
+        start = tag.end()
+    yield text[start:]
+
+
+def _unwrapped(text: str) -> str:
+    """Without the names, times and notes that a host puts before a message."""
+    start, wrapping = 0, re.compile(_WRAPPING)
+    while found := wrapping.match(text, start):
+        start = found.end()
+    return text[start:]
 
 
 def _own_lines(text: str) -> Iterator[str]:
-    """Leave out what looks pasted, and what a colon introduces: a line's end or a paragraph."""
+    """Leave out what looks pasted, and the paragraph that a colon introduces."""
     introduced = pasting = False
     for line in map(str.rstrip, text.strip().splitlines()):
         if not line:
@@ -72,10 +89,20 @@ def _own_lines(text: str) -> Iterator[str]:
             introduced, pasting = False, True
         elif line.lstrip().startswith(">"):
             continue  # A reply's quotation is what "that" refers to, and no new subject.
-        elif _MACHINE_LINE.match(line):
+        elif _is_machines(line):
             yield _OMITTED
         else:
             introduced = line.endswith(":")
-            lead, colon, _ = line.partition(": ")
             # Like a colon, a bullet opens a list, and kind words in a list are its data.
-            yield (": " if lead.lstrip().startswith(("- ", "* ", "• ")) else "") + lead + colon
+            yield ": " + line if line.lstrip().startswith(("- ", "* ", "• ")) else line
+
+
+def _is_machines(line: str) -> bool:
+    bare = line.lstrip()
+    return (
+        line.startswith(_MACHINE_START)
+        or bare.startswith(_MACHINE_START)
+        or line.endswith(("{", "}", ";"))
+        or any(sign in line for sign in (" = ", "==", "=>"))
+        or _MACHINE_LINE.match(bare) is not None
+    )
