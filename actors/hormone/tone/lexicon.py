@@ -18,7 +18,7 @@ from vagus.actors.hormone.tone.kinds import Kind
 # Each token leads to the tokens that may follow it, and "" to the kind of the phrase so far.
 Trie = dict[str, Any]
 
-_LETTER = r"[^\W\u0530-\U0010ffff]"  # Latin, Greek and Cyrillic; other scripts go by character
+_LETTER = r"[0-9_a-z\xc0-\u052f]"  # Latin, Greek and Cyrillic; other scripts go by character
 _TOKEN = re.compile(rf"{_LETTER}++(?:(?:[-.@]|[/:]++){_LETTER}++)*+|\.\.+|\n|\S")
 _APOSTROPHE = re.compile(r"'(?<=[a-z]')(?=[a-z])")
 _STRETCHED = re.compile(r"([a-z])\1\1+")
@@ -126,7 +126,7 @@ class Lexicon:
 
 def lexicon_for(text: str) -> Lexicon:
     """The lexicon of the languages that the text could be in."""
-    return _lexicon(only_latin=text.isascii())
+    return _lexicon("latin" if text.isascii() else "*")
 
 
 @lru_cache(maxsize=32)
@@ -136,11 +136,10 @@ def own_words(lexicon: Lexicon, praise: tuple[str, ...], blame: tuple[str, ...])
     return lexicon.trie((lexicon.plain(phrase), kind) for each, kind in lists for phrase in each)
 
 
-@cache
-def languages() -> dict[str, dict[str, Any]]:
+def languages(script: str = "*") -> dict[str, dict[str, Any]]:
     """Each language's file by its name. English is last, as most messages have some of it."""
-    folder = Path(__file__).with_name("languages")
-    paths = sorted(folder.glob("*.toml"), key=lambda path: (path.stem == "en", path.stem))
+    found = Path(__file__).with_name("languages").glob(f"{script}/*.toml")
+    paths = sorted(found, key=lambda path: (path.stem == "en", path.stem))
     return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
 
 
@@ -151,8 +150,8 @@ def spelled_out(entry: str) -> Iterator[str]:
 
 
 @cache
-def _lexicon(*, only_latin: bool) -> Lexicon:
-    return Lexicon([each for each in languages().values() if each["latin"] or not only_latin])
+def _lexicon(script: str) -> Lexicon:
+    return Lexicon(list(languages(script).values()))
 
 
 def _longest(node: Trie, tokens: Sequence[str], start: int) -> tuple[int, Kind | None]:

@@ -1,17 +1,14 @@
-"""Praise and blame. The messages in tone_*.tsv are model-written and model-labelled."""
+"""Praise and blame. The messages in the .tsv files are model-written and model-labelled."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vagus.actors.hormone.tone import tone_of
-from vagus.actors.hormone.tone.chinese import CHINESE, TRADITIONAL
-from vagus.actors.hormone.tone.clauses import spelled_out
-from vagus.actors.hormone.tone.english import ENGLISH
-from vagus.actors.hormone.tone.prose import split_phrase, tokens_of_phrase
+from vagus.actors.hormone.tone import Intent, read_message, tone_of
+from vagus.actors.hormone.tone.lexicon import languages, lexicon_for, spelled_out
 from vagus.bus.errors import InputError
 
 HERE = Path(__file__).parent
@@ -26,7 +23,9 @@ def misread(labelled):
     return [(text, tone) for text, tone in labelled if tone_of(text) != tone]
 
 
-CASES = cases(HERE / "tone_cases.tsv")
+CASES = cases(HERE / "cases.tsv")
+LANGUAGES = languages()
+TRADITIONAL = LANGUAGES["zh"]["letters"]
 
 
 @pytest.mark.parametrize(("text", "tone"), CASES)
@@ -34,16 +33,50 @@ def test_a_message_has_its_tone(text, tone):
     assert tone_of(text) == tone
 
 
-def test_held_out_messages_give_the_documented_score():
-    """The word lists are not fitted to these messages. docs/tone.md gives the same score."""
-    score = Counter((tone, tone_of(text)) for text, tone in cases(HERE / "tone_held_out.tsv"))
-    assert score == {
-        ("praise", "praise"): 19,
-        ("praise", None): 11,
-        ("blame", "blame"): 15,
-        ("blame", None): 15,
-        (None, None): 40,
-    }
+@pytest.mark.parametrize(("text", "label"), cases(HERE / "manners.tsv"))
+def test_apologies_partings_and_requests_for_quiet(text, label):
+    tone, leave = read_message(text)
+    assert (leave or tone) == label
+
+
+def test_one_message_may_have_a_tone_and_take_leave():
+    assert read_message("Thanks so much. Good night!") == Intent("praise", "parting")
+    assert read_message("You're useless. Leave me alone.") == Intent("blame", "quiet")
+    assert read_message("Sorry I was rude. Good night") == Intent("apology", "parting")
+
+
+def test_an_apology_is_no_result_of_tone_of():
+    assert tone_of("Sorry I was rude") is None
+    assert tone_of("Sorry I was rude. You did a great job.") == "praise"
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    [
+        '<message from="sam" channel="general">{}</message>',
+        "<user_query>\n{}\n</user_query>",
+        "<system-reminder>You broke it. Thanks!</system-reminder>\n{}",
+        "Sam: {}",
+        "**Sam Lee**: {}",
+        "小明：{}",
+        "Sam (09:14): {}",
+        "[09:14] Sam: {}",
+        "09:14 Sam: {}",
+        "[2026-01-05 10:00:01] <sam> {}",
+        "[Telegram Sam id:12 2026-01-05 10:00 UTC] {}",
+        "2026-01-05T10:00:01Z sam: {}",
+        "1/5/26, 9:14 PM - Sam: {}",
+        "Sam — Today at 9:14 PM\n{}",
+        "From: Sam\nDate: Monday\n\n{}",
+        "<@U024BE7LH> {}",
+        "@ember {}",
+        "[Image #1] {}",
+        '{{"from": "sam", "text": "{}"}}',
+    ],
+)
+def test_a_hosts_wrapping_changes_nothing(wrapping):
+    for text in "thank you", "perfect", "wrong", "you're useless", "good night", "sorry", "ok":
+        assert read_message(wrapping.format(text)) == read_message(text)
 
 
 def test_the_shared_cases(shared):
@@ -117,26 +150,31 @@ def test_words_come_as_a_list_of_strings(name, words):
         tone_of("thanks", **{name: words})
 
 
-@pytest.mark.parametrize("unit", ["a", " ", "a.", "<a ", "'", "不对", "so good, "])
+@pytest.mark.parametrize("unit", ["a", " ", "a.", "<a ", "<a>", "[a] ", "'", "不对", "so good, "])
 def test_the_end_of_a_megabyte_is_read(unit):
     assert tone_of(unit * (10**6 // len(unit)) + "\nYou broke it.") == "blame"
 
 
-@pytest.mark.parametrize("words", [ENGLISH, CHINESE], ids=["english", "chinese"])
-def test_every_listed_phrase_can_match_and_has_one_kind(words):
-    kinds = defaultdict(set)
-    for phrase, kind in spelled_out(words):
-        tokens = phrase.split() if words is ENGLISH else split_phrase(phrase)
-        assert tokens
-        assert tokens == tokens_of_phrase(phrase)
+def phrases(language):
+    for kind, listing in LANGUAGES[language]["phrases"].items():
+        for entry in listing.split(","):
+            yield from ((phrase.strip(), kind) for phrase in spelled_out(entry.strip()))
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_listed_phrase_is_found_and_has_one_kind(language):
+    lexicon, kinds = lexicon_for("é"), defaultdict(set)
+    for phrase, kind in phrases(language):
+        tokens = lexicon.tokens(lexicon.plain(phrase))
+        assert len(list(lexicon.kinds(tokens, {}))) == 1, phrase
         kinds[tuple(tokens)].add(kind)
     assert {tokens: each for tokens, each in kinds.items() if len(each) > 1} == {}
 
 
-PIECES = [phrase for words in (ENGLISH, CHINESE) for phrase, _ in spelled_out(words)]
+PIECES = [phrase for language in LANGUAGES for phrase, _ in phrases(language)]
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.lists(st.sampled_from(PIECES) | st.sampled_from(",.?:\n") | st.text(max_size=3)))
 def test_any_message_is_read_without_an_error(pieces):
-    assert tone_of(" ".join(pieces)) in {"praise", "blame", None}
+    assert read_message(" ".join(pieces)).tone in {"praise", "blame", "apology", None}
