@@ -67,7 +67,8 @@ def _loudness(text: str) -> int:
     """How far the writer raises their voice: 2 for capitals, and 1 or 2 for marks."""
     text = text[:_OPENING_CHARS]
     lexicon = lexicon_for(text)
-    capitals = " , ".join(word for word in re.findall(r"\w\w+", text) if word.isupper())
+    words = [] if text.isupper() else re.findall(r"\w\w+", text)  # Caps lock stresses nothing.
+    capitals = " , ".join(word for word in words if word.isupper())
     shouts = not _SHOUTED.isdisjoint(lexicon.kinds(lexicon.tokens(lexicon.plain(capitals)), {}))
     marks = lexicon.plain(text).replace("?", "!")
     return 2 * shouts + ("!!" in marks) + ("!!" in marks or "!" in text or "！" in text)

@@ -98,7 +98,7 @@ _SAID = {
     Sign.HARMED: f"(?! BE) {_YOU} HARM",
     Sign.RECALLS: "[NO THIS BE]* ASKED",
     Sign.HOLDS_TO: "[NO ME]* CLAIMED",
-    Sign.HUSHES: f"""
+    Sign.HUSHES: """
         [NO PLEASE YOU SORRY THANKS UNTIL]* (OTHER+ UNTIL)? QUIET
         ($ | [UNTIL AGAIN ABOUT IF ME PLEASE THANKS QUIET] | OTHER $)
     """,
@@ -122,7 +122,7 @@ _STATED = {
         | NO* [{_SUBJECT}]* STILL [{_SUBJECT}]* FAILS [{_VERDICT} ABOUT]* $
     """,
     Sign.RECOUNTS: f"{_YOU} ([{_DEED}] | NOT ING) | .* YOU [FAULT DIDNT]",
-        Sign.THANKS: f"(?! [PLEASE REQUEST] [^THANKS]) [^REPORT]* (?<! [{_NEGATION}]) THANKS",
+    Sign.THANKS: f"(?! [PLEASE REQUEST] [^THANKS]) [^REPORT]* (?<! [{_NEGATION}]) THANKS",
     Sign.CREDITS: f"""
         (?! [PLEASE REQUEST]) .* (?<! [{_NEGATION}]) (THANKS [ABOUT YOU] . | CREDIT)
     """,
