@@ -165,10 +165,17 @@ async def open_habitat(
 
 @asynccontextmanager
 async def opened(
-    url: StrPath, config: Config | Setup | StrPath | None, clock: Clock | None, waiter: Waiter
+    url: StrPath,
+    config: Config | Setup | StrPath | None,
+    clock: Clock | None,
+    waiter: Waiter,
+    visiting: bool = False,
 ) -> AsyncIterator[Habitat]:
+    """A command is `visiting`: its settings are not recorded as the habitat's."""
+
     def start() -> Worker:
-        return Worker(url, setup_of(config).with_environment(), reader_of(clock))
+        record = config is not None and not visiting
+        return Worker(url, setup_of(config).with_environment(), reader_of(clock), record)
 
     def close() -> None:
         if not opening.exception():

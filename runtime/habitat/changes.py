@@ -39,7 +39,7 @@ class Change(NamedTuple):
             return _kinds()["runtime/fault"](source="store", error=cause, **place)
 
 
-class Page(NamedTuple):
+class ChangePage(NamedTuple):
     changes: list[Change]
     end: int  # the position that it leads to
     head: int  # the latest position
@@ -84,7 +84,7 @@ def number(tx: Transaction) -> int:
     return latest
 
 
-def page_after(tx: Transaction, position: int, now: float) -> Page:
+def page_after(tx: Transaction, position: int, now: float) -> ChangePage:
     # One statement, so that no pruning comes between the bounds and the rows.
     query = """
         SELECT numbered, pruned, position, being, topic, message FROM vagus_habitat LEFT JOIN (
@@ -99,7 +99,7 @@ def page_after(tx: Transaction, position: int, now: float) -> Page:
         resumed = min(max(position, pruned), head)
         at, missed = datetime.fromtimestamp(now, UTC), abs(resumed - position)
         lagged = _placed(Lagged)(at=at, missed=missed, cursor=str(resumed))
-    return Page(changes, changes[-1].position if len(changes) == PAGE else head, head, lagged)
+    return ChangePage(changes, changes[-1].position if len(changes) == PAGE else head, head, lagged)
 
 
 def prune(tx: Transaction, now: float) -> bool:

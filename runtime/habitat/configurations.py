@@ -71,6 +71,18 @@ class Configurations:
                     self.common = self._made(None)
         return self._made(own)
 
+    def portable(self) -> dict[str, Any]:
+        """The habitat's settings for another process: whole paths, and nothing of its senses."""
+        setup = self._setup
+        left_out = {*HABITAT_ONLY, *(sense.name for sense in setup.senses)}
+        given = {key: value for key, value in setup.given.items() if key not in left_out}
+        given["disabled"] = [n for n in setup.settings.general.disabled if n not in left_out]
+        if (profile := setup.settings.general.profile) not in PROFILES:
+            given["profile"] = str(setup.path(str(profile), Path.cwd()).absolute())
+        if (folder := self._cards.folder) and self._cards.editable:
+            given = overlay(given, {"dlc": {"cards_dir": str(folder.absolute())}})
+        return given
+
     def _make(self, own: str | None) -> Configuration:
         given = overlay(self._setup.given, settings_in(own))
         setup = attrs.evolve(self._setup, given=given, origin="the being's settings")

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 # The first table has one row. Each other key starts with the being, so that it can be sharded.
 TABLES = (
-    "CREATE TABLE vagus_habitat (version bigint NOT NULL, numbered bigint, pruned bigint)",
+    "CREATE TABLE vagus_habitat (version bigint, numbered bigint, pruned bigint, settings text)",
     """CREATE TABLE vagus_beings (
         being {name} PRIMARY KEY, revision bigint NOT NULL, due double precision, settings text,
         urge {bytes}, bookmark {bytes}, state {bytes}
@@ -46,10 +46,10 @@ class Transaction(Protocol):
     def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None: ...
 
     def notify(self) -> None:
-        """Wakes every worker's `Listener`, on commit."""
+        """Wakes every worker's `NewsListener`, on commit."""
 
 
-class Listener(Protocol):
+class NewsListener(Protocol):
     def wait(self, seconds: float) -> bool:
         """Whether there may be news. It never raises."""
 
@@ -65,7 +65,7 @@ class Database(Protocol):
     def read(self, work: Callable[[Transaction], T]) -> T:
         """Each statement sees what was committed before it."""
 
-    def listener(self) -> Listener: ...
+    def listener(self) -> NewsListener: ...
 
     def close(self) -> None: ...
 
@@ -75,7 +75,7 @@ def migrate(tx: Transaction, exists: bool, **types: str) -> None:
     if not exists:
         for statement in TABLES:
             tx.execute(statement.format(**types))
-        tx.execute("INSERT INTO vagus_habitat VALUES (?, 0, 0)", SCHEMA_VERSION)
+        tx.execute("INSERT INTO vagus_habitat VALUES (?, 0, 0, NULL)", SCHEMA_VERSION)
     for (version,) in tx.execute("SELECT version FROM vagus_habitat"):
         if version > SCHEMA_VERSION:
             raise StoreError(

@@ -185,7 +185,7 @@ class Feed:
                     waiter.set_result(None)
 
 
-def _deliver(page: changes.Page, followers: list[Follower]) -> None:
+def _deliver(page: changes.ChangePage, followers: list[Follower]) -> None:
     by_being: dict[str | None, list[Follower]] = defaultdict(list)
     for follower in followers:
         by_being[follower.being].append(follower)

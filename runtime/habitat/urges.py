@@ -13,7 +13,7 @@ from vagus.bus.publications import Urge
 from vagus.habitat import changes
 from vagus.habitat.configurations import Configurations
 from vagus.habitat.database import Transaction
-from vagus.habitat.waking import COLUMNS, Row, WokenBeing, configuration_of
+from vagus.habitat.waking import COLUMNS, BeingRow, WokenBeing, configuration_of
 
 FRESH = 300.0  # seconds for which a mark's judgement holds: up to the gate's next
 BATCH = 16  # beings in one transaction, which a call to any of them waits for
@@ -38,13 +38,15 @@ def next_due(tx: Transaction) -> float | None:
 
 def sweep(tx: Transaction, configurations: Configurations, now: float, limit: int) -> Swept:
     query = f"SELECT {COLUMNS} FROM vagus_beings WHERE due <= ? ORDER BY due LIMIT ?"
-    rows = [Row(*row) for row in tx.execute(f"{query} {tx.skip_locked}", now, min(limit, BATCH))]
+    rows = [
+        BeingRow(*row) for row in tx.execute(f"{query} {tx.skip_locked}", now, min(limit, BATCH))
+    ]
     urges = (_wake(tx, row, configurations, now) for row in rows)
     return Swept([row.being for row in rows], [urge for urge in urges if urge])
 
 
 def _wake(
-    tx: Transaction, row: Row, configurations: Configurations, now: float
+    tx: Transaction, row: BeingRow, configurations: Configurations, now: float
 ) -> HabitatUrge | None:
     tx.execute("SAVEPOINT waking")
     try:
@@ -77,7 +79,7 @@ def _is_fresh(urge: Urge, being: WokenBeing) -> bool:
     return being.now - FRESH < urge.at.timestamp() >= spoke
 
 
-def _postpone(tx: Transaction, row: Row, now: float, error: Exception) -> None:
+def _postpone(tx: Transaction, row: BeingRow, now: float, error: Exception) -> None:
     """Such as a being that a newer Vagus wrote. It is left as it is, and tried again later."""
     cause = str(error) if isinstance(error, StoreError) else repr(error)
     log.warning("%s cannot be woken: %s", row.being, cause)

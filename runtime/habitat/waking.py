@@ -2,7 +2,7 @@
 
 import logging
 import math
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -30,7 +30,7 @@ T = TypeVar("T")
 log = logging.getLogger("vagus")
 
 
-class Row(NamedTuple):
+class BeingRow(NamedTuple):
     being: str
     revision: int = 0  # 0 until it is stored
     due: float | None = None
@@ -53,27 +53,30 @@ class BornMeanwhileError(Exception):
     """Another worker stored the same newborn first, so the call must begin again."""
 
 
-def row_of(tx: Transaction, being: str, lock: str = "") -> Row:
+def row_of(tx: Transaction, being: str, lock: str = "") -> BeingRow:
     rows = tx.execute(f"SELECT {COLUMNS} FROM vagus_beings WHERE being = ? {lock}", being)
-    return Row(*rows[0]) if rows else Row(being)
+    return BeingRow(*rows[0]) if rows else BeingRow(being)
 
 
-def configuration_of(row: Row, configurations: Configurations) -> Configuration:
+def configuration_of(row: BeingRow, configurations: Configurations) -> Configuration:
     try:
         return configurations.of(row.settings)
     except InputError as error:
         raise StoreError(f"{row.being}: {error}; configure it again") from None
 
 
-def looked_at(row: Row, configuration: Configuration, now: float) -> Engine | None:
+def looked_at(
+    tx: Transaction, row: BeingRow, configuration: Configuration, now: float
+) -> Engine | None:
     """The engine as of now, for a read. None if the row must be mended or converted first."""
     if not row.revision:
-        return WokenBeing(_NO_TRANSACTION, row, configuration, now).engine
+        return WokenBeing(tx, row, configuration, now).engine
     try:
         engine = Engine.restore(configuration.graph, row.state)
     except WRONG_SHAPE:
         return None
-    if _bookmark_of(row).digest != configuration.digest:
+    outdated = _bookmark_of(row).digest != configuration.digest
+    if outdated and _waiting_files(DatabaseStore(tx, row.being), configuration):
         return None
     engine.run_inline(engine.wake(now))
     return engine
@@ -88,7 +91,7 @@ class WokenBeing:
     def __init__(
         self,
         tx: Transaction,
-        row: Row,
+        row: BeingRow,
         configuration: Configuration,
         now: float,
         folder: MemoryStore | None = None,
@@ -134,7 +137,7 @@ class WokenBeing:
         due = self.urge.at.timestamp() if self.urge else engine.wakes_at(look_ahead)
         file = self._journal.file
         size = (self._folder or self.store).size(file.path) if file.number else 0
-        self.row = row = Row(
+        self.row = row = BeingRow(
             before.being,
             before.revision + 1,
             None if due == math.inf else due,
@@ -176,8 +179,7 @@ class WokenBeing:
         return engine
 
     def _with_waiting_files(self, engine: Engine | None) -> Engine:
-        """An import keeps as files the state of a card or an actor that was not in play then."""
-        waiting = folders.state_paths(self.configuration).intersection(self.store.paths())
+        waiting = _waiting_files(self.store, self.configuration)
         if engine and not waiting:
             return engine
         folder = MemoryStore()
@@ -209,7 +211,7 @@ class WokenBeing:
         if rest != _NOTHING:
             self._commits.append(rest)
 
-    def _write(self, row: Row, is_new: bool) -> None:
+    def _write(self, row: BeingRow, is_new: bool) -> None:
         if not is_new:
             update = """
                 UPDATE vagus_beings
@@ -241,14 +243,19 @@ class WokenBeing:
         store.sync()
 
 
-def _bookmark_of(row: Row) -> Bookmark:
+def _waiting_files(store: DatabaseStore, configuration: Configuration) -> set[str]:
+    """An import keeps as files the state of a card or an actor that was not in play then."""
+    return folders.state_paths(configuration).intersection(store.paths())
+
+
+def _bookmark_of(row: BeingRow) -> Bookmark:
     try:
         return _decode_bookmark(row.bookmark or b"")
     except WRONG_SHAPE:
         return Bookmark()
 
 
-def _urge_of(row: Row) -> Urge | None:
+def _urge_of(row: BeingRow) -> Urge | None:
     try:
         return msgspec.json.decode(row.urge, type=Urge) if row.urge else None
     except WRONG_SHAPE:
@@ -256,6 +263,5 @@ def _urge_of(row: Row) -> Urge | None:
 
 
 _NOTHING = Commit()
-_NO_TRANSACTION: Any = None  # a newborn that is only read touches no table
 _encode = msgspec.msgpack.Encoder().encode
 _decode_bookmark = msgspec.msgpack.Decoder(Bookmark).decode

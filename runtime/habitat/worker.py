@@ -1,30 +1,27 @@
 """What one process does in a habitat. Every method blocks, so callers go through `queue`."""
 
 import math
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from vagus.bus.errors import ActorError, InputError, StoreError
-from vagus.config.extras import require
 from vagus.config.setup import Setup
 from vagus.core.engine import Call, Engine
 from vagus.habitat import archive, changes, folders, urges
 from vagus.habitat.configurations import Configuration, Configurations, changed, settings_in
-from vagus.habitat.database import Database, Transaction
+from vagus.habitat.connecting import open_database, record_settings
+from vagus.habitat.database import Transaction
 from vagus.habitat.feed import Feed
 from vagus.habitat.files import LAST, DatabaseStore
 from vagus.habitat.queue import CallQueue
-from vagus.habitat.sqlite import Sqlite
 from vagus.habitat.urges import HabitatUrge
 from vagus.habitat.waking import (
+    BeingRow,
     BornMeanwhileError,
-    Row,
     WokenBeing,
     configuration_of,
     looked_at,
@@ -39,23 +36,11 @@ REMEMBERED = 10_000  # beings with settings of their own
 T = TypeVar("T")
 
 
-def open_database(url: object, fsync_always: bool = False) -> Database:
-    if not isinstance(url, str | os.PathLike):
-        raise InputError(f"a habitat's URL is text or a path, not {type(url).__name__}")
-    text = os.fsdecode(url).strip()
-    scheme, is_url, rest = text.partition("://")
-    if is_url and scheme.lower() in ("postgresql", "postgres"):
-        require("psycopg_pool", "postgres")
-        from vagus.habitat.postgres import Postgres
-
-        return Postgres(f"postgresql://{rest}")
-    if is_url or text in ("", ":memory:") or "\0" in text or "password=" in text:
-        raise InputError("a habitat is the path of a SQLite file, or a postgresql:// URL")
-    return Sqlite(Path(os.path.expanduser(text)).absolute(), fsync_always)
-
-
 class Worker:
-    def __init__(self, url: object, setup: Setup, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, url: object, setup: Setup, clock: Callable[[], float], record: bool = False
+    ) -> None:
+        """With `record`, these become the settings that commands use by default."""
         self.configurations, self.clock = Configurations(setup), clock
         clock()  # a bad one is refused before the file is made
         self.database = open_database(url, setup.settings.general.fsync == "always")
@@ -63,6 +48,12 @@ class Worker:
         self._own: dict[str, Configuration] = {}
         self._taken: deque[tuple[float, HabitatUrge]] = deque()
         self._pruned_at = -math.inf
+        try:
+            if record:
+                record_settings(self.database, self.configurations)
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         self.queue.close()
@@ -107,9 +98,14 @@ class Worker:
 
     def look(self, being: str) -> tuple[Engine, int]:
         """Its engine as of now, which is the caller's to keep, and the revision of its row."""
-        row = self.database.read(partial(row_of, being=being))
-        if engine := looked_at(row, self._configuration(row), self.clock()):
-            return engine, row.revision
+
+        def read(tx: Transaction) -> tuple[Engine | None, int]:
+            row = row_of(tx, being)
+            return looked_at(tx, row, self._configuration(row), self.clock()), row.revision
+
+        engine, revision = self.database.read(read)
+        if engine:
+            return engine, revision
         woken = self.change(being, _awake)
         return Engine.restore(woken.engine.graph, woken.engine.dump()), woken.row.revision
 
@@ -141,13 +137,18 @@ class Worker:
         self._written(self._write(transaction))
 
     def export(self, being: str) -> bytes:
+        return archive.zipped(self.folder(being))
+
+    def folder(self, being: str) -> MemoryStore:
+        """A copy of the being as a state folder."""
+
         def transaction(tx: Transaction) -> MemoryStore:
             if not (row := row_of(tx, being, tx.for_update)).revision:
                 raise InputError(f"there is no being {being!r} in the habitat")
             return self._folder_of(tx, row)
 
         self.look(being)  # which mends it, if need be
-        return archive.zipped(self.database.write(transaction))
+        return self.database.write(transaction)
 
     def import_(self, being: str, source: object) -> None:
         files = archive.read_source(source).files
@@ -157,7 +158,7 @@ class Worker:
         def transaction(tx: Transaction) -> WokenBeing:
             folder = MemoryStore()
             folder.files = {path: data.copy() for path, data in files.items()}
-            woken = WokenBeing(tx, Row(being), configuration, self.clock(), folder)
+            woken = WokenBeing(tx, BeingRow(being), configuration, self.clock(), folder)
             # The revisions go on, as they order the being's changes.
             woken.row = row_of(tx, being, tx.for_update)
             tx.execute("DELETE FROM vagus_files WHERE being = ?", being)
@@ -224,7 +225,7 @@ class Worker:
                 found.append(self._taken.popleft()[1])
         return found
 
-    def _configuration(self, row: Row) -> Configuration:
+    def _configuration(self, row: BeingRow) -> Configuration:
         configuration = configuration_of(row, self.configurations)
         self._remember(row.being, configuration)
         return configuration
@@ -237,7 +238,7 @@ class Worker:
                 self._own = dict(list(self._own.copy().items())[REMEMBERED // 2 :])
             self._own[being] = configuration
 
-    def _folder_of(self, tx: Transaction, row: Row) -> MemoryStore:
+    def _folder_of(self, tx: Transaction, row: BeingRow) -> MemoryStore:
         folder, store = MemoryStore(), DatabaseStore(tx, row.being)
         for path in store.paths():
             folder.write(path, store.read(path) or b"")

@@ -1,6 +1,5 @@
 """The habitat's eight promises, on both databases."""
 
-import itertools
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ import msgspec
 import pytest
 import trio
 from hypothesis import given, settings
+from msgspec.structs import replace
 
 import vagus
 from tests.promises import lives
@@ -28,8 +28,6 @@ from tests.runtime.habitat.support import (
 from vagus import Fault, Lagged, StoreError
 from vagus.actors.locale import DAY, HOUR
 from vagus.core.engine import Dump
-
-NUMBERS = itertools.count()
 
 
 def add(being, title, **options):
@@ -57,9 +55,14 @@ def unrounded(engine):
 @settings(max_examples=6)
 @given(life=lives.lives())
 def test_a_sleeper_is_the_same_as_one_that_ran(habitat_url, profile, life):
-    moments = [moment for moment in life.moments if not isinstance(moment[1], lives.Touch)]
+    # A habitat has no workspace, so it has no files, and no message comes from outside it.
+    moments = [
+        (at, replace(action, cwd=None) if isinstance(action, vagus.UserMessage) else action)
+        for at, action in life.moments
+        if not isinstance(action, lives.Touch)
+    ]
     moments += [(life.length + 11 * HOUR, PRAISE), (life.length + 30 * HOUR, lives.Look())]
-    world, prefix = life.world(profile), f"{next(NUMBERS)}/"
+    world = life.world(profile)
     config = vagus.Config(profile=profile, timezone=life.zone, dlc=EMBER)
     clock = Clock(life.start.timestamp())
 
@@ -69,8 +72,9 @@ def test_a_sleeper_is_the_same_as_one_that_ran(habitat_url, profile, life):
             running.subscribe("urge") as expected,
             vagus.open_habitat(habitat_url, config=config, clock=clock) as habitat,
         ):
-            sleeper, urges = habitat.being(prefix), []
-            await habitat.configure(prefix)
+            sleeper, urges = habitat.being("a"), []
+            await habitat.erase("a")  # that of the example before
+            await habitat.configure("a")
             for at, action in moments:
                 await world.advance_to(life.at(at))
                 until = world.now.timestamp()
@@ -85,7 +89,6 @@ def test_a_sleeper_is_the_same_as_one_that_ran(habitat_url, profile, life):
                 assert await sleeper.prompt_line() == await running.prompt_line()
             assert (await sleeper.snapshot()).as_dict() == (await running.snapshot()).as_dict()
             assert [(u.at, u.reason) for u in urges] == [(u.at, u.reason) for u in expected.drain()]
-            await habitat.erase(prefix)
 
     trio.run(main)
 

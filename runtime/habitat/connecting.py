@@ -1,0 +1,54 @@
+"""Opens the database that a URL names, and keeps there the settings that its workers use."""
+
+import logging
+import os
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from vagus.bus.errors import InputError
+from vagus.config.extras import require
+from vagus.config.setup import Setup
+from vagus.habitat.configurations import Configurations, settings_in
+from vagus.habitat.database import Database
+from vagus.habitat.sqlite import Sqlite
+
+log = logging.getLogger("vagus")
+
+
+def open_database(url: object, fsync_always: bool = False, create: bool = True) -> Database:
+    if not isinstance(url, str | os.PathLike):
+        raise InputError(f"a habitat's URL is text or a path, not {type(url).__name__}")
+    text = os.fsdecode(url).strip()
+    scheme, is_url, rest = text.partition("://")
+    if is_url and scheme.lower() in ("postgresql", "postgres"):
+        require("psycopg_pool", "postgres")
+        from vagus.habitat.postgres import Postgres
+
+        return Postgres(f"postgresql://{rest}")
+    if is_url or text in ("", ":memory:") or "\0" in text or "password=" in text:
+        raise InputError("a habitat is the path of a SQLite file, or a postgresql:// URL")
+    path = Path(os.path.expanduser(text)).absolute()
+    if not create and not os.path.exists(path):
+        raise InputError(f"there is no habitat at {path}")
+    return Sqlite(path, fsync_always)
+
+
+def record_settings(database: Database, configurations: Configurations) -> None:
+    """So that a command sees the beings as the workers do, with no `--config`."""
+    text = msgspec.json.encode(configurations.portable()).decode()
+    database.write(lambda tx: tx.execute("UPDATE vagus_habitat SET settings = ?", text))
+
+
+def recorded_setup(url: str) -> Setup | None:
+    with closing(open_database(url)) as database:
+        ((text,),) = database.read(lambda tx: tx.execute("SELECT settings FROM vagus_habitat"))
+    if text is None:
+        return None
+    given = settings_in(text)
+    cards = given.get("dlc", {}).get("cards_dir", "bundled")
+    if cards != "bundled" and not os.path.exists(cards):
+        log.warning("the habitat's cards are not in %s here; name them in --config", cards)
+        del given["dlc"]["cards_dir"]
+    return Setup(given, "the habitat's settings")
