@@ -76,7 +76,7 @@ def _replace(path: str, pieces: Iterable[str], mode: int) -> None:
 def _create(path: str, pieces: Iterable[str], mode: int) -> None:
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
-        with open(descriptor, "w", encoding="utf-8", errors="replace") as file:
+        with open(descriptor, "w", encoding="utf-8", errors="replace", newline="") as file:
             file.writelines(pieces)
             file.flush()
             os.fsync(descriptor)

@@ -1,0 +1,1 @@
+"""Wires `vagus hook` and `vagus mcp` into a host's own files in the workspace."""
