@@ -4,18 +4,20 @@ import json
 import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 import msgspec
 import trio
 
+from vagus.bus.errors import InputError
 from vagus.bus.subscriptions import Bus
 from vagus.config.setup import FILE_NAME, Setup, resolve, zone_named
 from vagus.core.graph import Graph
 from vagus.ipc import access
+from vagus.ipc.homes import Home, InHabitat
 
+URL_VARIABLE = "VAGUS_HABITAT"  # which keeps a password off the command line
 F = TypeVar("F", bound=Callable[..., Any])
 # JSON escapes the lower control characters itself. A terminal obeys these too.
 _UPPER_CONTROLS = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
@@ -30,9 +32,41 @@ def place_options(command: F) -> F:
     return workspace(config(command))
 
 
-def locate(workspace: str | None, config: str | None) -> tuple[Path, Setup]:
-    at_home = os.path.exists(FILE_NAME) or os.path.exists(".dsh")
-    return resolve(workspace, config, warn=not at_home)
+def habitat_options(command: F) -> F:
+    """`locate` and `in_habitat` read them, so the command's function does not take them."""
+
+    def keep(context: click.Context, option: click.Parameter, value: str | None) -> None:
+        context.meta[f"vagus.{option.name}"] = value
+
+    option = partial(click.option, expose_value=False, callback=keep)
+    habitat = option("--habitat", metavar="URL", help=f"A file or a URL, or else ${URL_VARIABLE}.")
+    return habitat(option("--being", metavar="ID", help="The being in that habitat.")(command))
+
+
+def being_options(command: F) -> F:
+    return place_options(habitat_options(command))
+
+
+def in_habitat() -> InHabitat | None:
+    given = click.get_current_context().meta
+    url, being = given.get("vagus.habitat"), given.get("vagus.being")
+    if being is None and url is None:
+        return None
+    if being is None or not (url := url or os.environ.get(URL_VARIABLE)):
+        raise InputError("--habitat URL and --being ID go together")
+    return InHabitat(url, being)
+
+
+def locate(workspace: str | None, config: str | None) -> tuple[Home, Setup]:
+    if not (home := in_habitat()):
+        at_home = os.path.exists(FILE_NAME) or os.path.exists(".dsh")
+        return resolve(workspace, config, warn=not at_home)
+    from vagus.habitat.api import checked_id
+    from vagus.habitat.connecting import recorded_setup
+
+    checked_id(home.name, "--being")
+    recorded = None if config else recorded_setup(home.url)
+    return home, recorded or resolve(workspace, config, warn=False)[1]
 
 
 def in_zone(setup: Setup, timezone: str | None) -> Setup:

@@ -12,7 +12,11 @@ from vagus.bus.errors import VagusError
 
 
 def write_output(
-    name: str | Path, text: str | Iterable[str], *, private: bool = True, replace: bool = True
+    name: str | Path,
+    text: bytes | str | Iterable[str],
+    *,
+    private: bool = True,
+    replace: bool = True,
 ) -> None:
     """Writes `text`, or its pieces, as UTF-8. Only its owner can read a `private` file.
 
@@ -20,12 +24,13 @@ def write_output(
     that exists, unless it is to be `replace`d. A pipe or a device is written to as it is.
     """
     path, mode = os.path.expanduser(name), 0o600 if private else 0o666
-    pieces = [text] if isinstance(text, str) else text
+    texts = [text] if isinstance(text, bytes | str) else text
+    pieces = (one.encode(errors="replace") if isinstance(one, str) else one for one in texts)
     try:
         if not replace:
             _create(path, pieces, mode)
         elif _is_stream(path):
-            with open(path, "a", encoding="utf-8", errors="replace") as stream:
+            with open(path, "ab") as stream:
                 stream.writelines(pieces)
         else:
             _replace(os.path.realpath(path), pieces, mode)  # A link goes on leading to the file.
@@ -61,7 +66,7 @@ def _is_stream(path: str) -> bool:
     return not stat.S_ISREG(found.st_mode) or os.path.dirname(path) in ("/dev", "/dev/fd")
 
 
-def _replace(path: str, pieces: Iterable[str], mode: int) -> None:
+def _replace(path: str, pieces: Iterable[bytes], mode: int) -> None:
     if os.path.exists(path) and not os.access(path, os.W_OK):  # A rename would not ask.
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     draft = os.path.join(os.path.dirname(path), f".vagus-{secrets.token_hex(8)}.draft")
@@ -73,10 +78,10 @@ def _replace(path: str, pieces: Iterable[str], mode: int) -> None:
             os.unlink(draft)
 
 
-def _create(path: str, pieces: Iterable[str], mode: int) -> None:
+def _create(path: str, pieces: Iterable[bytes], mode: int) -> None:
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
-        with open(descriptor, "w", encoding="utf-8", errors="replace", newline="") as file:
+        with open(descriptor, "wb") as file:
             file.writelines(pieces)
             file.flush()
             os.fsync(descriptor)

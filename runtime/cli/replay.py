@@ -11,14 +11,14 @@ from vagus.bus.errors import VagusError
 from vagus.cli.charts import sparkline
 from vagus.cli.group import complain
 from vagus.cli.messages import one_line
-from vagus.cli.options import json_flag, json_text, locate, print_json
+from vagus.cli.options import habitat_options, in_habitat, json_flag, json_text, locate, print_json
 from vagus.cli.output import write_output
 from vagus.cli.progress import shown
 from vagus.config.setup import FILE_NAME, Setup, setup_of
 from vagus.history.audit import Audit, audit
 from vagus.history.comparison import Comparison, Course, compare
-from vagus.live.opening import default_store
-from vagus.persistence.file_store import FileStore
+from vagus.ipc.homes import Home, own_setup, store_of
+from vagus.persistence.store import Store
 from vagus.simulation.export import Export
 from vagus.storage.journal import journal_files
 
@@ -29,16 +29,19 @@ TIME = "%Y-%m-%d %H:%M:%S"
 @click.option("--workspace", metavar="DIR", help="By default the current folder.")
 @click.option("--config", metavar="FILE", help="Also show the same life under these settings.")
 @click.option("--output", metavar="FILE", help="Also write the life out as a scenario.")
+@habitat_options
 @json_flag
 def command(workspace: str | None, config: str | None, output: str | None, as_json: bool) -> int:
     """Live the journal again, and confirm that it arrives at the stored state. Changes nothing."""
     other = setup_of(config) if config else None
-    store, setup = _journal_of(workspace, config)
+    home, store, setup = _journal_of(workspace, config)
     if other and not setup.senses:
         setup = attrs.evolve(setup, senses=other.senses)
     found = audit(store, setup, shown)
     if found.end is None:
-        raise VagusError(f"{store.root}: nothing to replay. {' '.join(found.notes[:2])}")
+        raise VagusError(
+            f"{getattr(store, 'root', home)}: nothing to replay. {' '.join(found.notes[:2])}"
+        )
     end = found.end.timestamp()
     comparison = compare(store, other, end, shown) if other else None
     if as_json:
@@ -52,16 +55,16 @@ def command(workspace: str | None, config: str | None, output: str | None, as_js
     return 0 if found.confirmed else 1
 
 
-def _journal_of(workspace: str | None, config: str | None) -> tuple[FileStore, Setup]:
+def _journal_of(workspace: str | None, config: str | None) -> tuple[Home, Store, Setup]:
     """The workspace's own being; or else the one that `config` points at, if it has a journal."""
     own = Path(workspace or ".").expanduser() / FILE_NAME
     named = config and own.exists() and own.samefile(Path(config).expanduser())
-    folder, setup = locate(workspace, config if named else None)
-    store = default_store(setup, folder)
+    home, setup = locate(workspace, config if named else None)
+    store = store_of(home, setup)
     if config and not journal_files(store):
-        folder, setup = locate(workspace, config)
-        store = default_store(setup, folder)
-    return store, setup
+        home, setup = locate(workspace, config)
+        store = store_of(home, setup)
+    return home, store, own_setup(store, setup) if in_habitat() else setup
 
 
 def _show(found: Audit) -> None:

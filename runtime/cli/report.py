@@ -7,7 +7,7 @@ import trio
 
 from vagus.bus.errors import InputError
 from vagus.cli.group import complain
-from vagus.cli.options import in_zone, locate, place_options, timezone_option
+from vagus.cli.options import being_options, in_habitat, in_zone, locate, timezone_option
 from vagus.cli.output import write_output
 from vagus.cli.progress import shown
 from vagus.cli.simulate import checked_scenario
@@ -15,7 +15,7 @@ from vagus.config.extras import require
 from vagus.config.setup import Setup, resolve
 from vagus.history.report.lately import lately
 from vagus.history.report.page import render
-from vagus.live.opening import default_store
+from vagus.ipc.homes import own_setup, store_of
 from vagus.persistence.store import MemoryStore, Store
 from vagus.simulation.scenario import instant_of
 from vagus.simulation.simulator import Simulation
@@ -30,7 +30,7 @@ WHOLE_JOURNAL = {"enabled": True, "days": 3_650, "megabytes": 10_000}
 @click.option("--days", type=float, help=f"By default {DAYS}, or all of a scenario.")
 @click.option("--until", metavar="TIME", help="By default the last that is known of the being.")
 @timezone_option
-@place_options
+@being_options
 def command(
     scenario: str | None,
     output: str,
@@ -44,6 +44,8 @@ def command(
     require("jinja2", "report")
     if days is not None and not days > 0:
         raise InputError("--days must be more than 0")
+    if scenario and in_habitat():
+        raise InputError("give a scenario or a habitat's being, not both")
     store: Store
     if scenario:
         folder, setup = resolve(workspace, config, warn=False)
@@ -51,8 +53,9 @@ def command(
         store, name = MemoryStore(), Path(scenario).stem
         setup = _simulated(scenario, setup, folder, store)
     else:
-        folder, setup = locate(workspace, config)
-        store, name, days = default_store(setup, folder), folder.name, days or DAYS
+        home, setup = locate(workspace, config)
+        store, name, days = store_of(home, setup), home.name, days or DAYS
+        setup = own_setup(store, setup) if in_habitat() else setup
     why_zone, setup = None if scenario else setup.zone, in_zone(setup, timezone)
     end = math.inf if until is None else instant_of(until, setup.zone, "--until")
     timeline, notes = lately(store, setup, time.time(), days or math.inf, end, shown)

@@ -9,27 +9,29 @@ import trio
 from vagus.bus.errors import ClosedError
 from vagus.cli.group import complain
 from vagus.cli.messages import describe
-from vagus.cli.options import json_flag, json_text, locate, place_options, split_topics
+from vagus.cli.options import being_options, json_flag, json_text, locate, split_topics
 from vagus.cli.signals import run_until_stopped
 from vagus.config.setup import Setup
 from vagus.ipc import access
+from vagus.ipc.homes import Home
 
 
 @click.command("run")
 @click.option("--topics", metavar="A,B", help="Topics or patterns to print. By default all.")
-@place_options
+@being_options
 @json_flag
 def command(topics: str | None, workspace: str | None, config: str | None, as_json: bool) -> None:
     """Run the being on a real workspace, and print its bus until stopped."""
-    folder, setup = locate(workspace, config)
-    run_until_stopped(_print_bus, folder, setup, split_topics(topics, setup), as_json)
+    home, setup = locate(workspace, config)
+    run_until_stopped(_print_bus, home, setup, split_topics(topics, setup), as_json)
 
 
-async def _print_bus(workspace: Path, setup: Setup, topics: Sequence[str], as_json: bool) -> None:
+async def _print_bus(home: Home, setup: Setup, topics: Sequence[str], as_json: bool) -> None:
+    where = f"living in {home}" if isinstance(home, Path) else f"listening to {home}"
     while True:  # if another process held the being and has left, this one takes over
         with suppress(ClosedError):
             async with (
-                access.reach(workspace, setup, stay=True) as link,
+                access.reach(home, setup, stay=True) as link,
                 link.listen(topics) as bus,
             ):
                 held = (
@@ -37,7 +39,7 @@ async def _print_bus(workspace: Path, setup: Setup, topics: Sequence[str], as_js
                     if isinstance(link, access.Remote)
                     else ""
                 )
-                complain(f"living in {workspace}{held}; Ctrl-C stops")
+                complain(f"{where}{held}; Ctrl-C stops")
                 async for message in bus:
                     await _print(message, as_json)
         await trio.sleep(0.05)

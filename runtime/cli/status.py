@@ -7,14 +7,14 @@ from rich.table import Table
 from rich.text import Text
 
 from vagus.cli.messages import gist, one_line
-from vagus.cli.options import ask, json_flag, place_options, print_json
+from vagus.cli.options import ask, being_options, json_flag, print_json
 
 BAR = 12
 Row = tuple[str, str | Text]
 
 
 @click.command("status")
-@place_options
+@being_options
 @json_flag
 def command(workspace: str | None, config: str | None, as_json: bool) -> None:
     """Show the state now."""

@@ -1,14 +1,17 @@
 import re
 from datetime import datetime
+from functools import partial
 
 import click
 import msgspec
+import trio
 from rich.cells import cell_len, set_cell_size
 
 from vagus.actors.locale import Locale, Phrase
 from vagus.cli.messages import one_line
-from vagus.cli.options import ask, json_flag, locate, place_options, print_json
+from vagus.cli.options import being_options, json_flag, locate, print_json
 from vagus.history.explanation import Cause, Explanation, Rule
+from vagus.ipc import access
 
 BAR = 10
 HEADLINE = Phrase("{name} is {value} at {at}", "{at}，{name} 为 {value}")
@@ -22,16 +25,16 @@ NOT_SO, INPUTS = Phrase("not", "不满足"), Phrase("inputs", "输入")
 @click.command("why")
 @click.argument("name")
 @click.option("--at", metavar="TIME", help="Such as 14:30, for today, or 2026-03-02 14:30.")
-@place_options
+@being_options
 @json_flag
 def command(
     name: str, at: str | None, workspace: str | None, config: str | None, as_json: bool
 ) -> None:
     """Explain a hormone, an axis of affect, a need, affection, a label or a card's channel."""
-    folder, setup = locate(workspace, config)
+    home, setup = locate(workspace, config)
     if at and re.fullmatch(r"\s*\d\d?(:\d\d){1,2}\s*", at):
         at = f"{datetime.now(setup.zone):%Y-%m-%d} {at.strip()}"
-    answer = ask(str(folder), config, "why", name=name, at=at)
+    answer = trio.run(partial(access.ask, home, setup, "why", name=name, at=at))
     if as_json:
         print_json(answer)
     else:

@@ -22,7 +22,7 @@ PAGE = 500
 PRUNED_AT_ONCE = 20_000
 
 
-class Change(NamedTuple):
+class StoredChange(NamedTuple):
     position: int
     being: str
     topic: str
@@ -40,7 +40,7 @@ class Change(NamedTuple):
 
 
 class ChangePage(NamedTuple):
-    changes: list[Change]
+    changes: list[StoredChange]
     end: int  # the position that it leads to
     head: int  # the latest position
     lagged: Publication | None  # comes first, if changes were lost before these
@@ -93,7 +93,7 @@ def page_after(tx: Transaction, position: int, now: float) -> ChangePage:
     """
     rows = tx.execute(query, position, PAGE)
     head, pruned = rows[0][:2]
-    changes = [Change(*row[2:]) for row in rows if row[2] is not None]
+    changes = [StoredChange(*row[2:]) for row in rows if row[2] is not None]
     lagged = None
     if not pruned <= position <= head:  # too old, or from a database that has since lost its end
         resumed = min(max(position, pruned), head)

@@ -41,8 +41,8 @@ def record_settings(database: Database, configurations: Configurations) -> None:
     database.write(lambda tx: tx.execute("UPDATE vagus_habitat SET settings = ?", text))
 
 
-def recorded_setup(url: str) -> Setup | None:
-    with closing(open_database(url)) as database:
+def recorded_setup(url: str, create: bool = True) -> Setup | None:
+    with closing(open_database(url, create=create)) as database:
         ((text,),) = database.read(lambda tx: tx.execute("SELECT settings FROM vagus_habitat"))
     if text is None:
         return None

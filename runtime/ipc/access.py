@@ -19,6 +19,7 @@ from vagus.config.setup import Setup
 from vagus.core.snapshot import json_values
 from vagus.ipc.connection import BROKEN, GREETING, Connection
 from vagus.ipc.endpoint import serve
+from vagus.ipc.homes import Home, InHabitat, visit
 from vagus.ipc.operations import perform
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, default_store, open_driver
@@ -33,22 +34,23 @@ Messages = AsyncIterator[dict[str, Any]]
 log = logging.getLogger("vagus")
 
 
-async def ask(workspace: Path, setup: Setup, operation: str, **arguments: Any) -> Any:
+async def ask(home: Home, setup: Setup, operation: str, **arguments: Any) -> Any:
     """One request. If nobody holds the being, it is opened just for this, and no turn is ended."""
     give_up, answers = time.monotonic() + PATIENCE, []
     while True:
         try:
-            async with reach(workspace, setup, stay=False) as link:
+            async with reach(home, setup, stay=False) as link:
                 answers.append(await link.request(operation, **arguments))
             return answers[-1]
         except StoreError as error:
-            if arguments.get("method", operation) not in READS or not (cause := _no_room(error)):
+            reads, cause = arguments.get("method", operation) in READS, _no_room(error)
+            if not (reads and cause and isinstance(home, Path)):
                 raise
-            store = ScratchStore(default_store(setup, workspace).root)
+            store = ScratchStore(default_store(setup, home).root)
             log.warning("nothing can be saved in %s: %s", store.root, cause.strerror)
             if answers:
                 return answers[-1]
-            plan = Plan(setup, workspace, reader_of(None), store, brief=True)
+            plan = Plan(setup, home, reader_of(None), store, brief=True)
             async with open_driver(plan) as driver:
                 return await perform(LiveRunner(driver), operation, arguments)
         except ClosedError:
@@ -64,8 +66,18 @@ def _no_room(error: BaseException | None) -> OSError | None:
 
 
 @asynccontextmanager
-async def reach(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator["Link"]:
+async def reach(home: Home, setup: Setup, stay: bool) -> AsyncIterator["Link"]:
     """A link to the being. If nobody holds it, this process does, and with `stay` serves others."""
+    if isinstance(home, InHabitat):
+        async with visit(home, setup) as runner:
+            yield Local(runner)
+    else:
+        async with _reach_holder(home, setup, stay) as link:
+            yield link
+
+
+@asynccontextmanager
+async def _reach_holder(workspace: Path, setup: Setup, stay: bool) -> AsyncIterator["Link"]:
     store, give_up = default_store(setup, workspace), time.monotonic() + PATIENCE
     plan = Plan(setup, workspace, reader_of(None), store, brief=not stay)
     if stay:

@@ -11,7 +11,7 @@ from vagus.bus import limits
 from vagus.bus.errors import CardError, InputError
 from vagus.cli.group import Group
 from vagus.cli.messages import one_line
-from vagus.cli.options import ask, json_flag, json_text, place_options, print_json
+from vagus.cli.options import ask, being_options, json_flag, json_text, place_options, print_json
 from vagus.cli.output import write_folder, write_output
 from vagus.config.setup import Setup, resolve
 from vagus.persistence.card_files import find_cards
@@ -102,7 +102,7 @@ def play(
 @command.command()
 @click.argument("file", default="-")
 @card_option
-@place_options
+@being_options
 @json_flag
 def export(
     file: str, card: str | None, workspace: str | None, config: str | None, as_json: bool
@@ -119,7 +119,7 @@ def export(
 @command.command("import")
 @click.argument("file")
 @click.option("--card", metavar="ID", help="By default the card that FILE names.")
-@place_options
+@being_options
 @json_flag
 def import_(
     file: str, card: str | None, workspace: str | None, config: str | None, as_json: bool
@@ -135,7 +135,7 @@ def import_(
 @command.command()
 @click.option("--list", "listing", is_flag=True, help="List the backups, oldest first.")
 @card_option
-@place_options
+@being_options
 @json_flag
 def backup(
     listing: bool, card: str | None, workspace: str | None, config: str | None, as_json: bool
@@ -154,7 +154,7 @@ def backup(
 @command.command()
 @click.argument("name", required=False)
 @card_option
-@place_options
+@being_options
 @json_flag
 def restore(
     name: str | None, card: str | None, workspace: str | None, config: str | None, as_json: bool

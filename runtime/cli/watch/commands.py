@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
-from pathlib import Path
 
 import click
 import trio
@@ -13,13 +12,13 @@ from rich.live import Live
 
 from vagus.actors.locale import Locale
 from vagus.bus.errors import ClosedError, InputError, VagusError
-from vagus.cli.options import locate, place_options
+from vagus.cli.options import being_options, locate
 from vagus.cli.signals import run_until_stopped, side_tasks
 from vagus.cli.watch.curves import read_past
 from vagus.cli.watch.view import Board
 from vagus.config.setup import Setup
 from vagus.ipc import access
-from vagus.live.opening import default_store
+from vagus.ipc.homes import Home, store_of
 
 REFRESH = 1.0
 KEY_POLL = 0.1
@@ -28,16 +27,16 @@ log = logging.getLogger("vagus")
 
 
 @click.command("watch")
-@place_options
+@being_options
 def command(workspace: str | None, config: str | None) -> None:
     """Show a being live, running it if nobody else does. q quits."""
     console = Console(highlight=False)
     if not (sys.stdin.isatty() and sys.stdout.isatty()) or console.is_dumb_terminal:
         raise InputError("watch needs a terminal; without one, use `vagus status` or `vagus run`")
-    folder, setup = locate(workspace, config)
-    board = Board(str(folder), Locale(setup.zone, setup.settings.general.language))
+    home, setup = locate(workspace, config)
+    board = Board(str(home), Locale(setup.zone, setup.settings.general.language))
     with _whole_screen(console) as (live, wants_to_quit):
-        run_until_stopped(Watch(folder, setup, board, live).run, wants_to_quit)
+        run_until_stopped(Watch(home, setup, board, live).run, wants_to_quit)
 
 
 @contextmanager
@@ -55,8 +54,8 @@ def _whole_screen(console: Console) -> Iterator[tuple[Live, Callable[[], bool]]]
 
 
 class Watch:
-    def __init__(self, folder: Path, setup: Setup, board: Board, live: Live) -> None:
-        self._folder, self._setup = folder, setup
+    def __init__(self, home: Home, setup: Setup, board: Board, live: Live) -> None:
+        self._home, self._setup = home, setup
         self._board, self._live = board, live
         self._changed = trio.Event()
         self._failure: Exception | None = None
@@ -84,9 +83,9 @@ class Watch:
 
     async def _recall(self) -> None:
         try:
-            store = default_store(self._setup, self._folder)
             past = await trio.to_thread.run_sync(
-                read_past, store, time.time(), abandon_on_cancel=True
+                lambda: read_past(store_of(self._home, self._setup), time.time()),
+                abandon_on_cancel=True,
             )
             self._board.curves.fill_in(past)
         except (VagusError, OSError) as error:
@@ -96,7 +95,7 @@ class Watch:
         try:
             while True:  # if another process held the being and has left, this one takes over
                 with suppress(ClosedError):
-                    async with access.reach(self._folder, self._setup, stay=True) as link:
+                    async with access.reach(self._home, self._setup, stay=True) as link:
                         await self._show(link)
                 await trio.sleep(KEY_POLL)
         except Exception as error:

@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import trio
@@ -10,6 +9,7 @@ import trio
 from vagus.bus.errors import ClosedError, VagusError
 from vagus.config.setup import Setup
 from vagus.ipc import access
+from vagus.ipc.homes import Home
 
 TOPICS = ("sense/*", "hormone/change", "dlc/change")
 RETRY, RETRY_AFTER_FAULT = 0.02, 1.0
@@ -17,8 +17,8 @@ log = logging.getLogger("vagus")
 
 
 class Tether:
-    def __init__(self, workspace: Path, setup: Setup) -> None:
-        self._workspace, self._setup = workspace, setup
+    def __init__(self, home: Home, setup: Setup) -> None:
+        self._home, self._setup = home, setup
         self._link: access.Link | None = None
         self._fault: str | None = None
         self._changed = trio.Event()
@@ -29,7 +29,7 @@ class Tether:
         while True:
             try:
                 async with (
-                    access.reach(self._workspace, self._setup, stay=True) as link,
+                    access.reach(self._home, self._setup, stay=True) as link,
                     link.listen(TOPICS) as messages,
                 ):
                     self._link, self._fault = link, None

@@ -1,7 +1,6 @@
 """`vagus mcp`: a being's tools, instructions and snapshot, over the official SDK."""
 
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -16,6 +15,7 @@ from vagus.bus.errors import VagusError
 from vagus.config.setup import Setup
 from vagus.hosts.mcp.link import Tether
 from vagus.hosts.mcp.stdio import serve_stdio
+from vagus.ipc.homes import Home
 
 SNAPSHOT = types.Resource(
     uri="vagus://snapshot",
@@ -27,9 +27,9 @@ NOTICE_GAP = 0.1  # one event changes several readings, which should make one no
 Context = ServerRequestContext[Any]
 
 
-async def serve(workspace: Path, setup: Setup) -> None:
+async def serve(home: Home, setup: Setup) -> None:
     """Returns when the client has gone. Raises if the being cannot be reached to begin with."""
-    tether = Tether(workspace, setup)
+    tether = Tether(home, setup)
     async with trio.open_nursery() as nursery:
         try:
             await nursery.start(tether.hold)
