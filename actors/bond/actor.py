@@ -66,8 +66,9 @@ class BondArguments(Struct):
     speaker: Annotated[Id | None, Meta(description="An id. Leave out for the latest.")] = None
 
 
-class StoredBond(Bond, frozen=True, kw_only=True):
+class StoredBond(Struct, frozen=True, gc=False):
     speaker: Id
+    bond: Bond
 
 
 class Bonds(Rules[BondState, BondView, BondReading]):
@@ -183,13 +184,12 @@ class Bonds(Rules[BondState, BondView, BondReading]):
         documents: dict[str, Document] = {}
         for name, bucket in state.bonds.items():
             bonds = table.bonds_in([bucket])
-            rows = [{"speaker": speaker} | msgspec.structs.asdict(bond) for speaker, bond in bonds]
+            rows = [StoredBond(speaker, bond) for speaker, bond in bonds]
             documents[BUCKET_PATHS[name]] = {"version": FORMAT_VERSION, "bonds": rows}
         return documents | super().dump(state, view, now)
 
     def load(self, documents: Mapping[str, Document], now: float) -> BondState:
         names = [name for name, path in BUCKET_PATHS.items() if path in documents]
         rows = [row for name in names for row in documents[BUCKET_PATHS[name]].get("bonds", ())]
-        stored = map(msgspec.structs.astuple, msgspec.convert(rows, list[StoredBond]))
-        bonds = ((speaker, Bond(*fields)) for *fields, speaker in stored)
+        bonds = ((row.speaker, row.bond) for row in msgspec.convert(rows, list[StoredBond]))
         return replace(super().load(documents, now), bonds=table.table_of(bonds, names))

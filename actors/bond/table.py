@@ -9,16 +9,16 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
+from typing import Any
 
 import msgspec
 
 from vagus.actors.bond.growth import STAGES, Bond
 
-Bucket = tuple[bytes, bytes]
+Bucket = tuple[memoryview, memoryview]  # views, so that restoring a dump copies no bucket
 Table = dict[str, Bucket]  # by the names in `BUCKETS`; one that was never used is absent
 
 BUCKETS = tuple(f"{number:02}" for number in range(64))
-EMPTY: Bucket = b"", b""
 END = b"\xff"  # of an id; UTF-8 never has this byte
 # The rank comes first and is big-endian, so that rows sort by it as bytes.
 ROW = struct.Struct(">fidfdBeeeef?")
@@ -26,32 +26,34 @@ ROW = struct.Struct(">fidfdBeeeef?")
 
 def find(table: Table, speaker: str) -> Bond | None:
     key = speaker.encode()
-    rows, ids = table.get(_home(key), EMPTY)
-    place = _place(ids, key)
-    return None if place is None else _unpacked(rows, place)
+    rows, ids = _opened(table, _home(key))
+    if (start := _start(ids, key)) < 0:
+        return None
+    return _unpacked(ROW.unpack_from(rows, ids.count(END, 0, start) * ROW.size))
 
 
 def put(table: Table, speaker: str, bond: Bond) -> Table:
     key, row = speaker.encode(), _packed(bond)
-    rows, ids = _without(table.get(name := _home(key), EMPTY), key)
+    rows, ids = _without(*_opened(table, name := _home(key)), key)
     starts = range(0, len(rows), ROW.size)
     place = bisect_right(starts, row, key=lambda start: rows[start : start + ROW.size])
     at, cut = place * ROW.size, len(ids) - len(ids.split(END, place)[-1])
-    return table | {name: (rows[:at] + row + rows[at:], ids[:cut] + key + END + ids[cut:])}
+    return table | {name: _bucket(rows[:at] + row + rows[at:], ids[:cut] + key + END + ids[cut:])}
 
 
 def remove(table: Table, speaker: str) -> Table:
     """The same object, if there is no such bond."""
-    key = speaker.encode()
-    bucket = table.get(name := _home(key), EMPTY)
-    return table if (left := _without(bucket, key)) is bucket else table | {name: left}
+    if find(table, speaker) is None:
+        return table
+    name = _home(key := speaker.encode())
+    return table | {name: _bucket(*_without(*_opened(table, name), key))}
 
 
 def with_room(table: Table, most: int) -> Table:
     """Drops the least familiar bonds until one more fits."""
     for _ in range(size(table) + 1 - most):
-        _, ids = min(filter(itemgetter(0), table.values()))
-        table = remove(table, ids[: ids.index(END)].decode())
+        _, name = min((rows[: ROW.size].tobytes(), n) for n, (rows, _) in table.items() if rows)
+        table = remove(table, _opened(table, name)[1].partition(END)[0].decode())
     return table
 
 
@@ -61,8 +63,8 @@ def size(table: Table) -> int:
 
 def bonds_in(buckets: Iterable[Bucket]) -> Iterator[tuple[str, Bond]]:
     for rows, ids in buckets:
-        for place, key in enumerate(ids.split(END)[:-1]):
-            yield key.decode(), _unpacked(rows, place)
+        speakers = map(bytes.decode, bytes(ids).split(END)[:-1])
+        yield from zip(speakers, map(_unpacked, ROW.iter_unpack(rows)), strict=True)
 
 
 def table_of(bonds: Iterable[tuple[str, Bond]], names: Iterable[str] = ()) -> Table:
@@ -73,14 +75,14 @@ def table_of(bonds: Iterable[tuple[str, Bond]], names: Iterable[str] = ()) -> Ta
     table = {}
     for name, rows in found.items():
         keys = sorted(rows, key=rows.__getitem__)
-        table[name] = b"".join(map(rows.__getitem__, keys)), b"".join(key + END for key in keys)
+        table[name] = _bucket(b"".join(map(rows.__getitem__, keys)), END.join([*keys, b""]))
     return table
 
 
 def check(table: Table) -> None:
     """Raises `ValueError` if the rows are not those of bonds."""
     for name, (rows, ids) in table.items():
-        if name not in BUCKETS or len(rows) != ids.count(END) * ROW.size:
+        if name not in BUCKETS or len(rows) != bytes(ids).count(END) * ROW.size:
             raise ValueError("the table of bonds is damaged")
     try:
         bonds = [bond for _, bond in bonds_in(table.values())]
@@ -97,15 +99,18 @@ def _start(ids: bytes, key: bytes) -> int:
     return (END + ids).find(END + key + END)
 
 
-def _place(ids: bytes, key: bytes) -> int | None:
-    start = _start(ids, key)
-    return None if start < 0 else ids.count(END, 0, start)
+def _bucket(rows: bytes, ids: bytes) -> Bucket:
+    return memoryview(rows), memoryview(ids)
 
 
-def _without(bucket: Bucket, key: bytes) -> Bucket:
-    rows, ids = bucket
+def _opened(table: Table, name: str) -> tuple[bytes, bytes]:
+    rows, ids = table.get(name, (b"", b""))
+    return bytes(rows), bytes(ids)
+
+
+def _without(rows: bytes, ids: bytes, key: bytes) -> tuple[bytes, bytes]:
     if (start := _start(ids, key)) < 0:
-        return bucket
+        return rows, ids
     at = ids.count(END, 0, start) * ROW.size
     return rows[:at] + rows[at + ROW.size :], ids[:start] + ids[start + len(key) + 1 :]
 
@@ -115,7 +120,7 @@ def _packed(bond: Bond) -> bytes:
     return ROW.pack(rank, first_day, last_seen, familiarity, affection, STAGES.index(stage), *rest)
 
 
-def _unpacked(rows: bytes, place: int) -> Bond:
-    rank, *fields = ROW.unpack_from(rows, place * ROW.size)
+def _unpacked(row: tuple[Any, ...]) -> Bond:
+    fields = [*row[1:], row[0]]
     fields[4] = STAGES[fields[4]]
-    return Bond(*fields, rank=rank)  # type: ignore[misc]
+    return Bond(*fields)

@@ -38,7 +38,7 @@ async def line_for(being, speaker, **fields):
 async def test_with_no_profile_there_is_no_bond_and_speakers_change_nothing():
     async def after(speaker):
         async with World().open_being() as being:
-            for text in ("you're useless", "you're useless", "I'm sorry, and thank you so much"):
+            for text in ("you're useless", "you're useless", "I'm sorry. Thank you so much!"):
                 await being.emit(UserMessage(text, speaker=speaker))
             assert "sense_bond" not in [tool.name for tool in being.tools]
             return await being.snapshot()
@@ -163,7 +163,7 @@ async def test_a_damaged_row_costs_only_that_bond(tmp_path):
         await being.emit(*(UserMessage("hi", speaker=speaker) for speaker in speakers))
     path = max(tmp_path.glob("sensory/bonds/*.json"), key=lambda path: path.stat().st_size)
     document = json.loads(path.read_text())
-    document["bonds"][0]["affection"] = 7
+    document["bonds"][0]["bond"]["affection"] = 7
     path.write_text(json.dumps(document))
     async with world.open_being() as being:
         lost = [name for name in speakers if not (await bond_of(being, name))["last_seen"]]
