@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Se
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from itertools import count
 from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 
@@ -64,6 +65,11 @@ class Link:
         names = list(self.own if tools is None else tools)
         self.tools = [self.own[name] for name in names]
         self.instructions = ours.instructions(self.runner, names)
+
+    @cached_property
+    def bare_instructions(self) -> str:
+        """Those for an agent that has none of the tools."""
+        return ours.instructions(self.runner, ())
 
     def being(self, blocking: bool = False) -> Being:
         """If `blocking`, its calls are for `bridge.finish`. So are those of `Link` and `Turn`."""

@@ -128,16 +128,16 @@ class _Run(agents.RunHooks[Any]):
         self.tools = tools if binding.fixed else _tools(link)
         self.options: dict[str, Any] = options | {"hooks": self}
         self.failed: set[str | None] = set()
-        self.starting_agent: Agent[Any] | None = None
         self.text: str | None = None  # the caller's input, if it was text and lines were added
         self.lines: list[str] = []
         self._running: list[tuple[str, Any]] = []  # each tool's name and context
-        self._agent: Agent[Any] | None = None
+        self.agent: Agent[Any] | None = None  # the one that has the word
         self._queue = self._config.input_queue or agents.RunInputQueue()
         self._sees_history = not any(map(options.get, SERVER_MANAGED))
         stored = getattr(options.get("session"), "session_id", None)
         conversation = stored or options.get("conversation_id") or self._config.group_id
         self.turn = Turn(link, binding.source, conversation)
+        self.turn.tally = wrapper.usage
 
     @contextmanager
     def starting(self) -> Iterator["_Run"]:
@@ -183,7 +183,7 @@ class _Run(agents.RunHooks[Any]):
         self.turn.end(error)
 
     async def on_agent_start(self, context: Any, agent: Any) -> None:
-        self._agent = agent
+        self.agent = agent
         _watch_servers(agent)
         await self._hooks.on_agent_start(context, agent)
 
@@ -220,7 +220,7 @@ class _Run(agents.RunHooks[Any]):
                 self._queue.add_input(line)
 
     def _equip(self, agent: Agent[Any], resumed: bool) -> Agent[Any]:
-        self.starting_agent = agent
+        self.agent = agent
         _watch_servers(agent)
         if resumed or agent.handoffs:
             _lend_tools(agent)
@@ -244,12 +244,19 @@ class _Run(agents.RunHooks[Any]):
     async def _filter(self, data: CallModelData[Any]) -> ModelInputData:
         theirs = self._config.call_model_input_filter
         given = await _result(theirs(data)) if theirs else data.model_data
-        if data.agent is not self._agent:  # an agent that is a tool inherits the run's config
+        if data.agent is not self.agent:  # an agent that is a tool inherits the run's config
             return given
         if self._sees_history:  # a session's history is first seen here
             self._sees_history = False
             self.turn.check_context(_users_texts(given.input))
-        instructions = [given.instructions, self.turn.link.instructions]
+        link = self.turn.link
+        has_tools = _is_ours(data.agent.get_all_tools) or any(
+            t.name in link.own for t in data.agent.tools
+        )
+        instructions = [
+            given.instructions,
+            link.instructions if has_tools else link.bare_instructions,
+        ]
         return ModelInputData(given.input, "\n\n".join(filter(None, instructions)))
 
     async def _format(self, error: ToolErrorFormatterArgs[Any]) -> str | None:
@@ -257,7 +264,7 @@ class _Run(agents.RunHooks[Any]):
             self.failed.add(error.call_id)
         elif error.kind == "tool_not_found":
             self.turn.tool_ended(error.tool_name, None, None, ok=False)
-            await self._nudge(self._agent)
+            await self._nudge(self.agent)
         theirs = self._config.tool_error_formatter
         return await _result(theirs(error)) if theirs else None
 
@@ -277,15 +284,15 @@ def _tools(link: Link) -> list[FunctionTool]:
 def _lend_tools(agent: Agent[Any]) -> None:
     """A handoff back, or a state from JSON, leads to the caller's own agent and not to our copy.
 
-    So that agent lists the being's tools too, but only within a run that it started.
+    So that agent lists the being's tools too, but only while it has the word in a run of ours.
     """
     if not _is_ours(agent.get_all_tools):
-        agent.get_all_tools = partial(_with_run_tools, agent, agent.get_all_tools)  # type: ignore[method-assign,assignment]
+        agent.get_all_tools = partial(_with_run_tools, agent, agent.get_all_tools)  # type: ignore[method-assign]
 
 
 async def _with_run_tools(agent: Agent[Any], theirs: Any, *given: Any, **named: Any) -> Any:
     tools, run = await theirs(*given, **named), _current.get(None)
-    if run is None or run.starting_agent is not agent:
+    if run is None or run.agent is not agent:
         return tools
     names = {tool.name for tool in tools}
     return [*map(_watched, tools), *(tool for tool in run.tools if tool.name not in names)]

@@ -10,6 +10,11 @@ from agents import ModelBehaviorError, ModelResponse, ModelSettings
 
 from vagus.hosts.adapter import Tokens, Turn, enclosing_turn
 
+PARAMETERS = (
+    "system_instructions", "input", "model_settings", "tools", "output_schema", "handoffs",
+    "tracing",
+)  # fmt: skip
+
 
 class GatedModel(agents.Model):
     """Asks with a lower limit, and again with the full one if that cut off more than prose.
@@ -19,6 +24,9 @@ class GatedModel(agents.Model):
 
     def __init__(self, model: agents.Model) -> None:
         self._model = model
+
+    def get_default_model_settings(self) -> ModelSettings | None:
+        return self._model.get_default_model_settings()
 
     def get_retry_advice(self, request: Any) -> Any:
         return self._model.get_retry_advice(request)
@@ -76,12 +84,6 @@ class _GatedRequest:
         if response.usage:
             self.turn.used(tokens_of(response.usage))
         return False
-
-
-PARAMETERS = (
-    "system_instructions", "input", "model_settings", "tools", "output_schema", "handoffs",
-    "tracing",
-)  # fmt: skip
 
 
 async def _lowered(given: Sequence[Any], named: dict[str, Any]) -> _GatedRequest | None:

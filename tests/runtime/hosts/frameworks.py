@@ -42,6 +42,7 @@ class Host:
 
     def __init__(self, being, **options):
         self.sent, self._scripts = [], {}
+        self.requests = []  # each one's messages, as they would go on the wire
         self.paused, self.resume = asyncio.Event(), asyncio.Event()
         self.build(being, options)
 
@@ -87,11 +88,12 @@ class PydanticAI(Host):
             FunctionModel(self._respond, stream_function=self._stream),
             instructions=SYSTEM,
             tools=self.functions(pydantic_ai.ModelRetry),
-            retries=5,
+            retries=50,
             capabilities=[pydantic_host.Vagus(being, **options)],
         )
 
     def _step(self, messages, info):
+        self.requests.append([repr(part) for message in messages for part in message.parts])
         roles = {"user-prompt": "user", "tool-return": "tool", "retry-prompt": "tool"}
         parts = [part for message in messages for part in message.parts]
         seen = [
@@ -139,13 +141,14 @@ class OpenAIAgents(Host):
         work, explode, pause = self.functions(ValueError)
         tools = [agents.function_tool(work), agents.function_tool(pause)]
         tools.append(agents.function_tool(explode, failure_error_function=None))
-        model = ScriptedModel([ModelStep.respond(self._respond) for _ in range(30)])
+        model = ScriptedModel([ModelStep.respond(self._respond) for _ in range(100)])
         self.agent = agents.Agent("engineer", instructions=SYSTEM, model=model, tools=tools)
         self.runner = openai_agents.Runner(being, **options)
 
     def _respond(self, call):
+        self.requests.append([json.dumps(item, sort_keys=True) for item in call.input])
         seen = [
-            ("tool", item["output"])
+            ("tool", str(item["output"]))
             if "output" in item
             else ("user", str(item["content"]))
             if item.get("role") == "user"
@@ -161,7 +164,7 @@ class OpenAIAgents(Host):
     def _in(self, chat):
         if chat and chat not in self.sessions:
             self.sessions[chat] = agents.SQLiteSession(chat)
-        return {"session": self.sessions.get(chat)}
+        return {"session": self.sessions.get(chat), "max_turns": 50}
 
     async def run(self, text, chat):
         return (await self.runner.run(self.agent, text, **self._in(chat))).final_output
@@ -204,6 +207,7 @@ class LangChain(Host):
         return create_agent(self.model, self.tools, middleware=middleware, **options)
 
     def _respond(self, messages, offered):
+        self.requests.append([message.model_dump_json() for message in messages])
         roles = {"human": "user", "ai": "assistant", "tool": "tool"}
         seen = [(roles[message.type], message.text) for message in messages[1:]]
         step = self.next_step(messages[0].content, seen, offered)
