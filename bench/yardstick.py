@@ -65,6 +65,17 @@ def coder_goals(seen: Sequence[lives.Coding]) -> Iterator[Goal]:
     yield within("coder: work until 04:00 costs 0.1 energy or more at 08:30", lost, 0.1, 1, ".2f")
 
 
+def temperament_goals(pool: Executor) -> Iterator[Goal]:
+    sunny = each(pool, partial(lives.week_of, temperament=lives.SUNNY))
+    anxious = each(pool, partial(lives.week_of, temperament=lives.ANXIOUS))
+    apart = [one.valence - other.valence for one, other in zip(sunny, anxious, strict=True)]
+    name = "temperament: after one week, sunny ends 0.1 valence or more above anxious"
+    yield within(name, apart, 0.1, 2, ".2f")
+    for name, weeks in (("sunny", sunny), ("anxious", anxious)):
+        most = [max(week.tones.values()) / week.tones.total() for week in weeks]
+        yield within(f"temperament: {name} has no tone on over 90% of turns", most, 0, 0.9, ".0%")
+
+
 def goals(pool: Executor) -> Iterator[Goal]:
     yield from coder_goals(each(pool, lives.coding_life))
     for name, shares, wanted in (
@@ -74,6 +85,7 @@ def goals(pool: Executor) -> Iterator[Goal]:
     ):
         tones = each(pool, partial(lives.tone_after_chat, **shares))
         yield among(f"companion: {name}, so it is {' or '.join(wanted)}", tones, wanted)
+    yield from temperament_goals(pool)
     for profile in PROFILES:
         recovered = each(pool, partial(lives.day_after_the_worst, profile=profile))
         labels, cortisol = zip(*recovered, strict=True)

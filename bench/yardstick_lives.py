@@ -1,11 +1,12 @@
 """Lives of simulated traffic through a real being, and what was seen of each."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from itertools import product
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bench import traffic
 from bench.traffic import MONDAY, Moment, Prompt, Touch, Workload
@@ -51,8 +52,10 @@ class Diary:
 
 
 @asynccontextmanager
-async def life(profile: str | None, start: datetime = MONDAY) -> AsyncIterator[Diary]:
-    world = World(start, config=Config(profile=profile, timezone=str(start.tzinfo)))
+async def life(
+    profile: str | None, start: datetime = MONDAY, **tables: Any
+) -> AsyncIterator[Diary]:
+    world = World(start, config=Config(profile=profile, timezone=str(start.tzinfo), **tables))
     async with world.open_being() as being, being.subscribe("urge") as urges:
         diary = Diary(world, being)
         yield diary
@@ -157,3 +160,24 @@ async def manners(seed: int, profile: str | None, start: datetime = MONDAY) -> M
         sum(not 8 <= urge.hour < 23 for urge in diary.urges),
         max(map(heard.count, heard), default=0),
     )
+
+
+SUNNY = {"extraversion": 0.8, "agreeableness": 0.8, "neuroticism": -0.8}
+ANXIOUS = {trait: -value for trait, value in SUNNY.items()}
+
+
+class Week(NamedTuple):
+    valence: float  # at its end
+    tones: Counter[str]  # of its turns
+
+
+async def week_of(seed: int, temperament: dict[str, float]) -> Week:
+    """Seven evenings of chat under `companion`: two kind, one cross, and the rest plain."""
+    evenings = [{"praise": 1 / 3}] * 2 + [{"blame": 1 / 3}] + [{}] * 4
+    Random(f"week {seed}").shuffle(evenings)
+    async with life("companion", temperament=temperament) as diary:
+        for day, shares in enumerate(evenings):
+            await diary.live(traffic.chat(seed, MONDAY + timedelta(day, hours=20), 24, **shares))
+        await diary.world.advance_to(MONDAY + timedelta(7))
+        valence = (await diary.being.snapshot()).affect_core.valence
+    return Week(valence, Counter(turn.tone for turn in diary.turns))

@@ -262,7 +262,16 @@ class Engine:
             if actor.period and mark_after(self.now, actor.period) <= end:
                 missed |= actor.bit
                 due |= 0 if actor.rules.replays_marks else actor.bit
-        yield from missed_waves(self.actors, self.states, self.now, end, until)
+        since, cards = self.now, self.actor("dlc")
+        for _ in range(0 if cards.off else STOPS):  # a card's feelings come when they would have
+            mark = max(since, cards.rules.next_follow_up(cards.state))
+            if mark > end:
+                break
+            yield from missed_waves(self.actors, self.states, since, mark, until)
+            stop = Wave(self.actors, self.states, mark, cards.bit)
+            stop.missed, since = True, mark
+            yield stop
+        yield from missed_waves(self.actors, self.states, since, end, until)
         self.timers = self._timers(end)
         for wave in self._marks(until, unattended=True):
             missed &= ~wave.due

@@ -173,6 +173,8 @@ def differences(place: str, ours: Any, theirs: Any) -> Iterator[tuple[str, Any, 
     """(path, ours, theirs) for each of two JSON values' parts that are not the same."""
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for key in ours | theirs:
+            if key == "absence" and key not in theirs:
+                continue  # release 1 kept no note of the thresholds that a card crossed unseen
             yield from differences(f"{place}.{key}".lstrip("."), ours.get(key), theirs.get(key))
     elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
         for index, pair in enumerate(zip(ours, theirs, strict=True)):

@@ -122,7 +122,9 @@ async def test_a_long_gap_is_solved_in_closed_form(gap):
         now = await lasting_values(being)
     minutes, ticks = gap / 60, gap // 300
     found = [now["affect_core"]["valence"], now["need_tension"]["resolution"]]
-    assert not differences(found, [-0.13 + 0.18 * exp(-minutes / 180), 0.5 * exp(-minutes / 360)])
+    hunger = -0.04 * (1 - 0.13 + 0.18 * exp(-600 / 180))  # Ember feels it after ten hours
+    valence = -0.13 + 0.18 * exp(-minutes / 180) + hunger * exp((600 - minutes) / 180)
+    assert not differences(found, [valence, 0.5 * exp(-minutes / 360)])
     channels = now["dlc"]["ember"]["entities"]["ember"]["channels"]
     assert (channels["belly"], channels["trust"]) == (max(0, 40 - 0.125 * ticks), 10)
 

@@ -9,6 +9,7 @@ from vagus.actors.dlc.format import model, passages
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.references import Finding, Missing, channel_names
 from vagus.actors.dlc.format.structuring import Written, fields_of
+from vagus.actors.dlc.lint import senses
 from vagus.persistence.card_files import Problem
 
 _STATE_VARIABLE = re.compile(r"\{(channel|before|after|delta|flag)_([^{}]+)\}")
@@ -16,7 +17,7 @@ _STATE_VARIABLE = re.compile(r"\{(channel|before|after|delta|flag)_([^{}]+)\}")
 
 def slips(card: CardDefinition) -> Iterator[Finding]:
     parts = [card.entities, card.modifiers, card.thresholds, card.commands, card.items]
-    everything = list(_within([parts, list(card.narratives)]))
+    everything = list(_within([parts, list(card.narratives), card.temperament]))
     channels, flags = channel_names(card), _flag_names(card, everything)
     for part in everything:
         yield from _misspelt(part)
@@ -24,7 +25,10 @@ def slips(card: CardDefinition) -> Iterator[Finding]:
         for flag in _flags_read(part):
             if flag and flag not in flags:
                 yield Missing(part.at, "flags", flag)
+        if isinstance(part, model.Condition) and part.sense:
+            yield from senses.in_condition(part)
         for text in _texts_of(part) if part.at.file else ():
+            yield from senses.in_text(text, part.at)
             for kind, name in _STATE_VARIABLE.findall(text):
                 if name not in (flags if kind == "flag" else channels):
                     yield Missing(part.at, "flags" if kind == "flag" else "channels", name)
@@ -69,6 +73,8 @@ def _unpaired(part: Written) -> Iterator[Problem]:
             yield part.at.warning(f"{len(part.brackets)} brackets, but {len(part.texts)} texts")
         case passages.CondStep() if len(part.tests) != len(part.texts):
             yield part.at.warning(f"{len(part.tests)} tests, but {len(part.texts)} texts")
+        case model.Condition() if len(part.json.keys() & {"channel", "flag", "item", "sense"}) > 1:
+            yield part.at.warning("a condition reads one channel, flag, item or sense: write two")
         case model.CardChannel() if "initial" in part.json or "default" in part.json:
             if part.min <= part.max and not part.min <= part.initial <= part.max:
                 yield part.at.warning("the initial value is outside min and max")

@@ -4,6 +4,7 @@ import json
 
 from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.play.game import Game
+from vagus.actors.dlc.play.limits import Surroundings
 from vagus.persistence.card_files import MODULES, CardSource
 
 START = 1_800_000_000.0
@@ -44,7 +45,7 @@ class Table:
 
     def __init__(self, card=None, *, tick=300, seed=1, language="en", **parts):
         self.game = Game(card or card_of(**parts), tick=tick, seed=seed, language=language)
-        self.now = START
+        self.now, self.day, self.senses = START, 740_000, {}
         self.state = self.game.start(self.now)
 
     def __getitem__(self, name):
@@ -53,7 +54,8 @@ class Table:
         return {**first["channels"], **first["flags"]}[name]
 
     def do(self, method, *arguments):
-        self.played = getattr(self.game, method)(self.state, *arguments, self.now)
+        here = [Surroundings(self.day, self.senses.get)] * (method in ("execute", "use"))
+        self.played = getattr(self.game, method)(self.state, *arguments, self.now, *here)
         self.state = self.played.state
         return self.played.result
 
@@ -67,7 +69,8 @@ class Table:
         before = self.state
         result = self.do("execute", text, params)
         assert self.state is before
-        assert (self.played.changes, result.narrative_ids, result.text) == ([], [], "")
+        assert (self.played.changes, result.narrative_ids) == ([], [])
+        assert result.text in ("", result.error)
         return result.error
 
     def modify(self, modifier, intensity=1):

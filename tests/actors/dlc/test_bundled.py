@@ -12,6 +12,7 @@ def table_at(folder):
 
 def test_ember_can_be_won_over_and_flown():
     table = table_at(BUNDLED)
+    table.senses["hormone.energy"] = 0.9
     assert "chilli" in table.refused("/fly")
     table.run("/market")
     petted = [table.run("/pet") for _ in range(10)]
@@ -27,7 +28,7 @@ def test_ember_sparks_for_a_while_and_grows_cold():
     assert "hiccups" in table.run("/look").text
     table.tick(3)
     assert "hiccups" not in table.run("/look").text
-    assert table.tick(288).narrative_ids == ["threshold.cold", "threshold.hungry"]
+    assert table.tick(288).narrative_ids == ["threshold.hungry", "threshold.cold"]
 
 
 def test_a_new_card_plays(tmp_path):

@@ -41,7 +41,7 @@ def setup_for(profile=None, **more):
 
 
 def graph_for(setup, cards=(EMBER,)):
-    graph = Graph(setup)
+    graph = Graph(setup.with_default_card(cards))
     graph.rules[-1].offer(cards)
     return graph
 
