@@ -18,6 +18,7 @@ from vagus.config.setup import FILE_NAME, Setup, setup_of
 from vagus.history.audit import Audit, audit
 from vagus.history.comparison import Comparison, Course, compare
 from vagus.ipc.homes import Home, own_setup, store_of
+from vagus.persistence.file_store import FileStore
 from vagus.persistence.store import Store
 from vagus.simulation.export import Export
 from vagus.storage.journal import journal_files
@@ -39,9 +40,8 @@ def command(workspace: str | None, config: str | None, output: str | None, as_js
         setup = attrs.evolve(setup, senses=other.senses)
     found = audit(store, setup, shown)
     if found.end is None:
-        raise VagusError(
-            f"{getattr(store, 'root', home)}: nothing to replay. {' '.join(found.notes[:2])}"
-        )
+        place = store.root if isinstance(store, FileStore) else home
+        raise VagusError(f"{place}: nothing to replay. {' '.join(found.notes[:2])}")
     end = found.end.timestamp()
     comparison = compare(store, other, end, shown) if other else None
     if as_json:

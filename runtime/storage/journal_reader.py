@@ -7,7 +7,7 @@ import msgspec
 
 from vagus.actors.locale import DAY, Locale, Phrase
 from vagus.bus.errors import InputError
-from vagus.core.records import Entry, Keyframe, Shift
+from vagus.core.records import Entry, Gap, Keyframe, Shift
 from vagus.persistence.documents import BOM, FORMAT_VERSION
 from vagus.persistence.store import Store
 from vagus.storage.journal import JournalFile, format_of
@@ -81,7 +81,7 @@ def read_pages(
 
 
 def _parse(data: bytes, start: float) -> tuple[float, Keyframe | None, list[Entry], list[int]]:
-    keyframe, earliest = None, start - 1
+    keyframe, earliest, woke = None, start - 1, None
     entries: list[Entry] = []
     unread = []
     for number, line in enumerate(data.removeprefix(BOM).splitlines(), 1):
@@ -91,12 +91,14 @@ def _parse(data: bytes, start: float) -> tuple[float, Keyframe | None, list[Entr
             if line.strip():
                 unread.append(number)
             continue
-        if not earliest <= at <= earliest + LONGEST_PAGE:
+        if not earliest <= at <= earliest + LONGEST_PAGE and at != woke:
             unread.append(number)
         elif type(record) is not Keyframe:
             entries.append(entry)
             if type(record) is Shift:
                 earliest += record.seconds
+            elif type(record) is Gap:  # what waking does is written before the next file begins
+                woke = record.until
         elif keyframe or entries:
             unread.append(number)
         else:
