@@ -9,6 +9,7 @@ PARTS = (
     "ticks.race",
     "scale",
     "catch_up",
+    "bonds",
     "latency",
     "commands",
     "memory",

@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 import trio
 
-from bench import traffic
+from bench import traffic, yardstick_bonds
 from bench import yardstick_lives as lives
 from bench.yardstick_lives import share
 from vagus.actors.hormone.levels import HORMONES
@@ -98,6 +99,20 @@ def goals(pool: Executor) -> Iterator[Goal]:
         yield within(f"{profile}: at most three unanswered urges", unanswered, 1, 3, ".3g")
 
 
+def bond_goals(pool: Executor) -> Iterator[Goal]:
+    """Each seed is lived in English and in Chinese."""
+    runs = list(product(SEEDS, yardstick_bonds.TEXTS))
+    for life in yardstick_bonds.LIVES:
+        lived = pool.map(partial(yardstick_bonds.live, life), *zip(*runs, strict=True))
+        for results in zip(*lived, strict=True):
+            names, seen, met = zip(*results, strict=True)
+            if isinstance(seen[0], str):
+                goal = among(names[0], seen, ())
+            else:
+                goal = within(names[0], seen, 0, 0, "z.2f")
+            yield goal._replace(missed=met.count(False))
+
+
 async def row(kind: str, profile: str | None) -> str:
     turns: list[lives.Turn] = []
     urges = days = 0
@@ -136,10 +151,11 @@ def main() -> int:
         ]
         for future in rows:
             print(future.result(), flush=True)
-        print("\n" + _heading("Goal", f"On {len(SEEDS)} seeds", "Missed by"))
-        for goal in goals(pool):
-            print(_line(goal.name, goal.seen, str(goal.missed)), flush=True)
-            missed += goal.missed
+        for title, checked in (("Goal", goals), ("Goal for bonds", bond_goals)):
+            print("\n" + _heading(title, f"On {len(SEEDS)} seeds", "Missed by"))
+            for goal in checked(pool):
+                print(_line(goal.name, goal.seen, str(goal.missed)), flush=True)
+                missed += goal.missed
     return int(missed > 0)
 
 

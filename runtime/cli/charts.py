@@ -46,6 +46,8 @@ LEVELS = {
         _need("connection", "联结"),
         _need("stimulation", "刺激"),
         _need("resolution", "了结"),
+        Level(Phrase("familiarity", "熟悉度"), "cyan", ("bond", "familiarity")),
+        Level(Phrase("affection", "好感"), "magenta", ("bond", "affection"), low=-1.0),
     )
 }
 

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from vagus.cli.charts import LEVELS, sparkline
 from vagus.cli.demo.diary import Chapter, Moment
-from vagus.cli.demo.story import live
+from vagus.cli.demo.story import live, make_a_friend
 from vagus.cli.options import json_flag, place_options, print_json
 from vagus.config.setup import Setup, resolve
 
@@ -21,15 +21,17 @@ VOICES = {
     "scene": ("", "italic dim"),
     "prompt": ("prompt", "cyan"),
     "mood": ("feels", "magenta"),
+    "bond": ("bond", "green"),
     "urge": ("urge", "yellow"),
     "command": ("you", "bold"),
     "card": ("card", ""),
     "threshold": ("card", "yellow"),
 }
 OPENING = (
-    "Three days in the life of an agent, on virtual time. What happens to it is scripted. Every"
-    " feeling, figure and curve is computed by the real actors, with no model. A prompt line is"
-    " what the agent's model would be given along with the message."
+    "Three days in the life of an agent, and seven weeks in that of another, on virtual time."
+    " What happens to them is scripted. Every feeling, figure and curve is computed by the real"
+    " actors, with no model. A prompt line is what the agent's model would be given along with the"
+    " message."
 )
 NEXT = {
     "vagus watch": "see a being live in your own project",
@@ -46,13 +48,13 @@ def command(workspace: str | None, config: str | None, as_json: bool) -> None:
     It writes no file. With --workspace or --config, the days are lived under those settings.
     """
     setup = resolve(workspace, config, warn=False)[1] if workspace or config else Setup()
-    chapters = trio.run(live, setup)
+    chapters, friendship = trio.run(live, setup), trio.run(make_a_friend, setup)
     if as_json:
-        print_json({"chapters": chapters})
+        print_json({"chapters": chapters, "friendship": friendship})
         return
     console = Console(highlight=False)
     console.width = min(WIDTH, console.width)
-    for part in _page(chapters, console.width):
+    for part in _page([*chapters, friendship], console.width):
         with console.capture() as captured:
             console.print(part)
         print("\n".join(line.rstrip() for line in captured.get().splitlines()), end="\n\n")
@@ -61,7 +63,10 @@ def command(workspace: str | None, config: str | None, as_json: bool) -> None:
 def _page(chapters: Sequence[Chapter], width: int) -> Iterator[RenderableType]:
     yield Text.assemble(("Vagus. ", "bold"), OPENING)
     for chapter in chapters:
-        title, day = f" {chapter.title} ", f" {chapter.start:%A} "
+        title, day = (
+            f" {chapter.title} ",
+            f" {chapter.start:{'%B' if _is_long(chapter) else '%A'}} ",
+        )
         yield Text.assemble(
             ("──", "dim"), (title, "bold"), (f"{day}──".rjust(width - 2 - len(title), "─"), "dim")
         )
@@ -73,14 +78,22 @@ def _page(chapters: Sequence[Chapter], width: int) -> Iterator[RenderableType]:
     yield closing
 
 
+def _is_long(chapter: Chapter) -> bool:
+    """Whether a weekday would not tell its days apart."""
+    return (chapter.end - chapter.start).days >= 7
+
+
 def _story(chapter: Chapter) -> Table:
     table, last = Table.grid(padding=(0, 1)), chapter.start
     table.add_column(style="dim", justify="right", width=9)
     table.add_column(style="dim", justify="right", width=6)
     for index, moment in enumerate(chapter.moments):
         time = f"{moment.at:%H:%M}" if moment.at.day == last.day else f"{moment.at:%a %H:%M}"
+        if _is_long(chapter):
+            time = f"day {(moment.at.date() - chapter.start.date()).days + 1}"
         speaker = VOICES[moment.kind][0]
-        table.add_row("" if index and moment.at == last else time, speaker, _words(moment))
+        is_repeat = moment.at.date() == last.date() if _is_long(chapter) else moment.at == last
+        table.add_row("" if index and is_repeat else time, speaker, _words(moment))
         last = moment.at
     return table
 
@@ -98,13 +111,14 @@ def _curves(chapter: Chapter) -> Table:
     table.add_column(justify="right", width=16)
     for name, values in chapter.curves.items():
         if level := LEVELS.get(name):
-            top = SIGNED_TOP if level.low else 1.0
-            curve = Text(sparkline(values, level.low * SIGNED_TOP, top), level.colour)
+            scale = (-SIGNED_TOP, SIGNED_TOP) if name == "valence" else (0.0, 1.0)
+            curve = Text(sparkline(values, *scale), level.colour)
             extent = map(level.figure, (min(values), max(values)))
         else:
             curve = Text(sparkline(values, high=CHANNEL_TOP), "green")
             extent = map("{:.0f}".format, (min(values), max(values)))
         table.add_row(name, curve, Text("…".join(extent), "dim"))
-    start, end = f"{chapter.start:%a %H:%M}", f"{chapter.end:%a %H:%M}"
+    clock = "%d %b" if _is_long(chapter) else "%a %H:%M"
+    start, end = format(chapter.start, clock), format(chapter.end, clock)
     table.add_row("", Text(start + end.rjust(len(curve) - len(start)), "dim"))
     return table

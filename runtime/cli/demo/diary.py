@@ -8,12 +8,12 @@ from msgspec import Struct
 from vagus.api.being import Being
 from vagus.api.subscription import Subscription
 from vagus.bus.events import ToolResult, TurnEnd, UserMessage
-from vagus.bus.publications import CardChange, ChannelDiff, Urge
+from vagus.bus.publications import BondChange, CardChange, ChannelDiff, Urge
 from vagus.cli.charts import LEVELS
 from vagus.simulation.world import World
 
 SAMPLES = 48  # in each curve
-Kind = Literal["user", "scene", "prompt", "mood", "urge", "command", "card", "threshold"]
+Kind = Literal["user", "scene", "prompt", "mood", "urge", "command", "card", "threshold", "bond"]
 
 
 class Moment(Struct, omit_defaults=True):
@@ -36,7 +36,9 @@ class Chapter(Struct):
 
 
 class Diary:
-    def __init__(self, world: World, being: Being, bus: Subscription) -> None:
+    def __init__(self, world: World, being: Being, bus: Subscription, sleeps: bool = False) -> None:
+        """A being that `sleeps` makes up for the time between events, which is quick over weeks."""
+        self._sleeps = sleeps
         self.chapters: list[Chapter] = []
         self.being = being
         self._world = world
@@ -72,6 +74,20 @@ class Diary:
         if line := await self.being.prompt_line():
             self.note("prompt", line)
 
+    async def chat(self, *texts: str) -> None:
+        """Messages two minutes apart, of which only what goes out on the bus is told."""
+        for text in texts:
+            await self.being.emit(UserMessage(text))
+            await self.being.prompt_line()
+            await self.wait(minutes=2)
+
+    async def next_evening(self, days: int = 1) -> None:
+        await self._live_until(self._world.now.replace(hour=20, minute=0) + timedelta(days))
+
+    async def feel_for_them(self) -> None:
+        if bond := (await self.being.snapshot()).bond:
+            self.note("bond", f"{bond.stage}, affection {bond.affection:+.2f}")
+
     async def work(self, results: str, *, minutes: float, tokens: int) -> None:
         """One turn, with a tool call for each of `results`: `+` succeeds, and `-` fails."""
         for index, result in enumerate(results):
@@ -92,18 +108,26 @@ class Diary:
 
     async def _live_until(self, when: datetime) -> None:
         while self._due and self._due[0] <= when:
-            await self._world.advance_to(self._due.pop(0))
+            await self._go_to(self._due.pop(0))
             await self._sample()
-        await self._world.advance_to(when)
+        await self._go_to(when)
         for message in self._bus.drain():
             if message.topic == self._topic:
                 self.chapters[-1].moments += await self._moments_of(message)
+
+    async def _go_to(self, when: datetime) -> None:
+        if self._sleeps:
+            self._world.set_clock(when)
+        else:
+            await self._world.advance_to(when)
 
     async def _moments_of(self, message: object) -> list[Moment]:
         match message:
             case Urge(at=at, reason=reason, unresolved=item):
                 about = f"; still open: {item.title}" if item else ""
                 return [Moment(at, "urge", reason + about)]
+            case BondChange(at=at, stage=stage, previous=previous):
+                return [Moment(at, "bond", f"{previous} → {stage}")]
             case CardChange(at=at, command="tick", narrative_ids=ids):
                 tell = self.being.card().narrate
                 return [Moment(at, "threshold", await tell(told)) for told in ids]
@@ -111,7 +135,9 @@ class Diary:
 
     async def _sample(self) -> None:
         readings = (await self.being.snapshot()).as_dict()
-        (entity,) = (await self.being.card().state()).values()
         for name, curve in self.chapters[-1].curves.items():
-            level = LEVELS.get(name)
-            curve.append((level.value_in(readings) or 0.0) if level else entity["channels"][name])
+            if level := LEVELS.get(name):
+                curve.append(level.value_in(readings) or 0.0)
+            else:
+                (entity,) = (await self.being.card().state()).values()
+                curve.append(entity["channels"][name])

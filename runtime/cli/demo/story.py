@@ -6,6 +6,8 @@ from vagus.config.setup import Config, Setup
 from vagus.simulation.world import World
 
 START = "2026-03-02 09:00"
+FIRST_EVENING = "2026-04-06 20:00"
+EVENING = ("Long day.", "Tell me more.", "Thanks, that helps!", "And then?", "I see.")
 CARD = {"cards_dir": "bundled", "default_card": "ember", "tick": 300, "seed": 7}
 
 
@@ -16,6 +18,39 @@ async def live(setup: Setup) -> list[Chapter]:
         for chapter in (_good_work, _failures, _late_night, _silence, _dragon):
             await chapter(diary)
     return diary.chapters
+
+
+async def make_a_friend(setup: Setup) -> Chapter:
+    """Another being, under `companion`, as a bond takes weeks."""
+    given = setup.but(profile="companion", disabled=["dlc"], bond={"enabled": True}).given
+    world = World(FIRST_EVENING, config=Config(**given))
+    async with world.open_being() as being, being.subscribe("bond/change") as bus:
+        diary = Diary(world, being, bus, sleeps=True)
+        curves = ("familiarity", "affection")
+        diary.begin("A friendship forms", hours=50 * 24, curves=curves, topic="bond/change")
+        await diary.say("Hi. Do you know anything about otters?")
+        diary.note("scene", "Another agent, a companion. A chat each evening, some of it kind.")
+        await _evenings(diary, 20)
+        await diary.next_evening()
+        await diary.say("Guess who saw an otter today.")
+        await diary.feel_for_them()
+        diary.note("scene", "The evening ends in a quarrel.")
+        await diary.chat(*["You got it wrong again.", "You're useless."] * 2)
+        await diary.feel_for_them()
+        await diary.say("I'm sorry, I was unfair to you.")
+        await diary.feel_for_them()
+        await _evenings(diary, 21)
+        await diary.next_evening(7)
+        diary.note("scene", "A week has passed without a word.")
+        await diary.say("Back from the coast!")
+        await diary.finish()
+    return diary.chapters[0]
+
+
+async def _evenings(diary: Diary, count: int) -> None:
+    for _ in range(count):
+        await diary.next_evening()
+        await diary.chat(*EVENING)
 
 
 async def _good_work(diary: Diary) -> None:

@@ -45,7 +45,7 @@ FOOTER = Phrase("q quits · the curves show the last two hours", "按 q 退出 �
 GLOSSARY = CHINESE | {name: level.label.zh for name, level in LEVELS.items()} | {
     "activity": "活跃度", "quiet": "安静", "min": "分钟", "files": "文件", "underneath": "底下是",
     "mask": "掩饰", "initiative": "主动性", "open": "件未了", "weight": "分量",
-    "familiarity": "熟悉度", "affection": "好感", "was": "原为", "now": "现为", "with": "对象",
+    "was": "原为", "now": "现为", "with": "对象",
     "morning": "上午", "afternoon": "下午", "evening": "傍晚", "night": "夜里",
     "left its range at": "超出范围：", "is back in range at": "回到范围内：",
 }  # fmt: skip

@@ -29,6 +29,19 @@ def test_each_chapter_shows_what_its_script_is_for(chapters):
     assert card["curves"]["warmth"][-1] < max(card["curves"]["warmth"]) / 2
 
 
+def test_a_friendship_forms_and_outlasts_a_quarrel():
+    friendship = vagus_json("demo")["friendship"]
+    bonds = told(friendship, "bond")
+    assert [text.split()[-1] for text in bonds if "→" in text] == [
+        "acquaintance",
+        "friend",
+        "close",
+    ]
+    before, hurt, mended = (float(text.split()[-1]) for text in bonds if "affection" in text)
+    assert hurt < mended < before
+    assert "bond: close" in told(friendship, "prompt")[-1]
+
+
 def test_the_page_tells_every_moment_in_80_columns_and_writes_nothing(chapters, tmp_path):
     homes = {"HOME": str(tmp_path), "DSH_HOME": str(tmp_path), "COLUMNS": "200"}
     done = vagus("demo", cwd=tmp_path, env=os.environ | homes)
