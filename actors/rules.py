@@ -226,7 +226,7 @@ class Rules(Generic[S, V, R]):
         """All of the state, for `Engine.dump`."""
         return _pack(state)
 
-    def unpack(self, packed: bytes, now: float) -> S:
+    def unpack(self, packed: bytes | memoryview, now: float) -> S:
         """The state that `pack` was given. Raises `ValueError` if the bytes are damaged."""
         return msgspec.msgpack.decode(packed, type=self.state_type)
 

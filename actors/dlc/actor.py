@@ -295,7 +295,7 @@ class Dlc(Rules[Cards, Cards, Any]):
         }
         return msgspec.msgpack.encode(state.absent | packed)
 
-    def unpack(self, packed: bytes, now: float) -> Cards:
+    def unpack(self, packed: bytes | memoryview, now: float) -> Cards:
         """The cards on `offer`. One that was edited since keeps as much of its state as fits."""
         stored, instances = msgspec.msgpack.decode(packed, type=dict[str, PackedInstance]), {}
         for card_id, game in self.games.items():

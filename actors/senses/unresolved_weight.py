@@ -162,7 +162,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
     def pack(self, state: UnresolvedState) -> bytes:
         return _pack(state)
 
-    def unpack(self, packed: bytes, now: float) -> UnresolvedState:
+    def unpack(self, packed: bytes | memoryview, now: float) -> UnresolvedState:
         return _unpack(packed)
 
     def exact(self, state: UnresolvedState) -> Any:

@@ -71,7 +71,7 @@ class Recorder(Protocol):
 class Dump(msgspec.Struct, omit_defaults=True):
     version: int
     now: Instant
-    states: dict[str, bytes]
+    states: dict[str, memoryview]  # views, so that decoding copies none of them
     faults: dict[str, Faults] = {}
     seq: int = 0
     known: keys.Keys = {}
@@ -94,7 +94,9 @@ class Engine:
         self.timers = self._timers(now)
         self._listened = 0
         self._key: int | None = None  # that of the call under way
-        self._absent: dict[str, bytes] = {}  # the states of actors that this graph does not run
+        self._absent: dict[
+            str, memoryview
+        ] = {}  # the states of actors that this graph does not run
 
     @property
     def next_due(self) -> float:
@@ -133,7 +135,7 @@ class Engine:
     def dump(self) -> bytes:
         """All that `restore` needs to go on from here. A card is named, not included."""
         living = [actor for actor in self.actors if actor.state is not None]
-        states = self._absent | {a.rules.name: a.rules.pack(a.state) for a in living}
+        states = self._absent | {a.rules.name: memoryview(a.rules.pack(a.state)) for a in living}
         faults = {a.rules.name: a.faults for a in living if a.faults.in_a_row}
         return _encode(Dump(FORMAT_VERSION, self.now, states, faults, self.bus.seq, self.keys))
 
