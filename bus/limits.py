@@ -37,3 +37,7 @@ OWN_SETTINGS_BYTES = 20_000  # of one such being, as JSON
 PAGE_ITEMS = 100_000  # ids or urges in one answer
 EXPORT_BYTES = 512 * 2**20  # of a being that is imported, once unpacked
 EXPORT_FILES = 100_000
+BODY_BYTES = 8 * 2**20  # of a request to the server
+ZIP_BYTES = 128 * 2**20  # of an export that is sent to it
+STREAMS = 2_000  # open in one of its workers
+WAIT_SECONDS = 300  # of a request, for an urge

@@ -7,6 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vagus.actors.hormone.tone import tone_of
     from vagus.actors.nudge import Advice
+    from vagus.api.avatar import avatar
     from vagus.api.being import Being
     from vagus.api.card import Card
     from vagus.api.tools import Tool
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "actors.hormone.tone": "tone_of",
     "actors.nudge": "Advice",
+    "api.avatar": "avatar",
     "api.being": "Being",
     "being": "open_being",
     "bus.errors": "ActorError CardError ClosedError InputError LockedError StoreError VagusError",
@@ -68,11 +70,44 @@ _HOMES = {
 }
 
 __all__ = [
-    "ActorError", "Advice", "Being", "BondChange", "Card", "CardChange", "CardError", "ClosedError",
-    "Compacted", "Config", "Explanation", "Fault", "Feel", "FileStore", "Habitat", "HormoneEdge",
-    "InputError", "Lagged", "LockedError", "MemoryStore", "Outcome", "ReadingChange", "Signal",
-    "Snapshot", "Snooze", "Store", "StoreError", "Tool", "ToolResult", "TurnEnd", "Urge",
-    "UrgeUndelivered", "Usage", "UserMessage", "VagusError", "open_being", "open_habitat",
+    "ActorError",
+    "Advice",
+    "Being",
+    "BondChange",
+    "Card",
+    "CardChange",
+    "CardError",
+    "ClosedError",
+    "Compacted",
+    "Config",
+    "Explanation",
+    "Fault",
+    "Feel",
+    "FileStore",
+    "Habitat",
+    "HormoneEdge",
+    "InputError",
+    "Lagged",
+    "LockedError",
+    "MemoryStore",
+    "Outcome",
+    "ReadingChange",
+    "Signal",
+    "Snapshot",
+    "Snooze",
+    "Store",
+    "StoreError",
+    "Tool",
+    "ToolResult",
+    "TurnEnd",
+    "Urge",
+    "UrgeUndelivered",
+    "Usage",
+    "UserMessage",
+    "VagusError",
+    "avatar",
+    "open_being",
+    "open_habitat",
     "tone_of",
 ]  # fmt: skip
 

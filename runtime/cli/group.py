@@ -15,7 +15,7 @@ from vagus.persistence.card_files import plain
 
 COMMANDS = (
     "demo", "init", "run", "status", "watch", "why", "report", "replay",
-    "call", "card", "simulate", "habitat", "mcp", "hook", "doctor", "bench",
+    "call", "card", "simulate", "habitat", "serve", "mcp", "hook", "doctor", "bench",
 )  # fmt: skip
 FOLDERS = ("card", "demo", "watch")
 

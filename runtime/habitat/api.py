@@ -75,7 +75,7 @@ class Habitat:
     @asynccontextmanager
     async def subscribe(
         self, *topics: str, after: str | None = None, being: str | None = None
-    ) -> AsyncIterator[Subscription]:
+    ) -> AsyncIterator["Changes"]:
         """The changes of every being, or of one, from every worker and in each being's order.
 
         Each has `being_id` and a `cursor`, from which `after` resumes. Changes are kept for a
@@ -86,7 +86,7 @@ class Habitat:
         feed, position = self._worker.feed, None if after is None else _position_of(after)
         try:
             await self._in_turn(follower, lambda: feed.join(follower, position))
-            yield Subscription(inbox, self._waiter.wait)
+            yield Changes(follower, self._waiter)
         finally:
             feed.leave(follower)
 
@@ -122,6 +122,20 @@ class Habitat:
 
     async def _in_turn(self, line: Hashable, work: Callable[[], T]) -> T:
         return await self._waiter.result(self._worker.queue.submit(line, work))
+
+
+class Changes(Subscription):
+    """A subscription to a habitat."""
+
+    def __init__(self, follower: Follower, waiter: Waiter) -> None:
+        super().__init__(follower.inbox, waiter.wait)
+        self._follower = follower
+
+    @property
+    def cursor(self) -> str | None:
+        """Where to resume from, even if nothing has come yet. None while messages are waiting."""
+        position = self._follower.position
+        return None if self._follower.inbox.waiting else str(position)
 
 
 class UrgeStream:

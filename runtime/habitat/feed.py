@@ -189,7 +189,6 @@ def _deliver(page: changes.ChangePage, followers: list[Follower]) -> None:
     by_being: dict[str | None, list[Follower]] = defaultdict(list)
     for follower in followers:
         by_being[follower.being].append(follower)
-        follower.position = page.end
         if page.lagged:
             follower.put(page.lagged)
     for change in page.changes:
@@ -197,6 +196,8 @@ def _deliver(page: changes.ChangePage, followers: list[Follower]) -> None:
         for follower in (*by_being.get(None, ()), *by_being.get(change.being, ())):
             if change.topic in follower.inbox.topics:
                 follower.put(message())
+    for follower in followers:  # last, as `Changes.cursor` takes all before it as delivered
+        follower.position = page.end
 
 
 def _revisions(tx: Transaction, beings: set[str]) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """`vagus mcp`: a being's tools, instructions and snapshot, over the official SDK."""
 
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
 
@@ -37,7 +38,7 @@ async def serve(home: Home, setup: Setup) -> None:
         except (VagusError, OSError) as error:
             failure: Exception | None = error  # raised outside, so that it stays itself
         else:
-            failure, handlers = None, Handlers(tether)
+            failure, handlers = None, AnnouncingHandlers(tether)
             nursery.start_soon(handlers.announce_changes)
             await serve_stdio(handlers.server(instructions))
         nursery.cancel_scope.cancel()
@@ -46,13 +47,11 @@ async def serve(home: Home, setup: Setup) -> None:
 
 
 class Handlers:
-    def __init__(self, tether: Tether) -> None:
-        self._tether = tether
-        # Clients of protocol 2026-07-28 listen to a stream. Older ones subscribe.
-        self._listeners = InMemorySubscriptionBus()
-        self._subscriber: ServerSession | None = None
+    def __init__(self, request: Callable[..., Awaitable[Any]]) -> None:
+        """`request` performs one of `ipc.operations` on the being."""
+        self._request = request
 
-    def server(self, instructions: str) -> Server[Any]:
+    def server(self, instructions: str, **more: Any) -> Server[Any]:
         return Server(
             "vagus",
             version=version("vagus"),
@@ -62,18 +61,8 @@ class Handlers:
             on_list_resources=self._list_resources,
             on_list_resource_templates=self._list_templates,
             on_read_resource=self._read_resource,
-            on_subscribe_resource=self._subscribe,
-            on_unsubscribe_resource=self._unsubscribe,
-            on_subscriptions_listen=ListenHandler(self._listeners),
+            **more,
         )
-
-    async def announce_changes(self) -> None:
-        while True:
-            await self._tether.change()
-            await self._listeners.publish(ResourceUpdated(SNAPSHOT.uri))
-            if self._subscriber:
-                await self._subscriber.send_resource_updated(SNAPSHOT.uri)
-            await trio.sleep(NOTICE_GAP)
 
     async def _list_tools(self, *_: object) -> types.ListToolsResult:
         return types.ListToolsResult(
@@ -84,7 +73,7 @@ class Handlers:
         self, _: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            result = await self._tether.request("call", tool=call.name, arguments=call.arguments)
+            result = await self._request("call", tool=call.name, arguments=call.arguments)
         except VagusError as error:  # as a result, so that the model reads it and can try again
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         if isinstance(result, str):
@@ -107,6 +96,40 @@ class Handlers:
         )
         return types.ReadResourceResult(contents=[contents])
 
+    async def _ask(self, operation: str) -> Any:
+        try:
+            return await self._request(operation)
+        except VagusError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
+
+
+class AnnouncingHandlers(Handlers):
+    """For a client that stays connected, and so can be told when the snapshot changes."""
+
+    def __init__(self, tether: Tether) -> None:
+        super().__init__(tether.request)
+        self._tether = tether
+        # Clients of protocol 2026-07-28 listen to a stream. Older ones subscribe.
+        self._listeners = InMemorySubscriptionBus()
+        self._subscriber: ServerSession | None = None
+
+    def server(self, instructions: str, **more: Any) -> Server[Any]:
+        return super().server(
+            instructions,
+            on_subscribe_resource=self._subscribe,
+            on_unsubscribe_resource=self._unsubscribe,
+            on_subscriptions_listen=ListenHandler(self._listeners),
+            **more,
+        )
+
+    async def announce_changes(self) -> None:
+        while True:
+            await self._tether.change()
+            await self._listeners.publish(ResourceUpdated(SNAPSHOT.uri))
+            if self._subscriber:
+                await self._subscriber.send_resource_updated(SNAPSHOT.uri)
+            await trio.sleep(NOTICE_GAP)
+
     async def _subscribe(
         self, context: Context, wanted: types.SubscribeRequestParams
     ) -> types.EmptyResult:
@@ -120,12 +143,6 @@ class Handlers:
         _check_uri(unwanted.uri)
         self._subscriber = None
         return types.EmptyResult()
-
-    async def _ask(self, operation: str) -> Any:
-        try:
-            return await self._tether.request(operation)
-        except VagusError as error:
-            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
 
 
 def _tool(tool: dict[str, Any]) -> types.Tool:

@@ -1,0 +1,90 @@
+"""`/openapi.json`. Litestar describes the paths and parameters, and msgspec the bodies."""
+
+from functools import lru_cache
+from importlib.metadata import version
+from typing import Any, get_type_hints
+
+import msgspec
+from litestar import Litestar, get
+from litestar.openapi import OpenAPIConfig
+from msgspec import UNSET, UnsetType, defstruct, field
+
+from vagus.core.snapshot import Snapshot
+from vagus.server.errors import JSON, Error
+from vagus.server.routes import ROUTES
+from vagus.server.service import Answer, Call, answer
+from vagus.simulation import scenario
+
+CONFIG = OpenAPIConfig(
+    title="Vagus",
+    version=version("vagus"),
+    description="Beings with an inner state that is computed, not prompted.",
+    use_handler_docstrings=True,
+    operation_id_creator=lambda handler, *_: handler.handler_name,
+)
+REFUSED = "Refused, and nothing changed. A 409 means that an actor failed or is switched off."
+
+
+@get("/openapi.json", include_in_schema=False)
+async def get_document(request: Call) -> Answer:
+    root = dict(request.scope).get("vagus.root") or "/"
+    return answer(_document() | {"servers": [{"url": root}]})
+
+
+@lru_cache(1)
+def _document() -> dict[str, Any]:
+    # An application of its own, as the one that serves would offer Litestar's pages too.
+    described = Litestar(ROUTES, openapi_config=CONFIG, logging_config=None)
+    document: dict[str, Any] = described.openapi_schema.to_schema()
+    options = {route.handler_name: route.opt for route in ROUTES}
+    lines = [_line_of(name, kind) for name, kind in scenario.EVENTS.items()]
+    named = (opt.get(side) for opt in options.values() for side in ("takes", "gives"))
+    kinds = [Error, *lines, *(kind for kind in named if kind and not isinstance(kind, str))]
+    found, components = msgspec.json.schema_components(
+        [_status() if kind is Snapshot else kind for kind in kinds],
+        ref_template="#/components/schemas/{name}",
+    )
+    schemas = dict(zip(kinds, found, strict=True))
+    components["Events"]["properties"]["events"]["items"] = {"oneOf": [schemas[k] for k in lines]}
+
+    def content(kind: Any) -> dict[str, Any]:
+        if isinstance(kind, str):
+            return {"content": {kind: {"schema": {"type": "string", "format": "binary"}}}}
+        return {"content": {JSON: {"schema": schemas[kind]}}}
+
+    for operation in (one for path in document["paths"].values() for one in path.values()):
+        opt = options[operation["operationId"]]
+        if "takes" in opt:
+            operation["requestBody"] = content(opt["takes"])
+        done = {"200": content(opt["gives"])} if "gives" in opt else {"204": {}}
+        operation["responses"] = {
+            **{status: {"description": "Done."} | body for status, body in done.items()},
+            "4XX": {"description": REFUSED} | content(Error),
+            "503": {"description": "The database is away. Try again."} | content(Error),
+        }
+    token = {"type": "http", "scheme": "bearer", "description": "VAGUS_TOKEN, if it is set."}
+    document["components"] = {"schemas": components, "securitySchemes": {"token": token}}
+    return document | {"security": [{"token": []}, {}]}
+
+
+def _line_of(name: str, kind: type[msgspec.Struct]) -> type:
+    """An event as a scenario has it, with its `type` and its `key`."""
+    fields: list[Any] = [
+        (one.name, one.type, field(default=one.default, default_factory=one.default_factory))
+        for one in msgspec.structs.fields(kind)
+    ]
+    return defstruct(
+        f"{name.title().replace('_', '')}Event",
+        [*fields, ("key", str | int | None, None)],
+        namespace={"__doc__": kind.__doc__},
+        tag=name,
+        kw_only=True,
+        forbid_unknown_fields=True,
+    )
+
+
+def _status() -> type:
+    """An actor that is off has no key."""
+    readings = get_type_hints(Snapshot) | {"dlc": dict[str, dict[str, dict[str, Any]]]}
+    del readings["at"]
+    return defstruct("Snapshot", [(n, kind | UnsetType, UNSET) for n, kind in readings.items()])

@@ -1,0 +1,87 @@
+"""What the routes share: the habitat of their worker, and the reading and writing of JSON."""
+
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+import msgspec
+from litestar import Request, Response
+
+from vagus.api.runner import Runner
+from vagus.bus import limits
+from vagus.bus.errors import ClosedError, InputError
+from vagus.habitat.api import Habitat, HabitatBeing
+from vagus.persistence.text import decode, parse_json
+from vagus.server.errors import JSON, refusal
+from vagus.server.metrics import Metrics
+from vagus.server.streams import Streams
+
+Call = Request[Any, Any, Any]
+Answer = Response[bytes]
+T = TypeVar("T")
+
+
+class Service:
+    def __init__(self, max_streams: int) -> None:
+        self.metrics = Metrics()
+        self.streams = Streams(max_streams, self.metrics.streams)
+        self.opened: Habitat | None = None
+
+    @property
+    def habitat(self) -> Habitat:
+        if self.opened is None:
+            raise ClosedError("the habitat is not open; a mounted app needs its running()")
+        return self.opened
+
+
+def service_of(request: Call) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def being_of(request: Call, id: str) -> HabitatBeing:
+    """`id` is a segment of the path, in which `/` and `%` are still escaped."""
+    return service_of(request).habitat.being(unquote(id))
+
+
+async def stored(request: Call, being: HabitatBeing) -> HabitatBeing:
+    if await service_of(request).habitat.settings(being.id) is None:
+        raise refusal(404, f"id: there is no being {being.id!r}")
+    return being
+
+
+def runner_of(being: HabitatBeing) -> Runner:
+    return being._runner
+
+
+async def up_to_date(being: HabitatBeing) -> HabitatBeing:
+    """Its tools follow its settings, which another worker may have changed."""
+    await runner_of(being).read(lambda _: None)
+    return being
+
+
+async def bytes_of(request: Call, most: int = limits.BODY_BYTES) -> bytes:
+    too_large = refusal(413, f"the body is larger than {most:,} bytes")
+    if (request.content_length or 0) > most:
+        raise too_large
+    body, more = bytearray(), True
+    while more:
+        if (message := await request.receive())["type"] != "http.request":
+            raise InputError("the body broke off")
+        body += message.get("body", b"")
+        if len(body) > most:
+            raise too_large
+        more = message.get("more_body", False)
+    return bytes(body)
+
+
+async def body_of(request: Call, kind: type[T]) -> T:
+    """It is JSON whatever its Content-Type, as `curl -d` calls it a form. None counts as `{}`."""
+    text = decode(await bytes_of(request), "the body")
+    try:
+        return msgspec.convert(parse_json(text, "the body") if text.strip() else {}, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"the body: {error!s:.300}") from None
+
+
+def answer(value: object) -> Answer:
+    return Response(msgspec.json.encode(value), media_type=JSON, status_code=200)

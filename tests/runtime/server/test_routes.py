@@ -1,0 +1,143 @@
+import io
+import zipfile
+
+import pytest
+
+import vagus
+from tests.runtime.server.calls import FAILURES, HELLO, ok, path, play, refused, tell
+from vagus.simulation.scenario import EVENTS
+
+
+def turns(http, being):
+    return ok(http.get(path(being)))["need_tension"]["dialogue_turns"]
+
+
+def test_a_turns_start_is_one_round_trip(http, me):
+    assert "id: there is no being" in refused(http.get(path(me)), 404)
+    assert ok(tell(http, me, *FAILURES)) == {"line": ""}
+    assert ok(tell(http, me, HELLO, prompt=True))["line"].startswith("[hormone] cortisol")
+    status = ok(http.get(path(me)))
+    assert status["hormone"]["cortisol"] > 0.75
+    assert status["dlc"]["ember"]["ember"]["channels"]["trust"] == 10
+
+
+def test_the_line_is_for_the_session_that_the_events_name(http, me):
+    ok(tell(http, me, *FAILURES))
+    lines = [ok(tell(http, me, HELLO | {"session": s}, prompt=True))["line"] for s in "aab"]
+    assert ["cortisol" in line for line in lines] == [True, False, True]
+
+
+def test_a_loop_gets_a_nudge_and_advice(http, me):
+    failure = {"type": "tool_result", "ok": False, "name": "make", "arguments": {}, "result": "no"}
+    assert ok(tell(http, me, *[failure] * 6, nudge=True))["line"].startswith("[hormone]")
+    assert ok(http.get(path(me, "/advice")))["stuck"]
+    assert not ok(http.get(path(me, "/advice"), params={"session": "other"}))["stuck"]
+
+
+def test_a_key_makes_a_repeat_change_nothing(http, me):
+    ok(tell(http, me, *FAILURES))
+    keyed = {"headers": {"Idempotency-Key": "message-1"}}
+    first, second = (ok(tell(http, me, HELLO, prompt=True, **keyed)) for _ in range(2))
+    assert first == second and first["line"] and turns(http, me) == 1
+    assert play(http, me, "/pet", **keyed) == play(http, me, "/pet", **keyed)
+
+
+def test_an_event_may_have_a_key_of_its_own(http, me):
+    ok(tell(http, me, HELLO | {"key": 1}, HELLO | {"key": "2"}))
+    ok(tell(http, me, HELLO | {"key": "1"}, HELLO, HELLO | {"key": 2}, HELLO | {"key": 3}))
+    assert turns(http, me) == 4
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ({"events": [HELLO, {"type": "usage", "tokens": -1}]}, "events[1]: Usage: tokens"),
+        ({"events": [HELLO, HELLO | {"txet": ""}]}, "txet"),
+        ({"events": [HELLO, {"type": "call"}]}, "events[1]: unknown type"),
+        ({"events": [HELLO | {"key": ""}]}, "events[0]: key"),
+        ({"events": [HELLO], "promt": True}, "promt"),
+        ({"events": [HELLO], "prompt": "yes"}, "prompt"),
+        ({"events": [HELLO], "session": "\n"}, "session"),
+        ({"events": [HELLO] * 1_001}, "events"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_request_names_its_field_and_stores_nothing(http, me, body, named):
+    assert named in refused(http.post(path(me, "/events"), json=body))
+    assert http.get(path(me)).status_code == 404
+
+
+@pytest.mark.parametrize("body", [b"{", b"\xff", b"[]", b"[" * 10**5, b'{"a": NaN}'], ids=range(5))
+def test_a_body_that_is_no_json_object_is_refused(http, me, body):
+    assert "the body" in refused(http.patch(path(me), content=body))
+
+
+def test_a_body_may_come_from_a_file_saved_on_windows(http, me):
+    ok(http.post(path(me, "/events"), content='\ufeff{"events":\r\n[{"type": "User_Message"}]}'))
+    assert turns(http, me) == 1
+
+
+def test_an_id_is_any_printable_text(http):
+    ids = sorted(["odd:a/b", "odd:a%2Fb", "odd:50%", "odd:a b+c?d#e", "odd:小明", "odd://x/tools/"])
+    for count, one in enumerate(ids, 1):
+        ok(tell(http, one, *[HELLO] * count))
+    assert [turns(http, one) for one in ids] == [1, 2, 3, 4, 5, 6]
+    first = ok(http.get("/v1/beings", params={"prefix": "odd:", "limit": 3}))
+    rest = ok(http.get("/v1/beings", params={"prefix": "odd:", "limit": 3, "after": first["next"]}))
+    assert (first["ids"] + rest["ids"], rest["next"]) == (ids, None)
+    for wrong in ("%FF", "%00", "x" * 201, ""):
+        assert "id" in refused(http.get(f"/v1/beings/{wrong}/tools"))
+
+
+def test_settings_are_patched_and_shape_the_tools(http, me):
+    assert ok(http.patch(path(me), json={"language": "zh"})) == {"language": "zh"}
+    assert "内在状态" in ok(http.get(path(me, "/tools")))["instructions"]
+    assert ok(http.patch(path(me), json={"language": None, "disabled": ["body"]})) == {
+        "disabled": ["body"]
+    }
+    names = [tool["name"] for tool in ok(http.get(path(me, "/tools")))["tools"]]
+    assert "sense_face" in names and "sense_body" not in names
+    assert "timezone" in refused(http.patch(path(me), json={"timezone": "Mars"}))
+    assert "state_dir" in refused(http.patch(path(me), json={"state_dir": "."}))
+
+
+def test_a_tools_result_is_the_answer(http, me):
+    assert "Cortisol 0.20" in ok(http.post(path(me, "/tools/sense_summary")))
+    assert play(http, me)["state_diff"]
+    assert "sense_summary" in refused(http.post(path(me, "/tools/sense_sumary")), 404)
+    assert "command" in refused(http.post(path(me, "/tools/dlc_execute"), json={}))
+
+
+def test_why_and_the_avatar_follow_the_events(http, me):
+    ok(tell(http, me, *[HELLO | {"tone": "praise"}] * 4))
+    assert "praise" in [c["cause"] for c in ok(http.get(path(me, "/why/valence")))["causes"]]
+    assert "at" in refused(http.get(path(me, "/why/valence"), params={"at": "soon"}))
+    weights = ok(http.get(path(me, "/avatar")))
+    assert weights == pytest.approx(vagus.avatar(ok(http.get(path(me)))), abs=0.02)
+    assert weights["happy"] > weights["sad"] == 0
+
+
+def test_a_being_is_exported_imported_and_erased(http, me):
+    refused(http.get(path(me, "/export")), 404)
+    ok(tell(http, me, HELLO, HELLO))
+    export = http.get(path(me, "/export"))
+    assert zipfile.ZipFile(io.BytesIO(export.content)).testzip() is None
+    assert http.delete(path(me)).status_code == 204
+    assert "zip" in refused(http.put(path(me, "/export"), content=b"no"))
+    refused(http.get(path(me)), 404)
+    assert http.put(path(me, "/export"), content=export.content).status_code == 204
+    assert turns(http, me) == 2
+
+
+def test_the_document_lists_every_kind_of_event(http):
+    schemas = ok(http.get("/openapi.json"))["components"]["schemas"]
+    listed = schemas["Events"]["properties"]["events"]["items"]["oneOf"]
+    kinds = [schemas[one["$ref"].rpartition("/")[2]]["properties"]["type"] for one in listed]
+    assert [kind["enum"] for kind in kinds] == [[name] for name in EVENTS]
+
+
+def test_what_is_no_route_gets_json_too(http):
+    assert refused(http.get("/v2"), 404) and refused(http.put("/v1/beings"), 405)
+    assert "limit" in refused(http.get("/v1/beings?limit=0"))
+    assert "wait" in refused(http.post("/v1/urges/take", json={"wait": -1}))
+    assert "topic" in refused(http.get("/v1/changes?topics=nothing"))
