@@ -31,12 +31,12 @@ def test_it_runs_a_being_shows_a_change_and_quits(workspace):
     with terminal("watch", "--workspace", workspace) as screen:
         screen.see("running here", "trust 10", "cortisol", "may speak", "q quits")
         assert screen.screen.display[0].startswith("vagus ")
-        call(workspace, "dlc_execute", command="/pet")
-        screen.see("trust 16", "dlc/change", "trust +6")
+        call(workspace, "dlc_execute", command="/feed")
+        screen.see("trust 13", "dlc/change", "trust +3")
         screen.child.send("q")
         assert_left_cleanly(screen)
     assert COLOUR.search(screen.output)
-    assert call(workspace, "dlc_get_state")["entities"]["ember"]["channels"]["trust"] == 16
+    assert call(workspace, "dlc_get_state")["entities"]["ember"]["channels"]["trust"] == 13
 
 
 def test_it_attaches_in_chinese_without_colour_and_takes_over(workspace):

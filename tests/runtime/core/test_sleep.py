@@ -10,7 +10,7 @@ from tests.promises.lives import differences, plain
 from tests.runtime.core.test_engine import call_for, graph_for, listen, newborn, setup_for
 from vagus import Outcome, ToolResult, TurnEnd, Urge, UrgeUndelivered, UserMessage
 from vagus.actors.locale import DAY, HOUR
-from vagus.bus.requests import ChangeItems
+from vagus.bus.requests import ChangeItems, Execute
 from vagus.simulation.workload import START
 
 actions = st.sampled_from(
@@ -23,6 +23,7 @@ actions = st.sampled_from(
         UrgeUndelivered(),
         ChangeItems(add="the flaky test"),
         "prompt",
+        *(Execute("ember", line) for line in ("/feed", "/play", "/pet", "/market", "/use chilli")),
     ]
 )
 pauses = st.sampled_from([0, 0.25, 20, 100, 300, 420, 1_000, HOUR, 9 * HOUR, DAY + 7, 2.6 * DAY])
@@ -32,6 +33,11 @@ def seen(engine):
     states = {actor.rules.name: actor.rules.exact(actor.state) for actor in engine.actors}
     # These are anchored anew on each hour, so only their present values are the same.
     names = "need_tension", "affect_core"
+    # Among shocks that are mere rounding, any may be the one that is kept.
+    traces = engine.actor("residue_trace").state.traces
+    states["residue_trace"] = [trace for trace in traces if trace and trace.shock > 1e-12]
+    # Only a sleeper notes what it has to tell later.
+    states["dlc"] = [one.state for one in engine.actor("dlc").state.instances.values()]
     return plain([states | dict(zip(names, engine.views(*names), strict=True)), engine.readings()])
 
 
@@ -39,12 +45,17 @@ def urges(inbox):
     return [message.at for message in inbox.drain() if isinstance(message, Urge)]
 
 
+def news(inbox):
+    said = [(m.at, getattr(m, "reason", getattr(m, "narrative_ids", ()))) for m in inbox.drain()]
+    return [(at, words) for at, words in said if words]
+
+
 @pytest.mark.parametrize("profile", [None, "coder", "companion"])
 @settings(max_examples=25)
 @given(st.lists(st.tuples(pauses, actions), min_size=3, max_size=10), st.sampled_from([0, DAY]))
 @example([(0, Outcome(False))] * 6 + [(2.6 * DAY, "prompt")], DAY)
 def test_one_that_is_woken_only_when_it_asks_has_the_same_values_and_urges(profile, life, ahead):
-    graph = graph_for(setup_for(profile), cards=())
+    graph = graph_for(setup_for(profile))
     running, sleeper, now = newborn(graph), newborn(graph), START
     heard = listen(running), listen(sleeper)
     for pause, action in life:
@@ -55,7 +66,7 @@ def test_one_that_is_woken_only_when_it_asks_has_the_same_values_and_urges(profi
         sleeper.run_inline(sleeper.wake(now))
         for engine in (running, sleeper):
             engine.run_inline(call_for(action, graph, now)(engine))
-        assert urges(heard[0]) == urges(heard[1])
+        assert news(heard[0]) == news(heard[1])
         assert not differences(seen(running), seen(sleeper))
 
 
@@ -67,3 +78,15 @@ def test_looking_ahead_finds_the_very_mark_of_each_urge_and_then_rests_for_good(
         marks.append(mark)
     assert [at.timestamp() for at in urges(inbox)] == marks
     assert len(marks) == 3
+
+
+@pytest.mark.parametrize(("hours", "crossings"), [(None, 2), (11, 1), (9, 0)])
+def test_a_card_wakes_it_for_each_threshold_and_for_nothing_else(hours, crossings):
+    dlc = {"away_limit": hours} if hours else {}
+    engine = newborn(graph_for(setup_for(dlc=dlc, disabled=["silence_gate"])))
+    inbox, marks = listen(engine), []
+    while (mark := engine.wakes_at()) < math.inf:
+        engine.run_inline(engine.wake(mark))
+        marks.append(mark)
+    assert [at.timestamp() for at, _ in news(inbox)] == marks
+    assert len(marks) == crossings
