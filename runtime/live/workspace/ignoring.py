@@ -33,34 +33,72 @@ class PatternGroup(NamedTuple):
     paths: re.Pattern[str]
 
 
+class FolderRules(NamedTuple):
+    """What a scan leaves out of one folder."""
+
+    own: set[str]
+    path: str
+    # The groups of each file that applies, the deciding one first, with the way from it to here.
+    groups: list[tuple[str, PatternGroup]]
+
+    def skips_folder(self, name: str) -> bool:
+        """Whether the folder `name` is left out, with all that is in it."""
+        if name in ALWAYS_SKIPPED or f"{self.path}{name}/" in self.own:
+            return True
+        return self.skips_file(f"{name}/")
+
+    def skips_file(self, name: str) -> bool:
+        """Whether the file is left out, given that its folder is not. The last match decides."""
+        for way, (ignores, names, paths) in self.groups:
+            if names.fullmatch(name) or paths.fullmatch(way + name):
+                return ignores
+        return False
+
+
 class IgnoreRules:
-    """What a scan leaves out. Paths are relative and POSIX, and a folder's ends in a slash."""
+    """Git's rules for a workspace. Paths are relative and POSIX, and a folder's ends in a slash."""
 
     def __init__(self, root: Path, own: Iterable[Path]) -> None:
         """`own` are the folders that the being itself writes to."""
         inside = (Path(os.path.realpath(folder)) for folder in own)
         self._own = {f"{f.relative_to(root).as_posix()}/" for f in inside if f.is_relative_to(root)}
-        self._groups: list[PatternGroup] = []
-        with suppress(OSError):
-            if (root / ".gitignore").is_file():
-                with open(root / ".gitignore", encoding=ENCODING, errors="replace") as file:
-                    self._groups = _groups_of(file.read(limits.GITIGNORE_CHARS))
+        self._prefix = os.path.join(root, "")
+        self._excluded = _groups_of(_text_of(_git_folder(root) / "info/exclude"))
+        self._gitignores: dict[str, list[PatternGroup]] = {}
 
-    def skips_folder(self, parent: str, name: str) -> bool:
-        """Whether the folder `name` in `parent` is left out, with all that is in it."""
-        if name in ALWAYS_SKIPPED or f"{parent}{name}/" in self._own:
-            return True
-        return self.skips_file(parent, f"{name}/")
+    def enter(self, path: str) -> FolderRules:
+        """Reads the folder's own `.gitignore`. Its parents must have been entered before."""
+        self._gitignores.pop(path, None)
+        if text := _text_of(f"{self._prefix}{path}.gitignore"):
+            self._gitignores[path] = _groups_of(text)
+        groups, end = [], len(path)
+        while True:
+            groups += [(path[end:], group) for group in self._gitignores.get(path[:end], ())]
+            if not end:
+                return FolderRules(self._own, path, groups + [(path, g) for g in self._excluded])
+            end = path.rfind("/", 0, end - 1) + 1
 
-    def skips_file(self, parent: str, name: str) -> bool:
-        """Whether the file is left out, given that `parent` is not. The last match decides."""
-        for ignores, names, paths in self._groups:
-            if names.fullmatch(name) or paths.fullmatch(parent + name):
-                return ignores
-        return False
+    def never_scans(self, path: str) -> bool:
+        """Whether the folder is left out whatever any `.gitignore` says."""
+        return path.startswith(tuple(self._own)) or not ALWAYS_SKIPPED.isdisjoint(path.split("/"))
 
 
-@lru_cache(maxsize=16)
+def _git_folder(root: Path) -> Path:
+    """In a worktree or a submodule, `.git` is a file that leads to it."""
+    if not (link := _text_of(root / ".git")).startswith("gitdir:"):
+        return root / ".git"
+    folder = root / link.removeprefix("gitdir:").strip()
+    return folder / _text_of(folder / "commondir").strip()
+
+
+def _text_of(path: str | Path) -> str:
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, encoding=ENCODING, errors="replace") as file:
+            return file.read(limits.GITIGNORE_CHARS)
+    return ""
+
+
+@lru_cache(maxsize=256)
 def _groups_of(text: str) -> list[PatternGroup]:
     """The last group comes first. Trying each line on each path would cost most of a scan."""
     groups = []

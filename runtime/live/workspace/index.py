@@ -16,7 +16,7 @@ from vagus.actors.locale import DAY
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus import limits
 from vagus.bus.messages import ChangedFile, Files
-from vagus.live.workspace.ignoring import IgnoreRules
+from vagus.live.workspace.ignoring import FolderRules, IgnoreRules
 from vagus.live.workspace.summary import summarize
 from vagus.persistence.text import well_formed
 
@@ -81,7 +81,7 @@ class Index:
     def _read(self, path: str, since: float, now: float, check: Check) -> Folder:
         subfolders: list[str] = []
         changed, count, older, touched = [], 0, None, 0.0
-        room, rules = limits.WORKSPACE_FILES - self._file_count, self._rules
+        room = limits.WORKSPACE_FILES - self._file_count
         check()
         stamp, readable = 0, True
         try:
@@ -89,6 +89,7 @@ class Index:
             stamp, touched = _stamp_of(own), own.st_mtime
             if not S_ISDIR(own.st_mode):  # A link has taken its place since it was listed.
                 raise NotADirectoryError
+            rules = self._rules.enter(path)
             with os.scandir(self._absolute(path)) as entries:
                 for number, entry in enumerate(entries, 1):
                     if not number % 512:
@@ -97,9 +98,9 @@ class Index:
                         self._truncated = True
                         break
                     if entry.is_dir(follow_symlinks=False):
-                        if not rules.skips_folder(path, entry.name):
+                        if not rules.skips_folder(entry.name):
                             subfolders.append(f"{path}{entry.name}/")
-                    elif status := _file_status(entry, rules, path):
+                    elif status := _file_status(entry, rules):
                         count += 1
                         mtime = round(status.st_mtime, 3)
                         if mtime <= since:
@@ -111,6 +112,10 @@ class Index:
         times = (touched, older or 0.0, *(mtime for _, _, mtime in changed))
         touched = max((mtime for mtime in times if mtime <= now + 60), default=0.0)
         return Folder(count, tuple(changed), older, touched, tuple(subfolders), stamp, readable)
+
+    def never_scans(self, path: str) -> bool:
+        """Whether a change in this folder can be passed over. It is known after the first scan."""
+        return self._rules.never_scans(path)
 
     def _absolute(self, path: str) -> str:
         return self._prefix + path[:-1]  # With its slash, a link would be followed.
@@ -166,9 +171,9 @@ def _stamp_of(status: os.stat_result) -> int:
     return hash((status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def _file_status(entry: os.DirEntry[str], rules: IgnoreRules, folder: str) -> os.stat_result | None:
+def _file_status(entry: os.DirEntry[str], rules: FolderRules) -> os.stat_result | None:
     try:
-        if entry.is_file(follow_symlinks=False) and not rules.skips_file(folder, entry.name):
+        if entry.is_file(follow_symlinks=False) and not rules.skips_file(entry.name):
             return entry.stat(follow_symlinks=False)
     except OSError:
         pass  # It has gone since it was listed.

@@ -27,11 +27,11 @@ class RealWorkspace:
     def __init__(
         self, root: Path, own: Callable[[], Iterable[Path]], clock: Callable[[], float]
     ) -> None:
-        self.watcher = Watcher(root, self._mark_changed)
+        self._index = Index(root, own)
+        self.watcher = Watcher(root, self._mark_changed, self._index.never_scans)
         self.news = trio.Event()
         self.scan_seconds = 0.0
         self._clock = clock
-        self._index = Index(root, own)
         self._scanning = trio.Lock()
         self._scanned_at: float | None = None
         self._changed: set[str] = set()
@@ -51,7 +51,7 @@ class RealWorkspace:
         return files
 
     async def follow_news(self, since: float, now: float, settings: PulseSettings) -> Files:
-        """Scans the folders that were reported as changed, or all if `.gitignore` was."""
+        """Scans the folders that were reported as changed, or all if a `.gitignore` was."""
         changed, self._changed, self.news = self._changed, set(), trio.Event()
         if self._rules_changed:
             self._rules_changed = False
@@ -61,13 +61,14 @@ class RealWorkspace:
     async def keep_watching(self, retry: bool) -> None:
         """Moves the watcher to the most active folders. A failed one is restarted on `retry`."""
         watcher = self.watcher
-        if retry if watcher.failure else watcher.folders != set(self._most_active):
-            await watcher.watch(self._most_active)
+        wanted = watcher.needs(self._most_active)
+        if retry if watcher.failure else watcher.folders != wanted:
+            await watcher.watch(wanted)
 
     @property
     def next_glance(self) -> float:
         """When to poll next, on trio's clock. It is never while every folder is watched."""
-        covered = len(self._watched) >= self._index.folder_count
+        covered = len(self._watched) >= (1 if self.watcher.recursive else self._index.folder_count)
         return math.inf if covered else self._next_poll
 
     async def glance(self) -> None:

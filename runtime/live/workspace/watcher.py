@@ -3,10 +3,16 @@
 A path cannot be added to a running watcher, each one takes two threads, and setting one up holds
 the interpreter's lock throughout. So a watcher covers only the most active folders, without their
 subfolders, and a process has only a few watchers.
+
+On Windows a watched folder cannot be renamed, and on macOS each path restarts the stream. Both
+watch a tree at no further cost, so there one watch on the root covers everything.
 """
 
 import logging
 import os
+import platform
+import re
+import sys
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -18,6 +24,7 @@ from vagus.bus import limits
 from vagus.live.threads import WAITERS
 
 THREAD_NAME = "vagus.watcher"
+WATCHES_TREES = sys.platform in ("darwin", "win32")
 OnChange = Callable[[set[str], bool], None]
 
 _watcher_quota = threading.BoundedSemaphore(limits.WATCHERS)
@@ -26,19 +33,28 @@ logging.getLogger("watchfiles.main").addFilter(lambda record: record.threadName 
 
 
 class Watcher:
-    """Calls `changed` on the loop with the changed folders, and whether `.gitignore` changed.
+    """Calls `changed` on the loop with the changed folders, and whether to scan them all.
 
+    `skipped` tells the folders that never matter.
     `failure` says why it is not watching, if it cannot.
     """
 
-    def __init__(self, root: Path, changed: OnChange) -> None:
+    def __init__(self, root: Path, changed: OnChange, skipped: Callable[[str], bool]) -> None:
+        self.recursive = WATCHES_TREES
         self.folders: frozenset[str] = frozenset()  # It is emptied when watches are lost.
         self.failure: str | None = None
         self._root = root
-        self._changed = changed
+        self._changed, self._skipped = changed, skipped
         self._refused: frozenset[str] = frozenset()
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
+
+    def needs(self, most_active: Collection[str]) -> frozenset[str]:
+        """The folders to watch. WSL hears of no change on a drive of Windows, so none there."""
+        in_wsl = "microsoft-standard" in platform.release().lower()
+        if not most_active or (in_wsl and re.match(r"/mnt/[a-z](/|$)", str(self._root))):
+            return frozenset()
+        return frozenset([""] if self.recursive else most_active)
 
     async def watch(self, folders: Collection[str]) -> None:
         """Watches these in place of the earlier ones. They count as changed once it listens."""
@@ -95,23 +111,38 @@ class Watcher:
         import watchfiles
 
         folders = {str(self._root / folder): folder for folder in self.folders}
-        gitignore, changed = str(self._root / ".gitignore"), set(self.folders)
+        changed, scan_all = set(self.folders), self.recursive
+        # Under WSL the library would poll every file, which takes a seventh of a core.
+        polling = None if os.environ.get("WATCHFILES_FORCE_POLLING") else False
         # The first, short wait tells that it listens, so that nothing falls between scan and watch.
         # `ignore_permission_denied` would hide every other error too, even the limit of watches.
         batches = watchfiles.watch(
-            *folders, watch_filter=None, recursive=False, debounce=500, step=100, rust_timeout=300,
-            yield_on_timeout=True, stop_event=self._stop, ignore_permission_denied=False,
+            *folders, watch_filter=None, recursive=self.recursive, force_polling=polling,
+            debounce=500, step=100, rust_timeout=300, yield_on_timeout=True, stop_event=self._stop,
+            ignore_permission_denied=False,
         )  # fmt: skip
         for batch in batches:
             self.failure, self._refused = None, frozenset()
-            paths = {path for _, path in batch}
-            parents = {os.path.dirname(path) for path in paths}
-            changed.update(folders[path] for path in parents | paths if path in folders)
+            for _, path in batch:
+                parent, name = os.path.split(path)
+                if (folder := folders.get(parent) or self._folder_at(parent)) is not None:
+                    changed.add(folder)
+                    scan_all |= name == ".gitignore"
+                if path in folders:
+                    changed.add(folders[path])
             if changed:
-                notify(changed, gitignore in paths)
-                changed = set()
+                notify(changed, scan_all)
+                changed, scan_all = set(), False
             if any(path in folders for kind, path in batch if kind != watchfiles.Change.modified):
                 return
+
+    def _folder_at(self, path: str) -> str | None:
+        """The folder as the index names it, or None if no change in it matters."""
+        if not Path(path).is_relative_to(self._root):
+            return None
+        folder = "".join(f"{name}/" for name in Path(path).relative_to(self._root).parts)
+        watched = folder in self.folders or (self.recursive and not self._skipped(folder))
+        return folder if watched else None
 
 
 def _cause_of(error: Exception) -> str:

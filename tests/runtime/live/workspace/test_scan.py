@@ -58,6 +58,38 @@ def test_gitignore_means_what_it_means_to_git(root):
         assert paths_of(scan(root).recent) == set(listed.split("\0")[:-1]), lines
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="it compares with git")
+@pytest.mark.parametrize("in_a_worktree", [False, True])
+def test_gitignores_in_subfolders_and_the_excludes_count_as_in_git(root, tmp_path, in_a_worktree):
+    clone = tmp_path / "clone" if in_a_worktree else root
+    git = [
+        "git",
+        "-c",
+        "user.name=a",
+        "-c",
+        "user.email=a@a",
+        "-c",
+        f"core.excludesFile={os.devnull}",
+    ]
+    subprocess.run([*git, "init", "--quiet", clone], check=True)
+    if in_a_worktree:
+        for command in (["commit", "--allow-empty", "-qm", "a"], ["worktree", "add", "-q", root]):
+            subprocess.run([*git, *command], cwd=clone, check=True)
+    names = ["a.py", "b.py", "x.log", "src/a.py", "src/b.py", "logs/a"]
+    write(root, *(folder + name for folder in ("", "pkg/", "pkg/src/pkg/") for name in names))
+    rules = [
+        clone / ".git/info/exclude",
+        *(root / f / ".gitignore" for f in ("", "pkg", "pkg/src")),
+    ]
+    lines = ["*.py", "!a.py", "/a.py", "!/b.py", "src/b.py", "logs/", "!logs/", "*.log", "/pkg"]
+    chance, listing = random.Random(2), [*git, "ls-files", "--others", "--exclude-standard"]
+    for _ in range(100):
+        for path in rules:
+            path.write_text("\n".join(chance.sample(lines, chance.randint(0, 2))))
+        listed = subprocess.check_output(listing, cwd=root, text=True).split()
+        assert scan(root).file_count == len(listed) + in_a_worktree  # whose .git is a file
+
+
 def test_gitignore_as_windows_saves_it(root):
     write(root, "logs/a", "b.tmp", "c.py")
     (root / ".gitignore").write_bytes(b"\xef\xbb\xbflogs/\r\n\r\n# caf\xe9\r\n*.tmp\r\n")

@@ -1,9 +1,11 @@
 import logging
 import os
+import platform
 import shutil
 import threading
 import time
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 import pytest
 import trio
@@ -19,6 +21,7 @@ from tests.runtime.live.workspace.folders import (
     write,
 )
 from vagus.bus import limits
+from vagus.live.workspace import watcher
 
 pytestmark = on_linux
 
@@ -60,6 +63,30 @@ async def test_an_edit_of_gitignore_counts_at_once(root, opened):
         (root / ".gitignore").unlink()
         await until_seen(being, "logs/a", "b.py")
         await until_watched(root, ".", "logs")
+
+
+@pytest.mark.parametrize("trees", [False, True], ids=["by folder", "as on macOS and Windows"])
+async def test_an_edit_and_a_gitignore_deep_down_count_at_once(root, opened, monkeypatch, trees):
+    monkeypatch.setattr(watcher, "WATCHES_TREES", trees)
+    write(root, "app/out/a.js", "app/src/b.py", age=LONG_AGO)
+    async with opened() as being:
+        await settle(being, root)
+        write(root, "app/out/a.js", "app/src/b.py", "node_modules/i.js")
+        await until_seen(being, "app/out/a.js", "app/src/b.py")
+        (root / "app/.gitignore").write_text("*.js\n")
+        await until_seen(being, "app/.gitignore", "app/src/b.py")
+
+
+async def test_under_wsl_folders_are_watched_and_not_polled(root, opened, monkeypatch):
+    monkeypatch.setattr(watchfiles.main, "_auto_force_polling", lambda: True)
+    async with opened():
+        await until_watched(root, ".")
+
+
+def test_a_drive_of_windows_is_left_to_polling_under_wsl(monkeypatch):
+    monkeypatch.setattr(platform, "release", lambda: "6.6.87.2-microsoft-standard-WSL2")
+    assert not watcher.Watcher(Path("/mnt/c/project"), print, bool).needs([""])
+    assert watcher.Watcher(Path("/home/me/project"), print, bool).needs([""]) == {""}
 
 
 async def test_folders_are_followed_through_renaming_and_deletion(root, opened):
