@@ -24,6 +24,14 @@ SNAPSHOT = types.Resource(
     description="Every reading of the inner state, by actor, and each card's channels and flags.",
     mime_type="application/json",
 )
+INSTRUCTIONS = types.Resource(
+    uri="vagus://instructions",
+    name="instructions",
+    description="The server's instructions in full, with the card's whole introduction.",
+    mime_type="text/plain",
+)
+INSTRUCTION_BYTES = 2_000  # Claude Code cuts what is longer, without a word.
+THE_REST = f"\n\nThis is cut short. Before you first answer, read the resource {INSTRUCTIONS.uri}."
 NOTICE_GAP = 0.1  # one event changes several readings, which should make one notice
 Context = ServerRequestContext[Any]
 
@@ -50,8 +58,12 @@ class Handlers:
     def __init__(self, request: Callable[..., Awaitable[Any]]) -> None:
         """`request` performs one of `ipc.operations` on the being."""
         self._request = request
+        self._resources = [SNAPSHOT]
 
     def server(self, instructions: str, **more: Any) -> Server[Any]:
+        if len(instructions.encode()) > INSTRUCTION_BYTES:
+            self._resources.append(INSTRUCTIONS)
+            instructions = _cut(instructions, INSTRUCTION_BYTES - len(THE_REST)) + THE_REST
         return Server(
             "vagus",
             version=version("vagus"),
@@ -82,7 +94,7 @@ class Handlers:
         return types.CallToolResult(content=[text], structured_content=result)
 
     async def _list_resources(self, *_: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=[SNAPSHOT])
+        return types.ListResourcesResult(resources=self._resources)
 
     async def _list_templates(self, *_: object) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[])
@@ -90,9 +102,13 @@ class Handlers:
     async def _read_resource(
         self, _: Context, read: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        _check_uri(read.uri)
+        if read.uri == INSTRUCTIONS.uri:
+            resource, text = INSTRUCTIONS, (await self._ask("describe"))["instructions"]
+        else:
+            _check_uri(read.uri)
+            resource, text = SNAPSHOT, _json(await self._ask("status"))
         contents = types.TextResourceContents(
-            uri=SNAPSHOT.uri, mime_type=SNAPSHOT.mime_type, text=_json(await self._ask("status"))
+            uri=resource.uri, mime_type=resource.mime_type, text=text
         )
         return types.ReadResourceResult(contents=[contents])
 
@@ -154,9 +170,16 @@ def _tool(tool: dict[str, Any]) -> types.Tool:
     )
 
 
+def _cut(text: str, size: int) -> str:
+    """At most `size` bytes of `text`, up to the end of a line unless that loses much."""
+    start = text.encode()[:size].decode(errors="ignore")
+    lines = start.rpartition("\n")[0]
+    return (lines if 4 * len(lines) > 3 * len(start) else start).rstrip()
+
+
 def _check_uri(uri: str) -> None:
     if uri != SNAPSHOT.uri:
-        message = f"there is no resource {uri!r:.60}; the only one is {SNAPSHOT.uri}"
+        message = f"there is no resource {uri!r:.60}; the state is at {SNAPSHOT.uri}"
         raise MCPError(types.INVALID_PARAMS, message)
 
 

@@ -112,6 +112,19 @@ async def test_the_official_client_lists_calls_and_hears_of_a_change(workspace):
             assert titles(json.loads(read.contents[0].text)) == ["修好 CI"]
 
 
+def test_instructions_fit_claude_codes_limit_and_say_where_the_rest_is(tmp_path):
+    assert vagus("card", "new", tmp_path / "cards/fern").returncode == 0
+    (tmp_path / "vagus.toml").write_text('[dlc]\ncards_dir = "cards"\n')
+    profile = {"name": "Fern", "story": "很久以前" * 500 + "the end"}
+    (tmp_path / "cards/fern/identity/profile.json").write_text(json.dumps(profile))
+    with served(tmp_path) as client:
+        short, uri = client.greeting["instructions"], "vagus://instructions"
+        assert len(short.encode()) <= 2_000
+        assert all(part in short for part in ("[hormone]", "Fern", uri))
+        assert uri in [resource["uri"] for resource in client.ask("resources/list")["resources"]]
+        assert "the end" in client.ask("resources/read", uri=uri)["contents"][0]["text"]
+
+
 def test_a_plain_client_is_served_and_its_mistakes_cost_nothing(workspace):
     with served(workspace) as client:
         assert "[hormone]" in client.greeting["instructions"]
