@@ -16,6 +16,8 @@ PARTS = (
     "history",
     "hook",
     "idle",
+    "habitat.calls",
+    "habitat.workers",
 )
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode

@@ -55,8 +55,11 @@ class Server:
 
 
 @contextmanager
-def server(standby_of=None, **settings):
-    """A running one. With `standby_of`, it follows that server until it is promoted."""
+def server(standby_of=None, network=None, **settings):
+    """A running one. With `standby_of`, it follows that server until it is promoted.
+
+    Clients from a `network` are let in too.
+    """
     with tempfile.TemporaryDirectory(prefix="vagus-postgres-") as folder:
         if AS_ITS_USER:
             shutil.chown(folder, **AS_ITS_USER)
@@ -66,6 +69,9 @@ def server(standby_of=None, **settings):
             one.settings["primary_conninfo"] = standby_of.url()
         else:
             one.run("initdb", "--no-sync", "-U", "vagus", "-A", "trust", "-E", "UTF8")
+        if network:
+            with (one.folder / "data" / "pg_hba.conf").open("a") as access:
+                access.write(f"host all all {network} trust\n")
         one.start()
         try:
             yield one

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-PARTS = ("kills", "folders", "year", "workspaces", "scaling")
+PARTS = ("kills", "folders", "year", "workspaces", "scaling", "habitat_day", "habitat_kills")
 
 
 def main(names: list[str]) -> int:

@@ -8,6 +8,8 @@ from vagus.core.actor import Actor
 from vagus.core.timers import mark_after
 from vagus.core.wave import Wave
 
+TRIED = 1_000  # the most marks of one actor that are tried out ahead
+
 
 def kept_waves(
     actors: Sequence[Actor], states: list[Any], since: float, until: float
@@ -39,7 +41,8 @@ def wake_mark(
     earliest = inf
     for actor in wakers:
         wave = Wave(actors, states, now)
-        while (mark := _next_wake(actor, wave)) <= now + look_ahead and not actor.rules.makes_up:
+        horizon = now + (0 if actor.rules.makes_up else min(look_ahead, TRIED * actor.period))
+        while (mark := _next_wake(actor, wave)) <= horizon:
             wave = Wave(actors, states, mark)
             step = actor.foresee(actor.rules.tick, wave, on_fault=None)
             if step is None or step[1]:

@@ -6,11 +6,13 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from vagus.actors.locale import HOUR
 from vagus.bus import limits
 from vagus.bus.errors import InputError, StoreError
 from vagus.bus.messages import Files
 from vagus.bus.publications import Publication, Urge
 from vagus.bus.subscriptions import Inbox
+from vagus.core.actor import NO_FAULTS
 from vagus.core.engine import GRACE, Call, Engine
 from vagus.core.graph import EVENT_TOPICS
 from vagus.habitat import changes, folders, mending
@@ -72,7 +74,7 @@ def looked_at(
     if not row.revision:
         return WokenBeing(tx, row, configuration, now).engine
     try:
-        engine = Engine.restore(configuration.graph, row.state)
+        engine = _restored(row, configuration, now)
     except WRONG_SHAPE:
         return None
     outdated = _bookmark_of(row).digest != configuration.digest
@@ -154,9 +156,9 @@ class WokenBeing:
             self._tx.notify()
 
     def _restore(self) -> None:
-        graph, bookmark = self.configuration.graph, _bookmark_of(self.row)
+        bookmark = _bookmark_of(self.row)
         try:
-            engine: Engine | None = Engine.restore(graph, self.row.state)
+            engine: Engine | None = _restored(self.row, self.configuration, self.now)
         except WRONG_SHAPE as error:
             engine, bookmark = self._mended(error), Bookmark()
         self._outdated = bookmark.digest != self.configuration.digest
@@ -241,6 +243,15 @@ class WokenBeing:
             wal.seal()
             wal.apply({})
         store.sync()
+
+
+def _restored(row: BeingRow, configuration: Configuration, now: float) -> Engine:
+    """A sleeper is never opened again, so an actor that was switched off returns after an hour."""
+    engine = Engine.restore(configuration.graph, row.state)
+    for actor in engine.actors:
+        if actor.faults.in_a_row and now - actor.faults.last_at > HOUR:
+            actor.resume(NO_FAULTS)
+    return engine
 
 
 def _waiting_files(store: DatabaseStore, configuration: Configuration) -> set[str]:

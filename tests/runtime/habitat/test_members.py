@@ -7,6 +7,7 @@ import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
 import pytest
 import trio
 
@@ -26,6 +27,7 @@ from tests.runtime.habitat.support import (
 from vagus import ClosedError, InputError, Lagged, StoreError
 from vagus.actors.dlc.library import BUNDLED
 from vagus.actors.locale import HOUR
+from vagus.actors.rules import Reading, Rules
 from vagus.habitat import configurations
 
 NOTHING = {"vagus_beings": [], "vagus_files": [], "vagus_changes": []}
@@ -219,3 +221,32 @@ def test_a_file_that_was_deleted_acknowledges_no_more_calls(tmp_path):
         file.unlink()
         with pytest.raises(StoreError, match="deleted"):
             habitat.being("a").emit(PRAISE)
+
+
+class Count(msgspec.Struct, frozen=True):
+    steps: int = 0
+
+
+class Fragile(Rules):
+    name, state_type, signals = "fragile", Count, ("step",)
+
+    def receive(self, state, letter, now, seen):
+        return Count(state.steps + 1 // letter.data), ()
+
+    def view(self, state, now, seen):
+        return state
+
+    def reading(self, view):
+        return Reading()
+
+
+def test_an_actor_that_keeps_failing_is_off_for_an_hour(tmp_path):
+    with opened(tmp_path / "beings.db", clock := Clock(), senses=[Fragile]) as habitat:
+        with habitat.subscribe("runtime/fault") as faults:
+            for _ in range(5):
+                with pytest.raises(vagus.ActorError):
+                    habitat.being("a").emit(vagus.Signal("step", 0))
+            assert [fault.switched_off for fault in faults.drain()] == [False] * 4 + [True]
+        assert habitat.being("a").snapshot().fragile is None
+        clock.now += HOUR + 1
+        assert habitat.being("a").snapshot().fragile is not None

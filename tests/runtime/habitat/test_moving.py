@@ -15,7 +15,7 @@ from vagus.actors.locale import HOUR
 from vagus.blocking import open_being
 
 SETTINGS = {"profile": "companion", "timezone": "UTC", "dlc": EMBER}
-CONFIG = vagus.Config(**SETTINGS)
+CONFIG = vagus.Config(**SETTINGS, hormone={"history_rows": 32})  # as in a habitat
 
 
 def live(being, clock):
