@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import ceil, inf
 from typing import Any
 
+from vagus.actors.rules import Rules
 from vagus.core.actor import Actor
 from vagus.core.timers import mark_after
 from vagus.core.wave import Wave
@@ -39,7 +40,7 @@ def wake_mark(
     The marks of the next `look_ahead` seconds are tried out, which spares wakes for nothing.
     """
     earliest = inf
-    for actor in wakers:
+    for actor in (actor for actor in wakers if type(actor.rules).wakes_at is not Rules.wakes_at):
         wave = Wave(actors, states, now)
         horizon = now + (0 if actor.rules.makes_up else min(look_ahead, TRIED * actor.period))
         while (mark := _next_wake(actor, wave)) <= horizon:
