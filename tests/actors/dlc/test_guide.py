@@ -1,18 +1,30 @@
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
-from tests.actors.dlc.tables import Table, write_card
-from vagus.actors.dlc.format.loading import load_card
+import vagus
+from tests.actors.dlc.tables import write_card
 from vagus.actors.dlc.lint.check import check_card
-from vagus.persistence.card_files import read_card
+from vagus.testing import World
 
 GUIDE = (Path(__file__).parents[3] / "docs/card-guide.md").read_text("utf-8")
 
 
-def test_the_guides_card_plays_as_the_guide_shows(tmp_path):
+async def test_the_guides_card_plays_as_the_guide_shows(tmp_path):
     write_card(tmp_path, dict(re.findall(r"`(\S+\.json)`\n\n```json\n(.*?)```", GUIDE, re.S)))
     assert check_card(tmp_path) == []
-    table = Table(load_card(read_card(tmp_path)))
     (transcript,) = re.findall(r"```text\n(.*?)```", GUIDE, re.S)
-    typed = re.findall(r"^> (.*)", transcript, re.M)
-    assert "".join(f"> {line}\n{table.run(line).text}\n" for line in typed) == transcript
+    config = vagus.Config(timezone="UTC", dlc={"cards_dir": tmp_path})
+    world, played = World(datetime(2026, 3, 2, 9, tzinfo=UTC), config=config), ""
+    async with world.open_being() as being:
+        card = being.card()
+        for line in re.findall(r"^> (.*)", transcript, re.M):
+            if wait := re.fullmatch(r"/wait (\d+)h", line):
+                async with being.subscribe("dlc/change") as changes:
+                    await world.advance(hours=int(wait[1]))
+                    (fired,) = (key for one in changes.drain() for key in one.narrative_ids)
+                played += f"> {line}\n{await card.narrate(fired)}\n"
+            else:
+                result = await card.execute(line)
+                played += f"> {line}\n{result.error or result.text}\n"
+    assert played == transcript
