@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST ?= $(VENV)/lowest
+HOSTS ?= $(VENV)/hosts
 # A strict editable install links the files one by one, so it is redone when their list changes.
 SOURCES := $(shell find runtime actors bus persistence -type f -not -path '*/__pycache__/*' | sort | cksum | tr ' ' -)
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
@@ -20,7 +21,7 @@ SLOW := \
 	tests/test_manual.py \
 	tests/test_packaging.py
 
-.PHONY: demo quick test lowest lint bench soak yardstick
+.PHONY: demo quick test lowest hosts lint bench soak yardstick
 
 demo: $(VENV)/linked-$(SOURCES)
 	@$(BIN)/vagus demo
@@ -42,6 +43,16 @@ lowest:
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --reinstall-package vagus \
 		--overrides $(LOWEST)/own.txt --constraints $(LOWEST)/extras.txt '.[dev]'
 	$(LOWEST)/bin/pytest --quiet $(TESTS)
+
+# The programs run in a network namespace of their own, so they can reach only the fake model.
+hosts: $(VENV)/dev $(VENV)/linked-$(SOURCES) $(HOSTS)/installed
+	HOSTS_BIN=$(abspath $(HOSTS))/node_modules/.bin unshare --map-root-user --net $(BIN)/pytest tests/real_hosts
+
+# npm itself takes many minutes over DSH's peer dependencies.
+$(HOSTS)/installed: tests/real_hosts/package.json
+	mkdir -p $(HOSTS) && cp $< $(HOSTS)
+	cd $(HOSTS) && npx --yes pnpm@10 install --no-frozen-lockfile --config.node-linker=hoisted --config.update-notifier=false
+	@touch $@
 
 lint: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 	$(BIN)/ruff check .

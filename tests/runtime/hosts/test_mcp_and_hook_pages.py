@@ -14,7 +14,8 @@ import pytest
 from tests.support import ACTORS, REPOSITORY, examples, running, vagus_json
 from vagus import Config
 from vagus.cli.mcp import command as mcp_command
-from vagus.hosts.hook.events import request_for
+from vagus.hosts.hook.dialects import DIALECTS
+from vagus.hosts.install.hosts import files_of
 
 HOSTS, MOVING = "docs/mcp-and-hooks.md", "docs/from-dsh.md"
 
@@ -49,18 +50,19 @@ def test_the_servers_configuration():
     assert [server["command"], *server["args"]] == ["vagus", mcp_command.name]
 
 
-def test_the_hooks_configurations(run, workspace):
-    commands = set()
-    for page in (HOSTS, MOVING):
-        for name, [group] in json.loads(examples(page, "json")[-1])["hooks"].items():
-            assert request_for({"hook_event_name": name, "prompt": ""})
-            commands.add(group["hooks"][0]["command"])
-    failure = json.dumps({"hook_event_name": "PostToolUse", "tool_response": "Error: no"})
-    for command in commands:
-        words = shlex.split(command)
-        run([word.replace("/path/to/workspace", str(workspace)) for word in words], input=failure)
+def test_the_hooks_configuration(run, workspace):
+    ((name, [group]),) = json.loads(examples(HOSTS, "json")[-1])["hooks"].items()
+    failure = json.dumps({"hook_event_name": name, "tool_response": "Error: no"})
+    run(shlex.split(group["hooks"][0]["command"]), input=failure)
     cortisol = vagus_json("status", "--workspace", workspace)["hormone"]["cortisol"]
-    assert cortisol == pytest.approx(0.2 + 2 * 0.08, abs=0.01)
+    assert cortisol == pytest.approx(0.2 + 0.08, abs=0.01)
+
+
+def test_the_page_names_each_hosts_events_and_files(workspace):
+    page = (REPOSITORY / HOSTS).read_text("utf-8")
+    for name, host in DIALECTS.items():
+        paths = [file.path for file in files_of(name, workspace)]
+        assert [word for word in (name, *host.events, *paths) if f"`{word}`" not in page] == []
 
 
 def test_the_settings_that_are_named_exist():
