@@ -52,6 +52,11 @@ def test_the_example_of_virtual_time_runs(tmp_path):
     assert output_of(code, tmp_path)[0].startswith("[hormone] boredom")
 
 
+def test_the_example_of_bonds_prints_what_the_page_says(tmp_path):
+    (code,), (printed,) = (examples("docs/bonds.md", kind) for kind in ("python", "text"))
+    assert output_of(code, tmp_path) == printed.splitlines()
+
+
 def test_the_sense_of_ones_own_prints_what_the_page_says(tmp_path):
     (code,), (printed,) = (examples("docs/own-senses.md", kind) for kind in ("python", "text"))
     assert output_of(code, tmp_path) == printed.splitlines()
