@@ -11,6 +11,7 @@ from vagus.api.card import Card, card_id_of
 from vagus.api.runner import Runner
 from vagus.api.subscription import Subscription
 from vagus.api.tools import Tool
+from vagus.api.verdicts import with_verdict
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import Event, session_of
@@ -45,7 +46,8 @@ class Being:
             raise InputError(f"emit takes at most {limits.EVENTS:,} events at once")
         digest = key_of(key, "emit")
         if event is not NO_EVENT:
-            runner, events = self._runner, (event, *more)
+            runner = self._runner
+            events = [await with_verdict(runner, one) for one in (event, *more)]
             await runner.run(
                 lambda engine: engine.once(
                     digest, engine.emit(*map(runner.intake.messages, events))

@@ -31,6 +31,10 @@ class Runner(Protocol):
     def intake(self) -> Intake: ...
 
     @property
+    def blocks(self) -> bool:
+        """Whether its caller has no event loop, so that nothing may suspend."""
+
+    @property
     def games(self) -> Mapping[str, Game]:
         """The cards in play, by id."""
 
@@ -58,6 +62,7 @@ class LiveRunner:
     def __init__(self, driver: Driver, portal: Portal = DIRECT) -> None:
         self.graph, self.intake = driver.engine.graph, driver.intake
         self.driver, self._portal = driver, portal
+        self.blocks = isinstance(portal, BlockingPortal)
 
     @property
     def games(self) -> Mapping[str, Game]:

@@ -4,7 +4,7 @@ import logging
 import os
 import pkgutil
 import zoneinfo
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from vagus.actors.temperament import TemperamentSettings
 from vagus.actors.wiring import Route, Sense, routes_with
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.bus.events import Tone
 from vagus.bus.spelling import meant
 from vagus.config import profile_files, settings
 from vagus.persistence.text import read_text
@@ -32,7 +33,7 @@ class Config:
 
     `Config(language="zh", hormone={"mode": "observe"})`. It is checked as it is made. Relative
     paths start at the workspace, so a `profile` at such a path is read only as the being opens.
-    `tone_of` replaces the built-in reading of praise and blame.
+    `tone_of` replaces the built-in reading of praise and blame, and may be slow or async.
     `senses` adds the host's own, each as a class or as `"module:Class"`. Raises `InputError`.
     """
 
@@ -46,7 +47,7 @@ class Config:
         state_dir: StrPath | None = None,
         disabled: Sequence[str] | None = None,
         fsync: Literal["second", "always"] | None = None,
-        tone_of: Callable[[str], Literal["praise", "blame"] | None] | None = None,
+        tone_of: Callable[[str], Tone | Awaitable[Tone | None] | None] | None = None,
         senses: Sequence[Sense | str] = (),
         **tables: Mapping[str, Any],
     ) -> None:
@@ -77,7 +78,7 @@ class Setup:
     given: Mapping[str, Any] = attrs.Factory(dict)
     origin: str = "settings"
     folder: Path | None = None  # where relative paths start, if not at the workspace
-    tone_of: Callable[[str], str | None] | None = None
+    tone_of: Callable[[str], object] | None = None
     senses: tuple[Sense, ...] = ()  # never in `given`, which may come from a journal or a scenario
     workspace: Path | None = None  # once it is known
     # Copies share this, so that all of them go by one reading of a profile's file.

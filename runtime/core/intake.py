@@ -37,7 +37,6 @@ class Intake:
     def __init__(self, graph: Graph, workspace: Path | None) -> None:
         self._graph, self._workspace = graph, workspace
         self._locale, self._hormone = graph.locale, graph.tables["hormone"]
-        self._tone_of = graph.setup.tone_of
         self._warned_of_signal = False
 
     def messages(self, event: object) -> list[Message]:
@@ -58,7 +57,8 @@ class Intake:
         return [event]
 
     def _message(self, message: UserMessage) -> list[Message]:
-        verdict = (message.tone or self._tone(message.text)) if message.addressed else None
+        given = message.tone if message.addressed else None
+        verdict = self._tone(message.text) if needs_tone(message) else given
         tone = next((known for known in TONES if known == verdict), None)
         speaker = message.speaker and str.__str__(message.speaker)
         heard = HumanMessage(tone, speaker, message.addressed, message.session)
@@ -75,20 +75,12 @@ class Intake:
         return []
 
     def _tone(self, text: str) -> str | None:
-        if not text or len(text) > limits.MESSAGE_CHARS:
-            return None
-        if self._tone_of is None:
-            from vagus.actors.hormone.tone import read_message, tone_of
+        from vagus.actors.hormone.tone import read_message, tone_of
 
-            praise, blame = self._hormone.praise_words, self._hormone.blame_words
-            if self._hormone.by_speaker:  # Otherwise "sorry, and thanks" stays praise.
-                return read_message(text, praise=praise, blame=blame).tone
-            return tone_of(text, praise=praise, blame=blame)
-        try:
-            return self._tone_of(text)
-        except Exception as error:
-            log.warning("tone_of raised %s, so the message has no tone", type(error).__name__)
-            return None
+        praise, blame = self._hormone.praise_words, self._hormone.blame_words
+        if self._hormone.by_speaker:  # Otherwise "sorry, and thanks" stays praise.
+            return read_message(text, praise=praise, blame=blame).tone
+        return tone_of(text, praise=praise, blame=blame)
 
     def _is_here(self, cwd: str | os.PathLike[str] | None) -> bool:
         if not cwd or self._workspace is None:
@@ -97,6 +89,12 @@ class Intake:
             return Path(os.path.realpath(self._workspace / cwd)).is_relative_to(self._workspace)
         except (ValueError, TypeError):
             return False  # not a path, so not one of the workspace's
+
+
+def needs_tone(message: UserMessage) -> bool:
+    """Whether its text is to be read for a tone, by the host's `tone_of` or by ours."""
+    readable = 0 < len(message.text) <= limits.MESSAGE_CHARS
+    return readable and message.tone is None and message.addressed and _is_human(message)
 
 
 def _is_human(message: UserMessage) -> bool:

@@ -25,6 +25,7 @@ class HabitatRunner:
     def __init__(self, worker: Worker, being_id: str, waiter: Waiter) -> None:
         self.id = being_id
         self._worker, self._waiter = worker, waiter
+        self.blocks = isinstance(waiter, BlockingWaiter)
 
     @property
     def graph(self) -> Graph:

@@ -6,6 +6,7 @@ from typing import Any
 
 from vagus.api.being import Being
 from vagus.api.runner import Runner
+from vagus.api.verdicts import with_verdict
 from vagus.bus.errors import InputError
 from vagus.bus.messages import Lasting
 from vagus.config.dates import parse_time
@@ -67,6 +68,8 @@ async def _emit(
     """
     actions = [scenario.action_of(fields, scenario.EVENTS, "event") for fields in events]
     for action in actions:
+        if isinstance(action, scenario.Message):
+            action.tone = (await with_verdict(runner, action.event())).tone
         messages = scenario.messages_of(action, runner.intake)
         if isinstance(action, scenario.EVENTS["tool_result"] | scenario.EVENTS["usage"]):
             messages.append(Lasting(getattr(action, "session", None)))

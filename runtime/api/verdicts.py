@@ -1,0 +1,85 @@
+"""Asks a host's own `tone_of` before a call takes its turn, so that only the caller waits for it.
+
+asyncio is imported where it is used, so that the commands start without it.
+"""
+
+import contextvars
+import inspect
+import logging
+import os
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
+
+import outcome
+import trio
+from msgspec.structs import replace
+
+from vagus.api.runner import Runner
+from vagus.bus.events import Tone, UserMessage
+from vagus.core.intake import needs_tone
+from vagus.live.waiters import AnyLoopWaiter, BlockingWaiter
+
+if TYPE_CHECKING:
+    import asyncio
+
+T = TypeVar("T")
+ToneOf = Callable[[str], object]
+log = logging.getLogger("vagus")
+
+
+async def with_verdict(runner: Runner, event: T) -> T | UserMessage:
+    """The event, with the host's verdict as its `tone` if it is a message that needs one."""
+    tone_of = runner.graph.setup.tone_of
+    if tone_of is None or not isinstance(event, UserMessage) or not needs_tone(event):
+        return event
+    try:
+        verdict = await (_ask_blocking if runner.blocks else _ask)(tone_of, event.text)
+        tone = next((known for known in get_args(Tone) if known == verdict), "neutral")
+    except Exception as error:  # Its own words may quote the message, which is never logged.
+        log.warning("tone_of raised %s, so the message has no tone", type(error).__name__)
+        tone = "neutral"
+    return replace(event, tone=tone)
+
+
+async def _ask(tone_of: ToneOf, text: str) -> object:
+    answer = tone_of(text) if inspect.iscoroutinefunction(tone_of) else await _aside(tone_of, text)
+    return await answer if inspect.isawaitable(answer) else answer
+
+
+async def _aside(tone_of: ToneOf, text: str) -> object:
+    """In a thread of its own: in the loop's small pool, slow calls would hold up other work."""
+    done: Future[outcome.Outcome[object]] = Future()
+    ask = partial(contextvars.copy_context().run, tone_of, text)
+    trio.lowlevel.start_thread_soon(ask, done.set_result, name="vagus tone_of")
+    await AnyLoopWaiter().until(done)
+    return done.result().unwrap()
+
+
+async def _ask_blocking(tone_of: ToneOf, text: str) -> object:
+    answer = tone_of(text)
+    if not inspect.isawaitable(answer):
+        return answer
+    import asyncio
+
+    return await BlockingWaiter().result(asyncio.run_coroutine_threadsafe(_await(answer), _loop()))
+
+
+async def _await(answer: Awaitable[Any]) -> Any:
+    return await answer
+
+
+@cache
+def _loop() -> "asyncio.AbstractEventLoop":
+    """One loop for all blocking callers, as the connections of a model's client belong to one."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="vagus tone_of", daemon=True).start()
+    return loop
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_loop.cache_clear)
