@@ -17,7 +17,7 @@ from vagus.persistence.stamps import Stamps
 
 LOCK_PATH = "journal/lock"
 CARD_LOCK = "state/.lock"  # It lies in the folder of a card that is kept in place.
-OWN_FOLDERS = ("sensory", "hormone", "cards", "journal")
+OWN_FOLDERS = ("sensory", "hormone", "cards", "memory", "journal")
 WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
 
@@ -186,6 +186,14 @@ class FileStore:
                 return sorted(entry.name for entry in entries if entry.is_file())
         except FileNotFoundError:
             return []
+
+    def paths(self, prefix: str) -> list[str]:
+        """Returns the sorted paths of all files under `prefix`, a folder with a final slash."""
+        found = set()
+        for top in (prefix, *(mount for mount in self._mounts if mount.startswith(prefix))):
+            for folder, _, names in os.walk(start := self._locate(top)):
+                found |= {Path(top, os.path.relpath(folder, start), n).as_posix() for n in names}
+        return sorted(found)
 
     def write(self, path: str, data: bytes) -> None:
         """Creates or replaces the file in one step, and flushes it to the disk."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -41,38 +41,50 @@ def blocks(data: bytes) -> Iterator[bytes]:
         end = start
 
 
-class Appender:
-    """Turns `Line`s into the bytes to append, without reading a log again for each batch."""
+class KnownKeys(NamedTuple):
+    """The keys in the first `size` bytes of a log."""
 
-    def __init__(self, store: Store) -> None:
+    size: int
+    tail: bytes  # If those bytes no longer end with this, the log was written anew.
+    keys: set[str]
+
+
+class Appender:
+    """Turns `Line`s into the bytes to append, without reading a log again for each batch.
+
+    `known` is what an earlier one learnt of the same logs, whoever has changed them since.
+    """
+
+    def __init__(self, store: Store, known: dict[str, KnownKeys] | None = None) -> None:
         self._store = store
-        # For each recent log, this holds how many bytes were read, and the keys found in them.
-        self._known: dict[str, tuple[int, set[str]]] = {}
+        self._known = {} if known is None else known
 
     def addition(self, path: str, lines: list[Line]) -> tuple[int, bytes]:
         """Where the log ends now, and what to put there."""
         size = self._store.size(path) or 0
-        unique = lines[0].unique
-        if unique:
-            held, fresh = self._keys(path, size, unique), dict[str, Line]()
+        if unique := lines[0].unique:
+            _, tail, held = self._catch_up(path, unique)
+            fresh = dict[str, Line]()
             for line in lines:
                 fresh.setdefault(str(line.value[unique]), line)
             lines = [line for key, line in fresh.items() if key not in held]
+        else:
+            tail = (size and self._store.read(path, size - 1)) or b""
         text = b"".join(encode_line(line.value) for line in lines)
-        cut_short = text and size and self._store.read(path, size - 1) != b"\n"
-        return size, b"\n" + text if cut_short else text
+        return size, b"\n" + text if text and tail and not tail.endswith(b"\n") else text
 
-    def _keys(self, path: str, size: int, unique: str) -> set[str]:
-        read, keys = self._known.pop(path, (0, set()))
-        if size < read:
-            read, keys = 0, set()
-        data = self._store.read(path, read) or b""
-        for block in blocks(data):
+    def _catch_up(self, path: str, unique: str) -> KnownKeys:
+        size, tail, keys = self._known.pop(path, None) or (0, b"", set())
+        data = self._store.read(path, size - len(tail)) or b""
+        if not data.startswith(tail):
+            size, tail, keys, data = 0, b"", set(), self._store.read(path) or b""
+        for block in blocks(new := data[len(tail) :]):
             keys.update(map(str, _values_of(unique, block, path)))
-        self._known[path] = read + len(data), keys
+        last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
+        known = self._known[path] = KnownKeys(size + len(new), last_line, keys)
         if len(self._known) > REMEMBERED_LOGS:
             del self._known[next(iter(self._known))]
-        return keys
+        return known
 
 
 def _values_of(key: str, block: bytes, path: str) -> list[object]:

@@ -15,7 +15,7 @@ from vagus.persistence.store import Store
 FOLDER = "journal"
 FILE_NAME = re.compile(r"ledger-v(\d+)-(\d+)\.jsonl")
 # A state folder can arrive with somebody's repository, so its log may name only state files.
-STATE_PATH = re.compile(r"keys\.json|(sensory|hormone|cards/[^/]+/(state|MEMORY))/[^\\\0]+")
+STATE_PATH = re.compile(r"keys\.json|(sensory|hormone|memory|cards/[^/]+/(state|MEMORY))/[^\\\0]+")
 
 
 class NumberedCommit(Struct, tag="commit"):

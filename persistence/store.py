@@ -1,6 +1,7 @@
 """Where a being's files live, and a store that keeps them in memory."""
 
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from typing import Protocol, runtime_checkable
 
 from vagus.bus.errors import LockedError
 
@@ -44,6 +45,34 @@ class Store(Protocol):
         """Removes the file, if there is one."""
 
 
+@runtime_checkable
+class BulkReader(Protocol):
+    """A store for which each request is a round trip."""
+
+    def read_many(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """Those of the files that exist."""
+
+
+@runtime_checkable
+class Lister(Protocol):
+    """A store that can list a folder with all below it."""
+
+    def paths(self, prefix: str) -> list[str]:
+        """Those of all files under the folder `prefix`, which ends with a slash, sorted."""
+
+
+def read_each(store: Store, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Each file with its bytes. A caller that stops early has not read much more than it took."""
+    if not isinstance(store, BulkReader):
+        yield from ((path, store.read(path) or b"") for path in paths)
+        return
+    count = 2
+    while batch := paths[:count]:
+        found = store.read_many(batch)
+        yield from ((path, found.get(path, b"")) for path in batch)
+        paths, count = paths[count:], 16 * count
+
+
 class MemoryStore:
     """A `Store` that lasts as long as the object does. A being can be opened on it again.
 
@@ -77,6 +106,10 @@ class MemoryStore:
         """Returns the sorted names of the files directly in `folder`, which need not exist."""
         paths = (path.rpartition("/") for path in list(self.files))
         return sorted(name for parent, _, name in paths if parent == folder)
+
+    def paths(self, prefix: str) -> list[str]:
+        """Returns the sorted paths of all files under `prefix`, a folder with a final slash."""
+        return sorted(path for path in list(self.files) if path.startswith(prefix))
 
     def write(self, path: str, data: bytes) -> None:
         """Creates or replaces the file."""

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from vagus.persistence import documents
 from vagus.persistence.commit import Commit, Document, Item, Line, Slot
-from vagus.persistence.logs import Appender, with_slot
+from vagus.persistence.logs import Appender, KnownKeys, with_slot
 from vagus.persistence.pruning import prune
 from vagus.persistence.segment import AppendPlan, Segment, segments_left
 from vagus.persistence.store import Store
@@ -25,11 +25,18 @@ class WriteAheadLog:
     is not `durable`, commits wait in memory. With `sync_each`, each is flushed to the disk.
     """
 
-    def __init__(self, store: Store, *, durable: bool = True, sync_each: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        *,
+        durable: bool = True,
+        sync_each: bool = False,
+        known: dict[str, KnownKeys] | None = None,
+    ) -> None:
         self._store = store
         self._durable = durable
         self._sync_each = sync_each
-        self._appender = Appender(store)
+        self._appender = Appender(store, known)
         self._sealed: deque[Segment] = deque()
         self._number = 1
         self._open = Segment.new(store, self._number)

@@ -119,6 +119,8 @@ class Bonds(Rules[BondState, BondView, BondReading]):
         bonds = table.remove(state.bonds, speaker)
         if speaker and speaker == state.speaker:
             return BondState(bonds, told=True)  # The one user has not just spoken.
+        if speaker == state.session:
+            return replace(state, bonds=bonds, session=None)
         return state if bonds is state.bonds else replace(state, bonds=bonds)
 
     def shift(self, state: BondState, seconds: float) -> BondState:

@@ -4,6 +4,7 @@ A table never changes: an update copies one bucket and shares the others. A buck
 its bonds, the least familiar first, and their ids in the same order. The one user's id is empty.
 """
 
+import secrets
 import struct
 import zlib
 from bisect import bisect_right
@@ -47,6 +48,21 @@ def remove(table: Table, speaker: str) -> Table:
         return table
     name = _home(key := speaker.encode())
     return table | {name: _bucket(*_without(*_opened(table, name), key))}
+
+
+def alias_for(speaker: str) -> str:
+    """A random id that has the same bucket, so that it can take the speaker's very place."""
+    while _home((alias := f"~{secrets.token_hex(8)}").encode()) != _home(speaker.encode()):
+        pass
+    return alias
+
+
+def renamed(table: Table, speaker: str, alias: str) -> Table:
+    key = speaker.encode()
+    rows, ids = _opened(table, name := _home(key))
+    if (start := _start(ids, key)) < 0:
+        return table
+    return table | {name: _bucket(rows, ids[:start] + alias.encode() + ids[start + len(key) :])}
 
 
 def with_room(table: Table, most: int) -> Table:

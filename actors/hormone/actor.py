@@ -248,9 +248,14 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         )
 
     def forget(self, state: HormoneState, speaker: str) -> HormoneState:
-        if speaker not in state.speakers:
-            return state
-        return replace(state, speakers={k: v for k, v in state.speakers.items() if k != speaker})
+        """A session that is named after the speaker goes too."""
+        tables = {key: getattr(state, key) for key in ("speakers", "sessions", "told_sessions")}
+        left = {
+            key: {name: row for name, row in rows.items() if name != speaker}
+            for key, rows in tables.items()
+            if speaker in rows
+        }
+        return replace(state, **left) if left else state
 
     def view(self, state: HormoneState, now: float, seen: Any) -> Hormones:
         return Hormones(self._project(state, now), state)

@@ -19,6 +19,7 @@ T = TypeVar("T", bound=Struct)
 
 Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Text = Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
+Speaker = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
 
 
 class NoArguments(Struct):
@@ -63,6 +64,24 @@ class RecallArguments(CardArguments):
     limit: Annotated[int, Meta(ge=1, le=limits.RECALLED)] | None = None
 
 
+class RecordArguments(Struct):
+    content: Annotated[Text, Meta(description="What to remember, in a sentence or two.")]
+    speaker: Annotated[
+        Name | None, Meta(description="The id of whom it is about. Leave out for the latest.")
+    ] = None
+    salience: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None,
+        Meta(description="How much it matters. Leave out to go by your mood."),
+    ] = None
+    role: Annotated[Name | None, Meta(description="Who said it. Leave out for a note.")] = None
+
+
+class SearchArguments(Struct):
+    query: Annotated[Name | None, Meta(description="A question or sentence.")] = None
+    speaker: Annotated[Name | None, Meta(description="An id. Leave out for everyone.")] = None
+    limit: Annotated[int, Meta(ge=1, le=limits.RECALLED)] | None = None
+
+
 _TAKEN: dict[str, type[Struct]] = {
     "sense_summary": NoArguments,
     "sense_unresolved_weight": UnresolvedArguments,
@@ -70,6 +89,8 @@ _TAKEN: dict[str, type[Struct]] = {
     "dlc_get_state": CardArguments,
     "dlc_reset": CardArguments,
     "dlc_recall": RecallArguments,
+    "memory_record": RecordArguments,
+    "memory_search": SearchArguments,
 }
 
 

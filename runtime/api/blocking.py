@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from vagus.actors.nudge import Advice
 from vagus.api import being as awaited
 from vagus.api import subscription
-from vagus.api.memory import CardMemory
+from vagus.api.memory import Memory
 from vagus.api.tools import Tool
 from vagus.bus.events import Event
 from vagus.bus.subscriptions import DEFAULT_BUFFER
@@ -74,6 +74,15 @@ class BlockingBeing:
         """Has the attributes of `vagus.Card`, and its methods block."""
         return _Blocking(self._being.card(card_id))
 
+    @property
+    def memory(self) -> Any:
+        """Has the methods of `vagus.Being.memory`, which block."""
+        return _Blocking(self._being.memory)
+
+    def forget(self, speaker: str) -> None:
+        """See `vagus.Being.forget`."""
+        finish(self._being.forget(speaker))
+
     def why(self, name: str, at: datetime | None = None) -> "Explanation":
         """See `vagus.Being.why`."""
         return finish(self._being.why(name, at))
@@ -132,4 +141,4 @@ class _Blocking:
         found = getattr(self._inner, name)
         if inspect.iscoroutinefunction(found):
             return wraps(found)(lambda *given, **named: finish(found(*given, **named)))
-        return _Blocking(found) if isinstance(found, CardMemory) else found
+        return _Blocking(found) if isinstance(found, Memory) else found

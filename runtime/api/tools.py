@@ -10,6 +10,7 @@ from msgspec import Struct
 from vagus.actors.locale import Phrase
 from vagus.api import arguments as takes
 from vagus.api.card import Card, card_id_of
+from vagus.api.memory import Memory
 from vagus.api.runner import Runner
 from vagus.api.summary import summarize
 from vagus.bus.errors import InputError
@@ -20,7 +21,7 @@ from vagus.core.keys import key_of
 from vagus.core.snapshot import json_values, take_snapshot
 from vagus.persistence.sizes import shown
 
-RECALLED = 20
+RECALLED, SEARCHED = 20, 10
 SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their tools last showed
 INSTRUCTIONS = Phrase(
     "You have an inner state that is computed from your work, the conversation and the time."
@@ -45,6 +46,14 @@ RESET = Phrase(
 RECALL = Phrase(
     "Searches a card's memory by keyword or days, newest first.",
     "按关键词或日期检索卡片的记忆，最新的在前。",
+)
+MEMORY_RECORD = Phrase(
+    "Keeps something worth remembering in your own memory, with the feeling of this moment.",
+    "把值得记住的事存入你自己的记忆，并带上此刻的感受。",
+)
+MEMORY_SEARCH = Phrase(
+    "Searches your own memory, the most relevant first. With no query, what matters most now.",
+    "检索你自己的记忆，最相关的在前。不给 query 则返回此刻最重要的记忆。",
 )
 
 
@@ -95,6 +104,8 @@ async def call(runner: Runner, name: object, arguments: object, key: object = No
         raise InputError(f"there is no tool {shown(name)}; a tool's name is text")
     for_card = name in CARD_OFFERS and runner.games
     offers = CARD_OFFERS if for_card else _offers(runner)
+    if name in MEMORY_OFFERS and name not in offers:
+        raise InputError(f"there is no tool {name}; set tools = true in [memory] to have it")
     if name not in offers:
         raise InputError(f"there is no tool {shown(name)}{nearest(name, offers)}")
     given = takes.checked(
@@ -138,6 +149,8 @@ def _offers(runner: Runner) -> dict[str, Offer]:
             offer = Offer(rules.about, _unresolved, read_only=False)
         offers[f"sense_{name}"] = offer
     offers["sense_summary"] = Offer(SUMMARY, _summarize)
+    if runner.graph.tables["memory"].tools:
+        offers |= MEMORY_OFFERS
     return offers | CARD_OFFERS if runner.games else offers
 
 
@@ -193,6 +206,29 @@ async def _recall(runner: Runner, given: takes.RecallArguments) -> object:
     return await _card(runner, given).memory.recall(given.query, start=start, end=end, limit=limit)
 
 
+async def _record(runner: Runner, given: takes.RecordArguments) -> object:
+    if not given.content.strip():
+        raise InputError("memory_record: content must not be blank")
+    # A model seldom knows an id, and `forget` finds an entry only by its speaker.
+    speaker = given.speaker or await runner.read(_latest_speaker)
+    role, content = given.role or "memory", given.content
+    await Memory(runner).record(role, content, speaker=speaker, salience=given.salience)
+    return {"status": "recorded"}
+
+
+def _latest_speaker(engine: Engine) -> str | None:
+    state = engine.actor("bond").state if "bond" in engine.topology.index else None
+    return (state and state.speaker) or None
+
+
+async def _search(runner: Runner, given: takes.SearchArguments) -> object:
+    return await Memory(runner).search(given.query, given.limit or SEARCHED, given.speaker or None)
+
+
+MEMORY_OFFERS = {
+    "memory_record": Offer(MEMORY_RECORD, _record, read_only=False),
+    "memory_search": Offer(MEMORY_SEARCH, _search),
+}
 CARD_OFFERS = {
     "dlc_execute": Offer(EXECUTE, _execute, read_only=False),
     "dlc_get_state": Offer(GET_STATE, _get_state),

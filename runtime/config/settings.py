@@ -10,6 +10,7 @@ import cattrs
 
 from vagus.actors.dlc.format.structuring import is_union
 from vagus.actors.locale import Language
+from vagus.actors.memory import MemorySettings
 from vagus.actors.prompt_line import PromptSettings
 from vagus.actors.settings import Period, Within
 from vagus.actors.temperament import TemperamentSettings
@@ -42,6 +43,7 @@ LISTED = 30  # names in one message
 OTHER_TABLES: dict[str, type] = {
     "temperament": TemperamentSettings,
     "prompt": PromptSettings,
+    "memory": MemorySettings,
     "journal": JournalSettings,
 }
 # A sense's name is also a key of `Config`, a part of a tool's name and a member of a snapshot.

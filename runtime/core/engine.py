@@ -8,7 +8,7 @@ caller carries each effect out before it asks for the next:
 - a `Note` is stored if it can be.
 """
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from heapq import merge
@@ -20,6 +20,7 @@ import msgspec
 from msgspec.structs import replace
 
 from vagus.actors.locale import DAY
+from vagus.actors.memory import mood_of, with_feeling
 from vagus.actors.nudge import Advice
 from vagus.actors.rules import AnyRules, Deferred, Instant, Reading, SenseReader
 from vagus.bus.errors import ActorError, InputError
@@ -39,6 +40,7 @@ from vagus.core.timers import Timers, mark_after
 from vagus.core.wave import Wave
 from vagus.persistence.commit import Commit, Line
 from vagus.persistence.documents import FORMAT_VERSION, refuse_newer
+from vagus.persistence.search.weight import Mood
 
 GRACE = 90.0  # a mark that is noticed later than this was missed
 BATCH = 64  # waves for each wake-up of the actors, where they need not come one by one
@@ -89,6 +91,7 @@ class Engine:
         self.dirty = 0  # who has run since this was last cleared
         self.keys: keys.Keys = {}
         self.keys_bit = topology.everyone + 1  # stands for them in `dirty`
+        self.memory_bit = self.keys_bit << 1  # and this for an entry in the memory
         self.bus = Bus(graph.topics)
         self.recorder: Recorder | None = None
         self.timers = self._timers(now)
@@ -121,11 +124,18 @@ class Engine:
         actor.state = self.states[actor.index] = state
         self.dirty |= actor.bit
 
-    def forget(self, speaker: str) -> bool:
-        """Takes a speaker's bond and id out of every state. Returns whether any held them.
+    def forget(self, speaker: str, idle: Iterable[AnyRules] = ()) -> bool:
+        """Takes a speaker's bond and id out of every state. Returns whether an actor's held them.
 
-        No record is written, as it would name them. The caller saves, and sees to the journal.
+        `idle` has the rules for the states that are kept for actors which do not run now. No record
+        is written, as it would name the speaker: see `storage.forgetting`.
         """
+        for rules in idle:
+            if packed := self._absent.get(rules.name):
+                left = rules.forget(rules.unpack(packed, self.now), speaker)
+                self._absent[rules.name] = rules.pack(left)
+        self.keys = keys.without(self.keys, speaker)
+        self.dirty |= self.keys_bit
         before = self.states.copy()
         for actor in self.actors:
             if actor.state is not None:
@@ -393,6 +403,11 @@ class Engine:
             yield from self._follow_up(wave)
         return wave.value
 
+    def remember(self, commit: Commit) -> Call[None]:
+        """Adds to the being's own memory, which is in no actor's state."""
+        yield with_feeling(commit, self.mood())
+        self.dirty |= self.memory_bit
+
     def prompt_line(self, session: str | None = None) -> Call[str]:
         """The line for this turn. The actors remember what it told."""
         if self.graph.tables["hormone"].mode == "observe":
@@ -458,7 +473,7 @@ class Engine:
                 if self._key is not None:  # or a retry after a crash would do it again
                     item = keys.item_of(self._key, keys.done(wave.value, self.now))
                     commit = replace(commit, items=[*commit.items, item])
-                yield commit
+                yield with_feeling(commit, self.mood()) if commit.lines else commit
         except BaseException:
             self.states[:] = before
             for actor, state, reading in zip(self.actors, before, published, strict=True):
@@ -559,6 +574,12 @@ class Engine:
         shown = self._guarded(wave, self.working(name), show)
         self._raise_fault(wave)
         return shown
+
+    def mood(self) -> Mood:
+        """With affect off it is neutral, and no moment stands out."""
+        actor = self.actor("affect_core")
+        mood = mood_of(self.look().view(actor.index), actor.rules.settings)
+        return mood._replace(salience=0.0) if actor.off else mood
 
     def sense_reader(self) -> SenseReader:
         return sense_reader(self.actors, self.states, self.now)

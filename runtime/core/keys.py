@@ -55,6 +55,12 @@ def with_key(keys: Keys, key: int, latest: Done) -> Keys:
     return dict([*others[1 - KEPT :], (key, latest)])
 
 
+def without(keys: Keys, speaker: str) -> Keys:
+    """Only calls that change nothing return a speaker, so a repeat may just as well run again."""
+    named = b'"speaker":' + msgspec.json.encode(speaker)
+    return {key: done for key, done in keys.items() if named not in done.result}
+
+
 def item_of(key: int, done: Done) -> Item:
     return Item(PATH, {"id": f"{key:x}", "at": done.at, "result": msgspec.json.decode(done.result)})
 

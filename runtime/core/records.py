@@ -79,6 +79,12 @@ class Shift(Struct, frozen=True, tag="shift"):
     seconds: Annotated[float, Meta(ge=-limits.LAST_INSTANT, le=0)]
 
 
+class Forget(Struct, frozen=True, tag="forget"):
+    """A speaker was forgotten. The journal has this alias wherever it had their id."""
+
+    alias: str
+
+
 class Asked(Struct, frozen=True, tag="request", omit_defaults=True):
     """A request that changed a state."""
 
@@ -112,7 +118,7 @@ Message = (
     | UrgeUndelivered
     | Usage
 )
-Record = Keyframe | FilesSeen | Start | Stop | Gap | Shift | Asked | Message
+Record = Keyframe | FilesSeen | Start | Stop | Gap | Shift | Forget | Asked | Message
 Entry = tuple[Instant, Record]
 
 

@@ -4,6 +4,7 @@ A change is stored with no position, as PostgreSQL's sequence numbers can commit
 a reader would skip the late ones. Positions are given to committed changes, under one lock.
 """
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -116,8 +117,40 @@ def prune(tx: Transaction, now: float) -> bool:
 
 
 def erase(tx: Transaction, being: str) -> None:
-    tx.execute(f"SELECT 1 FROM vagus_habitat {tx.for_update}")  # or numbering could deadlock
+    _lock_positions(tx)
     tx.execute("DELETE FROM vagus_changes WHERE being = ?", being)
+
+
+def forget(tx: Transaction, being: str, speaker: str) -> None:
+    """Deletes those of a being's changes that name the speaker."""
+    rows = tx.execute("SELECT revision, ordinal, message FROM vagus_changes WHERE being = ?", being)
+    if keys := [(being, *key) for *key, message in rows if names(message, speaker)]:
+        _lock_positions(tx)
+        delete = "DELETE FROM vagus_changes WHERE (being, revision, ordinal) = (?, ?, ?)"
+        tx.execute_many(delete, keys)
+
+
+def names(message: bytes, speaker: str) -> bool:
+    """Whether a value in a publication's JSON has the id, and not as a part of a longer word."""
+    name = re.escape(speaker)
+    return any(
+        re.search(rf"(?<![^\W_]){name}(?![^\W_])", text, re.ASCII) for text in _texts(message)
+    )
+
+
+def _texts(message: bytes) -> list[str]:
+    try:
+        fields = msgspec.json.decode(message, type=dict[str, Any])
+    except ValueError:
+        return [message.decode(errors="replace")]
+    values = [*(v for k, v in fields.items() if k not in ("topic", "at"))]
+    values += [inner for value in values if isinstance(value, dict) for inner in value.values()]
+    return [value for value in values if isinstance(value, str)]
+
+
+def _lock_positions(tx: Transaction) -> None:
+    """Before a deletion, or numbering could deadlock with it."""
+    tx.execute(f"SELECT 1 FROM vagus_habitat {tx.for_update}")
 
 
 @cache

@@ -3,6 +3,10 @@
 A file is its chunks in order, so an append writes one small row. `stop` is where a chunk ends.
 """
 
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
+
 from vagus.habitat.database import Transaction
 
 CHUNK_BYTES = 2**20
@@ -34,6 +38,17 @@ class DatabaseStore:
             return b"" if offset and self.size(path) is not None else None
         start = rows[0][0] - len(rows[0][1])
         return b"".join([data for _, data in rows])[offset - start :]
+
+    def read_many(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """In one query, which is for files that sort next to each other."""
+        self.sync()
+        query = """
+            SELECT path, data FROM vagus_files WHERE being = ? AND path BETWEEN ? AND ?
+            ORDER BY path, stop
+        """
+        rows = self._tx.execute(query, self._being, min(paths), max(paths))
+        chunks = groupby(rows, itemgetter(0))
+        return {path: b"".join(map(itemgetter(1), own)) for path, own in chunks}
 
     def size(self, path: str) -> int | None:
         if path not in self.sizes:

@@ -11,7 +11,7 @@ from vagus.habitat.configurations import Configuration
 from vagus.persistence import documents
 from vagus.persistence.store import MemoryStore
 from vagus.persistence.wal import WriteAheadLog
-from vagus.storage import restore
+from vagus.storage import forgetting, restore
 from vagus.storage.checkpoint import Checkpoint
 from vagus.storage.journal import Journal, journal_files, refuse_newer_journal
 
@@ -67,6 +67,7 @@ def take_states(
         restore.refuse_newer_files(folder, graph.rules)
         refuse_newer_journal(folder)
         WriteAheadLog(folder).recover()
+        forgetting.finish(folder, graph, ())
     loaded = restore.load(folder, graph, {"dlc": cards.load}, now)
     if packed and (state := loaded.states.get("dlc")):
         played = {key: one for key, one in state.instances.items() if key not in packed}

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from vagus.actors.bond.table import alias_for
 from vagus.actors.locale import HOUR
 from vagus.bus import limits
 from vagus.bus.errors import InputError, StoreError
@@ -21,8 +22,10 @@ from vagus.habitat.database import Transaction
 from vagus.habitat.files import DatabaseStore
 from vagus.persistence.commit import Commit
 from vagus.persistence.documents import WRONG_SHAPE
+from vagus.persistence.logs import KnownKeys
 from vagus.persistence.store import MemoryStore
 from vagus.persistence.wal import WriteAheadLog
+from vagus.storage import forgetting
 from vagus.storage.journal import Journal, JournalFile
 
 COLUMNS = "being, revision, due, settings, urge, bookmark, state"
@@ -103,6 +106,7 @@ class WokenBeing:
         self.store = DatabaseStore(tx, row.being)
         self.published: list[Publication] = []  # once saved, what went into the log of changes
         self.urge = _urge_of(row)
+        self.known_keys: dict[str, KnownKeys] = {}  # what earlier calls read of its chatlogs
         self._tx = tx
         self._commits: list[Commit] = []
         self._inbox = Inbox(HEARD, limits.BUFFERED_MESSAGES)
@@ -132,6 +136,21 @@ class WokenBeing:
                 self.urge = message
             else:
                 self.published.append(message)
+
+    def forget(self, speaker: str) -> None:
+        """The transaction makes it one step, so no note of it is needed."""
+        aliases = {speaker: alias_for(speaker)}
+        forgetting.from_engine(self.engine, aliases)
+        forgetting.from_files(self.store, self.engine.graph, aliases, ())
+        changes.forget(self._tx, self.row.being, speaker)
+        self.hear()
+
+        def is_named(message: Publication) -> bool:
+            return changes.names(msgspec.json.encode(message), speaker)
+
+        self.published = [message for message in self.published if not is_named(message)]
+        if self.urge and is_named(self.urge):
+            self.urge = None
 
     def save(self, look_ahead: float = 0.0) -> None:
         self.hear()
@@ -237,7 +256,7 @@ class WokenBeing:
         elif self._journal.needs_pruning:
             self._journal.prune(self.engine.now)
         if self._commits:
-            wal = WriteAheadLog(store, durable=False)
+            wal = WriteAheadLog(store, durable=False, known=self.known_keys)
             for commit in self._commits:
                 wal.commit(commit)
             wal.seal()

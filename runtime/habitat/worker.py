@@ -27,12 +27,14 @@ from vagus.habitat.waking import (
     looked_at,
     row_of,
 )
+from vagus.persistence.logs import KnownKeys
 from vagus.persistence.store import MemoryStore, Store
 
 PRUNED_EVERY = 60.0
 LONGEST_SWEEP = 5.0  # seconds, after which the urges found so far are handed over
 LOCKED_WAIT = 1.0  # for due beings that other calls hold
 REMEMBERED = 10_000  # beings with settings of their own
+REMEMBERED_LOGS = 1_000  # beings whose records need not read the day's chatlog again
 T = TypeVar("T")
 
 
@@ -46,6 +48,7 @@ class Worker:
         self.database = open_database(url, setup.settings.general.fsync == "always")
         self.queue, self.feed = CallQueue(), Feed(self.database, clock, self.look)
         self._own: dict[str, Configuration] = {}
+        self._known_keys: dict[str, dict[str, KnownKeys]] = {}  # by being, the latest last
         self._taken: deque[tuple[float, HabitatUrge]] = deque()
         self._pruned_at = -math.inf
         try:
@@ -85,13 +88,19 @@ class Worker:
         def transaction(tx: Transaction) -> tuple[T, WokenBeing | None]:
             row = row_of(tx, being, tx.for_update)
             woken = WokenBeing(tx, row, self._configuration(row), self.clock())
+            woken.known_keys = known_keys
             result = work(woken)
             if not woken.changed:
                 return result, None
             woken.save()
             return result, woken
 
+        known_keys = self._known_keys.pop(being, {})  # so that no other thread has them meanwhile
         result, saved = self._write(transaction)
+        if known_keys:
+            self._known_keys[being] = known_keys
+            for stale in list(self._known_keys)[:-REMEMBERED_LOGS]:
+                self._known_keys.pop(stale, None)
         if saved:
             self._written(saved)
         return result
@@ -111,6 +120,14 @@ class Worker:
 
     def read_store(self, being: str, work: Callable[[Store], T]) -> T:
         return self.database.read(lambda tx: work(DatabaseStore(tx, being)))
+
+    def forget(self, being: str, speaker: str) -> None:
+        def work(woken: WokenBeing) -> None:
+            woken.wake()
+            woken.forget(speaker)
+
+        if self.database.read(lambda tx: row_of(tx, being)).revision:
+            self.change(being, work)
 
     def settings(self, being: str) -> dict[str, Any] | None:
         query = "SELECT settings FROM vagus_beings WHERE being = ?"

@@ -18,7 +18,7 @@ from vagus.bus.requests import LoadCards
 from vagus.config.setup import Setup, zone_named
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
-from vagus.core.records import Asked, FilesSeen, Gap, Keyframe, Record, Shift, Start, Stop
+from vagus.core.records import Asked, FilesSeen, Forget, Gap, Keyframe, Record, Shift, Start, Stop
 from vagus.core.wave import Wave
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.store import Store
@@ -176,6 +176,9 @@ class Replay:
         elif isinstance(record, Shift):
             self.before_wave(at)
             engine.shift(record.seconds)
+        elif isinstance(record, Forget):
+            self.before_wave(at)
+            engine.forget(record.alias)
         elif isinstance(record, Stop):
             self.stopped = True
         elif isinstance(record, Asked):

@@ -1,8 +1,8 @@
 """Writes changed state behind the actors' backs, off the event loop."""
 
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -131,12 +131,21 @@ class Checkpointer:
             except OSError as error:
                 raise store_error(error) from error
 
-    async def _save(self) -> None:
+    @asynccontextmanager
+    async def alone(self) -> AsyncIterator[Callable[[], Awaitable[None]]]:
+        """Keeps out every call, search and checkpoint. Gives the way to save meanwhile."""
+        async with self._writing:
+            if self.vanished:
+                await self._save()
+            async with self._lock:
+                yield partial(self._save, has_lock=True)
+
+    async def _save(self, has_lock: bool = False) -> None:
         engine, dirty = self._engine, 0
         try:
             if self._wal.backlog:  # first, as a long scan can keep a checkpoint waiting
                 await in_thread(self._store, self._store.sync)
-            async with self._lock:
+            async with nullcontext() if has_lock else self._lock:
                 if reclaiming := self.vanished:
                     await self._reclaim()
                 self._journal.retry()  # so that it leads to the states that are about to be saved

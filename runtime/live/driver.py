@@ -1,6 +1,6 @@
 """Runs an engine under trio: one call at a time, through the actors' tasks, on a real store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +23,7 @@ from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.commit import Commit
 from vagus.persistence.store import Store
 from vagus.persistence.wal import WriteAheadLog
+from vagus.storage import forgetting
 from vagus.storage.journal import Journal
 from vagus.storage.restore import Loaded, warn_of_step
 
@@ -80,6 +81,17 @@ class Driver:
         """Runs `work` in a thread, once the store's files reflect every commit so far."""
         await self.keep_up()
         return await self.checkpointer.read(lambda: work(self.store))
+
+    async def forget(self, speaker: str, card_ids: Sequence[str]) -> None:
+        store, engine = self.store, self.engine
+        async with self.checkpointer.alone() as save:
+            await self._catch_up()
+            with trio.CancelScope(shield=True):
+                aliases = await in_thread(store, partial(forgetting.begin, store, speaker))
+                forgetting.from_engine(engine, aliases)
+                await save()  # which leaves no write-ahead segment
+                erase = partial(forgetting.from_files, store, engine.graph, aliases, card_ids)
+                await in_thread(store, erase)
 
     async def notice(self, files: Files) -> None:
         """Takes in what the workspace looks like now."""

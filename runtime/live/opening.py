@@ -23,7 +23,7 @@ from vagus.persistence.file_store import FileStore
 from vagus.persistence.holder import read_holder
 from vagus.persistence.store import Store
 from vagus.persistence.wal import WriteAheadLog
-from vagus.storage import restore
+from vagus.storage import forgetting, restore
 from vagus.storage.card_folder import CardFolder, cards_folder
 from vagus.storage.journal import refuse_newer_journal
 
@@ -196,6 +196,7 @@ def _restore(plan: Plan, graph: Graph, cards: CardFolder, source: Source) -> Dri
     wal = WriteAheadLog(store, durable=not is_volatile(store), sync_each=general.fsync == "always")
     with cards.as_it_was_left():
         wal.recover()
+    forgetting.finish(store, graph, [card.id for card in cards.definitions])
     loaded = restore.load(store, graph, {"dlc": cards.load}, now)
     driver = Driver(graph, plan.workspace, source, plan.clock, store, wal, loaded)
     driver.checkpointer.mount_cards = cards.mount

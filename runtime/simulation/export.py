@@ -10,7 +10,7 @@ from vagus.actors.wiring import Sense
 from vagus.bus.messages import ClauseShown, Closing, Conversation, HumanMessage, LineShown, Nudged
 from vagus.bus.requests import TellMissed
 from vagus.core.engine import Engine
-from vagus.core.records import Asked, FilesSeen, Gap, Record, Shift, Start, Stop
+from vagus.core.records import Asked, FilesSeen, Forget, Gap, Record, Shift, Start, Stop
 from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
 from vagus.storage.journal import exact_states, journal_files
@@ -59,7 +59,7 @@ class Export(Replay):
             self._held = FilesSeen(list(record.applied_to(self._mtimes)), None, record.count)
         elif isinstance(record, Gap) and self._waking:
             self._waking, self._caught_up = False, True
-        elif not isinstance(record, Shift | ClauseShown):
+        elif not isinstance(record, Shift | ClauseShown | Forget):
             self._wake()
             self._tell(at, record)
 

@@ -29,6 +29,7 @@ UNRECORDED = (
     "fsync",
     "profile",
     "journal",
+    "memory",
     "cards_dir",
     "in_place",
     "debug",

@@ -1,4 +1,4 @@
-"""The lines that a card's memory gains. The store files them, and drops a day's repeats."""
+"""The lines that a memory gains. The store files them, and drops a day's repeats."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ import msgspec
 
 from vagus.actors.dlc.play.played import CommandResult
 from vagus.persistence.commit import Line, Slot
-from vagus.persistence.memory import CHATLOG, STATE_LOG, TIMELINE
+from vagus.persistence.memory import CHATLOG, STATE_LOG, TIMELINE, log_path
 
 SUMMARY_CHARS = 200
 
@@ -17,9 +17,13 @@ SUMMARY_CHARS = 200
 def chat_line(
     home: str, at: datetime, role: str, content: str, extras: Mapping[str, Any] | None = None
 ) -> Line:
-    digest = hashlib.md5(f"{role}|{content}".encode(), usedforsecurity=False).hexdigest()
-    entry = {"ts": at.timestamp(), "hash": digest, "role": role, "content": content}
-    return Line(f"{home}/{CHATLOG}/{at.date()}.jsonl", {**entry, **(extras or {})}, "hash")
+    extras = extras or {}
+    # The speaker comes before the words, so that `forget` knows even a line that was cut short.
+    who = {"speaker": extras["speaker"]} if "speaker" in extras else {}
+    said = msgspec.json.encode([role, who, content]) if who else f"{role}|{content}".encode()
+    digest = hashlib.md5(said, usedforsecurity=False).hexdigest()
+    entry = {"ts": at.timestamp(), "hash": digest, "role": role, **who, "content": content}
+    return Line(log_path(home, f"{CHATLOG}/{at.date()}.jsonl"), {**entry, **extras}, "hash")
 
 
 def timeline_slot(
@@ -31,7 +35,7 @@ def timeline_slot(
 ) -> Slot:
     date_hour = hour or f"{at.date()}-{at.hour:02}"
     entry = {"date_hour": date_hour, "ts": at.timestamp(), "summary": summary}
-    return Slot(f"{home}/{TIMELINE}", {**entry, **(extras or {})}, "date_hour")
+    return Slot(log_path(home, TIMELINE), {**entry, **(extras or {})}, "date_hour")
 
 
 def state_line(home: str, at: datetime, command: str, result: CommandResult) -> Line:
@@ -41,7 +45,7 @@ def state_line(home: str, at: datetime, command: str, result: CommandResult) -> 
         "diff": msgspec.to_builtins(result.state_diff),
         "flags": result.flags,
     }
-    return Line(f"{home}/{STATE_LOG}/{at.date()}.jsonl", entry)
+    return Line(log_path(home, f"{STATE_LOG}/{at.date()}.jsonl"), entry)
 
 
 def exchange(

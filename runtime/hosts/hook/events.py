@@ -14,7 +14,7 @@ OWN_TOOLS = frozenset({
     "sense_workspace_pulse", "sense_time_sense", "sense_affect_core", "sense_need_tension",
     "sense_expression_bias", "sense_silence_gate", "sense_residue_trace", "sense_unresolved_weight",
     "sense_body", "sense_face", "sense_hormone", "sense_summary",
-    "dlc_execute", "dlc_get_state", "dlc_reset", "dlc_recall",
+    "dlc_execute", "dlc_get_state", "dlc_reset", "dlc_recall", "memory_record", "memory_search",
 })  # fmt: skip
 SERVER_PREFIXES = ("mcp__vagus__", "mcp_vagus_")  # of the tools of the server that `init` adds
 

@@ -13,6 +13,7 @@ import pytest
 from tests.support import COMMAND, refusal, running, vagus, vagus_json
 from vagus import VagusError, open_being
 from vagus.actors.prompt_line import PREFIX
+from vagus.api.tools import MEMORY_OFFERS
 from vagus.bus import limits
 from vagus.hosts.hook import client as hook_client
 from vagus.hosts.hook import events as hook_events
@@ -194,7 +195,7 @@ def test_the_hosts_observe_mode_gets_no_line(workspace, monkeypatch):
 
 async def test_the_names_that_are_written_out_are_the_beings(workspace):
     async with open_being(workspace) as being:
-        assert {tool.name for tool in being.tools} == hook_events.OWN_TOOLS
+        assert {tool.name for tool in being.tools} | set(MEMORY_OFFERS) == hook_events.OWN_TOOLS
     assert hook_events.LINE_PREFIX == PREFIX
 
 

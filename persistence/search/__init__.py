@@ -1,0 +1,1 @@
+"""Ranked search of a chatlog. It keeps no index, and so is the same on every store."""
