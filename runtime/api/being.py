@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from vagus.actors.nudge import Advice
 from vagus.api import tools
 from vagus.api.card import Card, card_id_of
+from vagus.api.memory import Memory
 from vagus.api.runner import Runner
 from vagus.api.subscription import Subscription
 from vagus.api.tools import Tool
 from vagus.api.verdicts import with_verdict
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.events import Event, session_of
+from vagus.bus.events import Event, check_speaker, session_of
 from vagus.bus.subscriptions import DEFAULT_BUFFER
 from vagus.core.engine import Engine
 from vagus.core.keys import key_of
@@ -110,6 +111,18 @@ class Being:
     def card(self, card_id: str | None = None) -> Card:
         """The card with this id, or the default one. Raises `CardError` if there is none."""
         return Card(self._runner, card_id_of(self._runner, card_id))
+
+    @property
+    def memory(self) -> Memory:
+        """The being's own memory, which it has with or without cards."""
+        return Memory(self._runner)
+
+    async def forget(self, speaker: str) -> None:
+        """Removes a speaker's bond and memories, and their id from all that is stored.
+
+        It is no error if they are unknown. If it raises `StoreError`, call it again.
+        """
+        await self._runner.forget(str.__str__(check_speaker(speaker, "forget")))
 
     async def why(self, name: str, at: datetime | None = None) -> "Explanation":
         """Explains a value or a label, now or at an earlier time, from the journal.

@@ -50,6 +50,9 @@ class Runner(Protocol):
     def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
         """Runs `work` off the event loop, on files that reflect every commit so far."""
 
+    def forget(self, speaker: str) -> Awaitable[None]:
+        """Takes a speaker out of the engine and the store, with no other call in between."""
+
     def subscribe(
         self, topics: Sequence[str], buffer: int
     ) -> AbstractAsyncContextManager[Subscription]: ...
@@ -80,6 +83,9 @@ class LiveRunner:
 
     def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
         return self._portal.call(self.driver.read_store, work)
+
+    def forget(self, speaker: str) -> Awaitable[None]:
+        return self._portal.call(self.driver.forget, speaker, list(self.games))
 
     @asynccontextmanager
     async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import TypeVar
 
 from vagus.actors.dlc.play.game import Game
@@ -48,8 +49,14 @@ class HabitatRunner:
     def read(self, look: Callable[[Engine], T]) -> Awaitable[T]:
         return self._in_turn(lambda: look(self._worker.look(self.id)[0]))
 
-    def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
-        return self._in_turn(lambda: self._worker.read_store(self.id, work))
+    async def read_store(self, work: Callable[[Store], T]) -> T:
+        """It waits for the calls before it, but those after it do not wait for a long search."""
+        await self._in_turn(lambda: None)
+        read = partial(self._worker.read_store, self.id, work)
+        return await self._waiter.result(self._worker.queue.submit((self.id, "files"), read))
+
+    def forget(self, speaker: str) -> Awaitable[None]:
+        return self._in_turn(lambda: self._worker.forget(self.id, speaker))
 
     @asynccontextmanager
     async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:
