@@ -1,7 +1,7 @@
-"""Where a being lives: its time zone and its language."""
+"""Where a being lives: its time zone, its language, and when its day starts."""
 
 from collections.abc import Callable
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ Language = Literal["en", "zh"]
 MINUTE = 60.0
 HOUR = 3_600.0
 DAY = 86_400.0
+DAY_STARTS = 7  # the hour for which all other hours in the rules and the settings are written
 
 
 class Phrase(NamedTuple):
@@ -22,14 +23,19 @@ class Phrase(NamedTuple):
 class Locale:
     """The time zone and the language in which a being tells the time and speaks."""
 
-    def __init__(self, zone: tzinfo, language: Language) -> None:
+    def __init__(self, zone: tzinfo, language: Language, day_starts: float = DAY_STARTS) -> None:
         self.zone = zone
+        self.lag = timedelta(hours=day_starts - DAY_STARTS)
         self.language = language
         self._tongue = Phrase._fields.index(language)
         # The actors of a wave all ask for the same few instants.
         self.local: Callable[[float], datetime] = lru_cache(8)(
             partial(datetime.fromtimestamp, tz=zone)
         )
+
+    def body_time(self, local: datetime) -> datetime:
+        """Returns what the hour feels like: 07:00 at the day's start, whenever that is."""
+        return local - self.lag if self.lag else local
 
     def say(self, phrase: Phrase) -> str:
         """Returns the phrase in the being's language."""

@@ -169,6 +169,10 @@ class Rules(Generic[S, V, R]):
         moved = {key: shifted(at, seconds) for key, at in times.items() if at is not None}
         return replace(state, **moved)
 
+    def relocate(self, state: S, now: float, before: Locale) -> S:
+        """The state once the zone or the day's start has changed from those of `before`."""
+        return state
+
     def forget(self, state: S, speaker: str) -> S:
         """The state with no trace of this speaker: the same object, if it held none."""
         return state

@@ -36,6 +36,7 @@ from vagus.bus.messages import (
     Conversation,
     Files,
     HumanMessage,
+    ItemsOpen,
     Lapse,
     Lasting,
     LineShown,
@@ -118,7 +119,25 @@ def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
 def switched_on(routes: Sequence[Route], tables: Mapping[str, Any]) -> tuple[Route, ...]:
     """Leaves out the added senses that are off and that nobody sees, so that they cost nothing."""
     seen = {sense for route in routes for sense in route.sees}
-    return tuple(r for r in routes if is_enabled(r, tables) or r.rules in seen)
+    kept = (route for route in routes if is_enabled(route, tables) or route.rules in seen)
+    return tuple(_with_manners(route, tables) for route in kept)
+
+
+def _with_manners(route: Route, tables: Mapping[str, Any]) -> Route:
+    """The routes that exist only while a setting needs them."""
+    gate, rests = tables[Gate.name], tables[Needs.name].resolution_rest
+    hears, sees = route.hears, route.sees
+    if route.rules is Gate:
+        hears += (
+            (HumanMessage,) if gate.partings or gate.quiet_requests or gate.delay_spread else ()
+        )
+        if gate.waits_for_turns:
+            hears, sees = (*hears, TurnEnd), (*sees, Hormone)
+    elif rests and route.rules is Needs:
+        hears += (ItemsOpen,)
+    elif rests and route.rules is Unresolved:
+        hears += (Started,)
+    return route._replace(hears=hears, sees=sees)
 
 
 def is_enabled(route: Route, tables: Mapping[str, Any]) -> bool:

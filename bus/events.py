@@ -150,6 +150,15 @@ class UrgeUndelivered(Struct, frozen=True, tag="urge_undelivered"):
     """The latest urge reached nobody, so it does not count as unanswered."""
 
 
+class Travel(Struct, frozen=True, tag="travel"):
+    """The being moves to an IANA time zone, for good. It gets no second night's rest."""
+
+    timezone: str
+
+    def __post_init__(self) -> None:
+        _check_name(self, "timezone")
+
+
 class Signal(Struct, frozen=True, tag="signal", omit_defaults=True):
     """News for the host's own senses that list `name` in their `signals`.
 
@@ -172,6 +181,7 @@ Event = (
     | Outcome
     | Feel
     | Snooze
+    | Travel
     | UrgeUndelivered
     | Signal
 )

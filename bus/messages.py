@@ -3,9 +3,12 @@
 A message with a tag comes from outside the actors, and so is kept in the journal.
 """
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
+
+Leave = Literal["parting", "quiet"]  # "good night", or "stop messaging me"
 
 
 class Started(Struct, frozen=True):
@@ -53,6 +56,7 @@ class HumanMessage(Struct, frozen=True, tag="human_message", omit_defaults=True)
     speaker: str | None = None
     addressed: bool = True
     session: str | None = None
+    leave: Leave | None = None
 
 
 class ToolEnded(Struct, frozen=True, tag="tool_result", omit_defaults=True):
@@ -79,8 +83,14 @@ class Shaken(Struct, frozen=True):
     """An outcome has just moved affect."""
 
 
+class ItemsOpen(Struct, frozen=True):
+    """Whether anything is unresolved."""
+
+    any: bool
+
+
 class SnoozeUntil(Struct, frozen=True, tag="snooze"):
-    until: float
+    until: float | datetime  # a datetime has no zone, and is read in that of the being
 
 
 class LineShown(Struct, frozen=True, tag="line_shown", omit_defaults=True):

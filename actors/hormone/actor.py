@@ -13,6 +13,7 @@ from vagus.actors.hormone.levels import (
     debt_left,
     out_of_range,
     project,
+    relocated,
     strains_of,
 )
 from vagus.actors.hormone.sessions import Session
@@ -25,7 +26,7 @@ from vagus.actors.hormone.state import (
     plugin_keys,
 )
 from vagus.actors.hormone.told import after_line
-from vagus.actors.locale import MINUTE, Phrase, within_hours
+from vagus.actors.locale import MINUTE, Locale, Phrase, within_hours
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step, shifted
 from vagus.bus.events import Compacted, Outcome, TurnEnd, Usage
@@ -49,6 +50,13 @@ SUCCESS, SETBACK = WorkOutcome("success"), WorkOutcome("setback")
 class Hormones(Struct, frozen=True, gc=False):
     levels: Levels
     state: HormoneState
+    session_lasts: float = 0.0  # seconds
+
+    @property
+    def at_work_until(self) -> float:
+        """When the open turns will be forgotten, if none is heard of again. 0 with none open."""
+        fed = [one.fed_at for one in self.state.sessions.values() if one.opened_at is not None]
+        return max(fed) + self.session_lasts if fed else 0.0
 
 
 class HormoneReading(Reading, frozen=True):
@@ -155,8 +163,8 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return self._store(self._put(state, key, turn), self._work(state, 0, tokens, now), "tokens")
 
     def _work(self, state: HormoneState, turns: int, tokens: float, now: float) -> Levels:
-        s = self.settings
-        night = within_hours(self.locale.local(now), s.night_from, s.night_until)
+        s, locale = self.settings, self.locale
+        night = within_hours(locale.body_time(locale.local(now)), s.night_from, s.night_until)
         return doses.work(self._project(state, now), turns, tokens, night, s)
 
     def _end_turn(
@@ -218,8 +226,12 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
             if (name in outside) != (name in state.published)
         ]
 
+    def relocate(self, state: HormoneState, now: float, before: Locale) -> HormoneState:
+        return replace(state, levels=relocated(state.levels, now, self.settings, before))
+
     def shift(self, state: HormoneState, seconds: float) -> HormoneState:
-        times = ("at", "last_work", "last_message", "debt_at")
+        times = ["at", "last_work", "last_message", "debt_at"]
+        times += ["same_day_until"] if state.levels.same_day_until else []
         levels = replace(
             state.levels, **{key: shifted(getattr(state.levels, key), seconds) for key in times}
         )
@@ -258,7 +270,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return replace(state, **left) if left else state
 
     def view(self, state: HormoneState, now: float, seen: Any) -> Hormones:
-        return Hormones(self._project(state, now), state)
+        return Hormones(self._project(state, now), state, self.settings.session_lasts * MINUTE)
 
     def reading(self, view: Hormones) -> HormoneReading:
         levels = view.levels

@@ -1,13 +1,17 @@
 """The four values, and how time alone moves them from where the last event left them."""
 
+from datetime import datetime, time
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from vagus.actors.curves import approach, dose
 from vagus.actors.hormone.settings import HormoneSettings
-from vagus.actors.locale import MINUTE, Locale, within_hours
+from vagus.actors.locale import HOUR, MINUTE, Locale, within_hours
 from vagus.actors.rules import Instant, Unit
 
 HORMONES = ("cortisol", "energy", "dopamine", "boredom")
+SHORTEST_DAY = 20 * HOUR
 
 
 class Levels(Struct, frozen=True, gc=False):
@@ -23,6 +27,7 @@ class Levels(Struct, frozen=True, gc=False):
     # How many came lately, for habituation.
     clean_turns: float = 0.0
     praises: float = 0.0
+    same_day_until: Instant | None = None  # after travel, a midnight before this is no new day
 
 
 def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> Levels:
@@ -45,12 +50,24 @@ def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> L
         levels.debt_at,
         levels.clean_turns * fresh,
         levels.praises * fresh,
+        levels.same_day_until,
     )
 
 
+def relocated(levels: Levels, now: float, s: HormoneSettings, before: Locale) -> Levels:
+    """The time so far passed by the old clock, and the new one brings no second night's rest."""
+    today = before.body_time(before.local(now)).date()
+    began = (datetime.combine(today, time(), before.zone) + before.lag).timestamp()
+    # Within a day that travel has drawn out, the old clock's midnight brought no rest.
+    drawn_out = levels.same_day_until is not None and levels.same_day_until >= began
+    until = levels.same_day_until if drawn_out else began + SHORTEST_DAY
+    return replace(project(levels, now, s, before), same_day_until=until)
+
+
 def _energy(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> float:
-    energy, local = levels.energy, locale.local(now)
-    if local.date() != locale.local(levels.at).date():
+    energy, local = levels.energy, locale.body_time(locale.local(now))
+    since = max(levels.at, min(now, levels.same_day_until or levels.at))
+    if local.date() != locale.body_time(locale.local(since)).date():
         energy = dose(energy, s.new_day_energy, "new day")
     ceiling = 1 - debt_left(levels, now, s)
     resting = (now - max(levels.at, levels.last_work + s.rest_delay * MINUTE)) / MINUTE

@@ -23,7 +23,7 @@ from vagus.actors.rules import (
     shifted,
 )
 from vagus.actors.settings import Count, Period, Share, Span
-from vagus.bus.messages import Conversation, Sample
+from vagus.bus.messages import Conversation, ItemsOpen, Sample
 from vagus.persistence.commit import Document
 
 NeedName = Literal["connection", "stimulation", "resolution"]
@@ -55,6 +55,7 @@ class NeedSettings:
     stimulation_per_message: Share = 0.05
     messages_per_period: Count = 3
     least_activity: Share = 0.2
+    resolution_rest: Share = 0
 
 
 class Stretch(Struct, frozen=True, gc=False):
@@ -81,6 +82,8 @@ class NeedState(Struct, frozen=True, gc=False):
     activity: Unit = 0.0
     settle: Settle | None = None
     last_dialogue: Instant | None = None
+    items_open: bool = False  # kept only with a `resolution_rest`
+    rest: Unit = 0.0  # where `resolution` has been heading since `at`, whatever is set now
 
 
 class Needs(Struct, frozen=True, gc=False):
@@ -118,10 +121,11 @@ class NeedReading(Reading, frozen=True):
     last_dialogue_at: datetime | None = None
 
 
-def _drain(value: float, refill: float, tau: float, minutes: float) -> float:
+def _drain(value: float, refill: float, tau: float, minutes: float, rest: float = 0.0) -> float:
     kept = exp(-minutes / tau)
     gained = refill * tau * MINUTE / SLOT * (1 - kept)
-    return dose(approach(value, 0.0, kept, "time"), gained, "workspace activity")
+    drained = approach(value, rest, kept, "nothing unresolved" if rest else "time")
+    return dose(drained, gained, "workspace activity")
 
 
 def _need(saturation: float, hint: str) -> Need:
@@ -170,9 +174,11 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
     def receive(self, state: NeedState, message: Any, now: float, seen: Any) -> Step[NeedState]:
         stretch, at = self._stretch_until(state, now), max(now, state.at)
         connection, stimulation, resolution = self._saturations(state, now)
-        activity, last_dialogue = state.activity, state.last_dialogue
+        activity, last_dialogue, items_open = state.activity, state.last_dialogue, state.items_open
         if isinstance(message, Sample):
             activity = message.activity
+        elif isinstance(message, ItemsOpen):
+            items_open = message.any
         elif isinstance(message, Conversation):
             last_dialogue = now
             if stretch.messages < self.settings.messages_per_period:
@@ -181,9 +187,12 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
                 connection = dose(connection, s.connection_per_message, "message", now)
                 stimulation = dose(stimulation, s.stimulation_per_message, "message", now)
         else:  # `Started`: a gap's slots count from here
-            activity, stretch = 0.0, Stretch(now, messages=stretch.messages)
+            activity, stretch, items_open = 0.0, Stretch(now, messages=stretch.messages), False
         saturations = connection, stimulation, resolution
-        return NeedState(*saturations, at, stretch, activity, state.settle, last_dialogue), ()
+        rest = 0.0 if items_open else self.settings.resolution_rest
+        return NeedState(
+            *saturations, at, stretch, activity, state.settle, last_dialogue, items_open, rest
+        ), ()
 
     def shift(self, state: NeedState, seconds: float) -> NeedState:
         stretch = replace(state.stretch, start=shifted(state.stretch.start, seconds))
@@ -208,7 +217,13 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
         return (
             _drain(state.connection, s.connection_refill * activity, s.connection_tau, minutes),
             _drain(state.stimulation, s.stimulation_refill * activity, s.stimulation_tau, minutes),
-            _drain(state.resolution, s.resolution_refill * activity, s.resolution_tau, minutes),
+            _drain(
+                state.resolution,
+                s.resolution_refill * activity,
+                s.resolution_tau,
+                minutes,
+                state.rest,
+            ),
         )
 
     def view(self, state: NeedState, now: float, seen: Any) -> Needs:

@@ -6,23 +6,30 @@ from typing import Annotated, Any, NamedTuple
 from zlib import crc32
 
 import attrs
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from vagus.actors.hormone.actor import Hormones
 from vagus.actors.locale import DAY, HOUR, MINUTE, Phrase, within_hours
 from vagus.actors.rounding import hundredths, tenths, thousandths
 from vagus.actors.rules import Instant, Reading, Rules, Step, Tally
 from vagus.actors.senses.card_urges import CARD_INITIATIVE, CardUrges
 from vagus.actors.senses.expression_bias import Expression
+from vagus.actors.senses.holds import Holds
 from vagus.actors.senses.need_tension import Needs
 from vagus.actors.senses.time_sense import DayPhase, Time
 from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.senses.workspace_pulse import Pulse
 from vagus.actors.settings import Count, Hour, Period, Within
-from vagus.bus.messages import CardUrge, CardUrgeEnded, SnoozeUntil
+from vagus.bus import limits
+from vagus.bus.events import TurnEnd
+from vagus.bus.messages import CardUrge, CardUrgeEnded, HumanMessage, SnoozeUntil
 from vagus.bus.publications import Urge
 
-Seen = tuple[Pulse, Time, Needs, Expression, Unresolved]
+# The hormones, who know of open turns, are there only with `waits_for_turns`.
+Seen = tuple[Pulse, Time, Needs, Expression, Unresolved, *tuple[Hormones | None, ...]]
+SHORTEST_NIGHT = 7 * HOUR  # after a parting in the small hours
+LONGEST_RETRY = 7 * DAY
 
 
 @attrs.frozen
@@ -35,6 +42,10 @@ class GateSettings:
     unanswered_limit: Annotated[int, Within(0, 10)] = 3
     daily_limit: Count | None = None
     morning_spread: Annotated[float, Within(0, 1_440)] = 0
+    delay_spread: Annotated[float, Within(0, 1_440)] = 0
+    partings: bool = False
+    quiet_requests: bool = False
+    waits_for_turns: bool = False
 
 
 class Verdict(NamedTuple):
@@ -78,6 +89,10 @@ class GateState(Struct, frozen=True, gc=False):
     delivered: bool = True
     snoozed_until: Instant | None = None
     card_urges: CardUrges = CardUrges()
+    retries: Tally = 0  # the urges in a row before the last that reached nobody
+    holds: Holds = Holds()
+    # The `delay_spread` as the wait began, so that a new setting moves no time that was foretold.
+    spread: Annotated[float, Meta(ge=0, le=1_440)] = 0.0
 
 
 class Gate(Struct, frozen=True, gc=False):
@@ -88,6 +103,7 @@ class Gate(Struct, frozen=True, gc=False):
     last_dialogue: float | None
     state: GateState
     now: float
+    hormones: Hormones | None
 
 
 class GateInputs(Struct, frozen=True, gc=False):
@@ -111,9 +127,26 @@ class GateReading(Reading, frozen=True):
     next_urge_not_before: datetime | None = None
 
 
+def _is_answered(state: GateState, last_dialogue: float | None) -> bool:
+    return last_dialogue is not None and last_dialogue >= (state.last_urge or 0.0)
+
+
 def _unanswered(state: GateState, last_dialogue: float | None) -> int:
-    answered = last_dialogue is not None and last_dialogue >= (state.last_urge or 0.0)
-    return 0 if answered else state.unanswered
+    return 0 if _is_answered(state, last_dialogue) else state.unanswered
+
+
+def _undelivered(state: GateState, last_dialogue: float | None) -> int:
+    """How many urges in a row reached nobody."""
+    return 0 if state.delivered or _is_answered(state, last_dialogue) else state.retries + 1
+
+
+def _hormones(seen: Seen) -> Hormones | None:
+    return seen[5] if len(seen) > 5 else None
+
+
+def _luck(state: GateState, occasion: object) -> float:
+    """From 0 to 1. It differs by being and by occasion, and a replay draws the same."""
+    return crc32(f"{occasion}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
 
 
 class SilenceGate(Rules[GateState, Gate, GateReading]):
@@ -127,11 +160,11 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
 
     def start(self, now: float) -> GateState:
-        return GateState(now)
+        return GateState(now, spread=self.settings.delay_spread)
 
     def tick(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
         last_dialogue = seen[2].last_dialogue
-        rested = self._rested_at(state, last_dialogue)
+        rested = self._rested_at(state, last_dialogue, _hormones(seen))
         if rested is None or now < rested:
             return state, ()
         decision, local = self.view(state, now, seen).verdict, self.locale.local(now)
@@ -142,22 +175,38 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             hours_since_dialogue=last_dialogue and hundredths((now - last_dialogue) / HOUR),
             unresolved=seen[4].heaviest,
         )
-        unanswered, today = _unanswered(state, last_dialogue), self._urges_on(state, local.date())
-        after = GateState(state.first_start, now, unanswered + 1, today + 1)
-        return replace(after, card_urges=state.card_urges.after_urge()), (urge,)
+        after = GateState(
+            state.first_start,
+            last_urge=now,
+            unanswered=_unanswered(state, last_dialogue) + 1,
+            urges_that_day=self._urges_on(state, self._day_of(now)) + 1,
+            card_urges=state.card_urges.after_urge(),
+            retries=_undelivered(state, last_dialogue),
+            spread=self.settings.delay_spread,
+        )
+        return after, (urge,)
 
     def catch_up(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
         return state, ()  # urges are not made up for
 
     def wakes_at(self, state: GateState, now: float, seen: Seen) -> float | None:
-        if (rested := self._rested_at(state, seen[2].last_dialogue)) is None:
+        if (rested := self._rested_at(state, seen[2].last_dialogue, _hormones(seen))) is None:
             return None
         polite = self._first_polite(state, since := max(rested, now))
         return polite.timestamp() if polite else since + DAY
 
     def receive(self, state: GateState, message: Any, now: float, seen: Seen) -> Step[GateState]:
+        if state.spread != self.settings.delay_spread:
+            state = replace(state, spread=self.settings.delay_spread)
         if isinstance(message, SnoozeUntil):
-            return replace(state, snoozed_until=message.until), ()
+            until = message.until
+            instant = self.locale.instant(until) if isinstance(until, datetime) else until
+            return replace(state, snoozed_until=min(max(instant, 0.0), limits.LAST_INSTANT)), ()
+        if isinstance(message, HumanMessage):
+            holds = state.holds.after_message(message, now)
+            return (state if holds is state.holds else replace(state, holds=holds)), ()
+        if isinstance(message, TurnEnd):
+            return replace(state, holds=replace(state.holds, turn_ended_at=now)), ()
         if isinstance(message, CardUrge | CardUrgeEnded):
             return replace(state, card_urges=state.card_urges.after(message)), ()
         if state.delivered and state.unanswered:  # `UrgeUndelivered`
@@ -165,17 +214,48 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             return replace(state, unanswered=state.unanswered - 1, delivered=False), ()
         return state, ()
 
-    def _rested_at(self, state: GateState, last_dialogue: float | None) -> float | None:
-        """When the wait since the last urge or message is over. None once it has given up."""
-        s, unanswered = self.settings, _unanswered(state, last_dialogue)
-        if unanswered >= s.unanswered_limit:
+    def shift(self, state: GateState, seconds: float) -> GateState:
+        return replace(super().shift(state, seconds), holds=state.holds.shifted(seconds))
+
+    def forget(self, state: GateState, speaker: str) -> GateState:
+        held = speaker in state.holds.quiet
+        return replace(state, holds=state.holds.without(speaker)) if held else state
+
+    def _rested_at(
+        self, state: GateState, last_dialogue: float | None, hormones: Hormones | None
+    ) -> float | None:
+        """When every wait is over. None if only a message can end one."""
+        s, holds, unanswered = self.settings, state.holds, _unanswered(state, last_dialogue)
+        if unanswered >= s.unanswered_limit or (holds.quiet and s.quiet_requests):
             return None
         since = max(state.first_start, state.last_urge or 0.0, last_dialogue or 0.0)
         wait = s.first_delay * MINUTE * s.backoff**unanswered
-        return max(since + wait, state.snoozed_until or 0.0)
+        if (undelivered := _undelivered(state, last_dialogue)) > 1:  # once is a mishap
+            wait = max(wait, min(LONGEST_RETRY, max(wait, HOUR) * 2 ** min(undelivered - 1, 10)))
+        over = max(since + wait, state.snoozed_until or 0.0, holds.turn_ended_at or 0.0)
+        if holds.parted_at is not None and s.partings:
+            over = max(over, self._morning_after(holds.parted_at))
+        if hormones:
+            over = max(over, hormones.at_work_until)
+        if state.spread:
+            over += round(_luck(state, f"{over:.0f}") * state.spread * MINUTE)
+        return over
+
+    def _morning_after(self, parted_at: float) -> float:
+        today, hours = self._day_of(parted_at), timedelta(hours=self.settings.quiet_until % 24)
+        mornings = ((self._midnight(today + timedelta(n)) + hours).timestamp() for n in range(3))
+        return max(next(at for at in mornings if at > parted_at), parted_at + SHORTEST_NIGHT)
+
+    # Days and hours are those of the body clock, which `day_starts` shifts.
+
+    def _day_of(self, instant: float) -> date:
+        return self.locale.body_time(self.locale.local(instant)).date()
+
+    def _midnight(self, day: date) -> datetime:
+        return datetime.combine(day, time(), self.locale.zone) + self.locale.lag
 
     def _urges_on(self, state: GateState, day: date) -> int:
-        same_day = state.last_urge and self.locale.local(state.last_urge).date() >= day
+        same_day = state.last_urge and self._day_of(state.last_urge) >= day
         return state.urges_that_day if same_day else 0
 
     def _opening(self, state: GateState, day: date) -> datetime:
@@ -184,15 +264,15 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         opens = s.quiet_until % 24 * 60
         closes = s.quiet_from * 60 if s.quiet_from * 60 > opens else 1_440
         spread = max(0.0, min(s.morning_spread, closes - opens - 10))  # leaves a tick or two
-        luck = crc32(f"{day}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
-        minutes = ceil(round(opens + luck * spread, 6))
-        return datetime.combine(day, time(), self.locale.zone) + timedelta(minutes=minutes)
+        minutes = ceil(round(opens + _luck(state, day) * spread, 6))
+        return self._midnight(day) + timedelta(minutes=minutes)
 
     def _is_polite(self, state: GateState, local: datetime) -> bool:
-        s, day = self.settings, local.date()
+        s, felt = self.settings, self.locale.body_time(local)
+        day = felt.date()
         if s.daily_limit is not None and self._urges_on(state, day) >= s.daily_limit:
             return False
-        if within_hours(local, s.quiet_from, s.quiet_until):
+        if within_hours(felt, s.quiet_from, s.quiet_until):
             return False
         return not s.morning_spread or local >= self._opening(state, day)
 
@@ -209,22 +289,27 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         if self._is_polite(state, local):
             return local
         for days in range(3):
-            opening = self._opening(state, local.date() + timedelta(days))
+            opening = self._opening(state, day := self._day_of(since) + timedelta(days))
             # Daylight saving may repeat the opening, or skip it so that it comes on the hour.
-            hour = opening.replace(minute=0)
-            starts = hour.replace(hour=0), hour, opening, opening.replace(fold=1)
+            starts = (
+                self._midnight(day),
+                opening.replace(minute=0),
+                opening,
+                opening.replace(fold=1),
+            )
             for instant in sorted(start.timestamp() for start in starts):
                 if instant > since and self._is_polite(state, at := self.locale.local(instant)):
                     return at
         return None
 
     def view(self, state: GateState, now: float, seen: Seen) -> Gate:
-        pulse, clock, needs, expression, _ = seen
+        pulse, clock, needs, expression = seen[:4]
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
         if state.card_urges.pending:
             initiative = max(initiative, CARD_INITIATIVE)
         decision = verdict(pulse.activity, clock.is_late_night, initiative, quiet)
-        return Gate(decision, initiative, pulse.activity, clock, needs.last_dialogue, state, now)
+        spoke, hormones = needs.last_dialogue, _hormones(seen)
+        return Gate(decision, initiative, pulse.activity, clock, spoke, state, now, hormones)
 
     def reading(self, view: Gate) -> GateReading:
         should_speak, confidence, reason = view.verdict
@@ -240,7 +325,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return GateReading(should_speak, not should_speak, confidence, words, inputs)
 
     def stamp(self, reading: GateReading, view: Gate, at: datetime) -> GateReading:
-        rested, earliest = self._rested_at(view.state, view.last_dialogue), None
+        rested, earliest = self._rested_at(view.state, view.last_dialogue, view.hormones), None
         if rested is not None:
             overdue = rested < view.now and not self._is_polite(view.state, at)
             earliest = self._next_polite(view.state, view.now if overdue else rested)

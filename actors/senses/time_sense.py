@@ -82,7 +82,7 @@ class TimeSense(Rules[TimeState, Time, TimeReading]):
     def view(self, state: TimeState, now: float, seen: tuple[Pulse]) -> Time:
         (pulse,) = seen
         local = self.locale.local(now)
-        phase = day_phase(local.hour)
+        phase = day_phase(self.locale.body_time(local).hour)
         return Time(phase, phase == "night", pulse.quiet_minutes, pulse.newest, local, state)
 
     def reading(self, view: Time) -> TimeReading:
@@ -104,7 +104,8 @@ class TimeSense(Rules[TimeState, Time, TimeReading]):
 
     def baseline(self, view: Time) -> dict[str, Any]:
         hour = _first_hour(view)
-        return {"local_hour": hour, "day_phase": day_phase(hour)}
+        felt = self.locale.body_time(view.local.replace(hour=hour, minute=0))
+        return {"local_hour": hour, "day_phase": day_phase(felt.hour)}
 
     def drift(self, view: Time) -> float:
         apart = abs(view.local.hour - _first_hour(view))

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from vagus.actors.locale import DAY, Phrase
 from vagus.actors.rounding import hundredths
-from vagus.actors.rules import Answer, Reading, Rules, Step, Tally, instant_of
+from vagus.actors.rules import Answer, FollowUp, Reading, Rules, Step, Tally, instant_of
 from vagus.actors.senses.backlog import Backlog, Matter, row_of
 from vagus.actors.settings import Count, Period, Share, Within
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import Compacted
-from vagus.bus.messages import LineShown
+from vagus.bus.messages import ItemsOpen, LineShown, Started
 from vagus.bus.publications import OpenItem
 from vagus.bus.requests import ChangeItems
 from vagus.persistence.commit import Commit, Document, Item, Line, Prune
@@ -59,6 +59,10 @@ class UnresolvedReading(Reading, frozen=True):
     resolved_count: int
 
 
+def _tell_needs(state: UnresolvedState) -> tuple[FollowUp]:
+    return (FollowUp(lambda _: [ItemsOpen(bool(state.open))]),)
+
+
 class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
     name = "unresolved_weight"
     about = Phrase(
@@ -80,7 +84,9 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         if request.add is not None:
             state = self._add(state, request.add, request.note or "", now, commit)
         envelope = self.envelope(self.view(state, now, ()), now)
-        return Answer(state, envelope, commit=commit if commit.items else None)
+        if not commit.items:
+            return Answer(state, envelope)
+        return Answer(state, envelope, _tell_needs(state), commit)
 
     def _add(
         self, state: UnresolvedState, title: str, note: str, now: float, commit: Commit
@@ -109,8 +115,14 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
 
     def receive(
-        self, state: UnresolvedState, message: LineShown | Compacted, now: float, seen: Any
+        self,
+        state: UnresolvedState,
+        message: LineShown | Compacted | Started,
+        now: float,
+        seen: Any,
     ) -> Step[UnresolvedState]:
+        if isinstance(message, Started):
+            return state, _tell_needs(state) if state.open else ()
         if message.session:  # the hormone actor keeps what a named session was told
             return state, ()
         if isinstance(message, Compacted):

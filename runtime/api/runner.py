@@ -63,9 +63,12 @@ class Runner(Protocol):
 
 class LiveRunner:
     def __init__(self, driver: Driver, portal: Portal = DIRECT) -> None:
-        self.graph, self.intake = driver.engine.graph, driver.intake
-        self.driver, self._portal = driver, portal
+        self.driver, self.intake, self._portal = driver, driver.intake, portal
         self.blocks = isinstance(portal, BlockingPortal)
+
+    @property
+    def graph(self) -> Graph:
+        return self.driver.engine.graph
 
     @property
     def games(self) -> Mapping[str, Game]:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from datetime import datetime, tzinfo
 from functools import partial
 from typing import Any, TypeVar
 
@@ -76,6 +77,12 @@ def in_zone(setup: Setup, timezone: str | None) -> Setup:
 
 def ask(workspace: str | None, config: str | None, operation: str, **arguments: Any) -> Any:
     return trio.run(partial(access.ask, *locate(workspace, config), operation, **arguments))
+
+
+def zone_of(status: dict[str, Any], otherwise: tzinfo) -> tzinfo:
+    """Where the being is by its readings, as it may have travelled."""
+    stamps = (reading["scanned_at"] for name, reading in status.items() if name != "dlc")
+    return next((datetime.fromisoformat(stamp).tzinfo for stamp in stamps), None) or otherwise
 
 
 def split_topics(topics: str | None, setup: Setup) -> list[str]:

@@ -59,6 +59,9 @@ def command(
     why_zone, setup = None if scenario else setup.zone, in_zone(setup, timezone)
     end = math.inf if until is None else instant_of(until, setup.zone, "--until")
     timeline, notes = lately(store, setup, time.time(), days or math.inf, end, shown)
+    if timeline.began is not None and (routine := timeline.engine.routine) and routine.zone:
+        why_zone = why_zone and timeline.engine.locale.zone
+        setup = setup if timezone and not scenario else in_zone(setup, routine.zone)
     page = render(timeline, setup, name, notes, why_zone)
     write_output(output, page)
     for note in notes:

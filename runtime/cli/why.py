@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 
 from vagus.actors.locale import Locale, Phrase
 from vagus.cli.messages import one_line
-from vagus.cli.options import being_options, json_flag, locate, print_json
+from vagus.cli.options import being_options, json_flag, locate, print_json, zone_of
 from vagus.history.explanation import Cause, Explanation, Rule
 from vagus.ipc import access
 
@@ -33,7 +33,8 @@ def command(
     """Explain a hormone, an axis of affect, a need, affection, a label or a card's channel."""
     home, setup = locate(workspace, config)
     if at and re.fullmatch(r"\s*\d\d?(:\d\d){1,2}\s*", at):
-        at = f"{datetime.now(setup.zone):%Y-%m-%d} {at.strip()}"
+        zone = zone_of(trio.run(access.ask, home, setup, "status"), setup.zone)
+        at = f"{datetime.now(zone):%Y-%m-%d} {at.strip()}"
     answer = trio.run(partial(access.ask, home, setup, "why", name=name, at=at))
     if as_json:
         print_json(answer)

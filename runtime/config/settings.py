@@ -9,10 +9,10 @@ import attrs
 import cattrs
 
 from vagus.actors.dlc.format.structuring import is_union
-from vagus.actors.locale import Language
+from vagus.actors.locale import DAY_STARTS, Language
 from vagus.actors.memory import MemorySettings
 from vagus.actors.prompt_line import PromptSettings
-from vagus.actors.settings import Period, Within
+from vagus.actors.settings import Hour, Period, Within
 from vagus.actors.temperament import TemperamentSettings
 from vagus.actors.wiring import Route
 from vagus.bus.errors import InputError
@@ -26,6 +26,7 @@ class GeneralSettings:
     workspace: str | None = None
     profile: str | None = None  # a built-in one's name, or the path of a file
     timezone: str | None = None
+    day_starts: Hour | Literal["learn"] = DAY_STARTS
     language: Language = "en"
     state_dir: str = ".dsh"
     disabled: tuple[str, ...] = ()
@@ -48,7 +49,7 @@ OTHER_TABLES: dict[str, type] = {
 }
 # A sense's name is also a key of `Config`, a part of a tool's name and a member of a snapshot.
 RESERVED = {*attrs.fields_dict(GeneralSettings), *OTHER_TABLES}
-RESERVED |= {"senses", "tone_of", "summary", "at", "as_dict"}
+RESERVED |= {"senses", "tone_of", "routine", "summary", "at", "as_dict"}
 
 
 @attrs.frozen

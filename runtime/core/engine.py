@@ -34,6 +34,7 @@ from vagus.core.actor import Actor, Faults
 from vagus.core.gap import JUST_BEFORE, missed_waves
 from vagus.core.graph import Graph
 from vagus.core.records import Asked, Gap, Message, Record, Shift, Start
+from vagus.core.routine import Routine, routine_after, routine_at
 from vagus.core.sense_paths import sense_reader
 from vagus.core.sleep import kept_waves, wake_mark
 from vagus.core.timers import Timers, mark_after
@@ -77,11 +78,16 @@ class Dump(msgspec.Struct, omit_defaults=True):
     faults: dict[str, Faults] = {}
     seq: int = 0
     known: keys.Keys = {}
+    routine: Routine | None = None
 
 
 class Engine:
-    def __init__(self, graph: Graph, states: Mapping[str, Any], now: float) -> None:
+    def __init__(
+        self, graph: Graph, states: Mapping[str, Any], now: float, routine: Routine | None = None
+    ) -> None:
         """An actor that has no state is disabled."""
+        self.routine = routine = routine_at(routine, graph.setup)
+        graph = graph.variant(routine.zone, routine.day_starts) if routine else graph.home
         self.graph, self.locale = graph, graph.locale
         topology = self.topology = graph.topology
         self.actors = [Actor(rules, states.get(rules.name), topology) for rules in graph.rules]
@@ -92,6 +98,7 @@ class Engine:
         self.keys: keys.Keys = {}
         self.keys_bit = topology.everyone + 1  # stands for them in `dirty`
         self.memory_bit = self.keys_bit << 1  # and this for an entry in the memory
+        self.routine_bit = self.memory_bit << 1
         self.bus = Bus(graph.topics)
         self.recorder: Recorder | None = None
         self.timers = self._timers(now)
@@ -124,6 +131,15 @@ class Engine:
         actor.state = self.states[actor.index] = state
         self.dirty |= actor.bit
 
+    def follow(self, routine: Routine | None) -> None:
+        """Takes up a routine, and the graph for its zone and hours. No state changes."""
+        self.routine = routine
+        self.dirty |= self.routine_bit
+        graph = self.graph.variant(routine.zone, routine.day_starts) if routine else self.graph.home
+        self.graph, self.locale = graph, graph.locale
+        for actor, rules in zip(self.actors, graph.rules, strict=True):
+            actor.rules = rules
+
     def forget(self, speaker: str, idle: Iterable[AnyRules] = ()) -> bool:
         """Takes a speaker's bond and id out of every state. Returns whether an actor's held them.
 
@@ -147,7 +163,8 @@ class Engine:
         living = [actor for actor in self.actors if actor.state is not None]
         states = self._absent | {a.rules.name: memoryview(a.rules.pack(a.state)) for a in living}
         faults = {a.rules.name: a.faults for a in living if a.faults.in_a_row}
-        return _encode(Dump(FORMAT_VERSION, self.now, states, faults, self.bus.seq, self.keys))
+        seq, known = self.bus.seq, self.keys
+        return _encode(Dump(FORMAT_VERSION, self.now, states, faults, seq, known, self.routine))
 
     @classmethod
     def restore(cls, graph: Graph, data: bytes) -> "Engine":
@@ -159,9 +176,9 @@ class Engine:
             rules.name: rules.unpack(own, now)
             if (own := packed.pop(rules.name, None)) is not None
             else rules.start(now)
-            for rules in graph.enabled
+            for rules in graph.home.enabled
         }
-        engine = cls(graph, states, now)
+        engine = cls(graph, states, now, dump.routine)
         engine.bus.seq, engine.keys, engine._absent = dump.seq, dump.known, packed
         for name in dump.faults.keys() & states.keys():
             engine.actor(name).resume(dump.faults[name])
@@ -170,7 +187,7 @@ class Engine:
     def copy(self) -> "Engine":
         """States never change, so another thread may use the copy while this one goes on."""
         states = {actor.rules.name: actor.state for actor in self.actors if not actor.off}
-        return Engine(self.graph, states, self.now)
+        return Engine(self.graph, states, self.now, self.routine)
 
     # Time
 
@@ -310,10 +327,11 @@ class Engine:
                 if wave.now >= end:
                     return
 
-    def _follow_up(self, cause: Wave) -> Call[None]:
-        """Takes a card's feelings and urges upstream. No card hears them, so there it ends."""
+    def _follow_up(self, cause: Wave, quiet: bool = False) -> Call[None]:
+        """Takes news upstream, such as a card's feelings. No sender hears it, so there it ends."""
         wave = Wave(self.actors, self.states, cause.now)
-        wave.listened, read = self._listened, sense_reader(self.actors, self.states, cause.now)
+        wave.listened = 0 if quiet else self._listened
+        read = sense_reader(self.actors, self.states, cause.now)
         for message in chain.from_iterable(one.make(read) for one in cause.follow_ups):
             wave.post(message, self.topology.hearers_of(message))
         yield wave
@@ -338,6 +356,8 @@ class Engine:
         self._record(Start())
         yield (wave := self._wave([files, Started()] if files else [Started()], quiet=True))
         self.finish(wave)
+        if wave.follow_ups:
+            yield from self._follow_up(wave, quiet=True)
         self.take_readings_as_published()
 
     def see(self, files: Files, quiet: bool = True) -> Call[None]:
@@ -456,7 +476,21 @@ class Engine:
         wave.listened = 0 if quiet else self._listened
         for message in messages:
             wave.post(message, self.topology.hearers_of(message))
+        wave.event = messages[0] if messages else None
         return wave
+
+    def _adjust_routine(self, wave: Wave) -> None:
+        """Before the wave of a `Travel` or of a human's message."""
+        routine = routine_after(self.routine, wave.event, self.now, self.graph)
+        if routine is self.routine:
+            return
+        before = self.locale
+        self.follow(routine)
+        if (self.locale.zone, self.locale.lag) != (before.zone, before.lag):
+            for actor in (actor for actor in self.actors if not actor.off):
+                self.put(actor.rules.name, actor.rules.relocate(actor.state, self.now, before))
+            wave.telling |= wave.listened
+            wave.called |= wave.listened
 
     def _transact(self, *waves: Wave) -> Call[list[Any]]:
         """Runs waves, which are all undone if one is refused or the last cannot be stored.
@@ -464,8 +498,10 @@ class Engine:
         Returns the states before them.
         """
         before, published = self.states.copy(), [actor.published for actor in self.actors]
+        routine = self.routine
         try:
             for wave in waves:
+                self._adjust_routine(wave)
                 yield wave
                 if isinstance(wave.error, InputError):
                     raise wave.error
@@ -475,6 +511,8 @@ class Engine:
                     commit = replace(commit, items=[*commit.items, item])
                 yield with_feeling(commit, self.mood()) if commit.lines else commit
         except BaseException:
+            if self.routine is not routine:
+                self.follow(routine)
             self.states[:] = before
             for actor, state, reading in zip(self.actors, before, published, strict=True):
                 actor.state, actor.published = state, reading

@@ -1,31 +1,36 @@
 """The actors of one configuration, and how they are wired."""
 
 from collections.abc import Callable, Sequence
+from datetime import tzinfo
 from functools import lru_cache, partial
 from typing import TypeVar, cast
 
-from vagus.actors.locale import Locale
+from vagus.actors.locale import DAY_STARTS, Locale
 from vagus.actors.nudge import Nudger
 from vagus.actors.prompt_line import PromptLine
 from vagus.actors.temperament import in_character
 from vagus.actors.wiring import Route, is_enabled, switched_on
 from vagus.bus.events import Signal
 from vagus.bus.messages import ClauseShown
-from vagus.config.setup import Setup
+from vagus.config.setup import Setup, zone_named
 
 EVENT_TOPICS = ("hormone/edge", "urge", "dlc/change", "bond/change", "runtime/fault")
+VARIANTS = 512  # of one graph, that are kept ready
 T = TypeVar("T")
 
 
 class Graph:
     """It holds no state, so any number of engines can share one."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, locale: Locale | None = None) -> None:
         self.setup, self.tables = setup, in_character(setup.settings.tables)
         general = setup.settings.general
         routes = switched_on(setup.routes, self.tables)
         self.topology = _topology(routes)
-        self.locale = locale = Locale(setup.zone, general.language)
+        self.learns = general.day_starts == "learn"
+        self.home = self  # for a variant, the graph that it was made from
+        self._variants: dict[tuple[str | None, int | None], Graph] = {}
+        self.locale = locale = locale or self._locale(setup.zone, None)
         self.rules = [route.rules(self.tables[route.rules.name], locale) for route in routes]
         self.enabled = [
             rules
@@ -36,6 +41,27 @@ class Graph:
         self.topics = [*filter(None, self.reading_topics), *EVENT_TOPICS]
         self.nudger = Nudger(self.tables["hormone"], locale)
         self.prompt_line = PromptLine(self.tables["prompt"], self.tables["hormone"], locale)
+
+    def variant(self, zone: str | None, learnt_start: int | None) -> "Graph":
+        """The same actors, for a being that has travelled or whose day starts at another hour.
+
+        It is offered no cards, so states are started and unpacked by `home`.
+        """
+        home, key = self.home, (zone, learnt_start if self.learns else None)
+        if key == (None, None):
+            return home
+        if (graph := home._variants.get(key)) is None:
+            if len(home._variants) >= VARIANTS:
+                home._variants = {}
+            place = zone_named(zone, "timezone") if zone else self.setup.zone
+            graph = Graph(self.setup, self._locale(place, key[1]))
+            graph.home, home._variants[key] = home, graph
+        return graph
+
+    def _locale(self, zone: tzinfo, learnt_start: int | None) -> Locale:
+        general = self.setup.settings.general
+        starts = learnt_start if isinstance(general.day_starts, str) else general.day_starts
+        return Locale(zone, general.language, DAY_STARTS if starts is None else starts)
 
 
 class Memo(dict[int, T]):

@@ -17,13 +17,15 @@ from vagus.bus.events import (
     Signal,
     Snooze,
     ToolResult,
+    Travel,
     TurnEnd,
     UrgeUndelivered,
     Usage,
     UserMessage,
 )
-from vagus.bus.messages import Conversation, HumanMessage, SnoozeUntil
+from vagus.bus.messages import Conversation, HumanMessage, Leave, SnoozeUntil
 from vagus.config.clock import checked
+from vagus.config.setup import zone_named
 from vagus.core.digests import tool_ended
 from vagus.core.graph import Graph
 from vagus.core.records import Message
@@ -37,6 +39,8 @@ class Intake:
     def __init__(self, graph: Graph, workspace: Path | None) -> None:
         self._graph, self._workspace = graph, workspace
         self._locale, self._hormone = graph.locale, graph.tables["hormone"]
+        gate = graph.tables["silence_gate"]
+        self._heeded = {"parting": gate.partings, "quiet": gate.quiet_requests}
         self._warned_of_signal = False
 
     def messages(self, event: object) -> list[Message]:
@@ -44,10 +48,15 @@ class Intake:
             return self._message(event) if _is_human(event) else []
         if isinstance(event, Snooze):
             until = event.until
+            if isinstance(until, datetime) and not (until.tzinfo or until.fold):
+                # Only the engine knows where the being has travelled to.
+                return [SnoozeUntil(datetime.combine(until.date(), until.time()))]
             instant = self._locale.instant(until) if isinstance(until, datetime) else until
             return [SnoozeUntil(checked(min(max(instant, 0), limits.LAST_INSTANT), "Snooze"))]
         if isinstance(event, Feel):  # The journal cannot write a subclass, such as NumPy's float.
             return [Feel(float(event.valence), float(event.arousal), str.__str__(event.cause))]
+        if isinstance(event, Travel):
+            return [Travel(str.__str__(str(zone_named(event.timezone.strip(), "Travel"))))]
         if isinstance(event, Signal):
             return self._signal(event)
         if isinstance(event, ToolResult):
@@ -57,11 +66,10 @@ class Intake:
         return [event]
 
     def _message(self, message: UserMessage) -> list[Message]:
-        given = message.tone if message.addressed else None
-        verdict = self._tone(message.text) if needs_tone(message) else given
+        verdict, leave = self._read(message) if message.addressed else (None, None)
         tone = next((known for known in TONES if known == verdict), None)
         speaker = message.speaker and str.__str__(message.speaker)
-        heard = HumanMessage(tone, speaker, message.addressed, message.session)
+        heard = HumanMessage(tone, speaker, message.addressed, message.session, leave)
         return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
 
     def _signal(self, signal: Signal) -> list[Message]:
@@ -74,13 +82,20 @@ class Intake:
             log.warning("no sense hears the signal %r, so it is ignored", signal.name)
         return []
 
-    def _tone(self, text: str) -> str | None:
+    def _read(self, message: UserMessage) -> tuple[str | None, Leave | None]:
+        """The host's own verdict replaces our reading of the tone, but not that of a leave."""
+        text, verdict = message.text, message.tone
+        if not text or len(text) > limits.MESSAGE_CHARS:
+            return verdict, None
+        if verdict and not any(self._heeded.values()):
+            return verdict, None
         from vagus.actors.hormone.tone import read_message, tone_of
 
         praise, blame = self._hormone.praise_words, self._hormone.blame_words
-        if self._hormone.by_speaker:  # Otherwise "sorry, and thanks" stays praise.
-            return read_message(text, praise=praise, blame=blame).tone
-        return tone_of(text, praise=praise, blame=blame)
+        tone, leave = read_message(text, praise=praise, blame=blame)
+        if tone == "apology" and not self._hormone.by_speaker:  # "Sorry, and thanks" stays praise.
+            tone = tone_of(text, praise=praise, blame=blame)
+        return verdict or tone, leave if leave and self._heeded[leave] else None
 
     def _is_here(self, cwd: str | os.PathLike[str] | None) -> bool:
         if not cwd or self._workspace is None:

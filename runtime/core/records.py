@@ -10,7 +10,16 @@ from msgspec import Meta, Struct
 
 from vagus.actors.rules import Instant
 from vagus.bus import limits
-from vagus.bus.events import Compacted, Feel, Outcome, Signal, TurnEnd, UrgeUndelivered, Usage
+from vagus.bus.events import (
+    Compacted,
+    Feel,
+    Outcome,
+    Signal,
+    Travel,
+    TurnEnd,
+    UrgeUndelivered,
+    Usage,
+)
 from vagus.bus.messages import (
     ClauseShown,
     Closing,
@@ -114,6 +123,7 @@ Message = (
     | Signal
     | SnoozeUntil
     | ToolEnded
+    | Travel
     | TurnEnd
     | UrgeUndelivered
     | Usage

@@ -23,6 +23,7 @@ class Wave:
     since: float | None = None  # if set, it stands for all the marks after this time
     listened = 0  # whose readings an event may publish
     messages: dict[int, list[object]] | None = None
+    event: object = None  # the first message of the host's event, if that began it
     request: Request | None = None
     value: Any = None  # the answer to the request
     commit: Commit | None = None  # what must be stored before anyone learns of the answer

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.core import keys
+from vagus.core import keys, routine
 from vagus.persistence.file_store import LOCK_PATH, FileStore
 from vagus.persistence.holder import HOLDER_PATH
 from vagus.persistence.store import MemoryStore
@@ -115,4 +115,6 @@ def _top_of(paths: Iterable[str]) -> str:
 def _is_kept(path: str) -> bool:
     """A state folder may be shared with a host, whose own files are none of the being's."""
     ours = re.match(r"(sensory|hormone|journal|cards|memory|damaged)/", path, re.IGNORECASE)
-    return path in (keys.PATH, SETTINGS_PATH) or bool(ours and path not in OF_THE_PLACE)
+    return path in (keys.PATH, routine.PATH, SETTINGS_PATH) or bool(
+        ours and path not in OF_THE_PLACE
+    )

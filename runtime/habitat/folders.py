@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from vagus.actors.dlc.actor import Cards, PackedInstance, home_of
 from vagus.bus.errors import StoreError
-from vagus.core import keys
+from vagus.core import keys, routine
 from vagus.core.engine import Dump, Engine
 from vagus.habitat.configurations import Configuration
 from vagus.persistence import documents
@@ -24,7 +24,7 @@ def state_paths(configuration: Configuration) -> set[str]:
     games = configuration.dlc.games.items()
     cards = (f"{home_of(card_id)}/{path}" for card_id, game in games for path in game.paths)
     actors = (path for rules in configuration.graph.enabled for path in rules.paths)
-    return {keys.PATH, *cards, *actors}
+    return {keys.PATH, routine.PATH, *cards, *actors}
 
 
 def write_states(engine: Engine, folder: MemoryStore) -> None:

@@ -30,7 +30,7 @@ class HabitatRunner:
 
     @property
     def graph(self) -> Graph:
-        return self._worker.last_configuration(self.id).graph
+        return self._worker.last_graph(self.id)
 
     @property
     def intake(self) -> Intake:

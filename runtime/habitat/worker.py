@@ -9,8 +9,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from vagus.bus.errors import ActorError, InputError, StoreError
+from vagus.bus.events import Travel
 from vagus.config.setup import Setup
 from vagus.core.engine import Call, Engine
+from vagus.core.graph import Graph
 from vagus.habitat import archive, changes, folders, urges
 from vagus.habitat.configurations import Configuration, Configurations, changed, settings_in
 from vagus.habitat.connecting import open_database, record_settings
@@ -49,6 +51,7 @@ class Worker:
         self.queue, self.feed = CallQueue(), Feed(self.database, clock, self.look)
         self._own: dict[str, Configuration] = {}
         self._known_keys: dict[str, dict[str, KnownKeys]] = {}  # by being, the latest last
+        self._variants: dict[str, Graph] = {}  # of beings that have travelled, or keep other hours
         self._taken: deque[tuple[float, HabitatUrge]] = deque()
         self._pruned_at = -math.inf
         try:
@@ -66,6 +69,11 @@ class Worker:
     def last_configuration(self, being: str) -> Configuration:
         """The being's at its latest call in this worker. It does not block."""
         return self._own.get(being) or self.configurations.common
+
+    def last_graph(self, being: str) -> Graph:
+        """Likewise, in the zone that the being was in."""
+        home, variant = self.last_configuration(being).graph, self._variants.get(being)
+        return variant if variant and variant.home is home else home
 
     # One being
 
@@ -89,6 +97,7 @@ class Worker:
             row = row_of(tx, being, tx.for_update)
             woken = WokenBeing(tx, row, self._configuration(row), self.clock())
             woken.known_keys = known_keys
+            self._remember_graph(being, woken.engine.graph)
             result = work(woken)
             if not woken.changed:
                 return result, None
@@ -114,6 +123,7 @@ class Worker:
 
         engine, revision = self.database.read(read)
         if engine:
+            self._remember_graph(being, engine.graph)
             return engine, revision
         woken = self.change(being, _awake)
         return Engine.restore(woken.engine.graph, woken.engine.dump()), woken.row.revision
@@ -144,6 +154,8 @@ class Worker:
             with suppress(InputError):  # settings that no longer fit are what this mends
                 if row.revision:  # the time up to now passed under the old settings
                     old = _awake(WokenBeing(tx, row, self.configurations.of(row.settings), now))
+                    if "timezone" in map(str.lower, settings):  # It wins over an earlier `Travel`.
+                        old.run(old.engine.emit([Travel(str(configuration.graph.locale.zone))]))
                     old.save()
                     row, published = old.row, old.published
             woken = _awake(WokenBeing(tx, row, configuration, now))
@@ -193,6 +205,7 @@ class Worker:
 
         self.database.write(transaction)
         self._own.pop(being, None)
+        self._variants.pop(being, None)
         self.feed.written([being], published=False)
 
     # All beings
@@ -255,6 +268,13 @@ class Worker:
                 self._own = dict(list(self._own.copy().items())[REMEMBERED // 2 :])
             self._own[being] = configuration
 
+    def _remember_graph(self, being: str, graph: Graph) -> None:
+        self._variants.pop(being, None)
+        if graph is not graph.home:
+            if len(self._variants) >= REMEMBERED:
+                self._variants = dict(list(self._variants.copy().items())[REMEMBERED // 2 :])
+            self._variants[being] = graph
+
     def _folder_of(self, tx: Transaction, row: BeingRow) -> MemoryStore:
         folder, store = MemoryStore(), DatabaseStore(tx, row.being)
         for path in store.paths():
@@ -271,6 +291,7 @@ class Worker:
 
     def _written(self, woken: WokenBeing) -> None:
         self._remember(woken.row.being, woken.configuration)
+        self._remember_graph(woken.row.being, woken.engine.graph)
         self.feed.written([woken.row.being], bool(woken.published))
         self._prune()
 

@@ -13,6 +13,7 @@ from vagus.actors.dlc.play.documents import GAME_FILE
 from vagus.actors.locale import Locale
 from vagus.bus.messages import ClauseShown, Closing, Conversation, Lasting
 from vagus.config.setup import Setup
+from vagus.core import routine
 from vagus.core.engine import Engine
 from vagus.core.graph import Graph
 from vagus.core.records import FilesSeen, Gap, Record, Shift, Start, Stop
@@ -105,7 +106,10 @@ class _Auditor(Replay):
             self.gaps.append((lost_since, page.at))
         turned = super().turn_to(page)
         if turned and page.keyframe:
-            self.unchecked |= page.keyframe.states.keys() - self.engine.topology.index.keys()
+            self.unchecked |= page.keyframe.states.keys() - {
+                *self.engine.topology.index,
+                routine.NAME,
+            }
         return turned
 
     def on_record(self, at: float, record: Record) -> None:

@@ -65,6 +65,7 @@ CAUSES = {
     "new day": Phrase("a new day", "新的一天"),
     "sleep debt": Phrase("sleep debt", "睡眠债"),
     "baseline": Phrase("the pull to its baseline", "向基线回落"),
+    "nothing unresolved": Phrase("nothing is unresolved", "没有未了之事"),
     "workspace activity": Phrase("the workspace, busy or quiet", "工作区的忙与闲"),
     "time": Phrase("time passing", "时间流逝"),
     "start": Phrase("its value at the first start", "初始值"),

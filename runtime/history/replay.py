@@ -12,10 +12,11 @@ from vagus.actors.rules import Deferred
 from vagus.actors.wiring import Sense, routes_with
 from vagus.bus.errors import InputError, VagusError
 from vagus.bus.limits import STANDSTILL_SECONDS
-from vagus.bus.messages import Files
+from vagus.bus.messages import Files, HumanMessage
 from vagus.bus.publications import Publication
 from vagus.bus.requests import LoadCards
 from vagus.config.setup import Setup, zone_named
+from vagus.core import routine
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
 from vagus.core.records import Asked, FilesSeen, Forget, Gap, Keyframe, Record, Shift, Start, Stop
@@ -53,11 +54,13 @@ def revive(
         for rules in graph.enabled
         if only is None or rules.name in only
     }
-    return Engine(graph, states, at)
+    return Engine(graph, states, at, routine.from_exact(exact, setup))
 
 
 def is_newborn(engine: Engine, name: str) -> bool:
     """Whether an actor is as a first start at this instant makes it."""
+    if name not in engine.topology.index:
+        return False
     actor = engine.actor(name)
     return bool(actor.state == actor.rules.start(engine.now))
 
@@ -90,6 +93,7 @@ class Replay:
         # What none of those who take part would hear is skipped, with the marks between.
         kinds = [(route.rules.name, kind) for route in routes_with(()) for kind in route.hears]
         heard = {kind for name, kind in kinds if only is None or name in only}
+        heard.add(HumanMessage)  # The engine itself learns from it when the day starts.
         self._unheard = {FilesSeen if k is Files else k for _, k in kinds if k not in heard}
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:

@@ -45,8 +45,9 @@ class NumberTracer(Tracer):
     def __init__(self, name: str, coupled: bool = False) -> None:
         self._name, self._actor = name, ACTOR_OF[name]
         upstream = () if self._actor == "hormone" else ("workspace_pulse", "hormone")
+        items = ("unresolved_weight",) if name == "resolution" else ()
         whole = coupled and self._actor == "affect_core"
-        super().__init__(only=None if whole else {self._actor, *upstream})
+        super().__init__(only=None if whole else {self._actor, *upstream, *items})
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         name, actor = self._name, self._actor

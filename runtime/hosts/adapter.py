@@ -58,7 +58,7 @@ class Link:
             raise InputError(f"an adapter takes an open being, not {type(being).__name__}")
         self.runner = inner._runner.reached(blocking=False)
         self._beings = Being(self.runner), Being(self.runner.reached(blocking=True))
-        self.identity: object = getattr(inner, "id", None) or self.runner.graph
+        self.identity: object = getattr(inner, "id", None) or self.runner.graph.home
         self.own = {tool.name: tool for tool in inner.tools}
         for name in (name for name in tools or () if name not in self.own):
             raise InputError(f"there is no tool {name!r:.60}{nearest(str(name), self.own)}")

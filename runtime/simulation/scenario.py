@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from vagus.actors.wiring import Sense
 from vagus.bus import events, limits
 from vagus.bus.errors import InputError
-from vagus.bus.messages import Conversation, Lasting
+from vagus.bus.messages import Conversation, HumanMessage, Lasting, Leave
 from vagus.config.clock import checked
 from vagus.config.dates import parse_time
 from vagus.config.settings import nearest
-from vagus.config.setup import Setup
-from vagus.core import records
+from vagus.config.setup import Setup, zone_named
+from vagus.core import records, routine
 from vagus.core.digests import tool_ended
 from vagus.core.intake import Intake
 from vagus.core.keys import key_of
@@ -38,6 +38,7 @@ class Message(Struct):
     elsewhere: bool = False  # as with a `cwd` outside the workspace
     speaker: str | int | None = None  # Chat exports often number their people.
     addressed: bool = True
+    leave: Leave | None = None  # an export has this in place of the words
 
     def event(self) -> events.UserMessage:
         speaker = None if self.speaker is None else str(self.speaker)
@@ -130,6 +131,7 @@ EVENTS: dict[str, type[Struct]] = {
     "outcome": events.Outcome,
     "feel": events.Feel,
     "snooze": SnoozeAction,
+    "travel": events.Travel,
     "urge_undelivered": events.UrgeUndelivered,
     "signal": events.Signal,
 }
@@ -224,7 +226,7 @@ def _check_against(senses: tuple[Sense, ...], action: Struct) -> None:
     elif isinstance(action, State):
         setup = Setup({"timezone": "UTC", "bond": {"enabled": True}}, senses=senses)
         names = [route.rules.name for route in setup.routes]
-        for name in action.states.keys() - names:
+        for name in action.states.keys() - {*names, routine.NAME}:
             raise InputError(f"there is no actor {name!r:.40}{nearest(name, names)}")
         try:
             revive(setup, action.states, 0.0, only=action.states)
@@ -260,6 +262,8 @@ def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str
         action = msgspec.convert(fields, kinds[name])
         if isinstance(action, SnoozeAction):
             _snooze_of(action)
+        elif isinstance(action, events.Travel):
+            zone_named(action.timezone.strip(), "timezone")
         elif isinstance(action, Message):
             action.event()
     except (msgspec.ValidationError, InputError) as error:
@@ -271,6 +275,8 @@ def messages_of(action: Struct, intake: Intake) -> list[records.Message]:
     """The messages for a line that is one of `EVENTS`."""
     if isinstance(action, Message):
         messages = intake.messages(action.event())
+        if action.leave and messages and isinstance(heard := messages[0], HumanMessage):
+            messages[0] = replace(heard, leave=action.leave)
         return [one for one in messages if not (action.elsewhere and type(one) is Conversation)]
     if isinstance(action, ToolLine) and action.digest:
         return [replace(tool_ended(action), digest=action.digest)]

@@ -19,6 +19,7 @@ from vagus.bus.messages import Closing, Files
 from vagus.bus.requests import request_of
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
+from vagus.core import routine
 from vagus.core.keys import key_of
 from vagus.core.records import FilesSeen
 from vagus.live.driver import Driver
@@ -180,6 +181,8 @@ class Simulation:
                 elif isinstance(state, Cards):
                     self._cards = state
                 driver.engine.put(actor.rules.name, state)
+        if (learnt := routine.from_exact(states, driver.setup)) or driver.engine.routine:
+            driver.engine.follow(learnt or routine.Routine(driver.setup.settings.general.timezone))
         driver.journal.begin_again()
         driver.journal.rotate()
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from vagus.core import keys
+from vagus.core import keys, routine
 from vagus.core.actor import Actor
 from vagus.core.engine import Engine
 from vagus.persistence.commit import Document
@@ -22,6 +22,8 @@ class Checkpoint:
         # The first file tells the next start when this one stopped.
         self._chosen = [actor for actor in living if actor.bit & actors or actor is living[0]]
         self._keys = engine.keys if actors & engine.keys_bit else None
+        self._routine = engine.routine if actors & engine.routine_bit else None
+        self._rules = engine.graph.rules
         self._views: dict[int, Any] = {}
 
     def documents(self, saved: Sequence[Any] = ()) -> tuple[dict[str, Document], tuple[str, ...]]:
@@ -36,12 +38,14 @@ class Checkpoint:
             if saved and saved[actor.index] is not None:
                 state = actor.rules.changed(state, saved[actor.index])
             (together if actor.rules.atomic else apart).update(self._dump(actor, state))
+        if self._routine is not None:
+            apart[routine.PATH] = routine.document_of(self._routine)
         if self._keys is not None:  # last, so that no key outlives a crash without its effect
             apart[keys.PATH] = keys.document_of(self._keys)
         return together | apart, tuple(together)
 
     def _dump(self, actor: Actor, state: Any) -> dict[str, Document]:
-        rules = actor.rules
+        rules = self._rules[actor.index]
         try:
             return rules.dump(state, self._view(actor), self.now)
         except Exception:  # a fault in a reading must not cost the state
@@ -56,5 +60,5 @@ class Checkpoint:
             return actor.rules.neutral
         if actor.index not in self._views:
             seen = [self._view(self._actors[index]) for index in actor.sees]
-            self._views[actor.index] = actor.rules.view(state, self.now, seen)
+            self._views[actor.index] = self._rules[actor.index].view(state, self.now, seen)
         return self._views[actor.index]

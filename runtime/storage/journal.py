@@ -12,6 +12,7 @@ import msgspec
 from vagus.actors.locale import DAY
 from vagus.bus.messages import Files
 from vagus.config.settings import JournalSettings
+from vagus.core import routine
 from vagus.core.engine import Engine
 from vagus.core.graph import Graph
 from vagus.core.records import FilesSeen, Keyframe, Record, Shift, Stop, digest, without
@@ -79,7 +80,8 @@ def refuse_newer_journal(store: Store) -> None:
 
 def exact_states(engine: Engine) -> dict[str, Any]:
     actors = (actor for actor in engine.actors if actor.state is not None)
-    return {actor.rules.name: actor.rules.exact(actor.state) for actor in actors}
+    states = {actor.rules.name: actor.rules.exact(actor.state) for actor in actors}
+    return states | routine.exact(engine.routine)
 
 
 def recorded_settings(given: dict[str, Any]) -> dict[str, Any]:

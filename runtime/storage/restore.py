@@ -16,7 +16,7 @@ from vagus.bus.errors import StoreError
 from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import Sample, Started
 from vagus.config.setup import Setup
-from vagus.core import keys
+from vagus.core import keys, routine
 from vagus.core.engine import Engine
 from vagus.core.graph import Graph
 from vagus.persistence import documents
@@ -36,11 +36,13 @@ class Loaded(NamedTuple):
     latest: float  # nothing stored is later than this
     unsaved: set[str]  # the actors whose files do not hold these states
     keys: keys.Keys
+    routine: routine.Routine | None
 
     def engine(self, graph: Graph) -> Engine:
-        engine = Engine(graph, self.states, self.stopped)
+        engine = Engine(graph, self.states, self.stopped, self.routine)
         engine.keys = self.keys
         engine.dirty = sum(engine.actor(name).bit for name in self.unsaved)
+        engine.dirty |= 0 if engine.routine is self.routine else engine.routine_bit
         return engine
 
 
@@ -82,7 +84,7 @@ def read_saved(store: Store, graph: Graph) -> dict[str, tuple[Any, float]]:
 def refuse_newer_files(store: Store, actors: Sequence[AnyRules]) -> bool:
     """Call it before anything is changed. Tells whether Vagus has written any of the files."""
     ours = bool(segments_left(store))
-    for path in (keys.PATH, *(path for rules in actors for path in rules.paths)):
+    for path in (keys.PATH, routine.PATH, *(path for rules in actors for path in rules.paths)):
         ours |= "exact" in documents.peek(store.read(path) or b"{}", path)
     return ours
 
@@ -122,7 +124,8 @@ def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) 
     known, found = documents.load(store, [keys.PATH], keys.keys_in)
     if not found:
         store.write(keys.PATH, documents.encode(keys.document_of(known)))
-    return Loaded(states, stopped, max([stopped, *times.values()]), unsaved, known)
+    learnt, _ = documents.load(store, [routine.PATH], routine.routine_in)
+    return Loaded(states, stopped, max([stopped, *times.values()]), unsaved, known, learnt)
 
 
 def warn_of_step(seconds: float) -> None:

@@ -13,6 +13,7 @@ from vagus.actors.labels import CHINESE, label_in
 from vagus.actors.locale import Locale, Phrase
 from vagus.cli.charts import LEVELS, sparkline
 from vagus.cli.messages import describe, one_line
+from vagus.cli.options import zone_of
 from vagus.cli.watch.curves import Curves
 
 HALF, GAP, LABEL = 39, 2, 12
@@ -63,7 +64,8 @@ class Board:
         self._now: datetime | None = None
 
     def update(self, status: dict[str, Any], now: float) -> None:
-        self._status, self._now = status, self.locale.local(now)
+        zone = zone_of(status, self.locale.zone)
+        self._status, self._now = status, datetime.fromtimestamp(now, zone)
         self.curves.add(status, now)
 
     def lines(self, width: int, height: int) -> list[Text]:

@@ -9,6 +9,8 @@ from tests.promises.lives import SENSES
 from tests.support import ACTORS, REPOSITORY
 from vagus.testing import World
 
+WORDS = {"none": None, "false": False}
+
 
 def section(sense):
     page = (REPOSITORY / "docs/senses.md").read_text("utf-8")
@@ -20,7 +22,8 @@ def test_the_settings_and_their_defaults(sense):
     documented = {}
     for row in section(sense).split("| Setting |")[1].strip().splitlines()[2:]:
         _, names, defaults, *_ = row.split("|")
-        values = [None if text.strip() == "none" else float(text) for text in defaults.split(",")]
+        texts = map(str.strip, defaults.split(","))
+        values = [WORDS[text] if text in WORDS else float(text) for text in texts]
         documented |= zip(re.findall(r"`(\w+)`", names), values, strict=True)
     assert documented == attrs.asdict(ACTORS[sense].settings_type())
 
