@@ -1,5 +1,6 @@
 """The way of running a being that sleeps in a habitat."""
 
+import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
@@ -7,12 +8,14 @@ from functools import partial
 from typing import TypeVar
 
 from vagus.actors.dlc.play.game import Game
+from vagus.actors.locale import Language
 from vagus.api.subscription import Subscription
 from vagus.bus.errors import InputError
 from vagus.bus.subscriptions import Bus, Inbox
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
+from vagus.habitat.configurations import settings_in
 from vagus.habitat.feed import Follower
 from vagus.habitat.mirror import Mirror
 from vagus.habitat.worker import Worker
@@ -57,6 +60,15 @@ class HabitatRunner:
 
     def forget(self, speaker: str) -> Awaitable[None]:
         return self._in_turn(lambda: self._worker.forget(self.id, speaker))
+
+    def translated(self, engine: Engine, language: Language) -> Engine:
+        """A copy that words its readings in `language`. It blocks, so call it within `read`."""
+        own = settings_in(self._worker.last_configuration(self.id).own) | {"language": language}
+        graph = self._worker.configurations.of(json.dumps(own)).graph
+        return Engine.restore(graph, engine.dump())
+
+    def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
+        return self._in_turn(lambda: self._worker.read_store(self.id, work))
 
     @asynccontextmanager
     async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:

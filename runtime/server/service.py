@@ -1,15 +1,15 @@
 """What the routes share: the habitat of their worker, and the reading and writing of JSON."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 import msgspec
 from litestar import Request, Response
 
-from vagus.api.runner import Runner
 from vagus.bus import limits
 from vagus.bus.errors import ClosedError, InputError
 from vagus.habitat.api import Habitat, HabitatBeing
+from vagus.habitat.runner import HabitatRunner
 from vagus.persistence.text import decode, parse_json
 from vagus.server.errors import JSON, refusal
 from vagus.server.metrics import Metrics
@@ -49,8 +49,8 @@ async def stored(request: Call, being: HabitatBeing) -> HabitatBeing:
     return being
 
 
-def runner_of(being: HabitatBeing) -> Runner:
-    return being._runner
+def runner_of(being: HabitatBeing) -> HabitatRunner:
+    return cast(HabitatRunner, being._runner)
 
 
 async def up_to_date(being: HabitatBeing) -> HabitatBeing:

@@ -5,6 +5,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,27 +65,37 @@ def render(
     timeline: Timeline, setup: Setup, name: str, notes: list[str], why_zone: tzinfo | None = None
 ) -> str:
     """`why_zone` is that in which `vagus why` reads a time, if it can ask this being."""
+    script = (HERE / "charts.js").read_text("utf-8") + "followPointer();\n"
+    page: str = templates().get_template("report.html").render(
+        ReportPage(timeline, Locale(setup.zone, setup.settings.general.language)).context(),
+        name=name,
+        notes=notes,
+        why_at=why_zone and f"{datetime.fromtimestamp(timeline.end, why_zone):%Y-%m-%d %H:%M:%S}",
+        script=script,
+        script_hash=hash_of(script),
+    )
+    return page
+
+
+@cache
+def templates(*folders: Path) -> Any:
+    """A Jinja environment for the templates here, and those in `folders`. It escapes all text."""
     jinja2 = require("jinja2", "report")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE),
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, HERE]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    script = (HERE / "report.js").read_text("utf-8")
-    page: str = environment.get_template("report.html").render(
-        _ReportPage(timeline, Locale(setup.zone, setup.settings.general.language)).context(),
-        name=name,
-        notes=notes,
-        why_at=why_zone and f"{datetime.fromtimestamp(timeline.end, why_zone):%Y-%m-%d %H:%M:%S}",
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
-    return page
 
 
-class _ReportPage:
+def hash_of(script: str) -> str:
+    """For a Content-Security-Policy that lets this script run, and no other."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+class ReportPage:
     def __init__(self, timeline: Timeline, locale: Locale) -> None:
         self._timeline, self._locale, self._engine = timeline, locale, timeline.engine
         self._axis = Axis(timeline.start, timeline.end, locale)

@@ -1,6 +1,8 @@
 """What the server's tests say to it."""
 
+import io
 import json
+import zipfile
 from urllib.parse import quote
 
 SETTINGS = 'profile = "companion"\ntimezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n'
@@ -28,6 +30,13 @@ def tell(http, being, *events, headers=None, **more):
 
 def play(http, being, command="/stoke", **options):
     return ok(http.post(path(being, "/tools/dlc_execute"), json={"command": command}, **options))
+
+
+def heard(http, being):
+    """How many messages its journal holds."""
+    export = zipfile.ZipFile(io.BytesIO(http.get(path(being, "/export")).content))
+    journal = [name for name in export.namelist() if name.startswith("journal/")]
+    return sum(export.read(name).count(b'"type":"human_message"') for name in journal)
 
 
 def blocks(response):

@@ -4,12 +4,8 @@ import zipfile
 import pytest
 
 import vagus
-from tests.runtime.server.calls import FAILURES, HELLO, ok, path, play, refused, tell
+from tests.runtime.server.calls import FAILURES, HELLO, heard, ok, path, play, refused, tell
 from vagus.simulation.scenario import EVENTS
-
-
-def turns(http, being):
-    return ok(http.get(path(being)))["need_tension"]["dialogue_turns"]
 
 
 def test_a_turns_start_is_one_round_trip(http, me):
@@ -38,14 +34,14 @@ def test_a_key_makes_a_repeat_change_nothing(http, me):
     ok(tell(http, me, *FAILURES))
     keyed = {"headers": {"Idempotency-Key": "message-1"}}
     first, second = (ok(tell(http, me, HELLO, prompt=True, **keyed)) for _ in range(2))
-    assert first == second and first["line"] and turns(http, me) == 1
+    assert first == second and first["line"] and heard(http, me) == 1
     assert play(http, me, "/pet", **keyed) == play(http, me, "/pet", **keyed)
 
 
 def test_an_event_may_have_a_key_of_its_own(http, me):
     ok(tell(http, me, HELLO | {"key": 1}, HELLO | {"key": "2"}))
     ok(tell(http, me, HELLO | {"key": "1"}, HELLO, HELLO | {"key": 2}, HELLO | {"key": 3}))
-    assert turns(http, me) == 4
+    assert heard(http, me) == 4
 
 
 @pytest.mark.parametrize(
@@ -74,14 +70,14 @@ def test_a_body_that_is_no_json_object_is_refused(http, me, body):
 
 def test_a_body_may_come_from_a_file_saved_on_windows(http, me):
     ok(http.post(path(me, "/events"), content='\ufeff{"events":\r\n[{"type": "User_Message"}]}'))
-    assert turns(http, me) == 1
+    assert heard(http, me) == 1
 
 
 def test_an_id_is_any_printable_text(http):
     ids = sorted(["odd:a/b", "odd:a%2Fb", "odd:50%", "odd:a b+c?d#e", "odd:小明", "odd://x/tools/"])
     for count, one in enumerate(ids, 1):
         ok(tell(http, one, *[HELLO] * count))
-    assert [turns(http, one) for one in ids] == [1, 2, 3, 4, 5, 6]
+    assert [heard(http, one) for one in ids] == [1, 2, 3, 4, 5, 6]
     first = ok(http.get("/v1/beings", params={"prefix": "odd:", "limit": 3}))
     rest = ok(http.get("/v1/beings", params={"prefix": "odd:", "limit": 3, "after": first["next"]}))
     assert (first["ids"] + rest["ids"], rest["next"]) == (ids, None)
@@ -126,7 +122,7 @@ def test_a_being_is_exported_imported_and_erased(http, me):
     assert "zip" in refused(http.put(path(me, "/export"), content=b"no"))
     refused(http.get(path(me)), 404)
     assert http.put(path(me, "/export"), content=export.content).status_code == 204
-    assert turns(http, me) == 2
+    assert heard(http, me) == 2
 
 
 def test_the_document_lists_every_kind_of_event(http):

@@ -8,7 +8,7 @@ from itertools import islice
 
 import vagus.blocking
 from bench.serving import serving
-from tests.runtime.server.calls import HELLO, SETTINGS, blocks, ok, path, play, refused, tell
+from tests.runtime.server.calls import HELLO, SETTINGS, blocks, heard, ok, path, play, refused, tell
 
 
 def open_stream(stack, server, **headers):
@@ -63,7 +63,7 @@ def test_streams_get_every_workers_changes_and_resume(habitat_url):
 
         with ThreadPoolExecutor(8) as threads:
             list(threads.map(send, range(40)))
-        assert ok(server.http.get(path("busy-being")))["need_tension"]["dialogue_turns"] == 40
+        assert heard(server.http, "busy-being") == 40
         assert metric(server, 'vagus_events_total{type="user_message"}') == 40
         assert "busy-being" not in server.http.get("/metrics").text
 
@@ -82,7 +82,7 @@ def test_a_database_that_is_away_is_a_503_until_it_is_back(postgres_server):
         database.start()
         assert any(http.get("/healthz").is_success for _ in range(10))
         play(http, "a")
-        assert ok(http.get(path("a")))["need_tension"]["dialogue_turns"] == 1
+        assert heard(http, "a") == 1
         assert changes(blocks(stream), 1)[0]["data"]["command"] == "cmd_stoke"
 
 
