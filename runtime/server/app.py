@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, MutableMapping
 from contextlib import asynccontextmanager
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from litestar import Litestar
 from litestar.datastructures import State
@@ -15,6 +15,7 @@ from vagus.config.setup import Config, Setup, StrPath
 from vagus.habitat.api import Habitat, opened
 from vagus.live.waiters import AsyncioWaiter
 from vagus.server import access
+from vagus.server.console import routes as console
 from vagus.server.errors import JSON, answer_to, error_body
 from vagus.server.openapi import get_document
 from vagus.server.routes import ROUTES
@@ -22,7 +23,11 @@ from vagus.server.service import Service
 
 Message = MutableMapping[str, Any]
 Send = Callable[[Message], Awaitable[None]]
-HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+HEADERS = [
+    (b"cache-control", b"no-store"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"x-frame-options", b"DENY"),
+]
 
 
 class App:
@@ -47,7 +52,7 @@ class App:
         self._token, self._check_access = access.checked_token(token), check_access
         self._service = Service(max_streams)
         self._routes: Any = Litestar(
-            [*ROUTES, get_document],
+            [*ROUTES, get_document, console.ROUTER],
             state=State({"service": self._service}),
             lifespan=[lambda _: self.running()],
             exception_handlers={Exception: answer_to},
@@ -89,11 +94,7 @@ class App:
             await send(message)
 
         if refused := self._refusal(path, dict(scope["headers"])):
-            status, reason = refused
-            headers = [(b"content-type", JSON.encode())]
-            headers += [(b"www-authenticate", b"Bearer")] * (status == 401)
-            await counting({"type": "http.response.start", "status": status, "headers": headers})
-            await send({"type": "http.response.body", "body": error_body(reason)})
+            await _refuse(scope, counting, *refused)
         else:
             await self._routes(scope, receive, counting)
 
@@ -106,6 +107,18 @@ class App:
         if not refused and "//" in path:  # The router would take the next segment for the id.
             return 400, "the path has an empty segment; is the being's id missing?"
         return refused
+
+
+async def _refuse(scope: Message, send: Send, status: int, reason: str) -> None:
+    kind, body, asked = JSON, error_body(reason), dict(scope["headers"])
+    if status == 401 and scope["path"] == "/" and b"text/html" in asked.get(b"accept", b""):
+        wanted = dict(parse_qsl(scope["query_string"].decode("latin-1"))).get("lang", "")
+        language = console.language_of(wanted, asked.get(b"accept-language", b"").decode("latin-1"))
+        kind, body = "text/html; charset=utf-8", console.page(language)  # which asks for the token
+    headers = [(b"content-type", kind.encode())]
+    headers += [(b"www-authenticate", b"Bearer")] * (status == 401)
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
 
 
 def _own_path(scope: Message) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from urllib.parse import unquote
 
 from litestar import Response, delete, get, patch, post, put
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, HeaderParameter, PathParameter, QueryParameter
 from litestar.types import ASGIApp, Receive, Scope, Send
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -36,11 +36,13 @@ from vagus.server.service import (
 
 BEING = "/v1/beings/{id:str}"
 ZIP = "application/zip"
-Id = Annotated[str, Parameter(description="Printable text of up to 200 characters, URL-escaped.")]
+Id = Annotated[
+    str, PathParameter(description="Printable text of up to 200 characters, URL-escaped.")
+]
 Key = Annotated[
     str | None,
-    Parameter(
-        header="Idempotency-Key",
+    HeaderParameter(
+        name="Idempotency-Key",
         description="A repeat within a day changes nothing, and gets the first answer.",
     ),
 ]
@@ -81,9 +83,9 @@ async def erase(request: Call, id: Id) -> None:
 @get("/v1/beings", gives=bodies.Ids)
 async def list_beings(
     request: Call,
-    prefix: str = "",
-    after: str | None = None,
-    limit: Annotated[int, Parameter(ge=1, le=limits.PAGE_ITEMS)] = 1_000,
+    prefix: FromQuery[str] = "",
+    after: FromQuery[str | None] = None,
+    limit: Annotated[int, QueryParameter(ge=1, le=limits.PAGE_ITEMS)] = 1_000,
 ) -> Answer:
     """The ids of the stored beings, sorted, in pages."""
     habitat = service_of(request).habitat
@@ -100,7 +102,7 @@ async def list_tools(request: Call, id: Id) -> Answer:
 
 
 @post(f"{BEING}/tools/{{name:str}}", takes=Object, gives=Any)
-async def call_tool(request: Call, id: Id, name: str, key: Key = None) -> Answer:
+async def call_tool(request: Call, id: Id, name: FromPath[str], key: Key = None) -> Answer:
     """Calls a tool, with its arguments as the body and its result as the answer."""
     arguments, tool = await body_of(request, Object), unquote(name)
     being = await up_to_date(being_of(request, id))
@@ -110,14 +112,16 @@ async def call_tool(request: Call, id: Id, name: str, key: Key = None) -> Answer
 
 
 @get(f"{BEING}/why/{{name:str}}", gives=Explanation)
-async def explain(request: Call, id: Id, name: str, at: str | None = None) -> Answer:
+async def explain(
+    request: Call, id: Id, name: FromPath[str], at: FromQuery[str | None] = None
+) -> Answer:
     """The causes of a value, or the rule behind a label, now or `at` an earlier time."""
     when = parse_time(at, "at") if at else None
     return answer(await being_of(request, id).why(unquote(name), when))
 
 
 @get(f"{BEING}/advice", gives=Advice)
-async def get_advice(request: Call, id: Id, session: str | None = None) -> Answer:
+async def get_advice(request: Call, id: Id, session: FromQuery[str | None] = None) -> Answer:
     """How much to let the agent write, and whether the session is stuck."""
     return answer(await being_of(request, id).advice(session))
 
@@ -135,7 +139,7 @@ async def export_being(request: Call, id: Id) -> Answer:
     return Response(await service_of(request).habitat.export(being.id), media_type=ZIP)
 
 
-@put(f"{BEING}/export", takes=ZIP, status_code=204)
+@put(f"{BEING}/export", takes="application/octet-stream", status_code=204)
 async def import_being(request: Call, id: Id) -> None:
     """Stores an export as this being, in place of any there is."""
     being = being_of(request, id)
@@ -154,10 +158,12 @@ async def speak_mcp(request: Call, id: Id) -> ASGIApp:
 @get("/v1/changes", gives="text/event-stream")
 async def follow_changes(
     request: Call,
-    topics: Annotated[str, Parameter(description="Topics or patterns, with commas between.")] = "",
-    being: str | None = None,
-    after: Annotated[str | None, Parameter(description="The id of an event.")] = None,
-    resume: Annotated[str | None, Parameter(header="Last-Event-ID")] = None,
+    topics: Annotated[
+        str, QueryParameter(description="Topics or patterns, with commas between.")
+    ] = "",
+    being: FromQuery[str | None] = None,
+    after: Annotated[str | None, QueryParameter(description="The id of an event.")] = None,
+    resume: Annotated[str | None, HeaderParameter(name="Last-Event-ID")] = None,
 ) -> ASGIApp:
     """Server-sent events: the changes of every being, or of one, from every worker."""
     service, patterns = service_of(request), filter(None, map(str.strip, topics.split(",")))

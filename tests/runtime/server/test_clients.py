@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from typing import Any
 
 import pytest
 from litestar import Litestar, asgi
@@ -62,7 +63,7 @@ def in_starlette(app):
 
 def in_litestar(app):
     @asgi("/inner", is_mount=True, copy_scope=True)
-    async def mounted(scope, receive, send) -> None:
+    async def mounted(scope: Any, receive: Any, send: Any) -> None:
         await app(scope, receive, send)
 
     return Litestar([mounted], lifespan=[lambda _: app.running()], logging_config=None)

@@ -1,0 +1,146 @@
+"""The console's page, and the parts of it that its script fetches as HTML."""
+
+import asyncio
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+from litestar import Response, Router, get
+from litestar.params import FromQuery, QueryParameter
+
+from vagus.actors.labels import label_in
+from vagus.actors.locale import DAY, MINUTE, Language
+from vagus.bus.errors import ActorError, StoreError
+from vagus.core.engine import Engine
+from vagus.habitat.api import HabitatBeing
+from vagus.habitat.database import UnreachableError
+from vagus.history.report import page as report
+from vagus.history.report.words import WORDS as REPORT_WORDS
+from vagus.history.timeline import Timeline
+from vagus.history.why import explain
+from vagus.persistence.store import Store
+from vagus.server.console import view
+from vagus.server.console.words import MEANINGS, WORDS
+from vagus.server.service import Answer, Call, runner_of, service_of, stored
+from vagus.storage.journal import journal_files
+
+HERE = Path(__file__).parent
+LISTED = 30  # beings on a page
+MEMORIES = 4
+SAMPLES = 1_000  # of each curve
+Lang = FromQuery[Language]
+T = TypeVar("T")
+
+
+def language_of(wanted: str, accepted: str) -> Language:
+    """That which the URL asks for, or else the browser's first."""
+    chosen = wanted if wanted in get_args(Language) else accepted
+    return "zh" if chosen.lower().startswith("zh") else "en"
+
+
+@cache
+def page(language: Language) -> bytes:
+    """It holds nothing of any being, so a caller with no token gets it too, to be asked for one."""
+    files = report.HERE / "charts.js", HERE / "console.js"
+    script = "".join(file.read_text("utf-8") for file in files)
+    return _render("console.html", language, script=script, script_hash=report.hash_of(script))
+
+
+@get("/")
+async def show_page(request: Call, lang: FromQuery[str] = "") -> Answer:
+    return _html(page(language_of(lang, request.headers.get("accept-language", ""))))
+
+
+@get("/console/list")
+async def show_list(
+    request: Call, lang: Lang = "en", prefix: FromQuery[str] = "", after: FromQuery[str] = ""
+) -> Answer:
+    habitat = service_of(request).habitat
+    ids = await habitat.ids(prefix, after or None, LISTED + 1)
+    rows = await asyncio.gather(*(_glance(habitat.being(id), lang) for id in ids[:LISTED]))
+    context = {"prefix": prefix, "after": after, "more": len(ids) > LISTED}
+    return _html(_render("list.html", lang, rows=list(zip(ids, rows, strict=False)), **context))
+
+
+@get("/console/being")
+async def show_being(request: Call, id: FromQuery[str], lang: Lang = "en") -> Answer:
+    being = await _being(request, id)
+    seen = await _look(being, lang, view.whole)
+    recalled = {c.id: await being.card(c.id).memory.recall(limit=MEMORIES) for c in seen["cards"]}
+    return _html(_render("being.html", lang, id=id, memories=recalled, **seen))
+
+
+@get("/console/why")
+async def show_why(
+    request: Call, id: FromQuery[str], name: FromQuery[str], lang: Lang = "en"
+) -> Answer:
+    being = await _being(request, id)
+    present = await _look(being, lang, Engine.copy)
+    why = await runner_of(being).read_store(lambda store: explain(store, present, name, None))
+    return _html(_render("why.html", lang, why=why))
+
+
+@get("/console/curves")
+async def show_curves(
+    request: Call,
+    id: FromQuery[str],
+    lang: Lang = "en",
+    days: Annotated[int, QueryParameter(ge=1, le=30)] = 7,
+) -> Answer:
+    being = await _being(request, id)
+    present = await _look(being, lang, Engine.copy)
+    return _html(await runner_of(being).read_store(partial(_curves, present, days)))
+
+
+def _curves(present: Engine, days: int, store: Store) -> bytes:
+    end, locale = present.now, present.locale
+    born = min((file.start for file in journal_files(store)), default=end)
+    start = min(max(end - days * DAY, born), end - MINUTE)
+    timeline = Timeline(start, end, step=(end - start) / SAMPLES).live(store)
+    notes = [damage.told(locale) for damage in timeline.damage]
+    if timeline.began is None:
+        return _render("curves.html", locale.language, notes=notes, sections=[])
+    timeline.curves.pop("activity", None)  # a habitat has no workspace
+    context = report.ReportPage(timeline, locale).context()
+    return _render("curves.html", **context, notes=notes)
+
+
+async def _being(request: Call, id: str) -> HabitatBeing:
+    return await stored(request, service_of(request).habitat.being(id))
+
+
+async def _look(being: HabitatBeing, language: Language, look: Callable[[Engine], T]) -> T:
+    runner = runner_of(being)
+    return await runner.read(lambda engine: look(runner.translated(engine, language)))
+
+
+async def _glance(being: HabitatBeing, language: Language) -> dict[str, Any] | None:
+    try:
+        return await _look(being, language, view.glance)
+    except UnreachableError:
+        raise
+    except (StoreError, ActorError):  # One being's damage must not hide the others.
+        return None
+
+
+def _render(template: str, language: Language, **context: Any) -> bytes:
+    text: str = report.templates(HERE).get_template(template).render(context | _words(language))
+    return text.encode(errors="replace")
+
+
+@cache
+def _words(language: Language) -> dict[str, Any]:
+    words, meanings = (
+        {key: getattr(phrase, language) for key, phrase in phrases.items()}
+        for phrases in (REPORT_WORDS | WORDS, MEANINGS)
+    )
+    label = partial(label_in, language)
+    return {"language": language, "words": words, "meanings": meanings, "label": label}
+
+
+def _html(body: bytes) -> Answer:
+    return Response(body, media_type="text/html")
+
+
+ROUTER = Router("/", route_handlers=[show_page, show_list, show_being, show_why, show_curves])

@@ -1,0 +1,99 @@
+"""What the console shows of a being, taken from its engine."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from vagus.actors.bond import table as bond_table
+from vagus.actors.bond.actor import BondReading
+from vagus.actors.dlc.actor import Cards
+from vagus.actors.dlc.play.wording import OwnedItem
+from vagus.api.avatar import avatar
+from vagus.core.engine import Engine
+from vagus.core.snapshot import take_snapshot
+from vagus.history.bonds import bonds_of, most_familiar
+from vagus.history.quantities import ACTOR_OF
+from vagus.history.report.page import CHANNELS, SPEAKERS, WIDEST_RANGE
+
+COMMANDS = 12  # offered as buttons, for each card
+
+
+class Meter(NamedTuple):
+    name: str
+    why: str | None  # the name under which `why` knows it
+    value: float
+    low: float = 0.0
+    high: float = 1.0
+    marks: tuple[float, ...] = ()
+    is_past: bool = False
+
+    def place(self, value: float) -> float:
+        """In per cent of the bar."""
+        share = (value - self.low) / ((self.high - self.low) or 1)
+        return round(100 * min(1.0, max(0.0, share)), 1)
+
+
+class CardView(NamedTuple):
+    id: str
+    name: str
+    meters: list[Meter]
+    commands: list[tuple[str, str]]  # as typed, and what it does
+    items: list[OwnedItem]
+
+
+def glance(engine: Engine) -> dict[str, Any]:
+    """Enough for a line of the list."""
+    snapshot = take_snapshot(engine)
+    mood = snapshot.affect_core.label if snapshot.affect_core else "neutral"
+    return {"now": snapshot, "mood": mood, "weights": avatar(snapshot)}
+
+
+def whole(engine: Engine) -> dict[str, Any]:
+    seen, groups = glance(engine), dict[str, list[Meter]]()
+    for name, actor in ACTOR_OF.items():
+        if reading := getattr(seen["now"], actor):
+            groups.setdefault(actor, []).append(_meter(engine, name, getattr(reading, name)))
+    return seen | _bonds(engine) | {"groups": groups, "cards": list(_cards(engine))}
+
+
+def _meter(engine: Engine, name: str, reading: Any) -> Meter:
+    value, settings = getattr(reading, "saturation", reading), engine.graph.tables["hormone"]
+    above, below = (getattr(settings, f"{name}_{side}", None) for side in ("above", "below"))
+    marks = tuple(mark for mark in (above, below) if mark is not None)
+    is_past = (above is not None and value > above) or (below is not None and value < below)
+    return Meter(name, name, value, -1 if name == "valence" else 0, 1, marks, is_past)
+
+
+def _bonds(engine: Engine) -> dict[str, Any]:
+    if (found := bonds_of(engine)) is None:
+        return {"bonds": None}
+    rules, state = found
+
+    def meter(bond: BondReading) -> Meter:
+        # With no id, `why` explains the bond with the latest speaker.
+        unnamed = None if state.speaker else "bond.affection"
+        why = f"bond.affection:{bond.speaker}" if bond.speaker else unnamed
+        return Meter("affection", why, bond.affection, -1)
+
+    known = most_familiar(rules, state, engine.now, SPEAKERS)
+    unlisted = bond_table.size(state.bonds) - len(known)
+    return {"bonds": [(bond, meter(bond)) for bond in known], "unlisted_bonds": unlisted}
+
+
+def _cards(engine: Engine) -> Iterator[CardView]:
+    actor = engine.actor("dlc")
+    deck: Cards = (not actor.off and actor.state) or Cards()
+    for card_id, instance in deck.instances.items():
+        card, meters = instance.game.card, []
+        for entity_id, entity in card.entities.items():
+            for name, bounds in entity.channels.items():
+                value = instance.state.entities[entity_id].channels[name]
+                rules = card.thresholds.values()
+                marks = [r.value for r in rules if (r.entity, r.channel) == (entity_id, name)]
+                ends = [x for x in (bounds.min, bounds.max, *marks) if abs(x) < WIDEST_RANGE]
+                label = f"{entity_id}.{name}" if len(card.entities) > 1 else name
+                low, high = min([value, *ends]), max([value, *ends])
+                why = f"{card_id}.{entity_id}.{name}"
+                meters.append(Meter(label, why, value, low, high, tuple(marks)))
+        commands = [(f"/{one.short_id}", one.description) for one in card.commands.values()]
+        items = instance.game.inventory(instance.state)
+        yield CardView(card_id, card.name, meters[:CHANNELS], commands[:COMMANDS], items)
