@@ -83,7 +83,7 @@ def lives(now: float) -> list[Life]:
     ada.call(now - 50 * HOUR, "sense_unresolved_weight", add="Ask how the interview went")
     ada.play(now - 30 * HOUR, "/confide I am nervous about Thursday", "/knit")
     ada.chat(now - 14 * MINUTE, 4, praise=1)
-    ada.play(now - 4 * MINUTE, "/stoke", "/confide I got the job!")
+    ada.play(now - 4 * MINUTE, "/stoke", "/stoke", "/play", "/pet")
     ada.steps.append(Step(now - 4 * MINUTE, ada.id, (Feel(0.4, 0.3, "she got the job"),)))
 
     club = Life("book-club", "America/New_York", now, **cardless)

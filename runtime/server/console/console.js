@@ -5,7 +5,7 @@ const ROOT = location.origin + location.pathname.replace(/\/?$/, "/");
 const TOKEN = `vagus.token ${ROOT}`;
 const BEAT = 1500; // milliseconds. Values drift with no event to announce it, so they are polled.
 const LIST_EVERY = 4, CURVES_EVERY = 40; // beats
-const state = { id: "", after: "", days: 7, beat: 0, turns: {} };
+const state = { id: "", after: "", days: 3, beat: 0, turns: {} };
 
 class Refusal extends Error {
   constructor(status, message) {

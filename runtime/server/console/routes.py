@@ -27,7 +27,7 @@ from vagus.storage.journal import journal_files
 
 HERE = Path(__file__).parent
 LISTED = 30  # beings on a page
-MEMORIES = 4
+MEMORIES = 3
 SAMPLES = 1_000  # of each curve
 Lang = FromQuery[Language]
 T = TypeVar("T")
@@ -86,7 +86,7 @@ async def show_curves(
     request: Call,
     id: FromQuery[str],
     lang: Lang = "en",
-    days: Annotated[int, QueryParameter(ge=1, le=30)] = 7,
+    days: Annotated[int, QueryParameter(ge=1, le=30)] = 3,
 ) -> Answer:
     being = await _being(request, id)
     present = await _look(being, lang, Engine.copy)

@@ -45,7 +45,7 @@ WORDS = {
     "forget": Phrase("Forget the token", "忘记令牌"),
     "talk": Phrase("Talk to it", "和它说话"),
     "talk_help": Phrase(
-        "No model answers here. You see the line that yours would get, and the being does change.",
+        "No model answers here: you see the line that yours would get. The being really changes.",
         "这里没有模型作答。你会看到模型将收到的那一行，生命体也会真的改变。",
     ),
     "say": Phrase("A message, or a /command", "一条消息，或 /命令"),
@@ -57,8 +57,8 @@ WORDS = {
     "unsent": Phrase("The server did not answer.", "服务器没有回应。"),
     "mood": Phrase("mood", "心情"),
     "mask": Phrase("mask", "掩饰"),
-    "speak_first": Phrase("speaks first", "主动开口"),
-    "yes": Phrase("may", "可以"),
+    "speak_first": Phrase("may speak first", "主动开口"),
+    "yes": Phrase("yes", "可以"),
     "no": Phrase("not now", "暂不"),
     "its_time": Phrase("its time", "当地时间"),
     "click_why": Phrase("Choose any value to see why.", "点任一数值，查看成因。"),
@@ -87,8 +87,8 @@ WORDS = {
 # What each group and each value means, for a newcomer.
 MEANINGS = {
     "affect_core": Phrase("Its mood, as three numbers.", "用三个数表示的心情。"),
-    "hormone": Phrase("Past its mark, the model is told.", "越过刻度时，会告诉模型。"),
-    "need_tension": Phrase("How well each is met. They drain.", "各项的满足程度，会随时间下降。"),
+    "hormone": Phrase("When one passes its mark, the model is told.", "越过刻度时，会告诉模型。"),
+    "need_tension": Phrase("How well each is met. They drain with time.", "各项的满足程度，会随时间下降。"),
     "bonds": Phrase("What it feels for each speaker.", "它对每个说话人的感情。"),
     "unresolved": Phrase("Open matters weigh more as they age.", "未了之事越久，分量越重。"),
     "card": Phrase("A character's numbers, which commands move.", "角色的各项数值，随命令变化。"),
