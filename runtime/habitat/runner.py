@@ -67,9 +67,6 @@ class HabitatRunner:
         graph = self._worker.configurations.of(json.dumps(own)).graph
         return Engine.restore(graph, engine.dump())
 
-    def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
-        return self._in_turn(lambda: self._worker.read_store(self.id, work))
-
     @asynccontextmanager
     async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:
         inbox = Inbox(Bus(self.graph.topics).match(topics), buffer)
