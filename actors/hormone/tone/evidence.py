@@ -14,7 +14,7 @@ _HINTS = {
     Sign.HARMED: 4,
     Sign.SIGHS: 3,
     Sign.RECOUNTS: 2,
-    Sign.CHALLENGES: 2,
+    Sign.CHALLENGES: 3,
     Sign.HOLDS_TO: 3,
     Sign.UNDOES: 3,
     Sign.REFUSES: 2,

@@ -106,9 +106,9 @@ _SAID = {
 # These hold in a statement in the writer's own voice.
 _STATED = {
     Sign.ACCUSES: f"""
-        {_YOU} ((OBJECT .*)? FAULT | [{_UNKIND}] [{_VERDICT} ABOUT]* $ | BAD ABOUT | FAILS $)
+        {_YOU} ((OBJECT .*)? FAULT | [{_UNKIND}] | FAILS $)
         | {_YOU} (DIDNT [^{_UNKIND} FAULT WRECK] | NOT [GOOD WRY RIGHT] $ | OBJECT .* [BAD WRECK])
-        | NO* YOU (BE? AGAIN [ING HARM] | STILL NOT ING | [{_DEED}] .{{0,3}} BAD | HARM .* AGAIN $)
+        | NO* YOU (BE? AGAIN [ING HARM] | STILL NOT . | [{_DEED}] .{{0,3}} BAD | HARM .* AGAIN $)
         | .* YOU [BE STILL AGAIN]* WRECK
         | {_YOURS} ([{_UNKIND} FAILS FAULT WRECK] | [NOT DIDNT] [GOOD WRY RIGHT WORKS APPROVES])
         | {_YOURS} [^{_NEGATION}]{{0,4}} BAD $
