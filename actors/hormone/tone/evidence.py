@@ -26,6 +26,7 @@ _HINTS = {
 }
 _ENOUGH = 6
 _OPENING_CLAUSES = 10  # Any long text has some hints, so only those at its start count.
+_SIGN_OFF_CLAUSES = 2  # "Thanks" this soon after a request is only manners.
 _RAISED_VOICE = 3  # the most that capitals and marks can add
 _SENTENCE_ENDS = {Kind.STOP, Kind.LINE, Kind.QUERY, Kind.BUT, Kind.ELLIPSIS}
 _APPROVAL = frozenset({Sign.THANKS, Sign.CREDITS, Sign.PRAISES, Sign.APPROVES, Sign.EXCLAIMS})
@@ -43,6 +44,7 @@ class Evidence:
         self._disapproved = False
         self._praise: Sign | None = None  # the surest praise that still stands
         self._praised_at = 0
+        self._asked_at = -_SIGN_OFF_CLAUSES
         self._sorry_alone = True
         self._previous: frozenset[Sign] = frozenset()
         distanced: Sign | None = None
@@ -103,6 +105,8 @@ class Evidence:
     def _add(self, signs: frozenset[Sign]) -> None:
         self._clauses += 1
         earlier = self._signs
+        if Sign.REQUESTS in signs or Sign.ASKS in signs:
+            self._asked_at = self._clauses
         if Sign.DISAPPROVES in signs and Sign.NEW_SUBJECT not in earlier:
             self._disapproved = True
         if Sign.SORRY not in signs and not signs.isdisjoint({Sign.NEW_SUBJECT, Sign.ASKS}):
@@ -122,7 +126,7 @@ class Evidence:
         if Sign.PRAISES in signs:
             praise = Sign.PRAISES
         elif Sign.THANKS in signs:
-            signs_off = not earlier.isdisjoint({Sign.REQUESTS, Sign.ASKS}) or Sign.REQUESTS in signs
+            signs_off = self._clauses - self._asked_at <= _SIGN_OFF_CLAUSES
             if Sign.DECLINES in self._previous or (signs_off and Sign.GOOD_NEWS not in earlier):
                 return
             praise = Sign.THANKS

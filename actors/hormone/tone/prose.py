@@ -82,7 +82,10 @@ def _unwrapped(text: str) -> str:
 def _own_lines(text: str) -> Iterator[str]:
     """Leave out what looks pasted, and the paragraph that a colon introduces."""
     introduced = pasting = False
-    for line in map(str.rstrip, text.strip().splitlines()):
+    lines = text.strip().splitlines()
+    if len(lines) == 1 and lines[0].startswith(">"):
+        yield _OMITTED + lines[0]  # A quotation and its reply, which have lost their line break.
+    for line in map(str.rstrip, lines):
         if not line:
             pasting = False
         elif introduced or pasting:

@@ -44,7 +44,7 @@ class Sign(IntEnum):
     ASKS = auto()
     REQUESTS = auto()
     NEW_SUBJECT = auto()  # a later "it" may mean something other than the agent's last turn
-    OF_WORK = auto()  # "your plan", which a later "it" then means
+    OF_WORK = auto()  # "the diff", which a later "it" then means
     OF_OTHERS = auto()
     SUPPOSES = auto()  # the rest of the sentence too
     REPORTS = auto()  # likewise
@@ -76,7 +76,7 @@ _ALWAYS = {
     Sign.OWNS_UP: ".* [OOPS SORRY REGRET]",
     Sign.NEGATES: f".* [{_NEGATION}]",
     Sign.PERSISTS: ".* [STILL AGAIN]",
-    Sign.OF_WORK: ".* YOUR",
+    Sign.OF_WORK: ".* [YOUR WORK]",
     Sign.OF_OTHERS: "THEY",
     Sign.ADDRESSES: ".* [YOU YOUR CLAIMED] | NO* [PLEASE REQUEST QUIT UNDO NOT HARM WHY]",
     Sign.REFUSES: "NO (?! [FAILS BAD])",
@@ -94,7 +94,7 @@ _SAID = {
         | NO* (WHY AGAIN | AGAIN WHY) [BAD FAULT]
         | NO* [YOU BE]* INSULT+ $ | [^THEY ME]* YOU BE? BAD* INSULT $ | THIS DIDNT .* INSULT $
     """,
-    Sign.CHALLENGES: "NO* (WHY [BE DIDNT NOT]* YOU | YOU WHY | ASK BE YOU)",
+    Sign.CHALLENGES: "NO* (WHY [BE DIDNT NOT]* YOU | YOU WHY)",
     Sign.HARMED: f"(?! BE) {_YOU} HARM",
     Sign.RECALLS: "[NO THIS BE]* ASKED",
     Sign.HOLDS_TO: "[NO ME]* CLAIMED",
