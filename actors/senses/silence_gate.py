@@ -42,7 +42,7 @@ class GateSettings:
     unanswered_limit: Annotated[int, Within(0, 10)] = 3
     daily_limit: Count | None = None
     morning_spread: Annotated[float, Within(0, 1_440)] = 0
-    delay_spread: Annotated[float, Within(0, 1_440)] = 0
+    delay_spread: Annotated[float, Within(0, 1_440)] = 0.0
     partings: bool = False
     quiet_requests: bool = False
     waits_for_turns: bool = False
