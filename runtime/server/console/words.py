@@ -88,7 +88,9 @@ WORDS = {
 MEANINGS = {
     "affect_core": Phrase("Its mood, as three numbers.", "用三个数表示的心情。"),
     "hormone": Phrase("When one passes its mark, the model is told.", "越过刻度时，会告诉模型。"),
-    "need_tension": Phrase("How well each is met. They drain with time.", "各项的满足程度，会随时间下降。"),
+    "need_tension": Phrase(
+        "How well each is met. They drain with time.", "各项的满足程度，会随时间下降。"
+    ),
     "bonds": Phrase("What it feels for each speaker.", "它对每个说话人的感情。"),
     "unresolved": Phrase("Open matters weigh more as they age.", "未了之事越久，分量越重。"),
     "card": Phrase("A character's numbers, which commands move.", "角色的各项数值，随命令变化。"),
