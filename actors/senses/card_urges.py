@@ -16,6 +16,9 @@ class CardUrges(Struct, frozen=True, omit_defaults=True, gc=False):
     def next_text(self) -> str:
         return self.pending[0].text if self.pending else ""
 
+    def raised(self, initiative: float) -> float:
+        return max(initiative, CARD_INITIATIVE) if self.pending else initiative
+
     def after(self, message: CardUrge | CardUrgeEnded) -> "CardUrges":
         def others(urges: tuple[CardUrge, ...]) -> tuple[CardUrge, ...]:
             card_id, threshold = message.card_id, message.threshold

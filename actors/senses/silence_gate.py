@@ -13,7 +13,7 @@ from vagus.actors.hormone.actor import Hormones
 from vagus.actors.locale import DAY, HOUR, MINUTE, Phrase, within_hours
 from vagus.actors.rounding import hundredths, tenths, thousandths
 from vagus.actors.rules import Instant, Reading, Rules, Step, Tally
-from vagus.actors.senses.card_urges import CARD_INITIATIVE, CardUrges
+from vagus.actors.senses.card_urges import CardUrges
 from vagus.actors.senses.expression_bias import Expression
 from vagus.actors.senses.holds import Holds
 from vagus.actors.senses.need_tension import Needs
@@ -305,9 +305,8 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def view(self, state: GateState, now: float, seen: Seen) -> Gate:
         pulse, clock, needs, expression = seen[:4]
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
-        if state.card_urges.pending:
-            initiative = max(initiative, CARD_INITIATIVE)
-        decision = verdict(pulse.activity, clock.is_late_night, initiative, quiet)
+        wish = state.card_urges.raised(initiative)
+        decision = verdict(pulse.activity, clock.is_late_night, wish, quiet)
         spoke, hormones = needs.last_dialogue, _hormones(seen)
         return Gate(decision, initiative, pulse.activity, clock, spoke, state, now, hormones)
 

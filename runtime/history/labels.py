@@ -80,7 +80,8 @@ def _tone(engine: Engine) -> list[Rule]:
 
 def _gate(engine: Engine) -> list[Rule]:
     gate, pulse = engine.views("silence_gate", "workspace_pulse")
-    inputs = gate.activity, gate.time.is_late_night, gate.initiative, pulse.quiet_minutes or 0.0
+    initiative = gate.state.card_urges.raised(gate.initiative)
+    inputs = gate.activity, gate.time.is_late_night, initiative, pulse.quiet_minutes or 0.0
     return [probed("gate", verdict, engine.locale, *inputs)]
 
 
