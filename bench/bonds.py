@@ -12,6 +12,7 @@ import trio
 import vagus
 from bench.catch_up import START, TEXTS, graph_of
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
+from vagus.blocking import open_habitat
 from vagus.core.engine import Engine
 from vagus.core.intake import Intake
 from vagus.persistence import documents
@@ -82,10 +83,10 @@ def woken(engine, event, dump):
 
 
 STEPS = {
-    "a message and its prompt line": plain,
+    "a message in the engine alone": plain,
     "the same from a newcomer": newcomer,
     "the same with a checkpoint after each": saved,
-    "the same between restore and dump": woken,
+    "the same between restore and dump of the whole state": woken,
 }
 
 
@@ -118,6 +119,30 @@ async def through_the_api():
     return results
 
 
+def in_a_habitat():
+    """The same for two beings that sleep in SQLite, and wake for each call."""
+
+    def run(being, size, random):
+        started = process_time()
+        for _ in range(MESSAGES):
+            being.emit(message(random, size))
+            being.prompt_line()
+        return (process_time() - started) / MESSAGES
+
+    config, runs = vagus.Config(profile="companion"), {}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_habitat(f"{folder}/habitat.db", config=config) as habitat,
+    ):
+        for size in SIZES:
+            being = habitat.being(f"room of {size}")
+            for first in range(0, max(SIZES), 1_000):
+                names = (speaker(number % size) for number in range(first, first + 1_000))
+                being.emit(*(vagus.UserMessage("", speaker=name) for name in names))
+            runs[size] = partial(run, being, size, Random(size))
+        return interleaved(runs, ROUNDS)
+
+
 def keyframe_seconds(engine):
     started = process_time()
     documents.encode(exact_states(engine))
@@ -127,6 +152,7 @@ def keyframe_seconds(engine):
 def main():
     engines = {size: populated(size) for size in SIZES}
     found = {"a message through the API, to a state folder": trio.run(through_the_api)}
+    found["the same in a habitat"] = in_a_habitat()
     for name, step in STEPS.items():
         runs = {size: partial(timed, step, engine, size) for size, engine in engines.items()}
         found[name] = interleaved(runs, ROUNDS)

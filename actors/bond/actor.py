@@ -34,11 +34,12 @@ CLAUSES = {
 Id = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 
 
-class BondState(Struct, frozen=True, gc=False):
+class BondState(Struct, frozen=True, gc=False, omit_defaults=True):
     bonds: table.Table = {}
     speaker: str = ""  # who last addressed the agent
     session: str | None = None  # and where
     told: bool = False  # whether the prompt line has told their stage
+    paged: dict[str, table.Summary] = {}  # stands for `bonds` in a habitat's row, if they are many
 
 
 class BondView(Struct, frozen=True, gc=False):
@@ -118,7 +119,8 @@ class Bonds(Rules[BondState, BondView, BondReading]):
     def forget(self, state: BondState, speaker: str) -> BondState:
         bonds = table.remove(state.bonds, speaker)
         if speaker and speaker == state.speaker:
-            return BondState(bonds, told=True)  # The one user has not just spoken.
+            # It counts as told, since the one user has not just spoken.
+            return replace(state, bonds=bonds, speaker="", session=None, told=True)
         if speaker == state.session:
             return replace(state, bonds=bonds, session=None)
         return state if bonds is state.bonds else replace(state, bonds=bonds)
@@ -170,6 +172,12 @@ class Bonds(Rules[BondState, BondView, BondReading]):
     @property
     def paths(self) -> tuple[str, ...]:
         return PATHS
+
+    def pack(self, state: BondState) -> bytes:
+        return super().pack(replace(state, bonds=dict(state.bonds)))
+
+    def exact(self, state: BondState) -> Any:
+        return super().exact(replace(state, bonds=dict(state.bonds)))
 
     def from_exact(self, exact: Any) -> BondState:
         table.check((state := super().from_exact(exact)).bonds)

@@ -8,7 +8,7 @@ import secrets
 import struct
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import itemgetter
 from typing import Any
 
@@ -17,12 +17,38 @@ import msgspec
 from vagus.actors.bond.growth import STAGES, Bond
 
 Bucket = tuple[memoryview, memoryview]  # views, so that restoring a dump copies no bucket
-Table = dict[str, Bucket]  # by the names in `BUCKETS`; one that was never used is absent
+Summary = tuple[int, bytes]  # of a bucket: how many bonds it has, and their lowest rank
+Table = Mapping[str, Bucket]  # by the names in `BUCKETS`; one that was never used is absent
 
 BUCKETS = tuple(f"{number:02}" for number in range(64))
+EMPTY: Bucket = memoryview(b""), memoryview(b"")
 END = b"\xff"  # of an id; UTF-8 never has this byte
 # The rank comes first and is big-endian, so that rows sort by it as bytes.
 ROW = struct.Struct(">fidfdBeeeef?")
+RANK_BYTES = 4
+
+
+class Paged(Table):
+    """A table whose buckets are kept elsewhere, but for those that have `changed` since."""
+
+    def __init__(
+        self, stored: dict[str, Summary], fetch: Callable[[str], Bucket], changed: dict[str, Bucket]
+    ) -> None:
+        self.stored, self.fetch, self.changed = stored, fetch, changed
+
+    def __getitem__(self, name: str) -> Bucket:
+        is_stored = name in self.stored and name not in self.changed
+        return self.fetch(name) if is_stored else self.changed[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.stored | self.changed)
+
+    def __len__(self) -> int:
+        return len(self.stored | self.changed)
+
+
+def bucket_of(speaker: str) -> str:
+    return _home(speaker.encode())
 
 
 def find(table: Table, speaker: str) -> Bond | None:
@@ -39,7 +65,7 @@ def put(table: Table, speaker: str, bond: Bond) -> Table:
     starts = range(0, len(rows), ROW.size)
     place = bisect_right(starts, row, key=lambda start: rows[start : start + ROW.size])
     at, cut = place * ROW.size, len(ids) - len(ids.split(END, place)[-1])
-    return table | {name: _bucket(rows[:at] + row + rows[at:], ids[:cut] + key + END + ids[cut:])}
+    return _with(table, name, rows[:at] + row + rows[at:], ids[:cut] + key + END + ids[cut:])
 
 
 def remove(table: Table, speaker: str) -> Table:
@@ -47,7 +73,7 @@ def remove(table: Table, speaker: str) -> Table:
     if find(table, speaker) is None:
         return table
     name = _home(key := speaker.encode())
-    return table | {name: _bucket(*_without(*_opened(table, name), key))}
+    return _with(table, name, *_without(*_opened(table, name), key))
 
 
 def alias_for(speaker: str) -> str:
@@ -62,19 +88,29 @@ def renamed(table: Table, speaker: str, alias: str) -> Table:
     rows, ids = _opened(table, name := _home(key))
     if (start := _start(ids, key)) < 0:
         return table
-    return table | {name: _bucket(rows, ids[:start] + alias.encode() + ids[start + len(key) :])}
+    return _with(table, name, rows, ids[:start] + alias.encode() + ids[start + len(key) :])
 
 
 def with_room(table: Table, most: int) -> Table:
     """Drops the least familiar bonds until one more fits."""
     for _ in range(size(table) + 1 - most):
-        _, name = min((rows[: ROW.size].tobytes(), n) for n, (rows, _) in table.items() if rows)
+        _, name = min((rank, name) for name, (count, rank) in summaries(table).items() if count)
         table = remove(table, _opened(table, name)[1].partition(END)[0].decode())
     return table
 
 
 def size(table: Table) -> int:
+    if isinstance(table, Paged):
+        return sum(count for count, _ in summaries(table).values())
     return sum(map(len, map(itemgetter(0), table.values()))) // ROW.size
+
+
+def summaries(table: Table) -> dict[str, Summary]:
+    if isinstance(table, Paged):
+        return table.stored | summaries(table.changed)
+    return {
+        n: (len(rows) // ROW.size, rows[:RANK_BYTES].tobytes()) for n, (rows, _) in table.items()
+    }
 
 
 def bonds_in(buckets: Iterable[Bucket]) -> Iterator[tuple[str, Bond]]:
@@ -97,14 +133,27 @@ def table_of(bonds: Iterable[tuple[str, Bond]], names: Iterable[str] = ()) -> Ta
 
 def check(table: Table) -> None:
     """Raises `ValueError` if the rows are not those of bonds."""
-    for name, (rows, ids) in table.items():
-        if name not in BUCKETS or len(rows) != bytes(ids).count(END) * ROW.size:
-            raise ValueError("the table of bonds is damaged")
+    if table.keys() - BUCKETS:
+        raise ValueError("the table of bonds is damaged")
     try:
-        bonds = [bond for _, bond in bonds_in(table.values())]
+        bonds = [bond for _, bond in bonds_in(map(checked, table.values()))]
     except IndexError:
         raise ValueError("a bond has no stage") from None
     msgspec.convert(msgspec.to_builtins(bonds), list[Bond])
+
+
+def checked(bucket: Bucket) -> Bucket:
+    """Raises `ValueError` unless it has a row for each id."""
+    rows, ids = bucket
+    if len(rows) != bytes(ids).count(END) * ROW.size:
+        raise ValueError("a bucket of bonds is damaged")
+    return bucket
+
+
+def _with(table: Table, name: str, rows: bytes, ids: bytes) -> Table:
+    if isinstance(table, Paged):
+        return Paged(table.stored, table.fetch, table.changed | {name: _bucket(rows, ids)})
+    return {**table, name: _bucket(rows, ids)}
 
 
 def _home(key: bytes) -> str:
@@ -120,7 +169,7 @@ def _bucket(rows: bytes, ids: bytes) -> Bucket:
 
 
 def _opened(table: Table, name: str) -> tuple[bytes, bytes]:
-    rows, ids = table.get(name, (b"", b""))
+    rows, ids = table.get(name, EMPTY)
     return bytes(rows), bytes(ids)
 
 

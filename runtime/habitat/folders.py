@@ -3,11 +3,15 @@
 import msgspec
 from msgspec.structs import replace
 
+from vagus.actors.bond.actor import Bonds
 from vagus.actors.dlc.actor import Cards, PackedInstance, home_of
 from vagus.bus.errors import StoreError
 from vagus.core import keys, routine
 from vagus.core.engine import Dump, Engine
+from vagus.core.graph import Graph
+from vagus.habitat import bond_pages
 from vagus.habitat.configurations import Configuration
+from vagus.history.bonds import bonds_of
 from vagus.persistence import documents
 from vagus.persistence.store import MemoryStore
 from vagus.persistence.wal import WriteAheadLog
@@ -37,15 +41,30 @@ def write_states(engine: Engine, folder: MemoryStore) -> None:
 def close_into(folder: MemoryStore, state: bytes, configuration: Configuration) -> None:
     """Makes a state folder of a being's files, as closing it at its latest call would have."""
     engine = Engine.restore(configuration.graph, state)
+    if not bonds_of(engine):
+        _write_bonds_that_are_off(folder, state, configuration)
+    bond_pages.attach(engine, folder.read)
+    bond_pages.read_all(engine)
+    bond_pages.delete(folder)
     for file in journal_files(folder)[-1:]:
         journal = Journal(folder, engine, cannot_fail)
         journal.carry_on(file, folder.size(file.path) or 0)
         journal.stop()
     packed = msgspec.msgpack.decode(state, type=Dump).states
-    for actor in engine.actors:
-        if actor.state is None and (name := actor.rules.name) in packed:  # disabled since
+    for actor in engine.actors:  # Some may have been disabled since.
+        if actor.state is None and (name := actor.rules.name) in packed.keys() - {Bonds.name}:
             engine.put(name, actor.rules.unpack(packed[name], engine.now))
     write_states(engine, folder)
+
+
+def _write_bonds_that_are_off(folder: MemoryStore, state: bytes, of: Configuration) -> None:
+    if Bonds.name in msgspec.msgpack.decode(state, type=Dump).states:
+        others = [route.rules.name for route in of.graph.setup.routes if route.rules is not Bonds]
+        engine = Engine.restore(
+            Graph(restore.with_bundled(of.graph.setup).but(disabled=others)), state
+        )
+        bond_pages.attach(engine, folder.read)
+        write_states(engine, folder)
 
 
 def cannot_fail(error: OSError) -> None:

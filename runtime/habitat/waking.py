@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -16,7 +17,7 @@ from vagus.bus.subscriptions import Inbox
 from vagus.core.actor import NO_FAULTS
 from vagus.core.engine import GRACE, Call, Engine
 from vagus.core.graph import EVENT_TOPICS
-from vagus.habitat import changes, folders, mending
+from vagus.habitat import bond_pages, changes, folders, mending
 from vagus.habitat.configurations import Configuration, Configurations
 from vagus.habitat.database import Transaction
 from vagus.habitat.files import DatabaseStore
@@ -83,6 +84,10 @@ def looked_at(
     outdated = _bookmark_of(row).digest != configuration.digest
     if outdated and _waiting_files(DatabaseStore(tx, row.being), configuration):
         return None
+    # The pages are read in one statement, and only if there are any.
+    pages = cache(partial(DatabaseStore(tx, row.being).read_many, bond_pages.PATHS))
+    if bond_pages.attach(engine, lambda path: pages().get(path)):
+        bond_pages.read_all(engine)
     engine.run_inline(engine.wake(now))
     return engine
 
@@ -111,7 +116,7 @@ class WokenBeing:
         self._commits: list[Commit] = []
         self._inbox = Inbox(HEARD, limits.BUFFERED_MESSAGES)
         self._folder: MemoryStore | None = None  # a newborn's files, which follow its row
-        self._outdated = False
+        self._outdated = self._had_pages = False
         if row.revision:
             self._restore()
         else:
@@ -142,6 +147,7 @@ class WokenBeing:
         aliases = {speaker: alias_for(speaker)}
         forgetting.from_engine(self.engine, aliases)
         forgetting.from_files(self.store, self.engine.graph, aliases, ())
+        bond_pages.forget(self.engine, self.store, speaker)
         changes.forget(self._tx, self.row.being, speaker)
         self.hear()
 
@@ -165,7 +171,7 @@ class WokenBeing:
             self.configuration.own,
             msgspec.json.encode(self.urge) if self.urge else None,
             _encode(Bookmark(self.configuration.digest, *file, size or 0)),
-            engine.dump(),
+            bond_pages.dump(engine, self.store, self._had_pages or self._outdated),
         )
         self._write(row, is_new=not before.revision)
         self._write_files()
@@ -181,6 +187,7 @@ class WokenBeing:
         except WRONG_SHAPE as error:
             engine, bookmark = self._mended(error), Bookmark()
         self._outdated = bookmark.digest != self.configuration.digest
+        self._had_pages = engine is not None and bond_pages.attach(engine, self.store.read)
         if engine is None or self._outdated:
             engine = self._with_waiting_files(engine)
         self._attach(engine, Journal(self.store, engine, folders.cannot_fail))

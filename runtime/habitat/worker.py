@@ -13,7 +13,7 @@ from vagus.bus.events import Travel
 from vagus.config.setup import Setup
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
-from vagus.habitat import archive, changes, folders, urges
+from vagus.habitat import archive, bond_pages, changes, folders, urges
 from vagus.habitat.configurations import Configuration, Configurations, changed, settings_in
 from vagus.habitat.connecting import open_database, record_settings
 from vagus.habitat.database import Transaction
@@ -125,7 +125,12 @@ class Worker:
         if engine:
             self._remember_graph(being, engine.graph)
             return engine, revision
-        woken = self.change(being, _awake)
+
+        def mend(woken: WokenBeing) -> WokenBeing:
+            bond_pages.read_all(woken.engine)
+            return _awake(woken)
+
+        woken = self.change(being, mend)
         return Engine.restore(woken.engine.graph, woken.engine.dump()), woken.row.revision
 
     def read_store(self, being: str, work: Callable[[Store], T]) -> T:

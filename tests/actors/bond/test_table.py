@@ -32,4 +32,4 @@ def test_it_holds_what_a_dict_would_and_drops_the_lowest_rank():
 @pytest.mark.parametrize("bucket", [(b"", b"a\xff"), (b"\xfe" * table.ROW.size, b"a\xff")])
 def test_damaged_rows_are_refused(bucket):
     with pytest.raises(ValueError, match="bond"):
-        table.check({"00": bucket})
+        table.check({"00": tuple(map(memoryview, bucket))})
