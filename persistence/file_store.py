@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from vagus.persistence.stamps import Stamps
 LOCK_PATH = "journal/lock"
 CARD_LOCK = "state/.lock"  # It lies in the folder of a card that is kept in place.
 OWN_FOLDERS = ("sensory", "hormone", "cards", "memory", "journal")
+RENAME_RETRIES = 50 if sys.platform == "win32" else 0
 WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
 
 
@@ -243,7 +245,7 @@ class FileStore:
         try:
             _write(draft, data, os.O_TRUNC, sync)
             self._check_held()  # again, as the folder may have changed just before the draft came
-            os.replace(draft, target)
+            _rename(draft, target)
         except OSError:
             with suppress(OSError):
                 os.unlink(draft)
@@ -315,6 +317,15 @@ def _flush(target: str, flags: int) -> None:
         os.fsync(file)
     finally:
         os.close(file)
+
+
+def _rename(draft: str, target: str) -> None:
+    """Windows refuses while a reader has the target open, as each hook has the holder's record."""
+    for _ in range(RENAME_RETRIES):
+        with suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(0.01)
+    return os.replace(draft, target)
 
 
 def _flush_folder(folder: str) -> None:
