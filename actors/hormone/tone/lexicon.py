@@ -101,8 +101,9 @@ class Lexicon:
 
     def _file(self, entry: str, kind: Kind) -> None:
         """Files an entry under its first token."""
-        if entry.isascii() and entry.isalpha():
-            self._entries[entry].append((entry, kind))
+        word = entry.partition(" ")[0]
+        if word.isascii() and word.isalpha():  # the usual case, and quicker than the pattern
+            self._entries[word].append((entry, kind))
         elif entry.startswith("{"):
             choices, _, rest = entry[1:].partition("}")
             for choice in choices.split("|"):

@@ -178,3 +178,15 @@ PIECES = [phrase for language in LANGUAGES for phrase, _ in phrases(language)]
 @given(st.lists(st.sampled_from(PIECES) | st.sampled_from(",.?:\n") | st.text(max_size=3)))
 def test_any_message_is_read_without_an_error(pieces):
     assert read_message(" ".join(pieces)).tone in {"praise", "blame", "apology", None}
+
+
+def test_the_manuals_examples():
+    page = (HERE.parents[3] / "docs/tone.md").read_text(encoding="utf-8")
+    section = page.split("## What counts")[1].split("\n## ")[0]
+    labelled = [
+        (text, row[1] if row[1] in {"praise", "blame"} else None)
+        for row in (line.split() for line in section.splitlines() if line.startswith("|"))
+        for text in " ".join(row).split("`")[1::2]
+    ]
+    assert len(labelled) > 20
+    assert misread(labelled) == []
