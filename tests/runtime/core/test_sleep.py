@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.promises.lives import differences, plain
 from tests.runtime.core.test_engine import call_for, graph_for, listen, newborn, setup_for
-from vagus import Outcome, ToolResult, TurnEnd, Urge, UrgeUndelivered, UserMessage
+from vagus import Outcome, Snooze, ToolResult, Travel, TurnEnd, Urge, UrgeUndelivered, UserMessage
 from vagus.actors.locale import DAY, HOUR
 from vagus.bus.requests import ChangeItems, Execute
 from vagus.simulation.workload import START
@@ -21,6 +21,9 @@ actions = st.sampled_from(
         Outcome(False),
         Outcome(True),
         UrgeUndelivered(),
+        UserMessage("stop messaging me"),
+        Snooze(START + 2 * DAY),
+        *(Travel(zone) for zone in ("Asia/Kolkata", "America/Los_Angeles")),
         ChangeItems(add="the flaky test"),
         "prompt",
         *(Execute("ember", line) for line in ("/feed", "/play", "/pet", "/market", "/use chilli")),
@@ -54,6 +57,9 @@ def news(inbox):
 @settings(max_examples=25)
 @given(st.lists(st.tuples(pauses, actions), min_size=3, max_size=10), st.sampled_from([0, DAY]))
 @example([(0, Outcome(False))] * 6 + [(2.6 * DAY, "prompt")], DAY)
+@example([(pause * HOUR, UserMessage("hi")) for pause in (17, 3, 4) * 7], DAY)  # on night shifts
+@example([(9 * HOUR, UrgeUndelivered())] * 20, 0)
+@example([(0, ChangeItems(add="roof")), (DAY, ChangeItems(resolve="roof")), (DAY, "prompt")], 0)
 def test_one_that_is_woken_only_when_it_asks_has_the_same_values_and_urges(profile, life, ahead):
     graph = graph_for(setup_for(profile))
     running, sleeper, now = newborn(graph), newborn(graph), START

@@ -32,6 +32,8 @@ EVENTS = st.one_of(
     st.builds(vagus.Compacted, SESSIONS),
     st.builds(vagus.Outcome, st.booleans()),
     st.sampled_from([vagus.Snooze(1_767_700_000), vagus.UrgeUndelivered()]),
+    st.builds(vagus.UserMessage, st.sampled_from(["good night", "stop messaging me"])),
+    st.builds(vagus.Travel, st.sampled_from(["Asia/Shanghai", "America/Los_Angeles"])),
 )
 CALLS = [
     ("sense_face", {}),
