@@ -25,7 +25,8 @@ def test_a_command_that_reads_warns_and_answers(home, disk, name, only):
     done = vagus(*words, "--workspace", home, input=PROMPT)
     assert (done.returncode, answer in done.stdout) == (0, True), done.stderr
     assert f"nothing can be saved in {home / '.dsh'}: No space left" in done.stderr
-    assert only == ["fsync"] or files_under(home) == before
+    kept = {path: data for path, data in files_under(home).items() if "hook-events" not in path}
+    assert only == ["fsync"] or kept == before  # A hook's note for `doctor` is an empty file.
 
 
 def test_it_reads_what_a_crash_left_in_the_write_ahead_log(home, disk):
