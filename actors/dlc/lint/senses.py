@@ -7,12 +7,39 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from msgspec import Struct
 
+from vagus.actors.bond.actor import Bonds
 from vagus.actors.dlc.format.model import Condition
 from vagus.actors.dlc.format.structuring import JsonPath, is_union
-from vagus.actors.wiring import BUILT_IN, BUNDLED
+from vagus.actors.hormone.actor import Hormone
+from vagus.actors.rules import AnyRules
+from vagus.actors.senses.affect_core import AffectCore
+from vagus.actors.senses.body import Body
+from vagus.actors.senses.expression_bias import ExpressionBias
+from vagus.actors.senses.face import Face
+from vagus.actors.senses.need_tension import NeedTension
+from vagus.actors.senses.residue_trace import ResidueTrace
+from vagus.actors.senses.silence_gate import SilenceGate
+from vagus.actors.senses.time_sense import TimeSense
+from vagus.actors.senses.unresolved_weight import UnresolvedWeight
+from vagus.actors.senses.workspace_pulse import WorkspacePulse
 from vagus.bus.spelling import meant
 from vagus.persistence.card_files import Problem
 
+# Listed here because the wiring imports the cards. A test holds the two together.
+SENSES: tuple[type[AnyRules], ...] = (
+    AffectCore,
+    Body,
+    ExpressionBias,
+    Face,
+    NeedTension,
+    ResidueTrace,
+    SilenceGate,
+    TimeSense,
+    UnresolvedWeight,
+    WorkspacePulse,
+    Hormone,
+    Bonds,
+)
 _VARIABLE = re.compile(r"\{sense\.([^{}]+)\}")
 
 
@@ -49,8 +76,7 @@ def _unknown(path: str, at: JsonPath) -> Iterator[Problem]:
 @cache
 def _paths() -> dict[str, Any]:
     """The type of each single value in a snapshot."""
-    senses = (*(route.rules for route in BUILT_IN), *BUNDLED)
-    readings = ((sense.name, get_type_hints(sense.reading)["return"]) for sense in senses)
+    readings = ((sense.name, get_type_hints(sense.reading)["return"]) for sense in SENSES)
     return dict(leaf for name, kind in readings for leaf in _leaves(name, kind) if "." in leaf[0])
 
 

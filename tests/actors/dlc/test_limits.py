@@ -3,9 +3,11 @@
 import pytest
 
 from tests.actors.dlc.tables import Table, card_of, change, files_of, write_card
+from vagus.actors.dlc.lint import senses
 from vagus.actors.dlc.lint.check import check_card
 from vagus.actors.dlc.play.game import Game
 from vagus.bus.errors import CardError
+from vagus.config.setup import Setup
 
 MODIFIERS = {"cheer": change(base=1)}
 SENSES = {"hormone.energy": 0.5, "bond.stage": "friend", "time_sense.is_late_night": False}
@@ -149,3 +151,8 @@ def test_check_finds_a_condition_that_cannot_be_meant(tmp_path, keys, warning):
     files = files_of(commands=[{"id": "cmd_go", **keys}], narratives={"action.go": "Go."})
     (problem,) = check_card(write_card(tmp_path, files))
     assert warning in problem.message
+
+
+def test_check_knows_every_sense_that_comes_with_vagus():
+    wired = {route.rules.name for route in Setup().routes}
+    assert {sense.name for sense in senses.SENSES} == wired - {"dlc"}
