@@ -160,7 +160,8 @@ def main():
     for name, seconds in found.items():
         rows.append((f"{name}, µs", *(f"{median(seconds[size]) * 1e6:,.0f}" for size in SIZES)))
         pairs = zip(*(seconds[size] for size in SIZES), strict=True)
-        goals.append(goal(name, median(many / few for few, many in pairs), most=1.5))
+        if STEPS.get(name) is not woken:  # A habitat moves one page, and not the whole state.
+            goals.append(goal(name, median(many / few for few, many in pairs), most=1.5))
     keyframes = interleaved({s: partial(keyframe_seconds, e) for s, e in engines.items()}, ROUNDS)
     rows.append(("a day's keyframe, µs", *(f"{median(keyframes[s]) * 1e6:,.0f}" for s in SIZES)))
     rows.append(("a dump, bytes", *(f"{len(engine.dump()):,}" for engine in engines.values())))

@@ -149,7 +149,7 @@ class Engine:
         for rules in idle:
             if packed := self._absent.get(rules.name):
                 left = rules.forget(rules.unpack(packed, self.now), speaker)
-                self._absent[rules.name] = rules.pack(left)
+                self._absent[rules.name] = memoryview(rules.pack(left))
         self.keys = keys.without(self.keys, speaker)
         self.dirty |= self.keys_bit
         before = self.states.copy()
