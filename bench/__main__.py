@@ -18,6 +18,7 @@ PARTS = (
     "idle",
     "habitat.calls",
     "habitat.workers",
+    "habitat.server",
 )
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode

@@ -48,7 +48,8 @@ class Server:
 def serving(*arguments, token=None, settings=""):
     """It runs in a folder of its own, with `settings` as its vagus.toml. `http` is a client."""
     with tempfile.TemporaryDirectory(prefix="vagus-serving-") as folder:
-        Path(folder, "vagus.toml").write_text(settings, "utf-8")
+        if settings:
+            Path(folder, "vagus.toml").write_text(settings, "utf-8")
         server = Server(arguments, folder, token)
         try:
             server.start()

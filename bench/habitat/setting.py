@@ -50,16 +50,16 @@ def talk(being, text, key=None):
     being.emit(vagus.UserMessage(text), vagus.Usage(1_200, 300), vagus.TurnEnd(), key=key)
 
 
-def fill(url, count):
-    """Beings that each had a short talk on the day before `START`. All but a few are copies."""
+def fill(url, count, start=START):
+    """Beings that each had a short talk on the day before `start`. All but a few are copies."""
     chance, originals = random.Random(1), min(count, ORIGINALS)
     with open_habitat(url, config=CONFIG, clock=(clock := Clock())) as habitat:
         for number in range(originals):
-            clock.now = START - DAY + round(chance.uniform(0.3, 0.95) * DAY, 3)
+            clock.now = start - DAY + round(chance.uniform(0.3, 0.95) * DAY, 3)
             for turn in range(chance.randint(1, 10)):
                 clock.now += chance.randint(5, 120)
                 talk(habitat.being(id_of(number)), chance.choice(TEXTS), key=str(turn))
-        clock.now = START
+        clock.now = start
         while habitat.take_urges():
             pass
     with closing(open_database(url)) as database:

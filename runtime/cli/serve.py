@@ -11,6 +11,7 @@ import trio
 
 from vagus.bus import limits
 from vagus.cli.group import complain
+from vagus.cli.options import URL_VARIABLE
 from vagus.config.setup import FILE_NAME
 from vagus.server import process
 
@@ -52,7 +53,7 @@ def command(
                 process.Options(file, settings, False, max_streams), host, port, workers, _announce
             )
         return
-    url = (os.environ.get("VAGUS_HABITAT") or "beings.db") if habitat is None else habitat
+    url = (os.environ.get(URL_VARIABLE) or "beings.db") if habitat is None else habitat
     found = config is None and os.path.isfile(FILE_NAME)
     options = process.Options(url, FILE_NAME if found else config, found, max_streams)
     process.serve(options, host, port, workers, _announce)

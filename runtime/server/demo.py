@@ -56,7 +56,7 @@ class Life:
     def work(self, at: float, turns: int, failing: float) -> None:
         for n in range(turns):
             results = [ToolResult(self._rng.random() > failing) for _ in range(6)]
-            events = (
+            events: tuple[Event, ...] = (
                 UserMessage("Next, the parser."),
                 *results,
                 TurnEnd(self._rng.randint(9, 60) * 999),

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from vagus.api.runner import Runner
+from vagus.api.verdicts import with_verdict
 from vagus.bus.errors import InputError
 from vagus.bus.events import session_of
 from vagus.core.engine import Call, Engine
@@ -26,6 +27,9 @@ async def tell(runner: Runner, body: Events, key: str | None) -> str:
     batches, digest = _batches(body.events), key_of(key, "emit")
     named = (line.get("session") for line in reversed(body.events))
     session = session_of(next(filter(None, named), None) if body.session is None else body.session)
+    for action in (action for batch in batches for action in batch.actions):
+        if isinstance(action, scenario.Message):
+            action.tone = (await with_verdict(runner, action.event())).tone
 
     def call(engine: Engine) -> Call[str]:
         for own, actions in batches:

@@ -7,7 +7,7 @@ from typing import Any, get_type_hints
 import msgspec
 from litestar import Litestar, get
 from litestar.openapi import OpenAPIConfig
-from msgspec import UNSET, UnsetType, defstruct, field
+from msgspec import NODEFAULT, UNSET, UnsetType, defstruct
 
 from vagus.core.snapshot import Snapshot
 from vagus.server.errors import JSON, Error
@@ -70,7 +70,11 @@ def _document() -> dict[str, Any]:
 def _line_of(name: str, kind: type[msgspec.Struct]) -> type:
     """An event as a scenario has it, with its `type` and its `key`."""
     fields: list[Any] = [
-        (one.name, one.type, field(default=one.default, default_factory=one.default_factory))
+        (
+            one.name,
+            one.type,
+            one.default if one.default_factory is NODEFAULT else one.default_factory(),
+        )
         for one in msgspec.structs.fields(kind)
     ]
     return defstruct(

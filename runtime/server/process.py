@@ -22,6 +22,7 @@ from msgspec import Struct
 from vagus.bus.errors import InputError
 from vagus.config.extras import require
 from vagus.config.setup import Setup, setup_of
+from vagus.habitat.connecting import recorded_setup
 from vagus.habitat.worker import Worker
 from vagus.server import access
 
@@ -38,7 +39,9 @@ class Options(Struct):
     max_streams: int
 
     def setup(self) -> Setup:
-        return setup_of(self.config, self.found)
+        """With no file, the beings keep the settings that their other workers gave them."""
+        recorded = None if self.config else recorded_setup(self.url)
+        return recorded or setup_of(self.config, self.found)
 
 
 def free_port(host: str, port: int) -> int:

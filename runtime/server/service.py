@@ -1,5 +1,7 @@
 """What the routes share: the habitat of their worker, and the reading and writing of JSON."""
 
+import json
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
@@ -10,7 +12,7 @@ from vagus.bus import limits
 from vagus.bus.errors import ClosedError, InputError
 from vagus.habitat.api import Habitat, HabitatBeing
 from vagus.habitat.runner import HabitatRunner
-from vagus.persistence.text import decode, parse_json
+from vagus.persistence.text import decode, parse_json, well_formed
 from vagus.server.errors import JSON, refusal
 from vagus.server.metrics import Metrics
 from vagus.server.streams import Streams
@@ -74,9 +76,15 @@ async def bytes_of(request: Call, most: int = limits.BODY_BYTES) -> bytes:
     return bytes(body)
 
 
-async def body_of(request: Call, kind: type[T]) -> T:
-    """It is JSON whatever its Content-Type, as `curl -d` calls it a form. None counts as `{}`."""
+async def body_of(request: Call, kind: type[T], mend: bool = False) -> T:
+    """It is JSON whatever its Content-Type, as `curl -d` calls it a form. None counts as `{}`.
+
+    With `mend`, half of an emoji is not refused. JavaScript leaves one where it cuts a text short.
+    """
     text = decode(await bytes_of(request), "the body")
+    if mend and "\\ud" in text.lower():
+        with suppress(ValueError, RecursionError):  # which `parse_json` puts into words
+            text = well_formed(json.dumps(json.loads(text), ensure_ascii=False))
     try:
         return msgspec.convert(parse_json(text, "the body") if text.strip() else {}, kind)
     except (msgspec.ValidationError, UnicodeError) as error:

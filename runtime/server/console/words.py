@@ -65,6 +65,7 @@ WORDS = {
     "why_title": Phrase("Why", "为什么"),
     "close": Phrase("Close", "关闭"),
     "adds_up": Phrase("These causes add up to it.", "以下各项成因相加即为此值。"),
+    "no_causes": Phrase("Nothing adds to it at present.", "目前没有任何成因。"),
     "since": Phrase("since {}", "{} 以来"),
     "lesser": Phrase("{} lesser ones", "较小的 {} 次"),
     "because": Phrase("because", "因为"),

@@ -73,6 +73,12 @@ def test_a_body_may_come_from_a_file_saved_on_windows(http, me):
     assert heard(http, me) == 1
 
 
+def test_a_message_that_was_cut_within_an_emoji_counts(http, me):
+    body = '{"events": [{"type": "user_message", "text": "so good \\ud83d"}]}'
+    ok(http.post(path(me, "/events"), content=body))
+    assert heard(http, me) == 1
+
+
 def test_an_id_is_any_printable_text(http):
     ids = sorted(["odd:a/b", "odd:a%2Fb", "odd:50%", "odd:a b+c?d#e", "odd:小明", "odd://x/tools/"])
     for count, one in enumerate(ids, 1):
