@@ -18,8 +18,7 @@ def chat_line(
     home: str, at: datetime, role: str, content: str, extras: Mapping[str, Any] | None = None
 ) -> Line:
     extras = extras or {}
-    # The speaker comes before the words, so that `forget` knows even a line that was cut short.
-    who = {"speaker": extras["speaker"]} if "speaker" in extras else {}
+    who = _speaker_in(extras)
     said = msgspec.json.encode([role, who, content]) if who else f"{role}|{content}".encode()
     digest = hashlib.md5(said, usedforsecurity=False).hexdigest()
     entry = {"ts": at.timestamp(), "hash": digest, "role": role, **who, "content": content}
@@ -34,8 +33,13 @@ def timeline_slot(
     extras: Mapping[str, Any] | None = None,
 ) -> Slot:
     date_hour = hour or f"{at.date()}-{at.hour:02}"
-    entry = {"date_hour": date_hour, "ts": at.timestamp(), "summary": summary}
+    entry = {"date_hour": date_hour, "ts": at.timestamp(), **_speaker_in(extras), "summary": summary}
     return Slot(log_path(home, TIMELINE), {**entry, **(extras or {})}, "date_hour")
+
+
+def _speaker_in(extras: Mapping[str, Any] | None) -> dict[str, Any]:
+    """It comes before the words, so that `forget` knows even a line that was cut short."""
+    return {"speaker": extras["speaker"]} if extras and "speaker" in extras else {}
 
 
 def state_line(home: str, at: datetime, command: str, result: CommandResult) -> Line:
