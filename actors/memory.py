@@ -24,12 +24,20 @@ class MemorySettings:
     tools: bool = False
     stemmer: Stemmer = "english"  # for words in Latin letters
     half_life: Annotated[float, Within(0.01, 100_000)] = 14  # days, for an entry of salience 0
-    sway: Annotated[float, Within(0, 10)] = 0.3
+    sway: Annotated[float, Within(0, 10)] = 0.4  # the share of its relevance that an entry can gain
 
 
-def mood_of(affect: Affect, rest: AffectSettings) -> Mood:
-    away = hypot(affect.valence - rest.valence_baseline, affect.arousal - rest.arousal_baseline)
+def mood_of(affect: Affect, settled: Affect, s: AffectSettings) -> Mood:
+    """Its rest is anywhere between the baselines and where the mood would settle if left alone."""
+    away = hypot(
+        _beyond(affect.valence, s.valence_baseline, settled.valence),
+        _beyond(affect.arousal, s.arousal_baseline, settled.arousal),
+    )
     return Mood(*map(thousandths, (affect.valence, affect.arousal, min(1.0, away))))
+
+
+def _beyond(value: float, *ends: float) -> float:
+    return max(0.0, min(ends) - value, value - max(ends))
 
 
 def with_feeling(commit: Commit, mood: Mood) -> Commit:

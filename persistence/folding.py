@@ -13,7 +13,8 @@ class Block:
 
     def __init__(self, raw: bytes, fold: bool) -> None:
         self.raw = raw
-        self.text: bytes = _folded(raw) if fold else raw
+        # Damaged bytes pass through as they are. Checking for them would cost three scans.
+        self.text: bytes = stringzilla.utf8_uncased_fold(raw) if fold else raw
 
     @cached_property
     def has_escapes(self) -> bool:
@@ -49,12 +50,3 @@ def has(data: bytes, needle: bytes) -> bool:
 
 def is_cased(text: str) -> bool:
     return text != text.upper()
-
-
-def _folded(raw: bytes) -> bytes:
-    folded: bytes
-    try:
-        folded = stringzilla.utf8_uncased_fold(raw, validate=True)
-    except ValueError:
-        folded = raw.decode(errors="replace").casefold().encode()
-    return folded

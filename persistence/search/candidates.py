@@ -74,7 +74,8 @@ class _Finder:
         self.index, self.lines, self._searched = index, 0, 0
         self._term, self._query = term, query
         self._plain = [start.encode() for start in term.starts]
-        cases = {case for s in term.starts for case in (s, s.title(), s.upper()) if not s.isascii()}
+        starts = {*term.starts, *(start.replace("ss", "ß") for start in term.starts)}
+        cases = {case for s in starts for case in (s, s.title(), s.upper()) if not case.isascii()}
         self._escaped = sorted({json.dumps(case)[1:-1].lower().encode() for case in cases})
         self._noisy = {
             needle

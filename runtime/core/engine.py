@@ -615,9 +615,11 @@ class Engine:
 
     def mood(self) -> Mood:
         """With affect off it is neutral, and no moment stands out."""
-        actor = self.actor("affect_core")
-        mood = mood_of(self.look().view(actor.index), actor.rules.settings)
-        return mood._replace(salience=0.0) if actor.off else mood
+        actor, much_later = self.actor("affect_core"), self.now + 30 * DAY
+        if actor.off:
+            return Mood(actor.rules.neutral.valence, actor.rules.neutral.arousal)
+        settled = Wave(self.actors, self.states, much_later).view(actor.index)
+        return mood_of(self.look().view(actor.index), settled, actor.rules.settings)
 
     def sense_reader(self) -> SenseReader:
         return sense_reader(self.actors, self.states, self.now)

@@ -33,7 +33,12 @@ def timeline_slot(
     extras: Mapping[str, Any] | None = None,
 ) -> Slot:
     date_hour = hour or f"{at.date()}-{at.hour:02}"
-    entry = {"date_hour": date_hour, "ts": at.timestamp(), **_speaker_in(extras), "summary": summary}
+    entry = {
+        "date_hour": date_hour,
+        "ts": at.timestamp(),
+        **_speaker_in(extras),
+        "summary": summary,
+    }
     return Slot(log_path(home, TIMELINE), {**entry, **(extras or {})}, "date_hour")
 
 

@@ -47,7 +47,9 @@ OTHERS = ["Education matters", "который час", "今天下雨", "A catal
 
 def search(lines, query, limit=10, speaker=None):
     store = MemoryStore()
-    store.write("memory/chatlog/2026-01-05.jsonl", "\n".join(lines).encode(errors="surrogateescape"))
+    store.write(
+        "memory/chatlog/2026-01-05.jsonl", "\n".join(lines).encode(errors="surrogateescape")
+    )
     weigher = Weigher(NOW, Mood(0.05, 0.35), 14)
     found = Memory(store, "").search(Search(query, speaker, limit, weigher, 0.3, "english"))
     return [entry["content"] for entry in found]
@@ -68,7 +70,7 @@ def test_only_what_was_said_is_searched(query):
 
 
 WORDS = ["cat", "Cats", "scatter", "Кот", "коты", "скот", "猫", "花园", "İ", "ẞ", "feel", "5", "ad"]
-TEXTS = st.lists(st.sampled_from([*WORDS, *" \n,“\"\\"]), max_size=8).map("".join)
+TEXTS = st.lists(st.sampled_from([*WORDS, *' \n,“"\\']), max_size=8).map("".join)
 
 
 @settings(max_examples=200)
@@ -119,3 +121,9 @@ def test_common_words_alone_still_find_entries_that_have_them_all(large):
     found = search(large, "tea, music and a book")
     assert len(found) == 10 and all({"tea", "music", "book"} <= set(e.split()) for e in found)
     assert len(search(large, "tea", limit=10**6)) == sum("tea" in line for line in large)
+
+
+@given(st.lists(st.sampled_from(b'\nA "\xd0\x90\xe1\xba\x9e\xf0\x9f\xff\xc4\xb0'), max_size=200))
+def test_damaged_bytes_before_an_entry_do_not_hide_it(damage):
+    lines = [bytes(damage).decode(errors="surrogateescape"), '{"content": "Сад"}']
+    assert search(lines * 2, "сад") == ["Сад", "Сад"]

@@ -210,6 +210,10 @@ def test_it_blocks_too_and_refuses_what_is_no_id(tmp_path):
         assert being.memory.search("divorce") == []
 
 
+def stage(being, speaker):
+    return being.call("sense_bond", {"speaker": speaker})["reading"]["stage"]
+
+
 def table_bytes(url):
     cells = ((table, cell) for table, own in rows(url).items() for row in own for cell in row)
     return {
@@ -243,9 +247,14 @@ def test_no_row_of_a_habitat_has_them(habitat_url, bonds_now):
         for _ in range(2):
             clock.now += 86_000
             trio.run(chat, Awaited(being))
-        for speaker in [ALICE, "bob"] * 20:
-            being.emit(UserMessage("…", speaker=speaker))
-        sql(habitat_url, "INSERT INTO vagus_files VALUES ('group', 'damaged/state-1', 10, ?)", ALICE.encode())
+        while stage(being, "cy") == "stranger":
+            clock.now += 3_600
+            being.emit(UserMessage("…", speaker="cy"), UserMessage("…", speaker=ALICE))
+        sql(
+            habitat_url,
+            "INSERT INTO vagus_files VALUES ('group', 'damaged/state-1', 10, ?)",
+            ALICE.encode(),
+        )
         item = {"id": "1", "title": f"ring {ALICE}", "note": "", "age_days": 0, "weight": 1}
         item["created_at"] = at = "2026-06-07T00:00:00Z"
         urge = {"at": at, "reason": "unresolved", "hours_since_dialogue": 1, "unresolved": item}
@@ -254,11 +263,13 @@ def test_no_row_of_a_habitat_has_them(habitat_url, bonds_now):
             habitat.configure("group", bond={"enabled": False})
         named = {place.split()[0] for place in traces(table_bytes(habitat_url))}
         assert named == {"vagus_beings", "vagus_files", "vagus_changes"}
+        logged = rows(habitat_url)["vagus_changes"]
+        others = [row for row in logged if ALICE not in str(row)]
         why = being.why("valence")
         being.forget(ALICE)
         habitat.being("nobody").forget(ALICE)
         assert traces(table_bytes(habitat_url)) == []
-        assert any(b'"bob"' in bytes(m) for (m,) in sql(habitat_url, "SELECT message FROM vagus_changes"))
+        assert rows(habitat_url)["vagus_changes"] == others != []
         assert habitat.ids() == ["group"]
         assert being.why("valence") == why
         assert len(being.memory.search("bees divorce")) == 2

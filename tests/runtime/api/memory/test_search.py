@@ -25,21 +25,36 @@ def said(entries):
 
 
 async def test_an_entry_gets_the_feeling_of_its_moment(tmp_path):
-    async with World(config=CARD, store=FileStore(tmp_path)).open_being() as being:
+    async with World(store=FileStore(tmp_path)).open_being() as being:
         await being.memory.record("user", "at rest")
         await being.emit(Feel(-0.5, 0.5))
         await being.memory.record("user", "upset", topic="work")
         await being.memory.record("user", "marked", salience=0)
-        await being.card().memory.record("user", "a card's")
-        await being.card().execute("/pet")
-        of_card = (await being.card().memory.recall()).chatlog
     lines = (tmp_path / "memory/chatlog/2026-01-05.jsonl").read_text().splitlines()
     rest, upset, marked = map(json.loads, lines)
     assert (rest["feeling"], rest["salience"]) == ({"valence": 0.05, "arousal": 0.35}, 0)
     assert upset["feeling"] == marked["feeling"] == {"valence": -0.475, "arousal": 0.675}
     assert (upset["salience"], upset["topic"], marked["salience"]) == (0.617, "work", 0)
-    assert len(of_card) == 3
-    assert all((e["feeling"], e["salience"]) == (upset["feeling"], 0.617) for e in of_card)
+
+
+async def test_so_does_a_cards():
+    async with World(config=CARD).open_being() as being:
+        await being.emit(Feel(-0.5, 0.5))
+        await being.memory.record("user", "its own")
+        await being.card().memory.record("user", "a card's")
+        await being.card().execute("/pet")
+        entries = [*await being.memory.search(), *await being.card().memory.search()]
+    assert len(entries) == 4 and entries[0]["salience"] > 0.5
+    assert len({(*entry["feeling"].values(), entry["salience"]) for entry in entries}) == 1
+
+
+async def test_a_quiet_day_is_a_day_at_rest():
+    world = World()
+    async with world.open_being() as being:
+        for hours in (1, 3, 20):
+            await world.advance(hours=hours)
+            await being.memory.record("user", f"after {hours}")
+        assert [entry["salience"] for entry in await being.memory.search()] == [0, 0, 0]
 
 
 async def test_with_affect_off_no_moment_stands_out():
@@ -164,7 +179,9 @@ async def test_the_first_releases_memories_are_found_under_companion(tmp_path):
     days = sorted((tmp_path / "state/cards/ember/MEMORY/chatlog").iterdir())
     old = [json.loads(line) for day in days for line in day.read_text("utf-8").splitlines()]
     store, config = FileStore(tmp_path / "state"), Config(profile="companion")
-    async with World("2026-04-01", config=config, workspace=tmp_path, store=store).open_being() as b:
+    async with World(
+        "2026-04-01", config=config, workspace=tmp_path, store=store
+    ).open_being() as b:
         assert await b.card().memory.search(limit=None) == old[::-1]
         for entry in old:
             assert entry in await b.card().memory.search(entry["content"], 3)
