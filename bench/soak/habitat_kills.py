@@ -85,7 +85,9 @@ def soak(name, url, places, midway=lambda: None):
     found = sum(s.count for s in steps), sum(s.total for s in steps), logged
     whole = found == (len(begun), sum(begun), len(begun))
     twice = sum(times > 1 for times in urges.values())
-    return name, len(begun), cut_short, failed, "yes" if whole else f"NO {found}", len(urges), twice
+    row = name, len(begun), cut_short, failed, "yes" if whole else f"NO {found}", len(urges), twice
+    print(*row, sep=", ", flush=True)
+    return row
 
 
 def crash(server):
