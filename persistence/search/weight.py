@@ -1,7 +1,7 @@
 """How much an entry weighs apart from its words: by salience, recency and likeness of mood."""
 
 from datetime import UTC, datetime
-from math import hypot, inf
+from math import hypot, inf, sqrt
 from typing import NamedTuple
 
 from vagus.persistence.commit import Document
@@ -25,7 +25,8 @@ class Weigher(NamedTuple):
 
     def weight(self, entry: Document) -> float:
         """From 0 to 1. An entry from an older release has no salience, and a middling mood."""
-        salience = _within(entry.get("salience"), 0.0)
+        # The root lets an everyday feeling count too, as few moments come near 1.
+        salience = sqrt(_within(entry.get("salience"), 0.0))
         days = max(0.0, self.now - _time_of(entry.get("ts"))) / DAY
         kept: float = 0.5 ** (days / self.half_life / (1 + SALIENT_LASTS * salience))
         likeness = 0.75
