@@ -18,13 +18,17 @@ SLOW := \
 	tests/runtime/hosts \
 	tests/runtime/ipc \
 	tests/runtime/reliability \
+	tests/runtime/server \
 	tests/test_manual.py \
 	tests/test_packaging.py
 
-.PHONY: demo quick test lowest hosts lint bench soak yardstick
+.PHONY: demo serve quick test lowest hosts lint bench soak yardstick
 
 demo: $(VENV)/linked-$(SOURCES)
 	@$(BIN)/vagus demo
+
+serve: $(VENV)/serve $(VENV)/linked-$(SOURCES)
+	@$(BIN)/vagus serve --demo
 
 quick: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 	$(PYTEST) -m "not hypothesis" $(addprefix --ignore=,$(SLOW))
@@ -39,7 +43,7 @@ lowest:
 	$(LOWEST)/bin/pip install --quiet --disable-pip-version-check uv
 	$(FLOORS) --python $(LOWEST) > $(LOWEST)/own.txt
 	$(FLOORS) --python $(LOWEST) --extra pydantic-ai --extra openai-agents --extra langchain \
-		--extra mcp --extra report --extra bench > $(LOWEST)/extras.txt
+		--extra mcp --extra report --extra serve --extra bench > $(LOWEST)/extras.txt
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --reinstall-package vagus \
 		--overrides $(LOWEST)/own.txt --constraints $(LOWEST)/extras.txt '.[dev]'
 	$(LOWEST)/bin/pytest --quiet $(TESTS)
@@ -75,6 +79,10 @@ $(BIN)/pip:
 $(VENV)/linked-$(SOURCES): pyproject.toml | $(BIN)/pip
 	$(INSTALL) .
 	@rm -f $(VENV)/linked-* && touch $@
+
+$(VENV)/serve: pyproject.toml | $(BIN)/pip
+	$(INSTALL) '.[serve]'
+	@rm -f $(VENV)/linked-* && touch $@ $(VENV)/linked-$(SOURCES)
 
 $(VENV)/dev: pyproject.toml | $(BIN)/pip
 	$(INSTALL) '.[dev]'
