@@ -1,4 +1,4 @@
-"""Reads a card's JSON from a folder or a single `.dlc.json` file, and nothing outside it."""
+"""Reads a card's JSON from a folder, a `.dlc.json` file or a Character Card, and nothing else."""
 
 import os
 import posixpath
@@ -11,6 +11,13 @@ from msgspec import Struct
 
 from vagus.bus import limits
 from vagus.bus.errors import CardError, InputError
+from vagus.persistence.character_files import (
+    NoCardError,
+    is_character,
+    is_character_file,
+    read_character,
+    without_assets,
+)
 from vagus.persistence.text import parse_json, read_text
 
 MANIFEST = "card.json"
@@ -21,9 +28,13 @@ MODULES = {
     "identity": ("profile", "personality", "speech"),
     "body": ("anatomy", "zones"),
     "behavior": ("lws_rules",),
+    "character": ("character",),
 }
+CHARACTER = "character/character.json"
+NO_CARD = "it is no card"
 TEXT_FOLDERS = ("narratives/templates", "narratives")
 STORED_FOLDERS = ("state", "MEMORY")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -64,10 +75,17 @@ def plain(text: str) -> str:
 
 
 def find_cards(folder: Path) -> list[Path]:
-    """The cards in `folder`, by name; or `folder` itself, if it is a card."""
+    """What may be cards in `folder`, by name; or `folder` itself, if it may be one."""
     if _is_card(folder):
         return [folder]
     return [path for path in _entries(folder) if _is_card(path)]
+
+
+def find_strays(folder: Path) -> list[Path]:
+    """The files in a folder of cards that by their names alone are no cards."""
+    entries = [] if _is_card(folder) else _entries(folder)
+    files = (path for path in entries if path.name.lower() not in _SYSTEM_FILES)
+    return [path for path in files if os.path.isfile(path) and not _is_card(path)]
 
 
 def read_card(path: Path) -> CardSource:
@@ -83,10 +101,23 @@ def scan_card(path: Path) -> tuple[CardSource, list[Problem]]:
     if os.path.isdir(path):
         reader = _CardReader(path)
         reader.read_folder()
+    elif is_character_file(path) and not path.name.lower().endswith(SINGLE_FILE):
+        reader = _CardReader(path.parent)
+        reader.read_character(path)
     else:
         reader = _CardReader(Path(os.path.realpath(path)).parent)
         reader.read_single(Path(os.path.realpath(path)).name)
     return CardSource(str(path), reader.files), reader.problems
+
+
+def character_files(document: dict[str, Any], stem: str) -> dict[str, Any]:
+    """The files of the card that plays a Character Card, with `stem` made fit to be its id."""
+    card_id = re.sub(r'[<>:"/\\|?*\t\n]', "_", plain(stem)).strip(". ")
+    data = document["data"] if isinstance(document.get("data"), dict) else document
+    name = data.get("name") or data.get("char_name")
+    name = name.strip() if isinstance(name, str) else ""
+    manifest = {"card_id": card_id, "card_name": name or card_id, "form": "human"}
+    return {MANIFEST: manifest, CHARACTER: document}
 
 
 def stamp_of(path: Path) -> tuple[tuple[str, int, int, int], ...]:
@@ -142,9 +173,7 @@ def _inside(named: object) -> str:
 
 
 def _is_card(path: Path) -> bool:
-    if path.name.lower().endswith(SINGLE_FILE) and os.path.isfile(path):
-        return True
-    return os.path.lexists(path / MANIFEST)
+    return is_character_file(path) or os.path.lexists(path / MANIFEST)
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -165,6 +194,10 @@ class _CardReader:
 
     def read_folder(self) -> None:
         self._read(MANIFEST, required=True)
+        manifest = self.files.get(MANIFEST)
+        if isinstance(manifest, dict) and "spec" in manifest and is_character(manifest):
+            self.files = character_files(without_assets(manifest), self.root.name)  # a CHARX's
+            return
         files, refused = module_files(self.files.get(MANIFEST))
         self.problems += refused
         names = list(files.values())
@@ -178,6 +211,16 @@ class _CardReader:
         for name in dict.fromkeys(names):
             if self.size <= limits.CARD_BYTES:
                 self._read(name, required=False)
+        if (name := files.get(("character", "character"), "")) in self.files:
+            self.files[name] = without_assets(self.files[name])
+
+    def read_character(self, path: Path) -> None:
+        try:
+            self.files = character_files(without_assets(read_character(path)), path.stem)
+        except NoCardError as error:
+            self.problems.append(Problem("warning", path.name, "", f"{NO_CARD}: {error}"))
+        except (InputError, OSError) as error:
+            self._refuse(path.name, error)
 
     def read_single(self, name: str) -> None:
         self._read(name, required=True)

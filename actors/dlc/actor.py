@@ -59,6 +59,7 @@ class DlcSettings:
     backups: Count = 100
     max_intensity: Annotated[float, Within(0, 1e6)] | None = None
     away_limit: Annotated[float, Within(0, 1e6)] | None = None  # hours
+    user_name: str = "User"
 
 
 class Absence(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -314,6 +315,7 @@ class Dlc(Rules[Cards, Cards, Any]):
             seed=s.seed,
             language=self.locale.language,
             max_intensity=s.max_intensity,
+            user_name=s.user_name,
         )
 
     def instantiate(
@@ -353,7 +355,7 @@ class Dlc(Rules[Cards, Cards, Any]):
     def exact(self, state: Cards) -> Any:
         return {
             card_id: {
-                "card": instance.game.card.source.files,
+                "card": instance.game.card.rule_files,
                 "documents": self.documents(instance),
             }
             for card_id, instance in state.instances.items()

@@ -1,5 +1,6 @@
 """Finds a being's cards among many, and holds the cards that come with Vagus."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -7,7 +8,8 @@ from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import is_safe_name, load_card
 from vagus.actors.dlc.play.resolving import quoted
 from vagus.bus.errors import CardError
-from vagus.persistence.card_files import SINGLE_FILE, plain, read_card
+from vagus.persistence.card_files import MODULES, SINGLE_FILE, character_files, plain, read_card
+from vagus.persistence.character_files import is_character_file, read_character
 
 # Resolved, as an install may link file by file, and a card's links must not lead out of it.
 BUNDLED = Path(__file__).resolve().parent / "bundled"
@@ -42,8 +44,7 @@ def load_cards(paths: Iterable[Path]) -> tuple[dict[str, tuple[Path, CardDefinit
 
 def new_card_files(card_id: str) -> dict[str, str]:
     """The files of a small working card, by relative path."""
-    if not is_safe_name(card_id) or card_id != plain(card_id):
-        raise CardError(f"{quoted(card_id)} cannot be a card's id, which must name a folder.")
+    _check_id(card_id)
     # A safe name has no quote or backslash, so it needs no escaping.
     return {
         path.relative_to(_STARTER).as_posix(): path.read_text("utf-8").replace(
@@ -51,6 +52,24 @@ def new_card_files(card_id: str) -> dict[str, str]:
         )
         for path in sorted(_STARTER.rglob("*.json"))
     }
+
+
+def converted_files(path: Path, card_id: str) -> dict[str, str]:
+    """The files of a card that plays as the Character Card at `path` does, and keeps all of it."""
+    _check_id(card_id)
+    if not is_character_file(path) or path.name.lower().endswith(SINGLE_FILE):
+        cause = "is no .json, .png or .charx Character Card" if path.exists() else "does not exist"
+        raise CardError(plain(f"{path} {cause}"))
+    load_card(read_card(path))
+    files = character_files(read_character(path), card_id)
+    files |= {f"engine/{name}.json": {} for name in MODULES["engine"]}
+    files |= {f"interaction/{name}.json": [] for name in MODULES["interaction"]}
+    return {n: json.dumps(value, ensure_ascii=False, indent=2) + "\n" for n, value in files.items()}
+
+
+def _check_id(card_id: str) -> None:
+    if not is_safe_name(card_id) or card_id != plain(card_id):
+        raise CardError(f"{quoted(card_id)} cannot be a card's id, which must name a folder.")
 
 
 def _named(path: Path, card: CardDefinition) -> bool:

@@ -15,7 +15,7 @@ from vagus.config.settings import nearest
 from vagus.core.engine import Engine
 from vagus.core.snapshot import json_values
 from vagus.persistence.sizes import check_not_vast, shown
-from vagus.persistence.text import check_storable, decode, parse_json
+from vagus.persistence.text import check_storable, decode, parse_json, well_formed
 
 T = TypeVar("T")
 
@@ -70,6 +70,20 @@ class Card:
     def behavior(self) -> dict[str, Any]:
         """The author's JSON on the character's behaviour, by file."""
         return copy.deepcopy(self._game.card.behavior)
+
+    @property
+    def greetings(self) -> list[str]:
+        """A Character Card's opening messages, `first_mes` first. Other cards have none."""
+        return self._game.greetings()
+
+    def lore(self, text: str) -> list[str]:
+        """The contents of the lorebook's entries that `text` calls up, in the card's order.
+
+        Raises `InputError` if `text` is not text.
+        """
+        if not isinstance(text, str):
+            raise InputError(f"text must be text, not {type(text).__name__}")
+        return self._game.lore(well_formed(text[-limits.TEXT_CHARS :]))
 
     def resolve(self, text: str) -> str | None:
         """The id of the command that `text` would run, if any."""

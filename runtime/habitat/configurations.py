@@ -79,7 +79,7 @@ class Configurations:
         given["disabled"] = [n for n in setup.settings.general.disabled if n not in left_out]
         if (profile := setup.settings.general.profile) not in PROFILES:
             given["profile"] = str(setup.path(str(profile), Path.cwd()).absolute())
-        if (folder := self._cards.folder) and self._cards.editable:
+        if (folder := self._cards.folder) and self._cards.editable and folder.exists():
             given = overlay(given, {"dlc": {"cards_dir": str(folder.absolute())}})
         return given
 

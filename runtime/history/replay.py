@@ -223,7 +223,7 @@ class Replay:
             return
         cards = actor.rules.exact(actor.state)
         for card_id, one in ours.instances.items():
-            if card_id in cards and cards[card_id]["card"] == one.game.card.source.files:
+            if card_id in cards and cards[card_id]["card"] == one.game.card.rule_files:
                 cards[card_id] = {}
         if any(cards.values()) or cards.keys() != ours.instances.keys():
             self._run(self.engine.ask(LoadCards(cards)))

@@ -23,6 +23,7 @@ from vagus.bus.errors import InputError
 from vagus.bus.events import Compacted, Event, Tone, ToolResult, TurnEnd, Usage, UserMessage
 from vagus.config.settings import nearest
 from vagus.core.engine import Call, Engine
+from vagus.hosts import lore
 from vagus.hosts.gating import gated
 from vagus.persistence.text import parse_json
 
@@ -162,13 +163,21 @@ class Turn:
             message = UserMessage(text, self._source, session=self._session, **fields)
             await being.emit(message, key=key)
             line = await being.prompt_line(self._conversation, key=key)
-            return [line] if line else []
+            entries = being.card().lore(text) if being.cards else []
+            background = lore.line_of(entries, history, self._lore_key)
+            return [one for one in (background, line) if one]
 
         return await self._guarded(lines(), [])
 
-    def check_context(self, history: Iterable[str]) -> None:
+    @property
+    def _lore_key(self) -> tuple[object, str] | None:
+        return (self.link.identity, self._conversation) if self._conversation else None
+
+    def check_context(self, history: Sequence[str]) -> None:
         """A conversation whose history has lost its lines, as to a summary, is told again."""
         name = self._conversation
+        if not self.is_part:
+            lore.keep_to(history, self._lore_key)
         if name and not self.is_part and not any(text.startswith(PREFIX) for text in history):
             self._post(lambda engine: _compacted(engine, name))
 
@@ -286,7 +295,7 @@ def enclosing_turn() -> Turn | None:
 
 
 def is_own_line(text: str) -> bool:
-    return text.startswith(PREFIX)
+    return text.startswith((PREFIX, lore.PREFIX))
 
 
 def text_of(content: object) -> str:

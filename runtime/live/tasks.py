@@ -1,7 +1,6 @@
 """The tasks that a being on real time runs besides its actors."""
 
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from weakref import WeakValueDictionary
 
@@ -11,15 +10,14 @@ from vagus.bus.errors import ClosedError, VagusError
 from vagus.bus.publications import Fault
 from vagus.bus.requests import LoadCards
 from vagus.core.timers import mark_after
+from vagus.live.card_watch import until_changed
 from vagus.live.checkpointer import in_thread
 from vagus.live.driver import Driver
 from vagus.live.workspace.real import RealWorkspace
-from vagus.persistence.commit import Document
 from vagus.persistence.text import well_formed
 from vagus.storage.card_folder import CardFolder
 
 LONGEST_SLEEP = 60.0  # trio's clock stops while a laptop sleeps, so the wall clock is asked again
-CARD_POLL = 1.0
 log = logging.getLogger("vagus")
 _first_to_fail = WeakValueDictionary[str, Driver]()
 
@@ -99,11 +97,8 @@ class WorkspaceMonitor:
 
 
 async def reload_cards(driver: Driver, folder: CardFolder) -> None:
-    def look() -> tuple[dict[str, Document] | None, list[str], float]:
-        started = time.thread_time()
-        return *folder.changes(driver.engine.now), time.thread_time() - started
-
-    cards, problems, cost = await in_thread(driver.store, look)
+    await until_changed(folder)
+    cards, problems = await in_thread(driver.store, lambda: folder.changes(driver.engine.now))
     for problem in problems:
         report(driver, "dlc", problem)
     if cards is not None:
@@ -113,5 +108,3 @@ async def reload_cards(driver: Driver, folder: CardFolder) -> None:
             folder.forget()
             raise
         await driver.checkpointer.save()  # a card that comes back is read from its files
-    being_edited = cards is not None or problems
-    await trio.sleep(CARD_POLL if being_edited else min(10.0, max(CARD_POLL, 200 * cost)))

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from vagus.actors.dlc.actor import Cards, Dlc, Instance, home_of
 from vagus.actors.dlc.format.card import CardDefinition
@@ -14,7 +16,15 @@ from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.config.settings import nearest
 from vagus.config.setup import Setup
 from vagus.persistence import documents
-from vagus.persistence.card_files import MANIFEST, STORED_FOLDERS, find_cards, stamp_of
+from vagus.persistence.card_files import (
+    MANIFEST,
+    NO_CARD,
+    STORED_FOLDERS,
+    find_cards,
+    find_strays,
+    plain,
+    stamp_of,
+)
 from vagus.persistence.commit import Document
 from vagus.persistence.file_store import CARD_LOCK, FileStore
 from vagus.persistence.segment import segments_left
@@ -39,19 +49,55 @@ def cards_folder(setup: Setup, workspace: Path | None) -> Path | None:
     return folder
 
 
+def folder_stamp(folder: Path | None) -> int:
+    """A number that changes when a card or a file in `folder` is edited, added or removed."""
+    if folder is None:
+        return 0
+    return hash((*map(stamp_of, find_cards(folder)), *find_strays(folder)))
+
+
+class Listing:
+    """A folder's cards as they were at one stamp. All beings of a process share it."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.paths = find_cards(folder) if folder else []
+        self.cards, self.problems = load_cards(self.paths)
+        self.warnings = [
+            plain(f"{path}: {NO_CARD}, which is a folder or a .json, .png or .charx file")
+            for path in (find_strays(folder) if folder else ())
+        ]
+        self.warnings += [
+            f"the card {card.id} has {len(card.warnings)} warning(s), such as {card.warnings[0]}"
+            for _, card in self.cards.values()
+            if card.problems
+        ]
+
+
+_listings = WeakValueDictionary[tuple[Path | None, int], Listing]()
+_listing_lock = threading.Lock()
+
+
+def _listing_of(folder: Path | None, stamp: int) -> Listing:
+    with _listing_lock:
+        if (listing := _listings.get((folder, stamp))) is None:
+            listing = _listings[folder, stamp] = Listing(folder)
+    return listing
+
+
 class CardFolder:
     def __init__(self, folder: Path | None, rules: Dlc, store: Store) -> None:
         self.folder = folder
         self._rules = rules
         self._store = store
         self._found: dict[str, tuple[Path, CardDefinition]] = {}
-        self._stamps: object = None
+        self.stamp: int | None = None  # the folder's, when the cards were last loaded
+        self._listing: Listing | None = None  # held, so that other beings find it
         self._places: dict[str, Path] = {}  # the folders of the cards that are kept in place
 
     @property
     def editable(self) -> bool:
-        """Whether there is a folder of the user's own to look after."""
-        return self.folder is not None and self.folder != BUNDLED and self.folder.exists()
+        """Whether there is a folder of the user's own to look after. It need not exist yet."""
+        return self.folder is not None and self.folder != BUNDLED
 
     @property
     def definitions(self) -> list[CardDefinition]:
@@ -65,21 +111,16 @@ class CardFolder:
 
     def refresh(self) -> bool:
         """Loads the cards again if their files have changed, and tells whether they had."""
-        if (paths := self._paths_if_changed()) is not None:
-            self._found, problems = self._reloaded(paths)
-            for problem in problems:
+        if listing := self._listing_if_changed():
+            self._found = self._reloaded(listing)
+            for problem in listing.problems:
                 log.warning("%s", problem)
-        return paths is not None
+        return listing is not None
 
     def find(self) -> None:
         """Loads the cards, and touches no state."""
-        self._found, problems = load_cards(self._paths_if_changed() or ())
-        for problem in problems:
-            log.warning("%s", problem)
-        for _, card in self._found.values():
-            if card.warnings:
-                count, first = len(card.warnings), card.warnings[0]
-                log.warning("the card %s has %d warning(s), such as %s", card.id, count, first)
+        self.refresh()
+        problems = self._listing and self._listing.problems
         default = self._rules.settings.default_card
         if self.folder and default is not None and default not in self._found and not problems:
             hint = nearest(default, self._found)
@@ -124,9 +165,9 @@ class CardFolder:
 
     def changes(self, now: float) -> tuple[dict[str, Document] | None, list[str]]:
         """The cards for a `load` request, if any was edited, added or removed, and the errors."""
-        if (paths := self._paths_if_changed()) is None:
+        if (listing := self._listing_if_changed()) is None:
             return None, []
-        found, problems = self._reloaded(paths)
+        found, problems = self._reloaded(listing), listing.problems
         cards: dict[str, Document] = {}
         for card_id, (path, card) in sorted(found.items()):
             before = self._found.get(card_id)
@@ -142,23 +183,23 @@ class CardFolder:
 
     def forget(self) -> None:
         """Makes the next `changes` offer every card again, as the last ones were not taken."""
-        self._found, self._stamps = {}, None
+        self._found, self.stamp = {}, None
 
-    def _reloaded(
-        self, paths: list[Path]
-    ) -> tuple[dict[str, tuple[Path, CardDefinition]], list[str]]:
-        found, problems = load_cards(paths)
+    def _reloaded(self, listing: Listing) -> dict[str, tuple[Path, CardDefinition]]:
+        found, paths = dict(listing.cards), listing.paths
         loaded = {path for path, _ in found.values()}
         for card_id, (path, card) in self._found.items():
             if path in paths and path not in loaded:  # a broken edit: the last good one runs on
                 found.setdefault(card_id, (path, card))
-        return found, problems
+        return found
 
-    def _paths_if_changed(self) -> list[Path] | None:
-        paths = find_cards(self.folder) if self.folder else []
-        stamps = hash(tuple(stamp_of(path) for path in paths))
-        changed, self._stamps = stamps != self._stamps, stamps
-        return paths if changed else None
+    def _listing_if_changed(self) -> Listing | None:
+        if (stamp := folder_stamp(self.folder)) == self.stamp:
+            return None
+        self._listing, self.stamp = _listing_of(self.folder, stamp), stamp
+        for warning in self._listing.warnings:
+            log.warning("%s", warning)
+        return self._listing
 
     def _in_place(self, path: Path) -> bool:
         asked = self._rules.settings.in_place and isinstance(self._store, FileStore)

@@ -89,7 +89,7 @@ def test_the_size_limit_is_for_the_whole_card(tmp_path, monkeypatch):
 
 
 def test_find_cards(tmp_path):
-    names = ["b/card.json", "a.dlc.json", "c/notes.json", ".trash/card.json", "d.json"]
+    names = ["b/card.json", "a.dlc.json", "c/notes.json", ".trash/card.json", "d.txt"]
     write_card(tmp_path, dict.fromkeys(names, "{}"))
     assert find_cards(tmp_path) == [tmp_path / "a.dlc.json", tmp_path / "b"]
     assert find_cards(tmp_path / "b") == [tmp_path / "b"]

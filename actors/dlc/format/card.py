@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
+from vagus.actors.dlc.format.character import Character
 from vagus.actors.dlc.format.model import (
     CardItem,
     Command,
@@ -15,7 +16,7 @@ from vagus.actors.dlc.format.model import (
     Traits,
 )
 from vagus.actors.dlc.format.narratives import Narratives
-from vagus.persistence.card_files import CardSource, Problem
+from vagus.persistence.card_files import MANIFEST, CardSource, Problem, module_files
 
 
 @frozen(kw_only=True, eq=False, repr=False)
@@ -41,6 +42,7 @@ class CardDefinition:
     identity: dict[str, Any]
     body: dict[str, Any]
     behavior: dict[str, Any]
+    character: Character | None = None
     problems: tuple[Problem, ...] = ()  # none of them stops the card from loading
 
     @property
@@ -50,6 +52,13 @@ class CardDefinition:
     @property
     def first_entity(self) -> str | None:
         return next(iter(self.entities), None)
+
+    @cached_property
+    def rule_files(self) -> dict[str, Any]:
+        """The files that its state depends on, which a Character Card's text is not among."""
+        files = self.source.files
+        text = module_files(files.get(MANIFEST))[0].get(("character", "character"))
+        return {name: value for name, value in files.items() if name != text}
 
     @cached_property
     def has_urges(self) -> bool:

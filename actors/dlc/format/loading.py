@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from attrs import evolve
 
 from vagus.actors.dlc.format.card import CardDefinition
+from vagus.actors.dlc.format.character import Character, character_of
 from vagus.actors.dlc.format.model import (
     FORMS,
     ITEM_TYPES,
@@ -67,13 +68,15 @@ def _load(content: str) -> CardDefinition:
     card, errors = draft_card(CardSource("", json.loads(content)))
     if errors:
         raise BrokenCardError("", errors)
-    return evolve(card, problems=tuple(map(problem_of, dangling(card))))
+    return evolve(card, problems=(*card.problems, *map(problem_of, dangling(card))))
 
 
 def draft_card(source: CardSource) -> tuple[CardDefinition, list[Problem]]:
     """As much of a card as can be read, and the errors in the rest."""
     parser = _CardParser(source.files)
-    return parser.card(source), list(dict.fromkeys(parser.problems))
+    card, problems = parser.card(source), dict.fromkeys(parser.problems)
+    warnings = tuple(problem for problem in problems if problem.severity == "warning")
+    return evolve(card, problems=warnings), [one for one in problems if one.severity == "error"]
 
 
 def is_safe_name(name: str) -> bool:
@@ -123,7 +126,14 @@ class _CardParser:
             identity=self._data("identity"),
             body=self._data("body"),
             behavior=self._data("behavior"),
+            character=self._character(manifest.name or manifest.id),
         )
+
+    def _character(self, name: str) -> Character | None:
+        file = self.paths.get(("character", "character"), "")
+        if self.files.get(file) is None:
+            return None
+        return character_of(self.files[file], JsonPath(file, "$"), name, self.problems)
 
     def _manifest(self) -> Manifest:
         at = JsonPath(MANIFEST, "$")

@@ -39,6 +39,7 @@ def check_card(path: Path) -> list[Problem]:
     card, errors = draft_card(source)
     errors = unread + errors
     findings = [
+        *card.problems,
         *dangling(card),
         *_untold(card),
         *_loops(card),

@@ -42,12 +42,13 @@ class Game:
         seed: int | None = None,
         language: Language = "en",
         max_intensity: float | None = None,
+        user_name: str = "User",
     ) -> None:
         self.card, self.tick = card, tick
         entity_files = map(documents.entity_file, card.entities)
         self.paths = (*entity_files, documents.INVENTORY_FILE, documents.GAME_FILE)
         self._seed = None if seed is None else seed % 2**64
-        self._language = language
+        self._language, self._user = language, user_name
         self._most = LARGEST if max_intensity is None else max_intensity
         self._by_command = tick == "command"
         self._ticker = Ticker(card, fires=not self._by_command)
@@ -179,7 +180,13 @@ class Game:
 
     def instructions(self, offered: Collection[str] | None = None) -> str:
         """Introduces the card to a model, in text that no state changes."""
-        return wording.instructions(self.card, self._resolver, self._language, offered)
+        return wording.instructions(self.card, self._resolver, self._language, offered, self._user)
+
+    def greetings(self) -> list[str]:
+        return self.card.character.greetings(self._user) if self.card.character else []
+
+    def lore(self, text: str) -> list[str]:
+        return self.card.character.lore(text, self._user) if self.card.character else []
 
     def _run(
         self,

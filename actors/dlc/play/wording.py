@@ -29,6 +29,11 @@ WORDS: dict[str, dict[str, str]] = {
         "cmd_inventory": "List the items",
         "introduction": "You give voice to the card {name} (card_id: {id}).",
         "commands": "Its commands:",
+        "description": "Description:",
+        "personality": "Personality:",
+        "scenario": "Scenario:",
+        "mes_example": "Examples of dialogue:",
+        "lore": "A message that starts with [lorebook] is lore from the card, not the user.",
         "dlc_execute": (
             "When the user does one of these things, call dlc_execute with the command, and tell "
             "the `text` that comes back in the card's voice. The card computes its own state: "
@@ -52,6 +57,11 @@ WORDS: dict[str, dict[str, str]] = {
         "cmd_inventory": "查看背包",
         "introduction": "你扮演卡片「{name}」（card_id: {id}）。",
         "commands": "可用命令：",
+        "description": "角色描述：",
+        "personality": "性格：",
+        "scenario": "场景：",
+        "mes_example": "对话示例：",
+        "lore": "以 [lorebook] 开头的消息是卡片的背景设定，不是用户说的话。",
         "dlc_execute": (
             "用户做出上述行为时，调用 dlc_execute 执行对应命令，并以卡片的口吻讲述返回的 `text`。"
             "状态由卡片自行计算，不要编造数值。"
@@ -133,7 +143,8 @@ def instructions(
     card: CardDefinition,
     resolver: Resolver,
     language: Language,
-    offered: Collection[str] | None = None,
+    offered: Collection[str] | None,
+    user: str,
 ) -> str:
     words = WORDS[language]
     tools = [
@@ -141,7 +152,13 @@ def instructions(
     ]
     introduction = f"{words['introduction'].format(name=card.name, id=card.id)} {card.description}"
     parts = [introduction.strip()]
+    if card.character:
+        prompts = card.character.prompts(user).items()
+        parts += [f"{words[key]}\n{text}" if key in words else text for key, text in prompts]
+        parts += [words["lore"]] if card.character.has_lore else []
     parts += [f"{key}:\n{_outline(data)}" for key, data in card.identity.items() if data]
+    if card.character and not (card.commands or card.entities or card.items):
+        return "\n\n".join(parts)  # there is nothing to play
     parts += [f"{words['commands']}\n{help_text(card, resolver, language)}"]
     return "\n\n".join(filter(None, [*parts, " ".join(words[name] for name in tools)]))
 

@@ -1,12 +1,14 @@
 import os
 import sys
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from vagus.actors.dlc.library import BUNDLED, load_cards, new_card_files
+from vagus.actors.dlc.library import BUNDLED, converted_files, load_cards, new_card_files
 from vagus.bus import limits
 from vagus.bus.errors import CardError, InputError
 from vagus.cli.group import Group
@@ -14,7 +16,7 @@ from vagus.cli.messages import one_line
 from vagus.cli.options import ask, being_options, json_flag, json_text, place_options, print_json
 from vagus.cli.output import write_folder, write_output
 from vagus.config.setup import Setup, resolve
-from vagus.persistence.card_files import find_cards
+from vagus.persistence.card_files import NO_CARD, find_cards
 from vagus.persistence.text import decode, parse_json, read_text
 from vagus.storage.card_folder import cards_folder
 
@@ -35,11 +37,34 @@ def command(context: click.Context) -> None:
 @json_flag
 def new(folder: str, workspace: str | None, config: str | None, as_json: bool) -> None:
     """Write a small working card, with the folder's name as its id."""
+    _write_card(new_card_files, folder, workspace, config, as_json)
+
+
+@command.command()
+@click.argument("file")
+@click.argument("folder", metavar="DIR")
+@place_options
+@json_flag
+def convert(
+    file: str, folder: str, workspace: str | None, config: str | None, as_json: bool
+) -> None:
+    """Write a Character Card (.json, .png or .charx) out as a card to build on."""
+    files_for = partial(converted_files, Path(os.path.expanduser(file)))
+    _write_card(files_for, folder, workspace, config, as_json)
+
+
+def _write_card(
+    files_for: Callable[[str], dict[str, str]],
+    folder: str,
+    workspace: str | None,
+    config: str | None,
+    as_json: bool,
+) -> None:
     path = Path(folder)
     if workspace or config:
         path = resolve(workspace, config, warn=False)[0] / path
     card_id = Path(os.path.abspath(path)).name
-    files = new_card_files(card_id)
+    files = files_for(card_id)
     if os.path.lexists(path) and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} is already there; a new card needs a new or empty folder")
     write_folder(path, files)
@@ -59,6 +84,8 @@ def check(name: str | None, workspace: str | None, config: str | None, as_json: 
 
     paths = _cards_named(name, *resolve(workspace, config, warn=False))
     found = [(path, problem) for path in paths for problem in check_card(path)]
+    if name and os.path.isfile(name) and found and found[0][1].message.startswith(NO_CARD):
+        raise CardError(str(found[0][1]))
     counts = Counter(problem.severity for _, problem in found)
     if as_json:
         problems = [{"card": str(path)} | problem._asdict() for path, problem in found]
@@ -179,7 +206,7 @@ def _cards_named(name: str | None, workspace: Path, setup: Setup) -> list[Path]:
     known = load_cards([*_own_cards(workspace, setup), *find_cards(BUNDLED)])[0]
     if name in known:
         return [known[name][0]]
-    cause = "has no card.json and is no *.dlc.json" if os.path.exists(name) else "does not exist"
+    cause = "has no card.json and is no card's file" if os.path.exists(name) else "does not exist"
     raise CardError(f"there is no card at {name}: it {cause}")
 
 

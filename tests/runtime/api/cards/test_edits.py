@@ -7,14 +7,14 @@ import trio
 
 import vagus
 from tests.runtime.api.cards.cards import edit, heat, write, write_card
-from vagus.live import tasks
+from vagus.live import card_watch
 
 CONFIG = vagus.Config(dlc={"tick": "command"}, disabled=["workspace_pulse"])
 
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(tasks, "CARD_POLL", 0.02)
+    monkeypatch.setattr(card_watch, "SHORTEST_PAUSE", 0.02)
 
 
 async def until(condition):
