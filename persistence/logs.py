@@ -74,7 +74,7 @@ class Appender:
         return size, b"\n" + text if text and tail and not tail.endswith(b"\n") else text
 
     def _catch_up(self, path: str, unique: str) -> KnownKeys:
-        size, tail, keys = self._known.pop(path, None) or (0, b"", set())
+        size, tail, keys = self._known.pop(path, KnownKeys(0, b"", set()))
         data = self._store.read(path, size - len(tail)) or b""
         if not data.startswith(tail):
             size, tail, keys, data = 0, b"", set(), self._store.read(path) or b""

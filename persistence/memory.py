@@ -25,7 +25,7 @@ def log_path(home: str, log: str) -> str:
     return f"{home}/MEMORY/{log}" if home else f"memory/{log}"
 
 
-class Memory:
+class MemoryLogs:
     """The logs of the card whose files are under `home`, or the being's own.
 
     Each method but `search` returns at most `limit` entries, the newest first, from the days

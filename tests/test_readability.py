@@ -96,7 +96,12 @@ def test_every_public_class_and_method_has_a_docstring(module):
 def test_the_search_reaches_what_methods_return():
     found = dict(definitions([import_module("vagus").open_being]))
     reached = {".".join(name.split(".")[-2:]) for name in found}
-    assert {"Card.execute", "CardMemory.record", "Subscription.drain"} <= reached
+    assert {
+        "Card.execute",
+        "Memory.record",
+        "CardMemory.state_log",
+        "Subscription.drain",
+    } <= reached
 
 
 def test_no_class_name_is_used_twice():

@@ -21,7 +21,7 @@ from vagus.actors.rules import (
     iso_of,
     shifted,
 )
-from vagus.actors.senses.card_feelings import CardMove, worn_off
+from vagus.actors.senses.card_feelings import MoodMove, worn_off
 from vagus.actors.settings import Period, Share, Signed, Span, Within
 from vagus.bus.events import Feel
 from vagus.bus.messages import CardFeeling, Sample, Shaken, WorkOutcome
@@ -58,7 +58,7 @@ class AffectState(Struct, frozen=True, gc=False):
     dominance: Unit
     at: Instant
     activity: Unit = 0.0
-    card_moves: tuple[CardMove, ...] = ()
+    card_moves: tuple[MoodMove, ...] = ()
 
 
 class Affect(Struct, frozen=True, gc=False):

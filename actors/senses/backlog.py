@@ -34,7 +34,7 @@ def row_of(matter: Matter) -> Document:
     }
 
 
-class _Block:
+class _Slab:
     """Neighbouring matters, with what a search or a sum needs to pass over them."""
 
     __slots__ = ("earliest", "latest", "matters", "names", "rows", "sum", "times")
@@ -59,7 +59,7 @@ class Backlog:
     def __init__(self, matters: Iterable[Matter] = ()) -> None:
         every = tuple(matters)
         parts = (every[start : start + BLOCK] for start in range(0, len(every), BLOCK))
-        self._blocks = tuple(_Block(p, tuple(_micros(m.created_at) for m in p)) for p in parts)
+        self._blocks = tuple(_Slab(p, tuple(_micros(m.created_at) for m in p)) for p in parts)
         self._count = len(every)
 
     def __len__(self) -> int:
@@ -85,8 +85,8 @@ class Backlog:
         """A copy with `matter` at its end."""
         blocks, matters, times = self._blocks, (matter,), (_micros(matter.created_at),)
         if blocks and len((last := blocks[-1]).matters) < BLOCK:
-            return _of((*blocks[:-1], _Block(last.matters + matters, last.times + times)), self, 1)
-        return _of((*blocks, _Block(matters, times)), self, 1)
+            return _of((*blocks[:-1], _Slab(last.matters + matters, last.times + times)), self, 1)
+        return _of((*blocks, _Slab(matters, times)), self, 1)
 
     def taking(self, name: str) -> "tuple[Matter, Backlog] | None":
         """The first matter with this id or title, and a copy without it; None if there is none."""
@@ -95,7 +95,7 @@ class Backlog:
                 matters, times = block.matters, block.times
                 index = next(i for i, m in enumerate(matters) if name in (m.id, m.title))
                 left = matters[:index] + matters[index + 1 :]
-                rest = (_Block(left, times[:index] + times[index + 1 :]),) if left else ()
+                rest = (_Slab(left, times[:index] + times[index + 1 :]),) if left else ()
                 blocks = self._blocks[:at] + rest + self._blocks[at + 1 :]
                 return matters[index], _of(blocks, self, -1)
         return None
@@ -124,7 +124,7 @@ class Backlog:
         return total / 1e6
 
 
-def _of(blocks: tuple[_Block, ...], before: Backlog, change: int) -> Backlog:
+def _of(blocks: tuple[_Slab, ...], before: Backlog, change: int) -> Backlog:
     after = Backlog()
     after._blocks, after._count = blocks, len(before) + change
     # Resolving can leave a block for each matter, if it spares one in every block.

@@ -13,7 +13,7 @@ SLOT = 10 * MINUTE  # the moves of one slot are kept as one, at the time of the 
 Moved = Annotated[float, Meta(ge=0)]
 
 
-class CardMove(Struct, frozen=True, array_like=True, gc=False):
+class MoodMove(Struct, frozen=True, array_like=True, gc=False):
     """How far cards moved each axis, either way."""
 
     at: Instant
@@ -22,14 +22,14 @@ class CardMove(Struct, frozen=True, array_like=True, gc=False):
 
 
 def worn_off(
-    past: tuple[CardMove, ...], valence: float, arousal: float, now: float
-) -> tuple[float, float, tuple[CardMove, ...]]:
+    past: tuple[MoodMove, ...], valence: float, arousal: float, now: float
+) -> tuple[float, float, tuple[MoodMove, ...]]:
     """What is left of a move on each axis after those of the last hour, and those with this one."""
     moves = [move for move in past if move.at >= now - HOUR]
     valence = _left_of(valence, sum(move.valence for move in moves))
     arousal = _left_of(arousal, sum(move.arousal for move in moves))
-    last = moves.pop() if moves and moves[-1].at // SLOT == now // SLOT else CardMove(now, 0, 0)
-    moves.append(CardMove(now, last.valence + abs(valence), last.arousal + abs(arousal)))
+    last = moves.pop() if moves and moves[-1].at // SLOT == now // SLOT else MoodMove(now, 0, 0)
+    moves.append(MoodMove(now, last.valence + abs(valence), last.arousal + abs(arousal)))
     return valence, arousal, tuple(moves)
 
 

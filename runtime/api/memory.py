@@ -20,8 +20,7 @@ from vagus.core.engine import Call, Engine
 from vagus.core.snapshot import json_values
 from vagus.persistence.card_files import plain
 from vagus.persistence.commit import Commit
-from vagus.persistence.memory import OWN_HOME
-from vagus.persistence.memory import Memory as Stored
+from vagus.persistence.memory import OWN_HOME, MemoryLogs
 from vagus.persistence.search.ranking import Search
 from vagus.persistence.search.weight import Weigher
 
@@ -176,8 +175,8 @@ class Memory:
         local = self._local(when)
         return f"{local.date()}-{local.hour:02}"
 
-    async def _read(self, work: Callable[[Stored], T]) -> T:
-        return await self._runner.read_store(lambda store: work(Stored(store, self._home)))
+    async def _read(self, work: Callable[[MemoryLogs], T]) -> T:
+        return await self._runner.read_store(lambda store: work(MemoryLogs(store, self._home)))
 
     def _check_marks(self, marks: Entry) -> None:
         takes.checked(marks, _Marked, "record")

@@ -20,7 +20,7 @@ class Events(Struct, forbid_unknown_fields=True):
     session: str | None = None
 
 
-class Line(Struct):
+class LineAnswer(Struct):
     """The text for the model. It is usually empty."""
 
     line: str

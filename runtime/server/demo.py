@@ -20,7 +20,7 @@ ENGLISH = "How was your day?", "Thank you, that was lovely!", "You got it wrong 
 CHINESE = "今天过得怎么样？", "谢谢你，太棒了！", "你又搞错了。"
 
 
-class Step(NamedTuple):
+class Happening(NamedTuple):
     at: float
     being: str
     events: tuple[Event, ...] = ()
@@ -32,7 +32,7 @@ class Life:
 
     def __init__(self, id: str, timezone: str, now: float, **settings: Any) -> None:
         self.id, self.settings, self.now = id, {"timezone": timezone, **settings}, now
-        self.steps: list[Step] = []
+        self.steps: list[Happening] = []
         self._rng, self._today = Random(id), datetime.fromtimestamp(now, ZoneInfo(timezone))
 
     def daily(self, hour: float, until_days_ago: int = 0, chance: float = 1) -> Iterator[float]:
@@ -51,7 +51,7 @@ class Life:
             self._rng.choices(texts, (1 - praise - blame, praise, blame), k=count)
         ):
             events = UserMessage(text, speaker=speaker), TurnEnd(self._rng.randint(2_000, 9_000))
-            self.steps.append(Step(at + n * 3 * MINUTE, self.id, events))
+            self.steps.append(Happening(at + n * 3 * MINUTE, self.id, events))
 
     def work(self, at: float, turns: int, failing: float) -> None:
         for n in range(turns):
@@ -61,10 +61,10 @@ class Life:
                 *results,
                 TurnEnd(self._rng.randint(9, 60) * 999),
             )
-            self.steps.append(Step(at + n * 12 * MINUTE, self.id, events))
+            self.steps.append(Happening(at + n * 12 * MINUTE, self.id, events))
 
     def call(self, at: float, tool: str, **arguments: Any) -> None:
-        self.steps.append(Step(at, self.id, call=(tool, arguments)))
+        self.steps.append(Happening(at, self.id, call=(tool, arguments)))
 
     def play(self, at: float, *commands: str) -> None:
         for command in commands:
@@ -84,7 +84,7 @@ def lives(now: float) -> list[Life]:
     ada.play(now - 30 * HOUR, "/confide I am nervous about Thursday", "/knit")
     ada.chat(now - 14 * MINUTE, 4, praise=1)
     ada.play(now - 4 * MINUTE, "/stoke", "/stoke", "/play", "/pet")
-    ada.steps.append(Step(now - 4 * MINUTE, ada.id, (Feel(0.4, 0.3, "she got the job"),)))
+    ada.steps.append(Happening(now - 4 * MINUTE, ada.id, (Feel(0.4, 0.3, "she got the job"),)))
 
     club = Life("book-club", "America/New_York", now, **cardless)
     for at in club.daily(18):
@@ -104,12 +104,14 @@ def lives(now: float) -> list[Life]:
     noor = Life("noor", "Asia/Dubai", now, **cardless)  # whose friend has gone quiet
     for at in noor.daily(20, until_days_ago=5):
         noor.chat(at, 5, praise=0.3)
-    noor.steps.append(Step(now - 20 * MINUTE, noor.id, (Feel(-0.55, -0.3, "a missed birthday"),)))
+    noor.steps.append(
+        Happening(now - 20 * MINUTE, noor.id, (Feel(-0.55, -0.3, "a missed birthday"),))
+    )
 
     yu = Life("小雨", "Asia/Shanghai", now, language="zh", **cardless)
     for at in yu.daily(21, chance=0.85):
         yu.chat(at, 6, praise=0.3, blame=0.08)
-    yu.steps.append(Step(now - 10 * MINUTE, yu.id, (Feel(0.5, -0.4, "一起看了日落"),)))
+    yu.steps.append(Happening(now - 10 * MINUTE, yu.id, (Feel(0.5, -0.4, "一起看了日落"),)))
     return [ada, club, coder, noor, yu]
 
 

@@ -49,14 +49,14 @@ Key = Annotated[
 Object = dict[str, Any]
 
 
-@post(f"{BEING}/events", takes=bodies.Events, gives=bodies.Line)
+@post(f"{BEING}/events", takes=bodies.Events, gives=bodies.LineAnswer)
 async def send_events(request: Call, id: Id, key: Key = None) -> Answer:
     """Tells the being what happened, all or nothing, and gives the line for the model."""
     body = await body_of(request, bodies.Events, mend=True)
     line = await events.tell(runner_of(being_of(request, id)), body, key)
     for event in body.events:
         service_of(request).metrics.events.labels(event["type"].lower()).inc()
-    return answer(bodies.Line(line))
+    return answer(bodies.LineAnswer(line))
 
 
 @get(BEING, gives=Snapshot)

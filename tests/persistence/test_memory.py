@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vagus.persistence import logs
-from vagus.persistence.memory import Memory
+from vagus.persistence.memory import MemoryLogs
 from vagus.persistence.store import MemoryStore
 
 DAY = "home/MEMORY/chatlog/2026-01-05.jsonl"
@@ -23,7 +23,7 @@ def memory_of(files):
     store = MemoryStore()
     for path, text in files.items():
         store.write(path, text if isinstance(text, bytes) else text.encode())
-    return Memory(store, "home")
+    return MemoryLogs(store, "home")
 
 
 @settings(max_examples=150)

@@ -66,7 +66,8 @@ def render(
 ) -> str:
     """`why_zone` is that in which `vagus why` reads a time, if it can ask this being."""
     script = (HERE / "charts.js").read_text("utf-8") + "followPointer();\n"
-    page: str = templates().get_template("report.html").render(
+    template = templates().get_template("report.html")
+    page: str = template.render(
         ReportPage(timeline, Locale(setup.zone, setup.settings.general.language)).context(),
         name=name,
         notes=notes,

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vagus.persistence import logs
-from vagus.persistence.memory import Memory
+from vagus.persistence.memory import MemoryLogs
 from vagus.persistence.search.ranking import Search
 from vagus.persistence.search.terms import Query
 from vagus.persistence.search.weight import Mood, Weigher
@@ -51,7 +51,7 @@ def search(lines, query, limit=10, speaker=None):
         "memory/chatlog/2026-01-05.jsonl", "\n".join(lines).encode(errors="surrogateescape")
     )
     weigher = Weigher(NOW, Mood(0.05, 0.35), 14)
-    found = Memory(store, "").search(Search(query, speaker, limit, weigher, 0.3, "english"))
+    found = MemoryLogs(store, "").search(Search(query, speaker, limit, weigher, 0.3, "english"))
     return [entry["content"] for entry in found]
 
 

@@ -15,7 +15,7 @@ from vagus.config.setup import setup_of
 from vagus.core.graph import Graph
 from vagus.persistence import documents
 from vagus.persistence.card_files import read_card
-from vagus.persistence.memory import Memory
+from vagus.persistence.memory import MemoryLogs
 from vagus.persistence.segment import Segment
 
 ITEMS, LEDGER = "sensory/unresolved_weight.json", "journal/ledger-v1-2.jsonl"
@@ -169,7 +169,7 @@ async def test_a_log_cut_at_any_byte_keeps_its_whole_lines(files):
     path = next(path for path in files if "chatlog" in path)
     lines = [json.loads(line) for line in files[path].splitlines()]
     for length in range(len(files[path])):
-        memory = Memory(store_with({path: files[path][:length]}), "cards/tally")
+        memory = MemoryLogs(store_with({path: files[path][:length]}), "cards/tally")
         whole = files[path][: length + 1].count(b"\n")
         assert memory.chatlog(None, None, None, None)[::-1] == lines[:whole]
 

@@ -13,7 +13,7 @@ from tests.support import REPOSITORY
 from vagus import Config, Feel, FileStore, InputError, UserMessage
 from vagus.habitat.postgres import PostgresTransaction
 from vagus.habitat.sqlite import SqliteTransaction
-from vagus.persistence.memory import Memory
+from vagus.persistence.memory import MemoryLogs
 from vagus.testing import World
 
 CARD = Config(dlc={"cards_dir": "bundled"})
@@ -242,7 +242,7 @@ def test_a_habitats_record_reads_little_and_drops_repeats_across_workers(habitat
 
 def test_a_habitats_search_holds_up_no_other_call(habitat_url, monkeypatch):
     begun, done = threading.Event(), threading.Event()
-    monkeypatch.setattr(Memory, "search", lambda *_: begun.set() or done.wait(60))
+    monkeypatch.setattr(MemoryLogs, "search", lambda *_: begun.set() or done.wait(60))
     with opened(habitat_url) as habitat, ThreadPoolExecutor() as pool:
         search = pool.submit(habitat.being("a").memory.search, "bees")
         assert begun.wait(60)
