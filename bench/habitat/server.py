@@ -23,8 +23,8 @@ from vagus.server import bodies, events
 from vagus.server.service import runner_of
 
 BEINGS, STREAMS = 100_000, 1_000
-CLIENTS, TURNS, ROUNDS = 8, 1_000, 7  # at full speed
-PACE, PACED_TURNS = 100, 500  # turns a second, beside the streams
+CLIENTS, TURNS, ROUNDS = 8, 500, 5  # at full speed
+PACE, PACED_TURNS = 50, 300  # turns a second, beside the streams
 BODY = {"events": [{"type": "user_message", "text": TEXTS[0]}], "prompt": True}
 
 

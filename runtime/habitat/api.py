@@ -74,15 +74,21 @@ class Habitat:
 
     @asynccontextmanager
     async def subscribe(
-        self, *topics: str, after: str | None = None, being: str | None = None
+        self,
+        *topics: str,
+        after: str | None = None,
+        being: str | None = None,
+        background: bool = False,
     ) -> AsyncIterator["Changes"]:
         """The changes of every being, or of one, from every worker and in each being's order.
 
         Each has `being_id` and a `cursor`, from which `after` resumes. Changes are kept for a
-        day, and a subscriber that is further behind gets a `Lagged`.
+        day, and a subscriber that is further behind gets a `Lagged`. A change that this worker
+        makes has come when the call returns, or with `background` a moment later. Use that for
+        hundreds of subscribers, who then cost the calls nothing.
         """
         inbox = Inbox(Bus(changes.TOPICS).match(topics or ["*"]), limits.BUFFERED_MESSAGES)
-        follower = Follower(inbox, None if being is None else checked_id(being))
+        follower = Follower(inbox, None if being is None else checked_id(being), None, background)
         feed, position = self._worker.feed, None if after is None else _position_of(after)
         try:
             await self._in_turn(follower, lambda: feed.join(follower, position))

@@ -9,10 +9,11 @@ import math
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import cache, partial
+from typing import Any
 
 from vagus.bus.errors import StoreError
 from vagus.bus.subscriptions import DEFAULT_BUFFER, Inbox
@@ -23,14 +24,24 @@ from vagus.habitat.mirror import Mirror
 
 BEAT = 0.1  # seconds between two looks at the clock
 REFRESH = 30.0  # the database is asked this often even with no news, as a notice can get lost
+AT_ONCE, PAUSE = 20, 0.001  # background subscribers that are served, before calls get a turn
 log = logging.getLogger("vagus")
 
 
 class Follower:
-    """One subscription. With a `mirror` it is to one being, and drops what it has no room for."""
+    """One subscription. With a `mirror` it is to one being, and drops what it has no room for.
 
-    def __init__(self, inbox: Inbox, being: str | None, mirror: Mirror | None = None) -> None:
-        self.inbox, self.being, self.mirror = inbox, being, mirror
+    One in the `background` is served by the feed's thread alone, so it costs a call nothing.
+    """
+
+    def __init__(
+        self,
+        inbox: Inbox,
+        being: str | None,
+        mirror: Mirror | None = None,
+        background: bool = False,
+    ) -> None:
+        self.inbox, self.being, self.mirror, self.background = inbox, being, mirror, background
         self.position = 0
         self.put = mirror.put if mirror else inbox.put
 
@@ -50,6 +61,7 @@ class Feed:
         self._database, self._clock, self._look = database, clock, look
         self._lock = threading.RLock()  # held while subscribers are served
         self._followers: set[Follower] = set()
+        self._foreground: set[Follower] = set()
         self._head = 0  # the latest position that is known here
         self._waiters: dict[Future[None], float] = {}  # with the time at which each gives up
         self._due, self._due_known_at = math.inf, -math.inf
@@ -65,11 +77,14 @@ class Feed:
             self._reflect([follower])
             if not follower.inbox.closed:  # its caller may have been cancelled meanwhile
                 self._followers.add(follower)
+                if not follower.background:
+                    self._foreground.add(follower)
         self._start()
 
     def leave(self, follower: Follower) -> None:
         follower.inbox.close()
         self._followers.discard(follower)
+        self._foreground.discard(follower)
 
     def until_due(self, seconds: float) -> Future[None]:
         """Done once a being may be due, or after `seconds`, or when the habitat closes."""
@@ -80,7 +95,7 @@ class Feed:
 
     def written(self, beings: Collection[str], published: bool) -> None:
         """After a commit of this worker, so that its subscribers have the news when it returns."""
-        if followers := self._followers.copy():
+        if followers := self._foreground.copy():
             own = [f for f in followers if f.mirror and f.being in beings]
             if own or published:
                 with suppress(StoreError), self._lock:
@@ -128,7 +143,7 @@ class Feed:
         behind = [f for f in followers if f.position != self._head and f.has_room]
         self._serve(behind)
         with self._lock:
-            self._reflect(followers)
+            self._reflect(self._foreground.copy())
         return bool(behind)
 
     def _poll(self, followers: list[Follower]) -> None:
@@ -151,7 +166,14 @@ class Feed:
                 read = partial(changes.page_after, position=position, now=self._clock())
                 page = self._database.read(read)
                 self._head = page.head
-                _deliver(page, [follower for follower in group if follower.position == position])
+                messages = [cache(change.message) for change in page.changes]  # read if wanted
+                unserved = [follower for follower in group if follower.position == position]
+                _deliver(page, messages, [f for f in unserved if not f.background])
+            rest = [follower for follower in unserved if follower.background]
+            for start in range(0, len(rest), AT_ONCE):
+                if start:
+                    time.sleep(PAUSE)
+                _deliver(page, messages, rest[start : start + AT_ONCE])
 
     def _reflect(self, followers: Iterable[Follower]) -> None:
         mirrors = [(f.being, m) for f in followers if f.being and (m := f.mirror)]
@@ -185,14 +207,15 @@ class Feed:
                     waiter.set_result(None)
 
 
-def _deliver(page: changes.ChangePage, followers: list[Follower]) -> None:
+def _deliver(
+    page: changes.ChangePage, messages: Sequence[Callable[[], Any]], followers: list[Follower]
+) -> None:
     by_being: dict[str | None, list[Follower]] = defaultdict(list)
     for follower in followers:
         by_being[follower.being].append(follower)
         if page.lagged:
             follower.put(page.lagged)
-    for change in page.changes:
-        message = cache(change.message)  # read once, and only if somebody wants it
+    for change, message in zip(page.changes, messages, strict=True):
         for follower in (*by_being.get(None, ()), *by_being.get(change.being, ())):
             if change.topic in follower.inbox.topics:
                 follower.put(message())

@@ -168,7 +168,7 @@ async def follow_changes(
     """Server-sent events: the changes of every being, or of one, from every worker."""
     service, patterns = service_of(request), filter(None, map(str.strip, topics.split(",")))
     subscription = service.habitat.subscribe(
-        *patterns, after=resume or after or None, being=being or None
+        *patterns, after=resume or after or None, being=being or None, background=True
     )
 
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:

@@ -13,8 +13,8 @@ from vagus.habitat.api import Changes
 from vagus.server.errors import refusal
 
 HEARTBEAT = 15.0  # seconds; proxies close a connection that is silent for long
-# Streams take turns to write, two in a millisecond, so that a thousand leave time for the calls.
-WRITERS, TURN = 2, 0.001
+# Streams take turns to write, a millisecond each, so that a thousand leave time for the calls.
+TURN = 0.001
 FRAMES_KEPT = 4_096
 HEADERS = [
     (b"content-type", b"text/event-stream; charset=utf-8"),
@@ -28,7 +28,7 @@ class Streams:
         self._most, self._gauge = most, gauge
         self._open = 0
         self._ending = asyncio.Event()
-        self._turns = asyncio.Semaphore(WRITERS)
+        self._turns = asyncio.Lock()
         self._frames: dict[int, tuple[object, bytes]] = {}
 
     def end(self) -> None:
