@@ -13,6 +13,7 @@ PARTS = (
     "latency",
     "commands",
     "memory",
+    "search",
     "history",
     "hook",
     "idle",

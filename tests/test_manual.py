@@ -57,6 +57,11 @@ def test_the_example_of_bonds_prints_what_the_page_says(tmp_path):
     assert output_of(code, tmp_path) == printed.splitlines()
 
 
+def test_the_example_of_memory_prints_what_the_page_says(tmp_path):
+    (code,), (printed,) = (examples("docs/memory.md", kind) for kind in ("python", "text"))
+    assert output_of(code, tmp_path) == printed.splitlines()
+
+
 def test_the_sense_of_ones_own_prints_what_the_page_says(tmp_path):
     (code,), (printed,) = (examples("docs/own-senses.md", kind) for kind in ("python", "text"))
     assert output_of(code, tmp_path) == printed.splitlines()
