@@ -1,0 +1,74 @@
+"""Lives the workload whenever it is asked to, in this release or in the baseline.
+
+Either interpreter runs this file as a script. Each line of input names a way of living, and is
+answered with the processor seconds, the ticks and the messages.
+"""
+
+import gc
+import json
+import sys
+from time import process_time
+
+import trio
+
+from vagus.history.audit import audit
+from vagus.persistence.store import MemoryStore
+
+try:
+    from vagus.config.setup import Setup
+    from vagus.simulation.simulator import Simulation
+    from vagus.simulation.subject import open_subject
+    from vagus.simulation.workload import steps, workload
+
+    def ticks_of(owner):
+        return owner.driver.engine.ticks
+
+except ModuleNotFoundError:  # the baseline's layout
+    from vagus.config import Setup
+    from vagus.simulation import Simulation
+    from vagus.subject import open_subject
+    from vagus.workload import steps, workload
+
+    def ticks_of(owner):
+        return owner.life.organism.ticks
+
+
+SETUP = Setup({"timezone": "UTC", "dlc": {"cards_dir": "bundled", "seed": 1}})
+
+
+async def live(days):
+    work = await steps(SETUP, "ember", days)
+    async with open_subject(SETUP) as subject:
+        await subject.subscribe()
+        started = process_time()
+        await subject.live(work)
+        return process_time() - started, ticks_of(subject), subject.messages
+
+
+async def simulate(days, topics=("*",), store=None):
+    lines, kinds = list(workload(days)), []
+    store = store or MemoryStore()
+    simulation = Simulation(SETUP, None, store, topics, lambda line: kinds.append(line["type"]))
+    started = process_time()
+    await simulation.run(iter(lines))
+    return process_time() - started, ticks_of(simulation), kinds.count("bus")
+
+
+async def simulate_unheard(days):
+    return await simulate(days, ())
+
+
+async def replay(days):
+    _, ticks, _ = await simulate(days, (), store := MemoryStore())
+    started = process_time()
+    if not audit(store, SETUP).confirmed:
+        raise SystemExit("the replay did not arrive at the stored state")
+    return process_time() - started, ticks, 0
+
+
+if __name__ == "__main__":
+    ways = {way.__name__: way for way in (live, simulate, simulate_unheard, replay)}
+    for line in sys.stdin:
+        name, days = line.split()
+        gc.collect()
+        print(json.dumps(trio.run(ways[name], int(days))), flush=True)
