@@ -1,17 +1,24 @@
-"""What `vagus run` costs while nothing happens, and what importing Vagus costs. It reads /proc."""
+"""What one being and many cost while nothing happens, and what importing costs. It reads /proc."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import AsyncExitStack
 from pathlib import Path
 
+import trio
+
+import vagus
 from bench.figures import print_table
+from vagus.actors.dlc.library import BUNDLED
 
 SETTLING, IDLING = 4, 30  # seconds
 FOLDERS, IN_A_FOLDER = 200, 10
+BEINGS, WINDOW = 300, 60  # seconds
 
 
 def proc_status(field: str, task: str | Path = "self") -> int:
@@ -52,6 +59,29 @@ def idle(workspace: Path) -> list[tuple[str, str, str]]:
     ]
 
 
+async def idle_beings(root: Path, layout: str) -> float:
+    """The share of a core that beings take together, each in a workspace of its own."""
+    shutil.copytree(BUNDLED, shared := root / "shared")
+    config = vagus.Config(dlc={"cards_dir": str(shared)} if layout == "one folder" else {})
+    async with AsyncExitStack() as stack:
+        for number in range(BEINGS):
+            (workspace := root / str(number)).mkdir()
+            if layout == "a folder each":
+                shutil.copytree(BUNDLED, workspace / "cards")
+            being = await stack.enter_async_context(vagus.open_being(workspace, config=config))
+            assert being.cards == ["ember"]
+        await trio.sleep(3 * SETTLING)
+        before = time.process_time()
+        await trio.sleep(WINDOW)
+        return (time.process_time() - before) / WINDOW
+
+
+def many(layout: str) -> tuple[str, str, str]:
+    with tempfile.TemporaryDirectory() as folder:
+        share = trio.run(idle_beings, Path(folder), layout)
+    return f"{BEINGS} beings, cards in {layout}, % of a core", f"{share * 100:.2f}", "< 3"
+
+
 def import_time(module: str) -> tuple[str, str, str]:
     code = f"from time import process_time as now; t = now(); import {module}; print(now() - t)"
     least = min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5))
@@ -63,6 +93,7 @@ def main() -> None:
     if sys.platform == "linux":
         with tempfile.TemporaryDirectory() as folder:
             rows += idle(Path(folder))
+    rows += map(many, ("one folder", "a folder each"))
     rows += map(import_time, ("vagus", "vagus.api.being"))
     print_table((f"Idle, with {FOLDERS * IN_A_FOLDER:,} files", "Measured", "Goal"), rows)
 

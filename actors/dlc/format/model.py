@@ -75,10 +75,10 @@ class CardChannel(Written):
 
 
 class Entity(Written):
-    """Channels and flags. A flag is a number, a boolean, or an object, which means off."""
+    """Channels and flags. A flag is a number, a boolean, text, or an object, which means off."""
 
     channels: dict[str, CardChannel] = field(factory=dict)
-    flags: dict[str, bool | float | dict[str, Any]] = field(factory=dict)
+    flags: dict[str, bool | float | str | dict[str, Any]] = field(factory=dict)
 
 
 class Change(Written):

@@ -42,7 +42,7 @@ class _MetaDocument(Struct):
 
 class _EntityDocument(Struct):
     channels: dict[str, float]
-    flags: dict[str, bool | float | dict[str, Any] | None] = {}
+    flags: dict[str, bool | float | str | dict[str, Any] | None] = {}
     meta: _MetaDocument | None = None
 
 
@@ -191,10 +191,7 @@ def _read_entity(document: object, name: str) -> EntityState:
     meta = found.meta or _MetaDocument()
     return EntityState(
         channels={plain(key): value for key, value in found.channels.items()},
-        flags={
-            plain(key): flag_value(on) if isinstance(on, int | float) else 0
-            for key, on in found.flags.items()
-        },
+        flags={plain(key): flag_value(on) for key, on in found.flags.items()},
         timed={
             key: Timed(held.original, int(min(max(held.remaining, 1), 2**53)))
             for key, held in meta.timed.items()

@@ -1,12 +1,13 @@
 """Decides which command, or which item, a text means, and at what intensity."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.model import CardItem, Command, ModifierEffect
+from vagus.actors.dlc.play.negation import is_negated
 from vagus.bus.errors import CardError
 from vagus.bus.spelling import meant
 
@@ -51,13 +52,17 @@ class Resolver:
                 return CommandMatch(command, "".join(arguments))
         text = folded(text)
         for trigger, command in self._triggers:
-            if _contains(text, trigger):
+            if any(not is_negated(text, *place) for place in _places(text, trigger)):
                 return CommandMatch(command)
         return CommandMatch(self._short_ids[text]) if text in self._short_ids else None
 
     def require(self, text: str) -> CommandMatch:
         if found := self.find(text):
             return found
+        words = folded(text)
+        for trigger, command in self._triggers:
+            if any(_places(words, trigger)):
+                raise CardError(f"That says not to, so /{command.short_id} was not run.")
         slashed = {name: f"/{command.short_id}" for name, command in self._names.items()}
         hint = _suggestion(text.strip().lstrip("/"), slashed)
         raise CardError(f"Unknown command {quoted(text)}.{hint} /help lists the commands.")
@@ -113,16 +118,15 @@ def _index(claims: list[tuple[str, Command]]) -> dict[str, Command]:
     return {folded(name): command for name, command in reversed(claims) if folded(name)}
 
 
-def _contains(text: str, trigger: str) -> bool:
-    """Whether `trigger` is in `text`, and no Latin end of it runs on into a longer word."""
+def _places(text: str, trigger: str) -> Iterator[tuple[int, int]]:
+    """Where `trigger` is in `text`, with no Latin end of it running on into a longer word."""
     start = text.find(trigger)
     while start >= 0:
         end = start + len(trigger)
         before, after = text[start - 1 : start] if start else "", text[end : end + 1]
         if not (_runs_on(trigger[0], before) or _runs_on(trigger[-1], after)):
-            return True
+            yield start, end
         start = text.find(trigger, start + 1)
-    return False
 
 
 def _runs_on(edge: str, neighbour: str) -> bool:

@@ -56,11 +56,16 @@ class CardState(Struct, frozen=True, array_like=True, gc=False):
 def initial_state(entity: Entity) -> EntityState:
     return EntityState(
         {name: channel.clamp(channel.initial) for name, channel in entity.channels.items()},
-        {name: 0 if isinstance(on, dict) else flag_value(on) for name, on in entity.flags.items()},
+        {name: flag_value(on) for name, on in entity.flags.items()},
     )
 
 
-def flag_value(value: float) -> int:
+def flag_value(value: object) -> int:
+    """Text is on, unless it is empty or a word for off. An object is off."""
+    if isinstance(value, str):
+        return int(value.strip().lower() not in ("", "0", "false", "no", "off", "none", "null"))
+    if not isinstance(value, int | float):
+        return 0
     return int(value) if value == int(value) and abs(value) < 2**53 else 1
 
 

@@ -69,6 +69,11 @@ def test_nothing_is_wrong_with_the_bundled_card_or_a_new_one(tmp_path):
         ({"narratives": {"action.a": "{flag_x}"}}, "$.action.a: there is no flag 'x'"),
         (event({"op": "event", "event_id": "e"}), "in a loop: e → e"),
         ({"items": [{"id": "a", "max_quantty": 2}]}, "did you mean 'max_quantity'?"),
+        ({"items": [{"id": "a", "uses_a_day": 2, "_why": "", "label": ""}]}, "nearest known one"),
+        ({"files": {"card.json": {"id": "a", "temprament": {}}}}, "did you mean 'temperament'?"),
+        ({"files": {"card.json": {"id": "a", "Form": "human"}}}, "did you mean 'form'?"),
+        ({"narratives": {"evnts": {}}}, "$.evnts: this key is not read: did you mean 'events'?"),
+        ({"items": {"items": [], "limit": 3}}, "$.limit: this key is not read"),
         ({"items": [{"id": "a", "rarity": "mythic"}]}, "$[0].rarity: 'mythic' is not one of"),
         (
             {"files": {"card.json": {"id": "a", "modules": {"memory": True}}}},

@@ -174,3 +174,51 @@ def test_help_completions_and_instructions():
     for part in (listing, "tone: dry", "dlc_execute"):
         assert part in table.game.instructions()
     assert "列出命令" in table_with(language="zh").run("/help").text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I don't want to pet you",
+        "I WON’T pet you",
+        "dont pet",
+        "never pet a dragon",
+        "no pet today",
+        "I'm not going to rub or pet you",
+        "我不想摸摸你",
+        "别摸摸头",
+        "今天摸摸不了",
+    ],
+)
+def test_a_negated_sentence_runs_nothing(text):
+    table = table_with()
+    assert table.game.resolve(text) is None and "says not to" in table.refused(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no, pet her",
+        "I won't rub you but I will pet you",
+        "why don't I pet you",
+        "don't forget to pet her",
+        "I can't wait to pet you",
+        "I pet you and you do not mind",
+        "a nice knot to pet",
+        "要不要摸摸",
+        "特别想摸摸你",
+        "不怕，摸摸",
+        "/pet not now",
+    ],
+)
+def test_a_negation_of_something_else_does_not_count(text):
+    assert table_with().game.resolve(text) == "cmd_pet"
+
+
+def test_a_flag_that_is_text_is_on_unless_it_says_off():
+    flags = {"mood": "happy", "hat": "", "asleep": "False"}
+    table = Table(entities={"cat": {"flags": flags}})
+    expected = {"mood": 1, "hat": 0, "asleep": 0}
+    assert table.state.entities["cat"].flags == expected
+    stored = {"state/cat.json": {"channels": {}, "flags": flags | {"hat": "red"}}}
+    assert table.game.load(stored, table.now).entities["cat"].flags == expected | {"hat": 1}

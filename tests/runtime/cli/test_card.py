@@ -2,6 +2,7 @@ import json
 import signal
 
 from tests.runtime.api.cards.cards import edit, files_in, write, write_card
+from tests.runtime.api.cards.characters import as_png, drop, text_chunk, v2
 from tests.runtime.cli.terminal import terminal
 from tests.support import refusal, running, vagus, vagus_json
 
@@ -119,3 +120,30 @@ def test_state_travels_beside_a_running_being(tmp_path):
     damaged = vagus("card", "import", "-", "--workspace", tmp_path, input=file.read_text()[:-9])
     assert "not valid JSON" in refusal(damaged)
     assert heat() == 59
+
+
+def test_wait_lets_time_pass_at_once_and_the_mood_is_shown(tmp_path):
+    lines = "/status\n/pet\n/wait 10h 60m\n/feed\n/wait soon\n"
+    status, pet, wait, feed, wrong = played("ember", lines=lines, cwd=tmp_path)
+    assert pet["mood"]["valence"] > status["mood"]["valence"]
+    assert wait["narrative_ids"] == ["threshold.hungry"] and wait["state_diff"]
+    assert feed["narrative_ids"] == ["action.feed"] and "such as" in wrong["error"]
+    shown = vagus("card", "play", "ember", input="/pet\n/wait 11h\n", cwd=tmp_path).stdout
+    assert shown.count("Ember is hungry") == 1 and shown.count("  mood: ") == 2
+    (kept,) = played("ember", "--keep", lines="/wait 1h\n", cwd=tmp_path)
+    assert "without --keep" in kept["error"]
+
+
+def test_a_converted_character_card_is_whole_clean_and_can_be_built_on(tmp_path):
+    card = v2(3, extensions={"theirs": 1})
+    file = drop(tmp_path, "a.png", as_png(text_chunk(b"ccv3", card)))
+    assert vagus_json("card", "convert", file, "mira", cwd=tmp_path)["card_id"] == "mira"
+    assert json.loads((tmp_path / "mira/character/character.json").read_bytes()) == card
+    assert vagus_json("card", "check", "mira", cwd=tmp_path)["problems"] == []
+    write(tmp_path / "mira/interaction/commands.json", [{"id": "cmd_wave"}])
+    assert played("mira", lines="/wave", cwd=tmp_path)[0]["narrative_ids"] == ["action.wave"]
+    photo = drop(tmp_path, "photo.png", as_png())
+    assert vagus_json("card", "check", cwd=tmp_path)["warnings"] == 1
+    for arguments in (["check", photo], ["convert", photo, "other"]):
+        assert "it is no card" in refusal(vagus("card", *arguments, cwd=tmp_path))
+    assert not (tmp_path / "other").exists()

@@ -7,7 +7,10 @@ import trio
 
 import vagus
 from tests.runtime.api.cards.cards import edit, heat, write, write_card
+from tests.runtime.api.cards.characters import as_json, drop, v2
+from vagus.history.audit import audit
 from vagus.live import card_watch
+from vagus.persistence.file_store import FileStore
 
 CONFIG = vagus.Config(dlc={"tick": "command"}, disabled=["workspace_pulse"])
 
@@ -70,3 +73,28 @@ async def test_a_card_that_is_taken_away_and_put_back_has_its_state(tmp_path):
         shutil.move(tmp_path / "away", folder)
         await until(lambda: being.cards)
         assert await heat(card) == 60
+
+
+async def test_a_folder_that_appears_is_noticed_and_that_is_replayed(tmp_path):
+    async with vagus.open_being(tmp_path, config=CONFIG) as being:
+        drop(tmp_path, "mira.json", as_json(v2()))
+        await until(lambda: being.cards)
+        assert "lighthouse" in being.instructions and len(being.card().lore("lamp")) == 2
+        drop(tmp_path, "mira.json", as_json(v2(first_mes="Again?")))
+        await until(lambda: being.card().greetings[0] == "Again?")
+        setup = being._runner.graph.setup
+    assert audit(FileStore(tmp_path / ".dsh"), setup).confirmed
+
+
+async def test_beings_share_a_card_and_the_watch_outlives_the_first_of_them(tmp_path):
+    folder = write_card(tmp_path)
+    config = vagus.Config(dlc={"cards_dir": folder.parent}, disabled=["workspace_pulse"])
+    for name in "ab":
+        (tmp_path / name).mkdir()
+    async with vagus.open_being(tmp_path / "a", config=config) as stays:
+        async with vagus.open_being(tmp_path / "b", config=config) as leaves:
+            write(folder / "card.json", {"card_id": "pot", "card_name": "Kettle"})
+            await until(lambda: stays.card().name == leaves.card().name == "Kettle")
+            assert stays._runner.games["pot"].card is leaves._runner.games["pot"].card
+        write(folder / "card.json", {"card_id": "pot", "card_name": "Urn"})
+        await until(lambda: stays.card().name == "Urn")

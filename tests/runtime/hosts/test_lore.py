@@ -1,0 +1,48 @@
+"""A Character Card's lore, as real agents get it."""
+
+import asyncio
+
+import pytest
+
+import vagus
+from tests.runtime.api.cards.characters import as_json, drop, v2
+from tests.runtime.hosts.frameworks import LangChain, OpenAIAgents, PydanticAI
+from vagus.bus import limits
+from vagus.hosts.adapter import is_own_line
+from vagus.hosts.lore import line_of
+from vagus.testing import World
+
+
+@pytest.mark.parametrize("kind", [PydanticAI, OpenAIAgents, LangChain])
+def test_each_entry_follows_the_message_once_and_history_never_changes(tmp_path, kind):
+    config = vagus.Config(dlc={"cards_dir": drop(tmp_path, "mira.json", as_json(v2()))})
+
+    async def main():
+        async with World(config=config).open_being() as being:
+            host = kind(being)
+            for text in ("hello", "light the lamp", "the lamp again"):
+                await host.say(text)
+            await host.say("a lamp?", chat="b")
+            return host
+
+    host = asyncio.run(main())
+    *_, third, other = ([t for role, t in s.messages if role == "user"] for s in host.sent)
+    assert third == [
+        "hello",
+        "[lorebook] It is 1871.",
+        "light the lamp",
+        "[lorebook] Mira's lamp burns whale oil.",
+        "the lamp again",
+    ]
+    assert other == ["a lamp?", "[lorebook] It is 1871.\n\nMira's lamp burns whale oil."]
+    assert is_own_line(other[1]) and "[lorebook]" in host.sent[0].system
+    for earlier, later in zip(host.requests[:2], host.requests[1:], strict=False):
+        assert later[: len(earlier)] == earlier
+
+
+def test_what_does_not_fit_waits_and_what_was_lost_is_told_again():
+    long = "a" * (limits.LORE_CHARS + 1)
+    first = line_of([long, "b"], [], None)
+    assert first == f"[lorebook] {long}"
+    assert line_of([long, "b"], [first], None) == "[lorebook] b"
+    assert line_of([long], ["a summary"], None) == first
