@@ -72,6 +72,18 @@ class Nudger:
             (*(reason for reason, holds in troubles.items() if holds), *strains),
         )
 
+    def quiet_repeats(self, session: Session) -> int:
+        """How often any one call can succeed from now on, in any order, with no word of a loop."""
+        after, times = self._settings.stuck_after, loops.most_repeated(session.calls).times
+        # Another call in between can make the session forget what it was told.
+        return min(after - 2, max(after, 2 * session.loop_told) - times - 1)
+
+    def may_strain(self, hormones: Hormones) -> bool:
+        """Whether a hormone is strained, or time alone could make it so."""
+        s, stored = self._settings, hormones.state.levels
+        least_energy = min(stored.energy, s.day_energy, s.night_energy, 1 - stored.debt)
+        return least_energy < s.energy_below or bool(strains_of(hormones.levels, s))
+
     def _trouble(self, session: Session) -> str:
         """It is told again only once its count has doubled."""
         s, call, told = self._settings, loops.most_repeated(session.calls), session.streak_told

@@ -9,8 +9,9 @@ from vagus.config.clock import Clock, reader_of
 from vagus.config.setup import Config, StrPath, resolve
 from vagus.ipc.endpoint import serve
 from vagus.live.bridge import host
-from vagus.live.opening import Plan, default_store
+from vagus.live.opening import Plan
 from vagus.persistence.store import Store
+from vagus.storage.opening import default_store
 
 
 @asynccontextmanager

@@ -11,14 +11,12 @@ import click
 import msgspec
 import trio
 
-from vagus.bus.errors import InputError
 from vagus.bus.subscriptions import Bus
 from vagus.config.setup import FILE_NAME, Setup, resolve, zone_named
 from vagus.core.graph import Graph
 from vagus.ipc import access
-from vagus.ipc.homes import Home, InHabitat
+from vagus.ipc.homes import URL_VARIABLE, Home, InHabitat, habitat_named, habitat_setup
 
-URL_VARIABLE = "VAGUS_HABITAT"  # which keeps a password off the command line
 F = TypeVar("F", bound=Callable[..., Any])
 # JSON escapes the lower control characters itself. A terminal obeys these too.
 _UPPER_CONTROLS = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
@@ -50,24 +48,14 @@ def being_options(command: F) -> F:
 
 def in_habitat() -> InHabitat | None:
     given = click.get_current_context().meta
-    url, being = given.get("vagus.habitat"), given.get("vagus.being")
-    if being is None and url is None:
-        return None
-    if being is None or not (url := url or os.environ.get(URL_VARIABLE)):
-        raise InputError("--habitat URL and --being ID go together")
-    return InHabitat(url, being)
+    return habitat_named(given.get("vagus.habitat"), given.get("vagus.being"))
 
 
 def locate(workspace: str | None, config: str | None) -> tuple[Home, Setup]:
     if not (home := in_habitat()):
         at_home = os.path.exists(FILE_NAME) or os.path.exists(".dsh")
         return resolve(workspace, config, warn=not at_home)
-    from vagus.habitat.api import checked_id
-    from vagus.habitat.connecting import recorded_setup
-
-    checked_id(home.name, "--being")
-    recorded = None if config else recorded_setup(home.url)
-    return home, recorded or resolve(workspace, config, warn=False)[1]
+    return home, habitat_setup(home, workspace, config)
 
 
 def in_zone(setup: Setup, timezone: str | None) -> Setup:

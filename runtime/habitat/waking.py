@@ -21,12 +21,13 @@ from vagus.habitat import bond_pages, changes, folders, mending
 from vagus.habitat.configurations import Configuration, Configurations
 from vagus.habitat.database import Transaction
 from vagus.habitat.files import DatabaseStore
+from vagus.persistence import tool_queue
 from vagus.persistence.commit import Commit
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.logs import KnownKeys
 from vagus.persistence.store import MemoryStore
 from vagus.persistence.wal import WriteAheadLog
-from vagus.storage import forgetting
+from vagus.storage import forgetting, queued
 from vagus.storage.journal import Journal, JournalFile
 
 COLUMNS = "being, revision, due, settings, urge, bookmark, state"
@@ -222,11 +223,13 @@ class WokenBeing:
     def _open(self, folder: MemoryStore) -> None:
         """What `open_being` does with a state folder."""
         engine, latest = folders.take_states(folder, self.configuration, self.now)
+        waiting = queued.take(folder, latest)
+        folder.delete(tool_queue.PATH)
         self._folder = folder
         self._attach(engine, Journal(folder, engine, folders.cannot_fail))
         self._journal.resume()
         self.run(engine.start(Files()))
-        self.run(engine.cross(max(self.now, latest)))
+        self.run(queued.catch_up(engine, waiting, max(self.now, latest)))
 
     def _attach(self, engine: Engine, journal: Journal) -> None:
         self.engine = engine

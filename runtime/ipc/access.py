@@ -1,6 +1,5 @@
 """How a command gets at a workspace's being: through its holder, or else by opening it."""
 
-import errno
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -22,12 +21,13 @@ from vagus.ipc.endpoint import serve
 from vagus.ipc.homes import Home, InHabitat, visit
 from vagus.ipc.operations import perform
 from vagus.live.driver import Driver
-from vagus.live.opening import Plan, default_store, open_driver
+from vagus.live.opening import Plan, open_driver
 from vagus.persistence.holder import SILENT_WAIT, read_holder, waiting_for
 from vagus.persistence.scratch_store import ScratchStore
+from vagus.storage.checkpoint import NO_ROOM
+from vagus.storage.opening import default_store
 
 PATIENCE = 30.0
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 # Their answers are of use even if nothing can be saved. No event is promised to last.
 READS = ("describe", "status", "why", "emit", "state", "inventory", "export_state", "backups")
 Messages = AsyncIterator[dict[str, Any]]

@@ -1,19 +1,22 @@
 """Where a command finds its being: in a workspace, or in a habitat."""
 
 import logging
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import NamedTuple
 
 from vagus.api.runner import Runner
+from vagus.bus.errors import InputError
 from vagus.config.clock import reader_of
-from vagus.config.setup import Setup
-from vagus.live.opening import default_store
+from vagus.config.setup import Setup, resolve
 from vagus.live.waiters import AnyLoopWaiter
 from vagus.persistence.documents import parse
 from vagus.persistence.store import Store
+from vagus.storage.opening import default_store
 
+URL_VARIABLE = "VAGUS_HABITAT"  # which keeps a password off the command line
 log = logging.getLogger("vagus")
 
 
@@ -26,6 +29,25 @@ class InHabitat(NamedTuple):
 
 
 Home = Path | InHabitat
+
+
+def habitat_named(url: str | None, being: str | None) -> InHabitat | None:
+    """From a command's `--habitat` and `--being`."""
+    if being is None and url is None:
+        return None
+    if being is None or not (url := url or os.environ.get(URL_VARIABLE)):
+        raise InputError("--habitat URL and --being ID go together")
+    return InHabitat(url, being)
+
+
+def habitat_setup(home: InHabitat, workspace: str | None, config: str | None) -> Setup:
+    """With no `config`, the settings with which a worker last opened the habitat."""
+    from vagus.habitat.api import checked_id
+    from vagus.habitat.connecting import recorded_setup
+
+    checked_id(home.name, "--being")
+    recorded = None if config else recorded_setup(home.url)
+    return recorded or resolve(workspace, config, warn=False)[1]
 
 
 @asynccontextmanager

@@ -1,17 +1,15 @@
 """What a command can ask of a being, in JSON values, whether it holds the being or not."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any
 
 from vagus.api.being import Being
 from vagus.api.runner import Runner
 from vagus.api.verdicts import with_verdict
 from vagus.bus.errors import InputError
-from vagus.bus.messages import Lasting
 from vagus.config.dates import parse_time
-from vagus.core.engine import Engine
 from vagus.core.snapshot import json_values
+from vagus.ipc import emitting
 from vagus.simulation import scenario
 
 CARD_METHODS = (
@@ -55,28 +53,12 @@ async def _call(runner: Runner, tool: str, arguments: Any = None, key: str | Non
     return await Being(runner).call(tool, arguments, key=key)
 
 
-async def _emit(
-    runner: Runner,
-    events: list[dict[str, Any]],
-    prompt_line: bool = False,
-    nudge: bool = False,
-    session: str | None = None,
-) -> str:
-    """`events` are scenario lines without `at`. Their turns stay open when the being closes.
-
-    Returns the session's prompt line or its nudge, if one of them is asked for.
-    """
-    actions = [scenario.action_of(fields, scenario.EVENTS, "event") for fields in events]
+async def _emit(runner: Runner, events: list[dict[str, Any]], **asked: Any) -> str:
+    actions = emitting.actions_of(events)
     for action in actions:
         if isinstance(action, scenario.Message):
             action.tone = (await with_verdict(runner, action.event())).tone
-        messages = scenario.messages_of(action, runner.intake)
-        if isinstance(action, scenario.EVENTS["tool_result"] | scenario.EVENTS["usage"]):
-            messages.append(Lasting(getattr(action, "session", None)))
-        await runner.run(partial(Engine.emit, messages=messages))
-    if prompt_line:
-        return await Being(runner).prompt_line(session)
-    return await Being(runner).nudge(session) if nudge else ""
+    return await runner.run(lambda engine: emitting.emit(engine, runner.intake, actions, **asked))
 
 
 async def _advice(runner: Runner, session: str | None = None) -> object:

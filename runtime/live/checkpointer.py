@@ -4,7 +4,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import trio
 
@@ -13,30 +13,17 @@ from vagus.bus.publications import Fault
 from vagus.core.engine import Engine
 from vagus.live.threads import WAITERS, WRITERS
 from vagus.persistence.file_store import FileStore
-from vagus.persistence.store import MemoryStore, Store
+from vagus.persistence.store import Store
 from vagus.persistence.wal import WriteAheadLog
-from vagus.storage.checkpoint import Checkpoint
+from vagus.storage.checkpoint import Saver, store_error
 from vagus.storage.journal import Journal
+from vagus.storage.opening import is_volatile
 
 DELAY = 0.4  # with the write itself, a change is on the disk within a second
 LONGEST_PAUSE = 5.0  # between two tries while the store is failing
 BACKLOG_IN_MEMORY = 256
 T = TypeVar("T")
 log = logging.getLogger("vagus")
-
-
-def store_error(error: Exception) -> StoreError:
-    if isinstance(error, StoreError):
-        return error
-    if not isinstance(error, OSError):
-        return StoreError(f"the store failed: {error!r}")
-    place = f"{error.filename}: " if error.filename else ""
-    return StoreError(f"the store failed: {place}{error.strerror or error}")
-
-
-def is_volatile(store: Store) -> bool:
-    """Such a store dies with the process, so it needs no crash safety and no thread."""
-    return type(store) is MemoryStore
 
 
 async def in_thread(store: Store, work: Callable[[], T]) -> T:
@@ -70,7 +57,7 @@ class Checkpointer:
         self._writing = trio.StrictFIFOLock()
         self._wanted = trio.Event()
         self._failing = False
-        self._saved: list[Any] = [None if a.bit & engine.dirty else a.state for a in engine.actors]
+        self._saver = Saver(store, wal, journal, engine)
 
     def nudge(self) -> None:
         """Says that something has changed. Call it between waves."""
@@ -149,7 +136,7 @@ class Checkpointer:
                 if reclaiming := self.vanished:
                     await self._reclaim()
                 self._journal.retry()  # so that it leads to the states that are about to be saved
-                dirty, write = engine.dirty, self._capture()
+                dirty, write = engine.dirty, self._saver.capture()
                 if reclaiming:  # No commit may come before the files that it changes are there.
                     await in_thread(self._store, write)
             if not reclaiming:
@@ -176,24 +163,10 @@ class Checkpointer:
             raise
         self._failing = False
         self.failed(StoreError(f"{self._store.root} was deleted; the state is written again"))
-        self._engine.dirty, self._saved = -1, [None] * len(self._saved)
+        self._saver.begin_again()
         self._journal.begin_again()
         self._tell_of_new_owner()
 
     def _tell_of_new_owner(self) -> None:
         for callback in self.on_new_owner:
             callback()
-
-    def _capture(self) -> Callable[[], None]:
-        """Takes this instant's states, and returns the work of writing them."""
-        checkpoint = Checkpoint(self._engine, self._engine.dirty)
-        self._engine.dirty = 0
-        self._wal.seal()
-
-        def write() -> None:
-            self._wal.apply(*checkpoint.documents(self._saved))
-            self._saved = checkpoint.states
-            if self._journal.needs_pruning:
-                self._journal.prune(checkpoint.now)
-
-        return write

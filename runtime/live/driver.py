@@ -15,17 +15,18 @@ from vagus.core.engine import Call, Engine, Note
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.core.wave import Wave
-from vagus.live.checkpointer import Checkpointer, in_thread, store_error
+from vagus.live.checkpointer import Checkpointer, in_thread
 from vagus.live.scheduler import Scheduler
 from vagus.live.workspace.real import RealWorkspace
-from vagus.live.workspace.summary import horizon
+from vagus.live.workspace.summary import first_horizon, horizon
 from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.commit import Commit
 from vagus.persistence.store import Store
-from vagus.persistence.wal import WriteAheadLog
-from vagus.storage import forgetting
+from vagus.storage import forgetting, queued
+from vagus.storage.checkpoint import store_error
 from vagus.storage.journal import Journal
-from vagus.storage.restore import Loaded, warn_of_step
+from vagus.storage.opening import Recovered
+from vagus.storage.restore import warn_of_step
 
 CLOSING_DEADLINE = 10.0  # for a last scan; the state is saved in any case
 Source = RealWorkspace | VirtualWorkspace  # where the pulse's file activity comes from
@@ -40,9 +41,9 @@ class Driver:
         source: Source,
         clock: Callable[[], float],
         store: Store,
-        wal: WriteAheadLog,
-        loaded: Loaded,
+        recovered: Recovered,
     ) -> None:
+        wal, loaded, self._queued = recovered
         self.setup, self.workspace, self.source = graph.setup, workspace, source
         self.clock, self.store, self._wal = clock, store, wal
         self.engine = engine = loaded.engine(graph)
@@ -215,12 +216,10 @@ class Driver:
         engine = self.engine
         async with self.lock:
             task_status.started()
-            now, pulse = max(self.clock(), self._latest), engine.actor("workspace_pulse")
-            # A new being rebuilds the day before its birth, so it needs that day's files.
-            is_new = pulse.state == pulse.rules.start(now)
-            since = horizon(now - DAY if is_new else engine.now, now, self._pulse)
+            now = max(self.clock(), self._latest)
+            since = first_horizon(engine, now)
             await self._drive(engine.start(await self.source.survey(since, now, self._pulse)))
-            await self._drive(engine.cross(now))
+            await self._drive(queued.catch_up(engine, self._queued, now))
             self.journal.rotate()
             self.awake = True
 

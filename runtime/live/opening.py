@@ -9,23 +9,19 @@ from typing import NamedTuple
 
 import trio
 
-from vagus.actors.dlc.actor import Dlc
-from vagus.bus.errors import InputError, LockedError, StoreError
+from vagus.bus.errors import LockedError, StoreError
 from vagus.config.setup import Setup
 from vagus.core.graph import Graph
 from vagus.live import tasks
-from vagus.live.checkpointer import in_thread, is_volatile
+from vagus.live.checkpointer import in_thread
 from vagus.live.driver import Driver, Source
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.virtual import VirtualWorkspace
-from vagus.persistence.card_files import STORED_FOLDERS
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.holder import read_holder
 from vagus.persistence.store import Store
-from vagus.persistence.wal import WriteAheadLog
-from vagus.storage import forgetting, restore
-from vagus.storage.card_folder import CardFolder, cards_folder
-from vagus.storage.journal import refuse_newer_journal
+from vagus.storage.card_folder import CardFolder
+from vagus.storage.opening import find_cards, is_volatile, own_folders, recover
 
 BRIEF_HOLDER_WAIT = 20.0
 WAKING_WAIT = 0.5  # a longer first scan goes on in the background, and callers wait for it there
@@ -42,16 +38,6 @@ class Plan(NamedTuple):
     brief: bool = False  # a command that leaves at once: it serves nobody, and ends no turn
     prepare: Callable[[Driver], object] | None = None  # runs before the first wave
     serve: Callable[..., Awaitable[None]] | None = None  # lets commands reach the being
-
-
-def default_store(setup: Setup, workspace: Path) -> FileStore:
-    named = setup.settings.general.state_dir
-    folder = setup.path(named, workspace) if "state_dir" in setup.given else workspace / named
-    if workspace.is_relative_to(folder.resolve()):
-        raise InputError(
-            f"{setup.origin}: state_dir must not be the workspace or a folder above it"
-        )
-    return FileStore(folder)
 
 
 @asynccontextmanager
@@ -149,13 +135,8 @@ class Background:
 
 
 async def _load(plan: Plan) -> tuple[Driver, CardFolder]:
-    setup, store = plan.setup, plan.store
-    graph = Graph(setup)
-    dlc = next(rules for rules in graph.rules if isinstance(rules, Dlc))
-    cards = CardFolder(cards_folder(setup, plan.workspace), dlc, store)
-    await in_thread(store, cards.find)
-    if (own := setup.with_default_card(cards.definitions)) is not setup:
-        graph = Graph(own)
+    store = plan.store
+    graph, cards = await in_thread(store, partial(find_cards, plan.setup, plan.workspace, store))
     plan.clock()  # a bad clock is refused before the folder is made
     await _acquire(store, wait=not plan.brief)
     try:
@@ -183,22 +164,11 @@ async def _acquire(store: Store, wait: bool) -> None:
 
 
 def _restore(plan: Plan, graph: Graph, cards: CardFolder, source: Source) -> Driver:
-    store, general, now = plan.store, plan.setup.settings.general, plan.clock()
-    enabled = {rules.name: rules for rules in graph.enabled}
+    store = plan.store
     if isinstance(store, FileStore) and not plan.brief:
         store.announce(staying=True)
-    cards.refuse_newer()
-    if plan.setup.settings.tables["journal"].enabled:
-        refuse_newer_journal(store)
-    ours = restore.refuse_newer_files(store, graph.rules)
-    if isinstance(store, FileStore) and not (ours or plan.virtual) and "hormone" in enabled:
-        restore.adopt_shared_hormones(store, enabled["hormone"], now)
-    wal = WriteAheadLog(store, durable=not is_volatile(store), sync_each=general.fsync == "always")
-    with cards.as_it_was_left():
-        wal.recover()
-    forgetting.finish(store, graph, [card.id for card in cards.definitions])
-    loaded = restore.load(store, graph, {"dlc": cards.load}, now)
-    driver = Driver(graph, plan.workspace, source, plan.clock, store, wal, loaded)
+    recovered = recover(store, graph, cards, plan.clock(), adopts=not plan.virtual)
+    driver = Driver(graph, plan.workspace, source, plan.clock, store, recovered)
     driver.checkpointer.mount_cards = cards.mount
     driver.journal.resume()
     return driver
@@ -208,10 +178,4 @@ def _source(plan: Plan) -> Source:
     unsensed = "workspace_pulse" in plan.setup.settings.general.disabled
     if plan.virtual or unsensed or not plan.workspace:
         return plan.virtual or VirtualWorkspace()
-    return RealWorkspace(plan.workspace, partial(_own_folders, plan.store), plan.clock)
-
-
-def _own_folders(store: Store) -> list[Path]:
-    if not isinstance(store, FileStore):
-        return []
-    return [store.root, *(card / name for card in store.mounted for name in STORED_FOLDERS)]
+    return RealWorkspace(plan.workspace, partial(own_folders, plan.store), plan.clock)

@@ -8,6 +8,7 @@ import gc
 import json
 import os
 import sys
+import time
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
@@ -17,9 +18,16 @@ from vagus.hosts.hook.dialects import DIALECTS, dialect_of
 from vagus.hosts.hook.dialects.base import FAILED_TOOL, PROMPT, TOOL, Dialect, HookEvent, text_of
 from vagus.hosts.hook.events import request_for
 from vagus.hosts.hook.place import BeingPaths, find_place
+from vagus.persistence import tool_queue
 
-OPTIONS = {"--workspace": "a path", "--config": "a path", "--host": "a name", "--mode": "a mode"}
-LOCK_TIMEOUT = 20.0  # It may wait this long behind other hooks. Hosts wait 30 seconds or more.
+OPTIONS = {
+    "--workspace": "a path",
+    "--config": "a path",
+    "--host": "a name",
+    "--mode": "a mode",
+    "--habitat": "a URL",
+    "--being": "an id",
+}
 
 
 def main(argv: list[str]) -> int:
@@ -78,9 +86,11 @@ def _handle(event: HookEvent, options: dict[str, str]) -> None:
         mode = options.get("--mode") or os.environ.get("DSH_HORMONE_MODE", "")
         if mode.strip().lower() == "observe":
             request |= {"prompt_line": False, "nudge": False}
-        told = ask_holder(place.state_dir, request, _warn)
-        line = _open_and_ask(place, request) if told is None else told
-    heard.record(place, host.name, name, create=name not in (*host.events, *host.unused))
+        line = _tell(place, request, options)
+    is_unknown = name not in (*host.events, *host.unused)
+    # A habitat's being makes no state folder, and `_follows_a_prompt` needs the records.
+    keeps_order = "--being" in options and not host.takes_line_with_prompt
+    heard.record(place, host.name, name, create=is_unknown or keeps_order)
     if answer := host.answer(event, line):
         # This bypasses `sys.stdout`, whose failure to flush at exit would set another status.
         os.write(1, json.dumps(answer).encode() + b"\n")
@@ -93,28 +103,32 @@ def _follows_a_prompt(place: BeingPaths, host: Dialect) -> bool:
     return bool(steps) and host.events[max(steps, key=times.__getitem__)] == PROMPT
 
 
-def _open_and_ask(place: BeingPaths, request: dict[str, object]) -> str:
-    """With no being running, the hook opens one for this event, and so must load all of Vagus."""
+def _tell(place: BeingPaths, request: dict[str, object], options: dict[str, str]) -> str:
+    """The being's answer, by the cheapest way that is open."""
+    url, being = options.get("--habitat"), options.get("--being")
+    if url is None and being is None:
+        if (told := ask_holder(place.state_dir, request, _warn)) is not None:
+            return told
+        if _queue(place, request):
+            return ""
     gc.disable()  # The process is about to end, and most of what it makes is modules.
-    import logging
-
-    import trio
-
-    from vagus.config.setup import resolve
-    from vagus.ipc import access
-
-    class WarningPrinter(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            _warn(record.getMessage())
-
-    async def ask() -> str:
-        workspace, setup = resolve(place.workspace, place.config, found=place.found)
-        with trio.move_on_after(LOCK_TIMEOUT):
-            return str(await access.ask(workspace, setup, "emit", **request))
-        raise VagusError(f"the being in {workspace} was busy for {LOCK_TIMEOUT:.0f} seconds")
-
-    logging.getLogger("vagus").addHandler(WarningPrinter(logging.WARNING))
     try:
-        return trio.run(ask)
+        from vagus.hosts.hook import opening
+
+        opening.print_warnings(_warn)
+        if url is None and being is None:
+            return opening.ask_in_workspace(place, request)
+        return opening.ask_in_habitat(url, being, options, request)
     finally:
         gc.freeze()  # Python would otherwise search every object for cycles as it exits.
+
+
+def _queue(place: BeingPaths, request: dict[str, object]) -> bool:
+    """Whether it is a tool's success that could be left for the next opening."""
+    match request:
+        case {"events": [{"type": "tool_result", "ok": True} as result], "prompt_line": False}:
+            session = str(request["session"])
+            is_valid = session.isprintable() and len(session) <= limits.NAME_CHARS
+            now = round(time.time(), 3)
+            return is_valid and tool_queue.add(place.state_dir, place.config, result, now)
+    return False

@@ -8,6 +8,7 @@ from operator import attrgetter
 from vagus.actors.locale import DAY, MINUTE
 from vagus.actors.senses.workspace_pulse import PulseSettings
 from vagus.bus.messages import ChangedFile, Files
+from vagus.core.engine import Engine
 
 LISTED = 20
 BY_TIME = attrgetter("mtime", "path")
@@ -16,6 +17,13 @@ BY_TIME = attrgetter("mtime", "path")
 def horizon(being_time: float, now: float, settings: PulseSettings) -> float:
     """No mark after `being_time` that will be sampled counts a file older than this."""
     return max(min(being_time, now), now - DAY) - settings.window * MINUTE
+
+
+def first_horizon(engine: Engine, now: float) -> float:
+    """At an opening. A new being rebuilds the day before its birth, so needs that day's files."""
+    pulse = engine.actor("workspace_pulse")
+    is_new = pulse.state == pulse.rules.start(now)
+    return horizon(now - DAY if is_new else engine.now, now, pulse.rules.settings)
 
 
 def thin(mtimes: Sequence[float], settings: PulseSettings) -> list[float]:
