@@ -9,13 +9,14 @@ from vagus.api.blocking import entered
 from vagus.bus.errors import InputError
 from vagus.cli.group import Group
 from vagus.cli.messages import one_line
-from vagus.cli.options import URL_VARIABLE, json_flag, print_json
+from vagus.cli.options import json_flag, print_json
 from vagus.cli.output import write_output
 from vagus.cli.progress import shown
 from vagus.habitat.api import opened
 from vagus.habitat.blocking import BlockingHabitat
 from vagus.habitat.connecting import recorded_setup
 from vagus.habitat.copying import copy_habitat
+from vagus.ipc.homes import URL_VARIABLE
 from vagus.live.waiters import BlockingWaiter
 
 url_option = click.option(

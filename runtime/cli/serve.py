@@ -11,8 +11,8 @@ import trio
 
 from vagus.bus import limits
 from vagus.cli.group import complain
-from vagus.cli.options import URL_VARIABLE
 from vagus.config.setup import FILE_NAME
+from vagus.ipc.homes import URL_VARIABLE
 from vagus.server import process
 
 

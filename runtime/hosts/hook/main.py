@@ -126,9 +126,13 @@ def _tell(place: BeingPaths, request: dict[str, object], options: dict[str, str]
 def _queue(place: BeingPaths, request: dict[str, object]) -> bool:
     """Whether it is a tool's success that could be left for the next opening."""
     match request:
-        case {"events": [{"type": "tool_result", "ok": True} as result], "prompt_line": False}:
+        case {"events": [dict(result)], "prompt_line": False} if _is_success(result):
             session = str(request["session"])
             is_valid = session.isprintable() and len(session) <= limits.NAME_CHARS
             now = round(time.time(), 3)
             return is_valid and tool_queue.add(place.state_dir, place.config, result, now)
     return False
+
+
+def _is_success(event: dict[str, object]) -> bool:
+    return event["type"] == "tool_result" and event["ok"] is True
