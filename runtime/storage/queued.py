@@ -1,7 +1,7 @@
 """Lets tool results wait in `persistence.tool_queue`, and brings them in at the next opening.
 
 Only such may wait as need no answer, and only until the pulse's next mark, which wants a scan. So
-the being arrives at the states that it would have if each had opened it.
+the being arrives where it would have if each had opened it.
 """
 
 import sys

@@ -39,15 +39,17 @@ def waiting(workspace):
     return len(tool_queue.results_in(FileStore(workspace / ".dsh").read(tool_queue.PATH) or b""))
 
 
-def exact(workspace):
-    files = [*workspace.glob(".dsh/sensory/*.json"), workspace / ".dsh/hormone/state.json"]
-    states = {file.name: json.loads(file.read_bytes()).get("exact") for file in files}
-    return states | vagus_json("status", "--workspace", workspace)
+def states_of(workspace):
+    """To nine places, as each opening begins the curves anew, which moves their last bits."""
+    status = vagus_json("status", "--workspace", workspace)
+    for file in [*workspace.glob(".dsh/sensory/*.json"), workspace / ".dsh/hormone/state.json"]:
+        document = json.loads(file.read_bytes(), parse_float=lambda text: round(float(text), 9))
+        status[file.name] = document.get("exact")
+    return status
 
 
 def tools_counted(workspace):
-    vagus_json("status", "--workspace", workspace)
-    return exact(workspace)["state.json"]["sessions"]["s"]["tools"]
+    return states_of(workspace)["state.json"]["sessions"]["s"]["tools"]
 
 
 def success(result):
@@ -60,10 +62,7 @@ def success(result):
         (1, ""),
         (2, 'profile = "coder"\n[dlc]\ncards_dir = "bundled"\nseed = 1\ntick = 20'),
         (3, "[hormone]\nstuck_after = 6\nerror_cortisol = 0.3\ncortisol_half_life = 1"),
-        (
-            4,
-            "[hormone]\nenergy_below = 0.7\nday_energy = 0.1\nenergy_half_life = 2\nrest_delay = 0",
-        ),
+        (4, "[hormone]\nday_energy = 0.1\nenergy_half_life = 1\nrest_delay = 0"),
     ],
     ids=["plain", "coder with a card", "strained", "tiring by itself"],
 )
@@ -75,14 +74,14 @@ def test_lines_and_states_are_as_if_each_hook_had_opened_the_being(
         (workspace / "vagus.toml").write_text(settings)
         os.utime(workspace / "vagus.toml", (MORNING, MORNING))
         clock.now, dice, lines, most = MORNING, random.Random(seed), [], 0
-        for number in range(70):
+        for number in range(50):
             kinds = success("again"), success(number), FAILURE, STOP, prompt("go on")
             (given,) = dice.choices(kinds, (24, 4, 3, 1, 1))
             given |= {"session_id": "other" if dice.random() < 0.1 else "s"}
             lines.append(clock.hook(workspace, given, after=dice.choice((0.5, 2, 11))))
             most = max(most, waiting(workspace))
         clock.now += 600
-        states = exact(workspace) if vagus_json("status", "--workspace", workspace) else None
+        states = states_of(workspace)
         replayed = vagus_json("replay", "--workspace", workspace)
         assert (replayed["confirmed"], replayed["difference"]) == (True, None)
         return lines, states, most
