@@ -13,7 +13,9 @@ import pytest
 
 import vagus
 from tests.release_1 import subjects
+from tests.support import vagus as command
 from tests.support import vagus_json
+from vagus.history.timeline import Timeline
 from vagus.testing import World
 
 FIXTURES = Path(__file__).parent / "release_1"
@@ -192,3 +194,36 @@ async def test_replay_confirms_a_journal_that_both_releases_wrote(world, tmp_pat
     found = vagus_json("replay", "--workspace", tmp_path)
     assert (found["confirmed"], found["notes"]) == (True, [])
     assert (found["start"], found["end"]) == ("2026-03-02T19:00:07+01:00", world.now.isoformat())
+
+
+@pytest.fixture
+def killed(tmp_path):
+    """A life that today's rules would have led elsewhere: see `record_killed.py`."""
+    return shutil.copytree(FIXTURES / "killed", tmp_path / "killed")
+
+
+def test_replay_goes_by_the_rules_of_that_release(killed):
+    found = vagus_json("replay", "--workspace", killed)
+    assert (found["confirmed"], found["checkpoints"], found["notes"]) == (True, 1, [])
+
+
+def test_replay_still_finds_a_change_in_its_files(killed):
+    path = killed / "state/sensory/silence_gate.json"
+    path.write_text(path.read_text("utf-8").replace('"delivered": false', '"delivered": true'))
+    done = command("replay", "--workspace", killed, "--json")
+    assert json.loads(done.stdout)["difference"]["place"] == "silence_gate.delivered"
+
+
+async def test_its_history_keeps_its_urges_and_the_new_rules_hold_from_then_on(killed):
+    store = vagus.FileStore(killed / "state")
+    world = World("2026-03-03 15:05", workspace=killed, store=store)
+    upgraded = world.now.timestamp()
+    async with world.open_being() as being, being.subscribe("urge") as urges:
+        for _ in range(30):
+            await world.advance(hours=1)
+            for _ in urges.drain():
+                await being.emit(vagus.UrgeUndelivered())
+    marks = Timeline(upgraded - 31 * 3_600, world.now.timestamp()).live(store).marks
+    before = [mark.at < upgraded for mark in marks if mark.kind == "urge"]
+    assert (before.count(True), before.count(False)) == (10, 3)
+    assert vagus_json("replay", "--workspace", killed)["confirmed"]

@@ -40,6 +40,7 @@ class GateSettings:
     first_delay: Annotated[float, Within(0, 43_200)] = 120
     backoff: Annotated[float, Within(1, 4)] = 2
     unanswered_limit: Annotated[int, Within(0, 10)] = 3
+    undelivered_backoff: bool = True
     daily_limit: Count | None = None
     morning_spread: Annotated[float, Within(0, 1_440)] = 0
     delay_spread: Annotated[float, Within(0, 1_440)] = 0.0
@@ -181,7 +182,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             unanswered=_unanswered(state, last_dialogue) + 1,
             urges_that_day=self._urges_on(state, self._day_of(now)) + 1,
             card_urges=state.card_urges.after_urge(),
-            retries=_undelivered(state, last_dialogue),
+            retries=_undelivered(state, last_dialogue) if self.settings.undelivered_backoff else 0,
             spread=self.settings.delay_spread,
         )
         return after, (urge,)

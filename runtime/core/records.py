@@ -48,6 +48,7 @@ class Keyframe(Struct, frozen=True, tag="keyframe"):
     states: dict[str, Any]
     version: int = FORMAT_VERSION
     lost_since: Instant | None = None
+    edition: int = 1  # of the rules by which the records were lived
 
 
 class FilesSeen(Struct, frozen=True, tag="files", omit_defaults=True):

@@ -1,7 +1,7 @@
 """Checks that replaying the journal arrives at each keyframe, and at the stored state."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -20,6 +20,7 @@ from vagus.core.records import FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.core.snapshot import json_values
 from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
+from vagus.storage.editions import UNKNOWN_TO_FIRST
 from vagus.storage.journal import exact_states, journal_files
 from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, Page
 from vagus.storage.restore import read_document, read_saved, with_bundled
@@ -98,6 +99,7 @@ class _Auditor(Replay):
         self._earliest = min((at for _, at in saved.values()), default=math.inf)
         self._steps: list[tuple[float, float, list[Any]]] = []  # from, to, the states meanwhile
         self._since = -math.inf
+        self._first_edition_until = -math.inf
 
     def turn_to(self, page: Page) -> bool:
         lost_since = page.keyframe.lost_since if page.keyframe else None
@@ -106,6 +108,8 @@ class _Auditor(Replay):
             self.gaps.append((lost_since, page.at))
         turned = super().turn_to(page)
         if turned and page.keyframe:
+            ended = min(self._first_edition_until, page.at)
+            self._first_edition_until = math.inf if page.keyframe.edition == 1 else ended
             self.unchecked |= page.keyframe.states.keys() - {
                 *self.engine.topology.index,
                 routine.NAME,
@@ -168,21 +172,27 @@ class _Auditor(Replay):
     def _compare(self, place: str, replayed: list[Any], stored: Any, at: float) -> None:
         """Notes the first difference, unless one of the `replayed` values is the stored one."""
         stored = json_values(stored)
-        found = [next(differences(place, json_values(one), stored), None) for one in replayed]
+        skip = UNKNOWN_TO_FIRST if at <= self._first_edition_until else ()
+        found = [next(differences(place, json_values(one), stored, skip), None) for one in replayed]
         if self.first is None and all(found) and found[-1]:
             self.first = Difference(self.engine.locale.local(at), *found[-1])
 
 
-def differences(place: str, ours: Any, theirs: Any) -> Iterator[tuple[str, Any, Any]]:
-    """(path, ours, theirs) for each of two JSON values' parts that are not the same."""
+def differences(
+    place: str, ours: Any, theirs: Any, skip: Collection[str] = ()
+) -> Iterator[tuple[str, Any, Any]]:
+    """(path, ours, theirs) for each of two JSON values' parts that are not the same.
+
+    A key in `skip` is passed over where `theirs` has nothing under it.
+    """
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for key in ours | theirs:
-            if key == "absence" and key not in theirs:
-                continue  # release 1 kept no note of the thresholds that a card crossed unseen
-            yield from differences(f"{place}.{key}".lstrip("."), ours.get(key), theirs.get(key))
+            if key not in skip or theirs.get(key):
+                inner = f"{place}.{key}".lstrip(".")
+                yield from differences(inner, ours.get(key), theirs.get(key), skip)
     elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-        for index, pair in enumerate(zip(ours, theirs, strict=True)):
-            yield from differences(f"{place}[{index}]", *pair)
+        for index, (one, other) in enumerate(zip(ours, theirs, strict=True)):
+            yield from differences(f"{place}[{index}]", one, other, skip)
     elif isinstance(ours, int | float) and isinstance(theirs, int | float):
         if abs(ours - theirs) > TOLERANCE:
             yield place, ours, theirs

@@ -18,6 +18,7 @@ from vagus.core.graph import Graph
 from vagus.core.records import FilesSeen, Keyframe, Record, Shift, Stop, digest, without
 from vagus.persistence.documents import BOM, FORMAT_VERSION, parse, refuse_newer
 from vagus.persistence.store import Store
+from vagus.storage.editions import EDITION
 
 FOLDER = "journal"
 FILE_NAME = re.compile(r"life-(\d+)-(-?\d+)\.jsonl")
@@ -189,7 +190,8 @@ class Journal:
         self.file = JournalFile(self.file.number + (not self._is_stump), int(now))
         self._path = self.file.path
         states = exact_states(self._engine)
-        self.write(Keyframe(follows, self._settings, states, lost_since=self._lost_since))
+        lost_since = self._lost_since
+        self.write(Keyframe(follows, self._settings, states, FORMAT_VERSION, lost_since, EDITION))
         self._is_stump = self._path is None
         if self._is_stump:
             return
@@ -233,4 +235,5 @@ class Journal:
         return self._keeping.megabytes * 2**20 // FILES_AT_FULL_SIZE
 
     def _digest(self) -> str:
-        return digest(self._settings, exact_states(self._engine))
+        # With the edition, so that no file holds records of two.
+        return digest(self._settings | {"edition": EDITION}, exact_states(self._engine))

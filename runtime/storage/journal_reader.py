@@ -10,6 +10,7 @@ from vagus.bus.errors import InputError
 from vagus.core.records import Entry, Gap, Keyframe, Shift
 from vagus.persistence.documents import BOM, FORMAT_VERSION
 from vagus.persistence.store import Store
+from vagus.storage.editions import as_lived
 from vagus.storage.journal import JournalFile, format_of
 
 LONGEST_PAGE = 2 * DAY  # a time past this is damage, and living up to it could take years
@@ -102,7 +103,7 @@ def _parse(data: bytes, start: float) -> tuple[float, Keyframe | None, list[Entr
         elif keyframe or entries:
             unread.append(number)
         else:
-            start, keyframe = at, record
+            start, keyframe = at, as_lived(record)
     return start, keyframe, entries, unread or ([] if keyframe else [1])
 
 

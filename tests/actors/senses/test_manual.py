@@ -9,7 +9,7 @@ from tests.promises.lives import SENSES
 from tests.support import ACTORS, REPOSITORY
 from vagus.testing import World
 
-WORDS = {"none": None, "false": False}
+WORDS = {"none": None, "false": False, "true": True}
 
 
 def section(sense):
