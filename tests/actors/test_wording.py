@@ -1,0 +1,164 @@
+import re
+from itertools import combinations
+
+import pytest
+
+import vagus
+from tests.actors.hormone.scenes import scene
+from tests.actors.test_prompt_line import OUTSIDE, add, starting
+from vagus import Compacted, ToolResult, TurnEnd, UserMessage
+from vagus.actors.wording import PLAIN
+from vagus.testing import World
+
+SAYS = {key: phrase.en for key, phrase in PLAIN.items()}
+NO_BOREDOM = {"boredom_above": 1}
+
+
+def plain(hormone=(), prompt=(), **settings):
+    hormone, prompt = NO_BOREDOM | dict(hormone), {"style": "plain"} | dict(prompt)
+    return scene(hormone=hormone, prompt=prompt, **settings)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+async def test_a_plain_line_has_no_tag_name_or_number(language, count):
+    for names in combinations(OUTSIDE, count):
+        async with plain(
+            starting(**{name: OUTSIDE[name] for name in names}) | {"boredom_above": 0.55},
+            {"senses": True},
+            language=language,
+            affect_core={"valence_baseline": -0.5},
+            unresolved_weight={"first_weight": 0.6},
+        ) as (_, being):
+            await add(being, "the migration " * 20)
+            *lines, last = [await being.prompt_line() for _ in range(4)]
+            assert all(being.is_line(line) and len(line) <= 110 for line in filter(None, lines))
+        told = "".join(lines)
+        assert last == "" and told.count('"the migr') == 1
+        assert not re.search(rf"[\[\d]|{'|'.join(OUTSIDE)}", told)
+        strains = [name for name in names if name in ("cortisol", "energy")]
+        said = [name for name in OUTSIDE if getattr(PLAIN[name], language) in told]
+        assert said == (strains or list(names))
+
+
+@pytest.mark.parametrize(
+    ("name", "passed"), [("cortisol", "all_clear"), ("energy", "all_clear"), ("dopamine", "neutral")]
+)
+async def test_each_session_that_was_told_hears_once_that_it_has_passed(name, passed):
+    async with plain(starting(**{name: OUTSIDE[name]})) as (world, being):
+        for session in (None, "a", "lost"):
+            assert await being.prompt_line(session) == SAYS[name]
+        await being.emit(Compacted("lost"))
+        await world.advance(days=3)
+        for session in (None, "a"):
+            assert await being.prompt_line(session) == SAYS[passed]
+            assert await being.prompt_line(session) == ""
+        assert await being.prompt_line("lost") == await being.prompt_line("new") == ""
+
+
+async def test_the_all_clear_outlasts_a_restart():
+    settings = {"hormone": starting(cortisol=0.8) | NO_BOREDOM, "prompt": {"style": "plain"}}
+    world = World("2026-03-02 09:00", config=vagus.Config(**settings))
+    async with world.open_being() as being:
+        assert await being.prompt_line() == SAYS["cortisol"]
+    await world.advance(hours=5)
+    async with world.open_being() as being:
+        assert await being.prompt_line() == SAYS["all_clear"]
+
+
+async def test_there_is_no_all_clear_while_another_strain_holds():
+    hormone = starting(cortisol=0.76, energy=0.1) | {"remind_after": 1000}
+    async with plain(hormone) as (world, being):
+        await being.prompt_line()
+        await world.advance(minutes=25)
+        assert [await being.prompt_line() for _ in range(2)] == [SAYS["energy"], ""]
+        await world.advance(days=1)
+        assert await being.prompt_line() == SAYS["all_clear"]
+
+
+async def test_a_strain_that_only_a_nudge_told_of_has_its_all_clear():
+    async with plain({"stuck_after": 100}) as (world, being):
+        nudges = []
+        for _ in range(6):
+            await being.emit(ToolResult(False, "s"))
+            nudges.append(await being.nudge("s"))
+        assert list(filter(None, nudges)) == [SAYS["cortisol_nudge"]]
+        await being.emit(TurnEnd(session="s"))
+        await world.advance(hours=6)
+        assert [await being.prompt_line("s") for _ in range(2)] == [SAYS["all_clear"], ""]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("ok", [True, False])
+async def test_a_plain_nudge_names_the_tool_and_no_count(language, ok):
+    async with plain(language=language) as (_, being):
+        for number in range(4):
+            await being.emit(ToolResult(ok, name='gr"ep' * 40, result=ok or number))
+        line = await being.nudge()
+        assert being.is_line(line) and len(line) <= 110
+        assert '"gr\\"ep' in line and not re.search(r"[\[\d]", line)
+
+
+async def test_a_stranger_does_not_inherit_the_manner_meant_for_another():
+    async with plain(bond={"enabled": True}) as (world, being):
+        for _ in range(14):
+            await being.emit(UserMessage("you're useless", speaker="bob"))
+            await world.advance(days=1)
+        lines = []
+        for speaker in ("bob", "bob", "ann", "ann", "bob"):
+            await being.emit(UserMessage("good evening", speaker=speaker))
+            lines.append(await being.prompt_line())
+        assert lines == [SAYS["strained"], "", SAYS["neutral"], "", SAYS["strained"]]
+
+
+async def test_what_still_holds_is_said_again_after_an_all_clear():
+    low = {"valence_baseline": -0.5}
+    async with plain(starting(cortisol=0.76), {"senses": True}, affect_core=low) as (world, being):
+        tone = SAYS[(await being.snapshot()).expression_bias.underlying_tone]
+        assert await being.prompt_line() == f"{SAYS['cortisol']} {tone}"
+        await world.advance(minutes=25)
+        assert await being.prompt_line() == f"{SAYS['all_clear']} {tone}"
+        assert await being.prompt_line() == ""
+
+
+@pytest.mark.parametrize(("style", "prefix"), [("plain", ""), ("tagged", "[hormone] ")])
+async def test_a_host_rewords_clauses_at_any_length(style, prefix):
+    long = "Bitte ganz kurz. " * 12
+    phrases = {"cortisol": long + "{{{value}}}", "loop": "{tool},\n{count} Mal."}
+    async with plain(starting(cortisol=0.8), {"style": style, "phrases": phrases}) as (_, being):
+        assert (line := await being.prompt_line()) == prefix + long + "{0.80}"
+        for _ in range(4):
+            await being.emit(ToolResult(True, name="{grep}", result=1))
+        assert (nudge := await being.nudge()) == prefix + '"{grep}", 4 Mal.'
+        assert being.is_line(line) and being.is_line(nudge)
+
+
+async def test_a_users_words_are_no_line():
+    async with plain(prompt={"phrases": {"own_sense": "{clause}."}}) as (_, being):
+        for text in ("", "Hello.", f"{SAYS['cortisol']} What is TCP?", f"Why? {SAYS['warm']}"):
+            assert not being.is_line(text)
+    async with scene() as (_, being):
+        assert not being.is_line(SAYS["cortisol"])
+
+
+@pytest.mark.parametrize(
+    ("phrases", "problem"),
+    [
+        ({"cortisal": "x"}, "unknown key prompt.phrases.cortisal (did you mean cortisol?)"),
+        ({"loop": "{tools}"}, "loop has the unknown placeholder {tools}; it takes {tool} and {c"),
+        ({"warm": "{value}"}, "warm has the unknown placeholder {value}; it takes none"),
+        ({"loop": "{tool.x}"}, "placeholder {tool.x}"),
+        ({"loop": "{count:>9}"}, "placeholder {count:>9}"),
+        ({"loop": "{}"}, "placeholder {}"),
+        ({"loop": "{tool} {tool}"}, "loop has {tool} more than once"),
+        ({"loop": "{tool"}, "loop has a brace with no partner"),
+        ({"warm": " "}, "warm must have from 1 to 300 characters"),
+        ({"warm": "x" * 301}, "warm must have from 1 to 300 characters"),
+        ({"warm": 3}, "prompt.phrases must hold text, but warm is 3"),
+        ("warm", "prompt.phrases must be a table of text"),
+    ],
+)
+async def test_a_phrase_that_cannot_be_used_is_named(phrases, problem):
+    with pytest.raises(vagus.InputError, match=re.escape(problem)):
+        async with plain(prompt={"phrases": phrases}):
+            pass
