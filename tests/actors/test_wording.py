@@ -42,7 +42,8 @@ async def test_a_plain_line_has_no_tag_name_or_number(language, count):
 
 
 @pytest.mark.parametrize(
-    ("name", "passed"), [("cortisol", "all_clear"), ("energy", "all_clear"), ("dopamine", "neutral")]
+    ("name", "passed"),
+    [("cortisol", "all_clear"), ("energy", "all_clear"), ("dopamine", "neutral")],
 )
 async def test_each_session_that_was_told_hears_once_that_it_has_passed(name, passed):
     async with plain(starting(**{name: OUTSIDE[name]})) as (world, being):

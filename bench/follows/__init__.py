@@ -1,0 +1,1 @@
+"""`make follows`: how a real model answers what a being tells it."""
