@@ -7,25 +7,13 @@ from vagus.actors.hormone.actor import Hormones
 from vagus.actors.hormone.levels import strains_of
 from vagus.actors.hormone.sessions import Session
 from vagus.actors.hormone.settings import HormoneSettings
-from vagus.actors.locale import MINUTE, Locale, Phrase
-from vagus.actors.prompt_line import COLON, LONGEST, PREFIX, SEMICOLON, quoted
+from vagus.actors.hormone.told import NUDGED
+from vagus.actors.locale import MINUTE
 from vagus.actors.rounding import thousandths
+from vagus.actors.wording import Wording
 from vagus.bus.messages import Nudged
 
 LEAST_SHARE = 0.25
-A_TOOL = Phrase("a tool", "工具")
-LOOP = Phrase(
-    "{tool} gave the same result {count} times: try another approach",
-    "{tool} 已 {count} 次得到相同结果：换个思路试试",
-)
-FAILURES = Phrase(
-    "{count} failures in a row, the last from {tool}: try another approach",
-    "已连续失败 {count} 次，最近一次是 {tool}：换个思路试试",
-)
-STRAINED = {
-    "cortisol": Phrase("step back, try another approach", "先退一步，换个思路"),
-    "energy": Phrase("finish what matters most first", "先做完最要紧的"),
-}
 
 
 class Advice(Struct, frozen=True):
@@ -42,9 +30,9 @@ class Advice(Struct, frozen=True):
 
 
 class Nudger:
-    def __init__(self, settings: HormoneSettings, locale: Locale) -> None:
+    def __init__(self, settings: HormoneSettings, words: Wording) -> None:
         self._settings = settings
-        self._say = locale.say
+        self._words = words
 
     def compose(self, hormones: Hormones, name: str | None, now: float) -> tuple[str, Nudged]:
         """The line, mostly empty, and what the hormone actor must remember of it."""
@@ -55,10 +43,8 @@ class Nudger:
             return "", Nudged(name)
         if line := self._trouble(session):
             return line, Nudged(name, True, news)
-        colon = self._say(COLON)
-        clauses = [f"{h} {getattr(levels, h):.2f}{colon}{self._say(STRAINED[h])}" for h in news]
-        line = PREFIX + self._say(SEMICOLON).join(clauses) if clauses else ""
-        return line, Nudged(name, False, news)
+        clauses = [self._words.level(NUDGED[name], getattr(levels, name)) for name in news]
+        return self._words.line(clauses), Nudged(name, False, news, self._words.is_plain)
 
     def advise(self, hormones: Hormones, name: str | None, now: float) -> Advice:
         s, levels, session = self._settings, hormones.levels, self._session(hormones, name, now)
@@ -88,17 +74,12 @@ class Nudger:
         """It is told again only once its count has doubled."""
         s, call, told = self._settings, loops.most_repeated(session.calls), session.streak_told
         if sessions.in_loop(session, s) and call.times >= 2 * session.loop_told:
-            return self._line(LOOP, call.tool, call.times)
+            return self._words.trouble("loop", call.tool, call.times)
         # Failures that repeat themselves are told once as failures, and from then on as a loop.
         repeating = told and call.times > 1
         if sessions.failing(session, s) and session.streak >= 2 * told and not repeating:
-            return self._line(FAILURES, session.tool, session.streak)
+            return self._words.trouble("failures", session.tool, session.streak)
         return ""
-
-    def _line(self, phrase: Phrase, tool: str, count: int) -> str:
-        template = PREFIX + self._say(phrase)
-        room = LONGEST - len(template.format(tool="", count=count))
-        return template.format(tool=quoted(tool, room) if tool else self._say(A_TOOL), count=count)
 
     def _session(self, hormones: Hormones, name: str | None, now: float) -> Session:
         lasts = self._settings.session_lasts * MINUTE

@@ -101,6 +101,7 @@ class LineShown(Struct, frozen=True, tag="line_shown", omit_defaults=True):
     tone: str | None = None
     item_id: str | None = None
     session: str | None = None
+    standing: tuple[str, ...] = ()  # the plain phrases that are yet to be taken back
 
 
 class Nudged(Struct, frozen=True, tag="nudged", omit_defaults=True):
@@ -109,6 +110,7 @@ class Nudged(Struct, frozen=True, tag="nudged", omit_defaults=True):
     session: str | None = None
     stuck: bool = False
     strains: tuple[str, ...] = ()
+    stands: bool = False  # whether an all-clear is to follow
 
 
 class ClauseShown(Struct, frozen=True, tag="clause_shown"):

@@ -24,13 +24,6 @@ from vagus.persistence.documents import FORMAT_VERSION
 # A file for each bucket, so that a save writes only those that changed.
 BUCKET_PATHS = {name: f"sensory/bonds/{name}.json" for name in table.BUCKETS}
 PATHS = ("sensory/bond.json", *BUCKET_PATHS.values())
-# They hold no id, which is a user's text and means nothing to a model.
-CLAUSES = {
-    "acquaintance": Phrase("bond: acquaintance", "关系：相识"),
-    "friend": Phrase("bond: friend, be at ease", "关系：朋友，放松些"),
-    "close": Phrase("bond: close, be open", "关系：亲近，坦诚些"),
-    "strained": Phrase("bond: strained, stay civil", "关系：紧张，保持礼貌"),
-}
 Id = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 
 
@@ -165,9 +158,8 @@ class Bonds(Rules[BondState, BondView, BondReading]):
         return abs(view.bond.affection) if view.bond else 0.0
 
     def clause(self, view: BondView) -> str:
-        if view.state.told or not view.bond or view.bond.stage not in CLAUSES:
-            return ""
-        return self.locale.say(CLAUSES[view.bond.stage])
+        """The stage, which the prompt line puts into words."""
+        return view.bond.stage if view.bond and not view.state.told else ""
 
     @property
     def paths(self) -> tuple[str, ...]:

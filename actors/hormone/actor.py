@@ -25,7 +25,7 @@ from vagus.actors.hormone.state import (
     pack_history,
     plugin_keys,
 )
-from vagus.actors.hormone.told import after_line
+from vagus.actors.hormone.told import after_line, after_nudge
 from vagus.actors.locale import MINUTE, Locale, Phrase, within_hours
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step, shifted
@@ -106,19 +106,12 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
                 return self._end_turn(state, session or "", tokens, now, ok)
             case Outcome(good):
                 return state, (SUCCESS if good else SETBACK,)
-            case Nudged(session):
-                return _changing(
-                    state, session, lambda s: sessions.nudged(s, message, self.settings)
-                ), ()
+            case Nudged():
+                return self._nudged(state, message, now), ()
             case Compacted(session):
                 return _untold(state, session), ()
-            case LineShown(session=str(session)):
-                lasts = self.settings.session_lasts * MINUTE
-                all_told = after_line(state.told_sessions, session, message, now, lasts)
-                return replace(state, told_sessions=all_told), ()
-            case LineShown(names, named):
-                told = replace(state, told=names, told_at=now if named else state.told_at)
-                return (state if told == state else told), ()
+            case LineShown():
+                return self._shown(state, message, now), ()
             case Lasting(session):
                 return _outlasting(state, {session or ""}), ()
             case Started():
@@ -126,6 +119,22 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
             case Closing():
                 return self._settle(state, now)
         return state, ()
+
+    def _nudged(self, state: HormoneState, nudge: Nudged, now: float) -> HormoneState:
+        state = _changing(state, nudge.session, lambda s: sessions.nudged(s, nudge, self.settings))
+        if not nudge.stands:
+            return state
+        key, lasts = nudge.session or "", self.settings.session_lasts * MINUTE
+        told = after_nudge(state.told_sessions, key, nudge.strains, now, lasts)
+        return replace(state, told_sessions=told)
+
+    def _shown(self, state: HormoneState, shown: LineShown, now: float) -> HormoneState:
+        lasts = self.settings.session_lasts * MINUTE
+        after = replace(state, told_sessions=after_line(state.told_sessions, shown, now, lasts))
+        if not shown.session:
+            named_at = now if shown.named_hormones else state.told_at
+            after = replace(after, told=shown.out_of_range, told_at=named_at)
+        return state if after == state else after
 
     def _message(self, state: HormoneState, heard: HumanMessage, now: float) -> Step[HormoneState]:
         s, tone, effect = self.settings, heard.tone, 1.0
@@ -327,8 +336,9 @@ def _untold(state: HormoneState, name: str | None) -> HormoneState:
         state, name, lambda s: replace(s, strains_told=(), loop_told=0, streak_told=0)
     )
     if not name:
-        return replace(state, told=(), told_at=None)
-    return replace(state, told_sessions={k: t for k, t in state.told_sessions.items() if k != name})
+        state = replace(state, told=(), told_at=None)
+    others = {key: told for key, told in state.told_sessions.items() if key != (name or "")}
+    return replace(state, told_sessions=others)
 
 
 def _outlasting(state: HormoneState, keys: set[str]) -> HormoneState:

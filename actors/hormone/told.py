@@ -1,10 +1,14 @@
 """What the prompt line has told each named session, so that each hears of a state once."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from vagus.actors.rules import Instant
 from vagus.bus import limits
 from vagus.bus.messages import LineShown
+
+NUDGED = {"cortisol": "cortisol_nudge", "energy": "energy_nudge"}  # the keys of their phrases
+OWED_KEPT = 50  # sessions that are past their time, but still owed an all-clear
 
 
 class Told(Struct, frozen=True, omit_defaults=True):
@@ -13,23 +17,46 @@ class Told(Struct, frozen=True, omit_defaults=True):
     named_at: Instant | None = None  # when a hormone was last named
     tone: str = "neutral"
     item_id: str | None = None
+    standing: tuple[str, ...] = ()  # the plain phrases that are yet to be taken back
 
 
-def after_line(
-    sessions: dict[str, Told], key: str, shown: LineShown, now: float, lasts: float
-) -> dict[str, Told]:
-    """A copy with the line in it, and without the sessions that were told nothing lately."""
-    before = sessions.get(key, Told())
+Sessions = dict[str, Told]  # of the session None, which has the key "", only `standing` is here
+
+
+def after_line(sessions: Sessions, shown: LineShown, now: float, lasts: float) -> Sessions:
+    if not shown.session:
+        if not shown.standing and "" not in sessions:
+            return sessions
+        return _put(sessions, "", Told(now, standing=shown.standing), lasts)
+    before = sessions.get(shown.session, Told())
     told = Told(
         now,
         shown.out_of_range,
         now if shown.named_hormones else before.named_at,
         shown.tone or before.tone,
         shown.item_id or before.item_id,
+        shown.standing,
     )
-    kept = {name: old for name, old in sessions.items() if name != key and now - old.at <= lasts}
+    return _put(sessions, shown.session, told, lasts)
+
+
+def after_nudge(
+    sessions: Sessions, key: str, strains: tuple[str, ...], now: float, lasts: float
+) -> Sessions:
+    before = sessions.get(key, Told())
+    standing = tuple(sorted({*before.standing, *(NUDGED[name] for name in strains)}))
+    return _put(sessions, key, replace(before, at=now, standing=standing), lasts)
+
+
+def _put(sessions: Sessions, key: str, told: Told, lasts: float) -> Sessions:
+    """A copy with `told` in it, and without the sessions that were told nothing lately."""
+    others = {name: old for name, old in sessions.items() if name != key}
+    stale = [name for name, old in others.items() if told.at - old.at > lasts]
+    owed = sorted((name for name in stale if others[name].standing), key=lambda n: others[n].at)
+    dropped = set(stale).difference(owed[-OWED_KEPT:])
+    kept = {name: old for name, old in others.items() if name not in dropped}
     if len(kept) >= limits.SESSIONS:
         del kept[min(kept, key=lambda name: kept[name].at)]
-    if told.out_of_range or told.tone != "neutral" or told.item_id:
+    if told.out_of_range or told.tone != "neutral" or told.item_id or told.standing:
         kept[key] = told
     return kept

@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,7 +35,8 @@ class Model:
         network = AutoModelForCausalLM.from_pretrained(self.name, dtype=torch.bfloat16)
         for layer in network.modules():
             if isinstance(layer, torch.nn.Linear) and layer.bias is None:
-                layer.forward = partial(_weights_first, layer.weight)
+                # A copy is aligned in memory, as the mapped file is not.
+                layer.forward = partial(_weights_first, layer.weight.detach().clone())
         return network
 
     def answer(self, chats: list[Chat], most_tokens: int) -> list[Answer]:
@@ -87,7 +89,8 @@ class Model:
     def _prefilled(self, prompts: list[str], most_tokens: int) -> tuple[Any, Any, Cache]:
         """The start that all prompts share is read once. Returns the rest, its mask, the cache."""
         tokens = self._tokenizer(prompts, add_special_tokens=False).input_ids
-        shared = len(os.path.commonprefix([each[:-1] for each in tokens]))
+        columns = zip(*(each[:-1] for each in tokens), strict=False)
+        shared = len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
         rest = self._tokenizer.pad(
             {"input_ids": [each[shared:] for each in tokens]}, return_tensors="pt"
         )

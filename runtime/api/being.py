@@ -74,6 +74,10 @@ class Being:
         name = session_of(session)
         return await self._runner.run(lambda engine: engine.nudge(name))
 
+    def is_line(self, text: str) -> bool:
+        """Whether `text` is a prompt line or a nudge, which a host should not show to people."""
+        return isinstance(text, str) and self._runner.graph.wording.is_line(text)
+
     async def advice(self, session: str | None = None) -> Advice:
         """How much to let the agent write, and whether the session is stuck. It changes nothing."""
         name = session_of(session)

@@ -41,6 +41,10 @@ class BlockingBeing:
         """See `vagus.Being.nudge`."""
         return finish(self._being.nudge(session))
 
+    def is_line(self, text: str) -> bool:
+        """See `vagus.Being.is_line`."""
+        return self._being.is_line(text)
+
     def advice(self, session: str | None = None) -> Advice:
         """See `vagus.Being.advice`."""
         return finish(self._being.advice(session))

@@ -6,7 +6,7 @@ from typing import Any
 
 from vagus.actors.labels import label_in
 from vagus.actors.locale import Language, Locale, Phrase
-from vagus.actors.prompt_line import quoted
+from vagus.actors.wording import quoted
 from vagus.core.snapshot import Snapshot
 
 TIME = Phrase("It is {0.local_time}.", "现在是 {0.local_time}。")

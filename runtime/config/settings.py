@@ -11,10 +11,10 @@ import cattrs
 from vagus.actors.dlc.format.structuring import is_union
 from vagus.actors.locale import DAY_STARTS, Language
 from vagus.actors.memory import MemorySettings
-from vagus.actors.prompt_line import PromptSettings
 from vagus.actors.settings import Hour, Period, Within
 from vagus.actors.temperament import TemperamentSettings
 from vagus.actors.wiring import Route
+from vagus.actors.wording import PLAIN, PromptSettings, faults
 from vagus.bus.errors import InputError
 from vagus.bus.spelling import meant
 from vagus.persistence.sizes import shown
@@ -81,6 +81,7 @@ def check(given: Mapping[str, Any], origin: str, routes: Sequence[Route]) -> Set
     general = attrs.evolve(general, disabled=tuple(name.lower() for name in general.disabled))
     for name in [name for name in general.disabled if name not in actors][:LISTED]:
         problems.append(f"disabled: there is no actor {name!r:.60}{nearest(name, actors)}")
+    problems += _phrase_problems(tables["prompt"].phrases)
     has_bonds = tables["bond"].enabled and "bond" not in general.disabled
     if has_bonds and tables["hormone"].by_speaker is None:
         tables["hormone"] = attrs.evolve(tables["hormone"], by_speaker=True)
@@ -120,6 +121,14 @@ def _table(
             cause, _, path = message.rpartition(" @ .")
             problems.append(f"{prefix}{path} {cause}")
         return _defaults(kind)
+
+
+def _phrase_problems(phrases: Mapping[str, str]) -> list[str]:
+    unknown = [key for key in phrases if key not in PLAIN][:LISTED]
+    return [
+        *(f"unknown key prompt.phrases.{key:.100}{nearest(key, PLAIN)}" for key in unknown),
+        *(f"prompt.phrases.{key} {fault}" for key, fault in faults(phrases)),
+    ]
 
 
 def _home_of(key: str, kinds: Mapping[str, type]) -> str:
@@ -165,6 +174,13 @@ def _fit(value: object, kind: Any) -> object:
     elif origin is tuple:
         fits = isinstance(value, list | tuple) and all(map(_is_text, value))
         value = tuple(value) if fits else value  # type: ignore[arg-type]
+    elif origin is Mapping:
+        if not isinstance(value, Mapping):
+            return NotImplemented
+        for key, text in value.items():
+            if not (_is_text(key) and _is_text(text)):
+                raise ValueError(f"must hold text, but {key!s:.100} is {shown(text)}")
+        return dict(value)
     elif origin is Annotated:
         number, (low, high) = arguments
         if type(value) not in (int, float) or not low <= value <= high:
@@ -190,4 +206,5 @@ def _describe(kind: Any) -> str:
         number, (low, high) = arguments
         return f"a {'whole ' * (number is int)}number from {low:,.15g} to {high:,.15g}"
     plain = {bool: "true or false", int: "a whole number", float: "a number"}
-    return "a list of text" if origin is tuple else plain.get(kind, "text")
+    several: dict[object, str] = {tuple: "a list of text", Mapping: "a table of text"}
+    return several.get(origin) or plain.get(kind, "text")

@@ -219,7 +219,7 @@ def overlay(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     merged = {**base, **over}
     for key, table in over.items():
         if isinstance(table, Mapping) and isinstance(base.get(key), Mapping):
-            merged[key] = {**base[key], **table}
+            merged[key] = overlay(base[key], table)
     return merged
 
 

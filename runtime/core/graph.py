@@ -10,6 +10,7 @@ from vagus.actors.nudge import Nudger
 from vagus.actors.prompt_line import PromptLine
 from vagus.actors.temperament import in_character
 from vagus.actors.wiring import Route, is_enabled, switched_on
+from vagus.actors.wording import Wording
 from vagus.bus.events import Signal
 from vagus.bus.messages import ClauseShown
 from vagus.config.setup import Setup, zone_named
@@ -39,8 +40,9 @@ class Graph:
         ]
         self.reading_topics = [rules.topic or "" for rules in self.rules]
         self.topics = [*filter(None, self.reading_topics), *EVENT_TOPICS]
-        self.nudger = Nudger(self.tables["hormone"], locale)
-        self.prompt_line = PromptLine(self.tables["prompt"], self.tables["hormone"], locale)
+        self.wording = Wording(self.tables["prompt"], locale.language)
+        self.nudger = Nudger(self.tables["hormone"], self.wording)
+        self.prompt_line = PromptLine(self.tables["prompt"], self.tables["hormone"], self.wording)
 
     def variant(self, zone: str | None, learnt_start: int | None) -> "Graph":
         """The same actors, for a being that has travelled or whose day starts at another hour.

@@ -14,7 +14,6 @@ from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 
 import msgspec
 
-from vagus.actors.prompt_line import PREFIX
 from vagus.api import tools as ours
 from vagus.api.being import Being
 from vagus.api.blocking import BlockingBeing
@@ -152,7 +151,7 @@ class Turn:
 
         `history` has the text of the messages in the user's role, if the adapter can see them.
         """
-        if text is None or is_own_line(text) or self.is_part:
+        if text is None or self.link.being().is_line(text) or self.is_part:
             return []
         if history is not None:
             self.check_context(history)
@@ -178,7 +177,7 @@ class Turn:
         name = self._conversation
         if not self.is_part:
             lore.keep_to(history, self._lore_key)
-        if name and not self.is_part and not any(text.startswith(PREFIX) for text in history):
+        if name and not self.is_part and not any(map(self.link.being().is_line, history)):
             self._post(lambda engine: _compacted(engine, name))
 
     async def nudge(self, blocking: bool = False) -> str:
@@ -292,10 +291,6 @@ def enclosing_turn() -> Turn | None:
     """The open turn, of any adapter, on whose behalf this code runs."""
     turn = _enclosing.get()
     return None if turn is None or turn.ended else turn
-
-
-def is_own_line(text: str) -> bool:
-    return text.startswith((PREFIX, lore.PREFIX))
 
 
 def text_of(content: object) -> str:
