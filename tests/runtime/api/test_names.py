@@ -13,8 +13,8 @@ PUBLIC = {
         ActorError Advice Being BondChange Card CardChange CardError ClosedError Compacted Config
         Explanation Fault Feel FileStore Habitat HormoneEdge InputError Lagged LockedError
         MemoryStore Outcome ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult
-        Travel TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError open_being open_habitat
-        tone_of
+        Travel TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError avatar open_being
+        open_habitat tone_of
     """,
     "vagus.blocking": "Being Habitat open_being open_habitat",
     "vagus.testing": "World",
@@ -40,7 +40,7 @@ def test_the_public_names(name):
 
 def test_the_public_names_of_a_being():
     assert " ".join(name for name in dir(vagus.Being) if not name.startswith("_")) == (
-        "advice call card cards emit forget instructions memory nudge prompt_line snapshot"
+        "advice call card cards emit forget instructions is_line memory nudge prompt_line snapshot"
         " subscribe tools why"
     )
 
