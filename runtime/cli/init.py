@@ -27,6 +27,10 @@ language = "{language}"
 # Nights and quiet hours are those of this IANA zone, by default the machine's.
 {timezone}
 
+[prompt]
+# Lines are ordinary sentences, which models follow best. "tagged" suits programs that read them.
+style = "plain"
+
 # [hormone]
 # mode = "observe"    # keep the state, but give no prompt line
 

@@ -49,6 +49,8 @@ class Run:
         self.environment = {"HOME": str(home), "PATH": path, "DO_NOT_TRACK": "1"}
         self.environment |= self.program.prepare(home, self.project, model.url)
         self.start("vagus", "init", "--host", host)
+        settings = self.project / "vagus.toml"  # A tag makes lines easy to find in any request.
+        save(settings, settings.read_text().replace('style = "plain"', 'style = "tagged"'))
 
     def start(self, *command):
         done = subprocess.run(
