@@ -4,8 +4,10 @@ After a kill, the step that was under way is repeated with its key, as a client 
 must then count exactly once, and no urge may come twice.
 """
 
+import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -49,16 +51,22 @@ def soak(name, url, places, midway=lambda: None):
     chance, began, begun, urges, failed = random.Random(4), time.time(), set(), Counter(), 0
     firsts = iter(range(0, 10**9, 10**5))
 
-    def start(prefix, host):
-        arguments = url.replace("127.0.0.1", host), str(began), str(next(firsts))
+    def supervisor(prefix, host):
+        arguments = url.replace("127.0.0.1", host), str(began)
         command = [*prefix, sys.executable, "-m", "bench.soak.habitat_worker", *arguments]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0)
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    def kill(process, first=b""):
+    def start(process):
+        print(next(firsts), file=process.stdin, flush=True)
+
+    def kill(process):
+        """Once its worker is at work. Returns the steps that were cut short."""
         nonlocal failed
-        assert process.poll() is None, "a worker ended by itself"
-        process.kill()
-        lines = [line.split() for line in (first + process.communicate()[0]).decode().split("\n")]
+        while not (said := process.stdout.readline()).startswith("at work"):
+            assert said.strip() == "failed", "a worker ended by itself"
+        time.sleep(chance.uniform(0, 0.15))
+        os.kill(int(said.split()[-1]), signal.SIGKILL)
+        lines = [line.split() for line in iter(process.stdout.readline, "ended -9\n")]
         own = {int(line[1]) for line in lines if line[:1] == ["begun"] and line[1:]}
         begun.update(own)
         urges.update(tuple(line) for line in lines if line[:1] == ["urge"])
@@ -66,19 +74,19 @@ def soak(name, url, places, midway=lambda: None):
         return own - {int(line[1]) for line in lines if line[:1] == ["done"] and line[1:]}
 
     with opened(url, began) as habitat, ExitStack() as stack:
-        workers, cut_short = [start(*place) for place in places], 0
-        stack.callback(lambda: [process.kill() for process in workers])
-        for number in range(KILLS + WORKERS):
+        processes, cut_short = [stack.enter_context(supervisor(*place)) for place in places], 0
+        stack.callback(lambda: [process.kill() for process in processes])
+        for process in processes:
+            start(process)
+        for number in range(KILLS):
             if number == KILLS // 2:
                 midway()
                 time.sleep(3)
-            first = workers[index := number % WORKERS].stdout.readline()  # once it is at work
-            time.sleep(chance.uniform(0, 0.1))
-            for unfinished in kill(workers[index], first):
+            for unfinished in kill(process := processes[number % WORKERS]):
                 step(habitat, unfinished)
                 cut_short += 1
-            if number < KILLS:
-                workers[index] = start(*places[index])
+            if number < KILLS - WORKERS:
+                start(process)
         beings = [habitat.being(being) for being in BEINGS]
         steps = [being.snapshot().stepper.steps for being in beings]
         logged = sum(len(being.card().memory.state_log(limit=None)) for being in beings)

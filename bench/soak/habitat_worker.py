@@ -1,8 +1,11 @@
 """A worker that is about to be killed. It says what it does before and after each call."""
 
+import multiprocessing
+import os
 import sys
 import time
 from contextlib import ExitStack
+from importlib import import_module
 from itertools import count
 
 from msgspec import Struct
@@ -65,6 +68,7 @@ def persisting(call):
 def main(url, began, first):
     with ExitStack() as stack:
         habitat = persisting(lambda: stack.enter_context(opened(url, float(began))))
+        print("at work", os.getpid(), flush=True)
         for number in count(int(first)):
             print("begun", number, flush=True)
             persisting(lambda number=number: step(habitat, number))
@@ -74,5 +78,15 @@ def main(url, began, first):
             time.sleep(0.03)  # so that a repeat's key is still among the latest 200
 
 
+def supervise(url, began):
+    """Forks a worker for each line that it reads, as starting Python anew takes much longer."""
+    import_module("vagus.habitat.postgres")
+    while first := sys.stdin.readline():
+        worker = multiprocessing.get_context("fork").Process(target=main, args=(url, began, first))
+        worker.start()
+        worker.join()
+        print("\nended", worker.exitcode, flush=True)
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    supervise(*sys.argv[1:])
