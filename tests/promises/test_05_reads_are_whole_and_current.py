@@ -75,7 +75,8 @@ async def test_an_event_has_reached_the_farthest_sense_when_emit_returns(profile
 @settings(max_examples=40)
 @given(seconds=seconds_up_to(900), asleep=st.booleans())
 async def test_a_read_is_valued_at_any_present_instant(profile, seconds, asleep):
-    table = {"resolution_start": 0.5, "resolution_tau": 360}
+    table = {"resolution_start": 0.9, "resolution_tau": 360}
+    rest = 0.5 if profile else 0  # where it heads while nothing is unresolved
     world = World(config=vagus.Config(profile=profile, need_tension=table))
     async with world.open_being() as being:
         if asleep:
@@ -83,7 +84,8 @@ async def test_a_read_is_valued_at_any_present_instant(profile, seconds, asleep)
         else:
             await world.advance(seconds=seconds)
         needs = (await exact(being, "need_tension"))["need_tension"]
-    assert needs["resolution"] == pytest.approx(0.5 * exp(-seconds / 60 / 360), abs=1e-9)
+    expected = rest + (0.9 - rest) * exp(-seconds / 60 / 360)
+    assert needs["resolution"] == pytest.approx(expected, abs=1e-9)
 
 
 @under_every_profile

@@ -8,6 +8,7 @@ import os
 from vagus.hosts.hook.place import BeingPaths
 
 FOLDER = "hook-events"
+IGNORE = ".gitignore"
 MOST_RECORDS = 200  # Past it, names that are new go unrecorded.
 
 
@@ -23,10 +24,18 @@ def record(place: BeingPaths, host: str, event: str, *, create: bool) -> None:
             os.makedirs(place.state_dir, 0o700, exist_ok=True)
         if os.path.isdir(place.state_dir):
             os.makedirs(folder, 0o700, exist_ok=True)
-            if len(os.listdir(folder)) < MOST_RECORDS:
-                os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+            names = set(os.listdir(folder))
+            if IGNORE not in names:  # The state folder has its own only once a being was opened.
+                _create(os.path.join(folder, IGNORE), b"*\n")
+            if len(names - {IGNORE}) < MOST_RECORDS:
+                _create(path)
     except (OSError, ValueError):
         pass
+
+
+def _create(path: str, data: bytes = b"") -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(data)
 
 
 def last_heard(state_dir: str, host: str) -> dict[str, float]:
