@@ -18,7 +18,8 @@ from vagus.actors.dlc.library import BUNDLED
 
 SETTLING, IDLING = 4, 30  # seconds
 FOLDERS, IN_A_FOLDER = 200, 10
-BEINGS, WINDOW = 300, 60  # seconds
+BEINGS = 300
+WINDOW = 300  # seconds, so that it holds one tick of every actor
 
 
 def proc_status(field: str, task: str | Path = "self") -> int:

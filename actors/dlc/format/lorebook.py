@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from vagus.actors.dlc.format.macros import filled
@@ -14,6 +15,7 @@ MOST_ROUNDS = 8  # of entries that call up other entries
 MOST_WORK, STEP_COST = 300_000_000, 10
 _SLASHED = re.compile(r"/(.+)/([dgimsuvy]*)", re.DOTALL)
 _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
+_WORD = re.compile(r"\w+", re.ASCII)  # Chinese has no spaces to part its words
 _JS_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\u\{([0-9a-fA-F]{1,6})\}|\\.", re.DOTALL)
 # SillyTavern's `selectiveLogic`: what it asks of the secondary keys.
 _LOGIC: dict[float, Callable[[Iterable[bool]], bool]] = {
@@ -70,8 +72,8 @@ class Lorebook:
         for round_ in range(MOST_ROUNDS if self._recursive else 1):
             text = text[-min(room, limits.TEXT_CHARS) :]
             room -= len(text)
-            folded = text.casefold()
-            found |= {key for key in self._keys - found if _occurs(key, text, folded, char, user)}
+            form_of = cache(partial(_compared, text))
+            found |= {key for key in self._keys - found if _occurs(key, form_of, char, user)}
             new = {
                 index: entry
                 for index, entry in enumerate(self.entries)
@@ -164,16 +166,18 @@ def _matches(entry: Entry, found: set[Key]) -> bool:
     )
 
 
-def _occurs(key: Key, text: str, folded: str, char: str, user: str) -> bool:
+def _occurs(key: Key, form_of: Callable[[bool, bool], str], char: str, user: str) -> bool:
     if key.pattern:
-        return key.pattern.search(text) is not None
+        return key.pattern.search(form_of(True, False)) is not None
     word = filled(key.text, char, user) if "{{" in key.text else key.text
-    if not key.case_sensitive:
-        word, text = word.casefold(), folded
-    if not word or word not in text:
-        return False
-    whole = rf"(?<!\w){re.escape(word)}(?!\w)"  # in ASCII, as Chinese has no spaces
-    return not key.whole_word or re.search(whole, text, re.ASCII) is not None
+    way = key.case_sensitive, key.whole_word
+    return bool(word) and _compared(word, *way) in form_of(*way)
+
+
+def _compared(text: str, case_sensitive: bool, whole_word: bool) -> str:
+    """With the ends of its words marked, a plain search finds only whole ones."""
+    text = text if case_sensitive else text.casefold()
+    return _WORD.sub("\x02\\g<0>\x03", text) if whole_word else text
 
 
 def _undecorated(content: str) -> tuple[str, dict[str, list[str]]]:

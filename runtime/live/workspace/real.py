@@ -19,6 +19,8 @@ from vagus.live.workspace.watcher import Watcher
 
 SHORTEST_POLL_PERIOD = 1.5
 POLL_SHARE = 0.004  # Polling may take this share of one core.
+POLL_SPACING = 0.1  # between the polls of all beings, as even an empty one costs a turn in a thread
+_last_poll = trio.lowlevel.RunVar("last_poll", -math.inf)
 
 
 class RealWorkspace:
@@ -81,7 +83,9 @@ class RealWorkspace:
 
         async with self._scanning:
             found, cost = await SCANNERS.run(look)
-        self._next_poll = trio.current_time() + max(SHORTEST_POLL_PERIOD, cost / POLL_SHARE)
+        now = trio.current_time()
+        _last_poll.set(turn := max(now, _last_poll.get() + POLL_SPACING))
+        self._next_poll = max(turn, now + max(SHORTEST_POLL_PERIOD, cost / POLL_SHARE))
         if found:
             self._mark_changed(found, False)
 
