@@ -19,7 +19,7 @@ SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 10.0
 PAUSE_PER_COST = 200  # so that looking takes half a percent of a core
 
 
-class _Watch:
+class _FolderPoller:
     """One task for a run of trio. It ends at the first look for which nobody waits."""
 
     def __init__(self) -> None:
@@ -45,13 +45,13 @@ class _Watch:
         return cost
 
 
-_watch = trio.lowlevel.RunVar[_Watch | None]("card_watch", None)
+_watch = trio.lowlevel.RunVar[_FolderPoller | None]("card_watch", None)
 
 
 async def until_changed(cards: CardFolder) -> None:
     """Returns when the folder no longer is as `cards` last loaded it."""
     if (watch := _watch.get()) is None:
-        _watch.set(watch := _Watch())
+        _watch.set(watch := _FolderPoller())
         trio.lowlevel.spawn_system_task(watch.run, context=contextvars.Context())
     watch.waiting[changed := trio.Event()] = cards
     try:
