@@ -70,6 +70,17 @@ def dose(
     return moved
 
 
+def relax(
+    value: float, rest: float, kept: float, cause: str, lift: float, low: float = 0.0
+) -> float:
+    """Approaches `rest`, which workspace activity raises by `lift`, and stays in range."""
+    gained = lift * (1 - kept)
+    if type(value) is Traced:
+        return dose(approach(value, rest, kept, cause), gained, "workspace activity", None, low)
+    moved = rest + (value - rest) * kept + gained
+    return low if moved < low else 1.0 if moved > 1.0 else moved
+
+
 def clamp(value: float) -> float:
     return 0.0 if value < 0.0 else 1.0 if value > 1.0 else value
 

@@ -95,6 +95,7 @@ class Rules(Generic[S, V, R]):
     arguments_type: ClassVar[type[Struct] | None] = None  # what its tool takes, for `focus`
     sees: ClassVar[Sequence[str]] = ()  # the actors whose views an added sense gets as `seen`
     instants: ClassVar[tuple[str, ...]] = ()  # the state's fields that hold a wall time
+    sees_lazily: ClassVar[bool] = False  # whether a step gets only the views that it indexes
     replays_marks: ClassVar[bool] = False  # whether it needs each mark that was missed
     makes_up: ClassVar[bool] = True  # whether `catch_up` still publishes what `wakes_at` foretold
     tells_later: ClassVar[bool] = False  # whether it takes `catch_up` for every unattended mark

@@ -5,25 +5,44 @@ senders and receivers, so this one-receiver queue, built on `trio.lowlevel`, doe
 """
 
 from collections import deque
-from typing import TypeVar
+from collections.abc import AsyncGenerator, Generator
+from typing import Any, TypeVar
 
 import trio
-from outcome import Error, Value
+from outcome import Error, Outcome
 from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
 
 T = TypeVar("T")
 
 
+class _Handover(Outcome[Any]):
+    """How a waiting receiver gets its message. Unlike `outcome.Value`, one serves every time."""
+
+    __slots__ = ("message",)
+    message: Any
+
+    def unwrap(self) -> Any:
+        message, self.message = self.message, None
+        return message
+
+    def send(self, gen: Generator[T, Any, object]) -> T:
+        return gen.send(self.unwrap())
+
+    async def asend(self, agen: AsyncGenerator[T, Any]) -> T:
+        return await agen.asend(self.unwrap())
+
+
 class Mailbox(trio.abc.ReceiveChannel[T]):
     """Holds up to `capacity` messages. Unless `cancellable`, a waiting receiver keeps waiting."""
 
-    __slots__ = ("_cancellable", "_capacity", "_closed", "_queue", "_receiver")
+    __slots__ = ("_cancellable", "_capacity", "_closed", "_handover", "_queue", "_receiver")
 
     def __init__(self, capacity: int, *, cancellable: bool = True) -> None:
         self._capacity = capacity
         self._cancellable = cancellable
         self._queue: deque[T] | None = None  # It is made on demand: an empty one takes 760 bytes.
         self._receiver: Task | None = None  # It is set only while the receiver waits.
+        self._handover = _Handover()
         self._closed = False
 
     def tell(self, message: T) -> None:
@@ -32,8 +51,8 @@ class Mailbox(trio.abc.ReceiveChannel[T]):
         Raises `trio.WouldBlock` if the mailbox is full, and `trio.ClosedResourceError` if closed.
         """
         if receiver := self._receiver:
-            self._receiver = None
-            reschedule(receiver, Value(message))
+            self._receiver, self._handover.message = None, message
+            reschedule(receiver, self._handover)
             return
         if self._closed:
             raise trio.ClosedResourceError

@@ -1,6 +1,7 @@
 """The hormone actor: session events move four values, and tell affect how the work is going."""
 
 from collections.abc import Callable, Mapping
+from operator import attrgetter, sub
 from typing import Any
 
 from msgspec import Struct
@@ -45,6 +46,7 @@ from vagus.persistence.commit import Document
 
 PATH = "hormone/state.json"
 SUCCESS, SETBACK = WorkOutcome("success"), WorkOutcome("setback")
+_values = attrgetter(*HORMONES)
 
 
 class Hormones(Struct, frozen=True, gc=False):
@@ -78,6 +80,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     settings_type = HormoneSettings
     state_type = HormoneState
     settings: HormoneSettings
+    _last_projection: tuple[Levels, Levels] | None = None
 
     @property
     def topic(self) -> str:
@@ -95,10 +98,10 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         self, state: HormoneState, message: Any, now: float, seen: Any
     ) -> Step[HormoneState]:
         match message:
-            case HumanMessage(session=session):
-                return self._message(_changing(state, session, sessions.prompted), message, now)
             case ToolEnded():
                 return self._tool_result(state, message, now)
+            case HumanMessage(session=session):
+                return self._message(_changing(state, session, sessions.prompted), message, now)
             case Usage(tokens, cached, session):
                 spent = tokens - cached * (1 - self.settings.cached_weight)
                 return self._use(state, session or "", spent, now)
@@ -209,14 +212,19 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return replace(state, sessions=sessions.put(state.sessions, key, session, lasts))
 
     def _project(self, state: HormoneState, now: float) -> Levels:
-        return project(state.levels, now, self.settings, self.locale)
+        # A step and the view after it both ask for the same levels.
+        last = self._last_projection
+        if last is None or last[0] is not state.levels or last[1].at != now:
+            projected = project(state.levels, now, self.settings, self.locale)
+            last = self._last_projection = state.levels, projected
+        return last[1]
 
     def _store(
         self, state: HormoneState, levels: Levels, why: str, *messages: WorkOutcome
     ) -> Step[HormoneState]:
         s, history = self.settings, state.history
-        values = [getattr(levels, name) for name in HORMONES]
-        moved = sum(abs(getattr(levels, name) - getattr(state.levels, name)) for name in HORMONES)
+        values = _values(levels)
+        moved = sum(map(abs, map(sub, values, _values(state.levels))))
         if moved >= s.history_step:
             row = ROW.pack(levels.at, *values, debt_left(levels, levels.at, s), why.encode())
             history = (history + row)[-s.history_rows * ROW.size :]

@@ -36,7 +36,7 @@ def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> L
         return levels
     minutes = (now - at) / MINUTE
     calming = s.cortisol_half_life * (1 - s.dopamine_speeds_calming * levels.dopamine)
-    alone = max(0.0, now - max(at, levels.last_message + s.boredom_delay * MINUTE)) / MINUTE
+    alone = _minutes_past(levels.last_message + s.boredom_delay * MINUTE, at, now)
     fresh = 0.5 ** (minutes / s.habituation_half_life) if s.habituation else 0.0
     return Levels(
         approach(levels.cortisol, 0.0, 0.5 ** (minutes / calming), "time"),
@@ -54,6 +54,11 @@ def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> L
     )
 
 
+def _minutes_past(start: float, since: float, now: float) -> float:
+    """How much of the time from `since` to `now` lies after `start`."""
+    return 0.0 if now <= start else (now - (start if start > since else since)) / MINUTE
+
+
 def relocated(levels: Levels, now: float, s: HormoneSettings, before: Locale) -> Levels:
     """The time so far passed by the old clock, and the new one brings no second night's rest."""
     today = before.body_time(before.local(now)).date()
@@ -66,11 +71,11 @@ def relocated(levels: Levels, now: float, s: HormoneSettings, before: Locale) ->
 
 def _energy(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> float:
     energy, local = levels.energy, locale.body_time(locale.local(now))
-    since = max(levels.at, min(now, levels.same_day_until or levels.at))
+    since = max(levels.at, min(now, levels.same_day_until)) if levels.same_day_until else levels.at
     if local.date() != locale.body_time(locale.local(since)).date():
         energy = dose(energy, s.new_day_energy, "new day")
     ceiling = 1 - debt_left(levels, now, s)
-    resting = (now - max(levels.at, levels.last_work + s.rest_delay * MINUTE)) / MINUTE
+    resting = _minutes_past(levels.last_work + s.rest_delay * MINUTE, levels.at, now)
     if resting > 0:
         night = within_hours(local, s.night_from, s.night_until)
         target = min(s.night_energy if night else s.day_energy, ceiling)
@@ -81,7 +86,7 @@ def _energy(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> f
 
 def debt_left(levels: Levels, now: float, s: HormoneSettings) -> float:
     paid = (now - levels.debt_at) / (s.debt_lasts * MINUTE)
-    return 0.0 if paid >= 1 else levels.debt * (1 - max(0.0, paid))
+    return 0.0 if paid >= 1 else levels.debt * (1 - paid) if paid > 0 else levels.debt
 
 
 def under_ceiling(energy: float, ceiling: float) -> float:
@@ -103,4 +108,4 @@ def out_of_range(levels: Levels, s: HormoneSettings) -> tuple[str, ...]:
 
 def strains_of(levels: Levels, s: HormoneSettings) -> tuple[str, ...]:
     """Those out of range that bear on the work under way."""
-    return tuple(name for name in out_of_range(levels, s) if name in ("cortisol", "energy"))
+    return tuple([name for name in out_of_range(levels, s) if name in ("cortisol", "energy")])

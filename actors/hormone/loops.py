@@ -1,5 +1,7 @@
 """Notices a session that goes round the same tool calls, from their digests alone."""
 
+from operator import attrgetter
+
 from msgspec import Struct
 
 from vagus.actors.rules import Tally
@@ -14,10 +16,13 @@ class SeenCall(Struct, frozen=True, array_like=True):
 
 
 Calls = tuple[SeenCall, ...]  # the latest comes last
+NO_CALL = SeenCall("", "", 0)
 
 
 def with_call(calls: Calls, digest: str | None, tool: str) -> Calls:
     """A call with no digest cannot be compared, so it is always new."""
+    if digest is None and not calls:
+        return calls
     times = next((call.times for call in calls if call.digest == digest), None)
     if times is not None:
         others = (call for call in calls if call.digest != digest)
@@ -27,4 +32,4 @@ def with_call(calls: Calls, digest: str | None, tool: str) -> Calls:
 
 
 def most_repeated(calls: Calls) -> SeenCall:
-    return max(reversed(calls), key=lambda call: call.times, default=SeenCall("", "", 0))
+    return max(reversed(calls), key=attrgetter("times")) if calls else NO_CALL

@@ -7,7 +7,7 @@ import attrs
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.curves import approach, dose
+from vagus.actors.curves import dose, relax
 from vagus.actors.locale import MINUTE, Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import (
@@ -106,14 +106,6 @@ def _distance(valence: float, arousal: float, dominance: float) -> float:
     return (abs(valence) / 2 + abs(arousal) + abs(dominance)) / 3
 
 
-def _relax(
-    value: float, baseline: float, push: float, tau: float, minutes: float, low: float
-) -> float:
-    kept = exp(-minutes / tau)
-    lean = push * tau / PUSH_MINUTES * (1 - kept)
-    return dose(approach(value, baseline, kept, "baseline"), lean, "workspace activity", None, low)
-
-
 class AffectCore(Rules[AffectState, Affect, AffectReading]):
     name = "affect_core"
     about = Phrase(
@@ -178,12 +170,16 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
         if now <= state.at:
             return state.valence, state.arousal, state.dominance
         s, minutes, activity = self.settings, (now - state.at) / MINUTE, state.activity
-        cheer = s.valence_push * (activity - s.neutral_activity)
-        rouse, yield_ = s.arousal_push * activity, s.dominance_push * activity
+        cheer = s.valence_push * (activity - s.neutral_activity) * s.valence_tau / PUSH_MINUTES
+        rouse = s.arousal_push * activity * s.arousal_tau / PUSH_MINUTES
+        yield_ = s.dominance_push * activity * s.dominance_tau / PUSH_MINUTES
+        valence_kept = exp(-minutes / s.valence_tau)
+        arousal_kept = exp(-minutes / s.arousal_tau)
+        dominance_kept = exp(-minutes / s.dominance_tau)
         return (
-            _relax(state.valence, s.valence_baseline, cheer, s.valence_tau, minutes, -1.0),
-            _relax(state.arousal, s.arousal_baseline, rouse, s.arousal_tau, minutes, 0.0),
-            _relax(state.dominance, s.dominance_baseline, yield_, s.dominance_tau, minutes, 0.0),
+            relax(state.valence, s.valence_baseline, valence_kept, "baseline", cheer, -1.0),
+            relax(state.arousal, s.arousal_baseline, arousal_kept, "baseline", rouse),
+            relax(state.dominance, s.dominance_baseline, dominance_kept, "baseline", yield_),
         )
 
     def view(self, state: AffectState, now: float, seen: Any) -> Affect:

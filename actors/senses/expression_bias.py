@@ -5,6 +5,7 @@ from typing import Any, Literal
 import attrs
 from msgspec import Struct
 
+from vagus.actors.curves import clamp
 from vagus.actors.locale import Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step
@@ -98,6 +99,7 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
     )
     settings_type = ExpressionSettings
     state_type = ExpressionState
+    sees_lazily = True
     neutral = Expression("neutral", "none", 0.0, 0.5, AffectCore.neutral, NeedTension.neutral)
 
     def receive(
@@ -116,7 +118,7 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
         mask = mask_of(score)
         wish = 0.15 + 0.45 * needs.mean_deficit + 0.25 * needs.largest_deficit
         wish += 0.05 * (valence + 1) + 0.05 * arousal
-        initiative = max(0.0, min(1.0, wish) - RESTRAINT[mask])
+        initiative = clamp(clamp(wish) - RESTRAINT[mask])
         tone = underlying_tone(valence, arousal)
         return Expression(tone, mask, score, initiative, affect, needs, state.told_tone)
 

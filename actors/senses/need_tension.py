@@ -8,7 +8,7 @@ import attrs
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.curves import approach, dose
+from vagus.actors.curves import dose, relax
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import (
@@ -73,6 +73,9 @@ class Settle(Struct, frozen=True, gc=False):
     messages: Tally
 
 
+UNSETTLED = Settle(0, 0, 0)
+
+
 class NeedState(Struct, frozen=True, gc=False):
     connection: Unit
     stimulation: Unit
@@ -121,13 +124,6 @@ class NeedReading(Reading, frozen=True):
     last_dialogue_at: datetime | None = None
 
 
-def _drain(value: float, refill: float, tau: float, minutes: float, rest: float = 0.0) -> float:
-    kept = exp(-minutes / tau)
-    gained = refill * tau * MINUTE / SLOT * (1 - kept)
-    drained = approach(value, rest, kept, "nothing unresolved" if rest else "time")
-    return dose(drained, gained, "workspace activity")
-
-
 def _need(saturation: float, hint: str) -> Need:
     rounded, deficit = thousandths(saturation), thousandths(1 - saturation)
     if saturation < 0.4:
@@ -164,7 +160,7 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
 
     def tick(self, state: NeedState, now: float, seen: Any) -> Step[NeedState]:
         stretch = self._stretch_until(state, now)
-        slots = max(1, ceil((now - stretch.start) / SLOT))
+        slots = ceil((now - stretch.start) / SLOT) if now > stretch.start else 1
         settle = Settle(slots, stretch.active_slots, stretch.messages)
         return replace(state, stretch=Stretch(now), settle=settle), ()
 
@@ -203,8 +199,7 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
 
     def _stretch_until(self, state: NeedState, now: float) -> Stretch:
         stretch = state.stretch
-        since = max(state.at, stretch.start)
-        if now <= since or not self._refilling(state):
+        if not self._refilling(state) or now <= (since := max(state.at, stretch.start)):
             return stretch
         first = max(stretch.slots_seen, int((since - stretch.start) // SLOT))
         end = max(first, ceil((now - stretch.start) / SLOT))
@@ -214,29 +209,35 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
         if now <= state.at:
             return state.connection, state.stimulation, state.resolution
         s, minutes, activity = self.settings, (now - state.at) / MINUTE, self._refilling(state)
+        connection_lift = s.connection_refill * activity * s.connection_tau * MINUTE / SLOT
+        stimulation_lift = s.stimulation_refill * activity * s.stimulation_tau * MINUTE / SLOT
+        resolution_lift = s.resolution_refill * activity * s.resolution_tau * MINUTE / SLOT
+        connection_kept = exp(-minutes / s.connection_tau)
+        stimulation_kept = exp(-minutes / s.stimulation_tau)
+        resolution_kept = exp(-minutes / s.resolution_tau)
+        cause = "nothing unresolved" if state.rest else "time"
         return (
-            _drain(state.connection, s.connection_refill * activity, s.connection_tau, minutes),
-            _drain(state.stimulation, s.stimulation_refill * activity, s.stimulation_tau, minutes),
-            _drain(
-                state.resolution,
-                s.resolution_refill * activity,
-                s.resolution_tau,
-                minutes,
-                state.rest,
-            ),
+            relax(state.connection, 0.0, connection_kept, "time", connection_lift),
+            relax(state.stimulation, 0.0, stimulation_kept, "time", stimulation_lift),
+            relax(state.resolution, state.rest, resolution_kept, cause, resolution_lift),
         )
 
     def view(self, state: NeedState, now: float, seen: Any) -> Needs:
-        saturations = self._saturations(state, now)
+        saturations = connection, stimulation, resolution = self._saturations(state, now)
         least = min(saturations)
-        dominant = NEEDS[saturations.index(least)]
-        mean_deficit = 1 - sum(saturations) / 3
         return Needs(
-            *saturations, mean_deficit, 1 - least, dominant, state.last_dialogue, state.settle
+            connection,
+            stimulation,
+            resolution,
+            1 - sum(saturations) / 3,
+            1 - least,
+            NEEDS[saturations.index(least)],
+            state.last_dialogue,
+            state.settle,
         )
 
     def reading(self, view: Needs) -> NeedReading:
-        hints, settle = self._hints, view.settle or Settle(0, 0, 0)
+        hints, settle = self._hints, view.settle or UNSETTLED
         return NeedReading(
             _need(view.connection, hints["connection"]),
             _need(view.stimulation, hints["stimulation"]),

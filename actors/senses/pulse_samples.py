@@ -82,10 +82,11 @@ class Samples(Struct, frozen=True, gc=False, array_like=True):
 
     def _after(self, horizon: float) -> tuple[bytes, int]:
         """The packed samples and the number of blank ones, from the first after `horizon` on."""
-        if self.packed:
-            for number, (at,) in enumerate(TIME.iter_unpack(self.packed)):
-                if at > horizon:
-                    return self.packed[number * ROW.size :], self.blanks
+        start = 0
+        for (at,) in TIME.iter_unpack(self.packed):
+            if at > horizon:
+                return self.packed[start:], self.blanks
+            start += ROW.size
         if not self.blanks or self.end <= horizon:
             return b"", 0
         return b"", min(self.blanks, -int((horizon - self.end) // self.period))

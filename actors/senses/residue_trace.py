@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from math import exp, inf, log
+from operator import itemgetter
 from typing import Any, Literal
 
 import attrs
@@ -10,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.curves import clamp
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import tenths, thousandths
 from vagus.actors.rules import (
@@ -92,10 +94,6 @@ def _tier(shock: float) -> int:
     return 0 if shock >= STRONG else 1 if shock >= MEDIUM else 2
 
 
-def _size(contribution: tuple[float, Trace]) -> float:
-    return contribution[0]
-
-
 class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
     name = "residue_trace"
     about = Phrase("What still lingers from earlier feelings.", "先前的情绪还留下多少余波。")
@@ -113,7 +111,7 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         return self._with(state, self._trace(now, seen[0])), ()
 
     def _trace(self, at: float, affect: Affect) -> Trace:
-        shock = min(1.0, affect.drift / self.settings.full_shock_drift)
+        shock = clamp(affect.drift / self.settings.full_shock_drift)
         return Trace(at, affect.valence, affect.arousal, affect.dominance, shock)
 
     def can_leap(self, state: ResidueState) -> bool:
@@ -212,7 +210,7 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         for tier, trace in enumerate(state.traces):
             if trace and (left := self._left(trace, tier, now)) > FAINTEST:
                 contributions.append((left, trace))
-        contributions.sort(key=_size, reverse=True)
+        contributions.sort(key=itemgetter(0), reverse=True)
         return Residue(contributions, now)
 
     def reading(self, view: Residue) -> ResidueReading:

@@ -157,6 +157,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     state_type = GateState
     instants = ("first_start", "last_urge", "snoozed_until")
     makes_up = False
+    sees_lazily = True
     settings: GateSettings
     _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
 
@@ -168,8 +169,9 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         rested = self._rested_at(state, last_dialogue, _hormones(seen))
         if rested is None or now < rested:
             return state, ()
-        decision, local = self.view(state, now, seen).verdict, self.locale.local(now)
-        if not decision.should_speak or not self._is_polite(state, local):
+        if not self._is_polite(state, self.locale.local(now)):
+            return state, ()
+        if not (decision := self.view(state, now, seen).verdict).should_speak:
             return state, ()
         urge = Urge(
             reason=state.card_urges.next_text or self.locale.say(decision.reason),
@@ -304,7 +306,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return None
 
     def view(self, state: GateState, now: float, seen: Seen) -> Gate:
-        pulse, clock, needs, expression = seen[:4]
+        pulse, clock, needs, expression = seen[0], seen[1], seen[2], seen[3]
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
         wish = state.card_urges.raised(initiative)
         decision = verdict(pulse.activity, clock.is_late_night, wish, quiet)

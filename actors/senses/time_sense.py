@@ -67,6 +67,7 @@ class TimeSense(Rules[TimeState, Time, TimeReading]):
     )
     settings_type = TimeSettings
     state_type = TimeState
+    sees_lazily = True
     neutral = Time("afternoon", False, None)
 
     def tick(self, state: TimeState, now: float, seen: Any) -> Step[TimeState]:

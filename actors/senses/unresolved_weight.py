@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.curves import clamp
 from vagus.actors.locale import DAY, Phrase
 from vagus.actors.rounding import hundredths
 from vagus.actors.rules import Answer, FollowUp, Reading, Rules, Step, Tally, instant_of
@@ -134,18 +135,14 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         resolved = tuple(_moved(matter, seconds) for matter in state.resolved)
         return replace(state, open=still_open, resolved=resolved)
 
-    def _weight(self, matter: Matter, now: float) -> float:
-        days = max(0.0, now - matter.created_at) / DAY
-        return min(1.0, self.settings.first_weight + self.settings.weight_per_day * days)
-
     def _listed(self, matter: Matter, now: float) -> OpenItem:
-        days = hundredths(max(0.0, now - matter.created_at) / DAY)
+        days = (now - matter.created_at) / DAY if now > matter.created_at else 0.0
+        weight = hundredths(clamp(self.settings.first_weight + self.settings.weight_per_day * days))
         created = self.locale.local(matter.created_at)
-        weight = hundredths(self._weight(matter, now))
-        return OpenItem(matter.id, matter.title, matter.note, created, days, weight)
+        return OpenItem(matter.id, matter.title, matter.note, created, hundredths(days), weight)
 
     def _total(self, view: Unresolved) -> float:
-        """The sum of `_weight` over all that are open."""
+        """The sum of the weights of all that are open."""
         first, per_day = self.settings.first_weight, self.settings.weight_per_day
         until_full = min((1 - first) / per_day * DAY, limits.LAST_INSTANT) if per_day else 0.0
         days = view.state.open.total_age(view.now, until_full) / DAY
@@ -159,10 +156,12 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         state, heaviest = view.state, view.heaviest
         if heaviest is None:
             return UnresolvedReading((), 0, 0.0, 0.0, state.resolved_count)
-        listed = (heaviest, *[self._listed(m, view.now) for m in islice(state.open, 1, LISTED)])
-        total = hundredths(self._total(view))
+        count, total = len(state.open), hundredths(self._total(view))
+        listed = [heaviest]
+        if count > 1:
+            listed += [self._listed(matter, view.now) for matter in islice(state.open, 1, LISTED)]
         return UnresolvedReading(
-            listed, len(state.open), total, heaviest.age_days, state.resolved_count
+            tuple(listed), count, total, heaviest.age_days, state.resolved_count
         )
 
     def baseline(self, view: Unresolved) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from vagus.bus.publications import Fault, Publication
 from vagus.bus.requests import Request
 from vagus.core.graph import EVENT_TOPICS, Topology
 from vagus.core.sense_paths import sense_reader
-from vagus.core.wave import Wave
+from vagus.core.wave import LazyViews, Wave
 
 FAULTS_ALLOWED = 5  # then it is switched off, unless a clean hour lay between two of them
 log = logging.getLogger("vagus")
@@ -29,8 +29,8 @@ NO_FAULTS = Faults()
 
 class Actor:
     __slots__ = (
-        "_topology", "bit", "faults", "index", "off", "period", "published", "route", "rules",
-        "sees", "state", "ticks",
+        "_topology", "added", "bit", "faults", "index", "off", "period", "published", "route",
+        "rules", "sees", "state", "ticks",
     )  # fmt: skip
 
     def __init__(self, rules: AnyRules, state: Any, topology: Topology) -> None:
@@ -39,6 +39,7 @@ class Actor:
         self.index = index = topology.index[rules.name]
         self.bit = 1 << index
         self.route, self.sees = topology.routes[index], topology.sees[index]
+        self.added = self.route.added
         self.off = state is None
         self.period = 0 if state is None else rules.period or 0
         self.published: Reading | None = None
@@ -58,40 +59,61 @@ class Actor:
                 self.faults = self.faults._replace(parted=True)
                 self._send(wave, self.rules.parting)
             return
-        rules, bit, now, state = self.rules, self.bit, wave.now, self.state
+        bit = self.bit
         try:
-            outputs: Sequence[object] = ()
-            if self.ticks and wave.due & bit:
-                if wave.since is None:
-                    missed = wave.missed or (wave.unattended and rules.tells_later)
-                    step = rules.catch_up if missed else rules.tick
-                    state, outputs = step(state, now, self._seen(wave) if self.sees else ())
-                else:
-                    state = self._leap(wave, wave.since)
-            if wave.messages and (messages := wave.messages.get(self.index)):
-                for message in messages:
-                    if type(message) is ClauseShown:
-                        state = rules.told(state, now, self._seen(wave))
-                    else:
-                        state, more = rules.receive(state, message, now, self._seen(wave))
-                        outputs = (*outputs, *more)
-            if (request := wave.request) and request.actor == rules.name:
-                state, outputs = self._answer(wave, request)
-            if self.route.added:
-                self._check(state, outputs)
-            if stepped := state is not self.state:
-                self.state = wave.states[self.index] = state
-                if wave.listened:
-                    wave.telling |= self._topology.reach[self.index] & wave.listened
-                    wave.called |= wave.telling
-            if outputs:
-                self._send(wave, outputs)
-            if wave.telling & bit:
-                self._tell(wave, stepped)
+            ticks = self.ticks and wave.due & bit
+            stepped = (ticks or wave.messages or wave.request) and self._step(wave, ticks)
+            if not wave.telling & bit:
+                return
+            rules, index = self.rules, self.index
+            view = wave.views[index]
+            # Otherwise another actor has had it worked out already.
+            if view is None or stepped or view is rules.neutral:
+                seen = self._seen(wave) if self.sees else ()
+                view = wave.views[index] = rules.view(self.state, wave.now, seen)
+            reading = rules.reading(view)
+            if reading != self.published:
+                self.published = reading
+                at = wave.at = wave.at or rules.locale.local(wave.now)
+                wave.news.setdefault(index, []).append(rules.stamp(reading, view, at))
         except InputError as refusal:
             wave.error = refusal
         except Exception as error:
             self.fail(wave, error)
+
+    def _step(self, wave: Wave, ticks: int) -> bool:
+        """Takes its tick, its messages and its request. Returns whether its state changed."""
+        rules, now, state = self.rules, wave.now, self.state
+        messages = wave.messages.get(self.index, ()) if wave.messages else ()
+        outputs: Sequence[object] = ()
+        seen: Any = ()
+        if self.sees and (ticks or messages):
+            seen = LazyViews(wave, self.sees) if rules.sees_lazily else self._seen(wave)
+        if ticks:
+            if wave.since is not None:
+                state = self._leap(wave, wave.since)
+            elif wave.missed or (wave.unattended and rules.tells_later):
+                state, outputs = rules.catch_up(state, now, seen)
+            else:
+                state, outputs = rules.tick(state, now, seen)
+        for message in messages:
+            if type(message) is ClauseShown:
+                state = rules.told(state, now, seen)
+            else:
+                state, more = rules.receive(state, message, now, seen)
+                outputs = (*outputs, *more) if outputs else more
+        if wave.request and wave.request.actor == rules.name:
+            state, outputs = self._answer(wave, wave.request)
+        if self.added:
+            self._check(state, outputs := tuple(outputs or ()))
+        if stepped := state is not self.state:
+            self.state = wave.states[self.index] = state
+            if wave.listened:
+                wave.telling |= self._topology.reach[self.index] & wave.listened
+                wave.called |= wave.telling
+        if outputs:
+            self._send(wave, outputs)
+        return stepped
 
     def run_all(self, waves: list[Wave]) -> None:
         """Does its part of many waves at once. Each has its own states, for those downstream."""
@@ -150,25 +172,12 @@ class Actor:
 
     def _send(self, wave: Wave, outputs: Sequence[object]) -> None:
         for output in outputs:
-            if isinstance(output, Publication | Deferred):
+            if isinstance(output, (Deferred, Publication)):
                 wave.news.setdefault(self.index, []).append(output)
             elif isinstance(output, FollowUp):
                 wave.follow_ups += (output,)
             else:
                 wave.post(output, self._topology.hearers_of(output))
-
-    def _tell(self, wave: Wave, stepped: bool) -> None:
-        rules, index = self.rules, self.index
-        view = wave.views[index]
-        # Otherwise another actor has had it worked out already.
-        if view is None or stepped or view is rules.neutral:
-            seen = self._seen(wave) if self.sees else ()
-            view = wave.views[index] = rules.view(self.state, wave.now, seen)
-        reading = rules.reading(view)
-        if reading != self.published:
-            self.published = reading
-            at = wave.at = wave.at or rules.locale.local(wave.now)
-            wave.news.setdefault(index, []).append(rules.stamp(reading, view, at))
 
     def fail(self, wave: Wave, error: Exception) -> ActorError:
         """Notes a fault. The state is still the last good one."""

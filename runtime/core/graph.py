@@ -113,9 +113,10 @@ class Topology:
         self.mark_order: Order = Memo(partial(_first_of, self.mark_tiers))
 
     def hearers_of(self, message: object) -> tuple[int, ...]:
-        if isinstance(message, Signal | ClauseShown):
+        hearers = self.hearers.get(type(message), ())
+        if not hearers and isinstance(message, (Signal, ClauseShown)):  # which go by name
             return self.hearers.get((type(message), message.name), ())
-        return self.hearers.get(type(message), ())
+        return hearers
 
 
 def _members(mask: int) -> tuple[int, ...]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
+from msgspec import Struct
+
 from vagus.actors.rules import FollowUp
 from vagus.bus.errors import VagusError
 from vagus.bus.requests import Request
@@ -14,38 +16,33 @@ class Viewer(Protocol):
     def look(self, wave: "Wave") -> Any: ...
 
 
-class Wave:
-    """Sets of actors are bit masks. What most waves leave alone has its value on the class."""
+class Wave(Struct, eq=False):
+    """Sets of actors are bit masks."""
 
-    missed = False  # whether its marks passed while the being was off or asleep
-    unattended = False  # whether its marks are lived late, or by a being woken for them
-    follow_ups: tuple[FollowUp, ...] = ()
+    actors: Sequence[Viewer]
+    states: list[Any]
+    now: float
+    due: int = 0  # whose timers fire
+    telling: int = 0  # who compares its reading with the last one published
+    listened: int = 0  # whose readings an event may publish
+    called: int = 0  # who has anything to do
+    missed: bool = False  # whether its marks passed while the being was off or asleep
+    unattended: bool = False  # whether its marks are lived late, or by a being woken for them
     since: float | None = None  # if set, it stands for all the marks after this time
-    listened = 0  # whose readings an event may publish
     messages: dict[int, list[object]] | None = None
     event: object = None  # the first message of the host's event, if that began it
     request: Request | None = None
+    views: list[Any] = []
+    news: dict[int, list[Any]] = {}  # what each actor publishes
+    follow_ups: tuple[FollowUp, ...] = ()
+    at: datetime | None = None  # `now` in the being's zone, once it was needed
     value: Any = None  # the answer to the request
     commit: Commit | None = None  # what must be stored before anyone learns of the answer
     error: VagusError | None = None
 
-    def __init__(
-        self,
-        actors: Sequence[Viewer],
-        states: list[Any],
-        now: float,
-        due: int = 0,
-        telling: int = 0,
-    ) -> None:
-        self.actors = actors
-        self.states = states
-        self.now = now
-        self.due = due  # whose timers fire
-        self.telling = telling  # who compares its reading with the last one published
-        self.called = due | telling  # who has anything to do
-        self.views: list[Any] = [None] * len(actors)
-        self.news: dict[int, list[Any]] = {}  # what each actor publishes
-        self.at: datetime | None = None
+    def __post_init__(self) -> None:
+        self.called = self.due | self.telling
+        self.views = [None] * len(self.actors)
 
     def post(self, message: object, hearers: Iterable[int]) -> None:
         if self.messages is None:
@@ -60,3 +57,16 @@ class Wave:
         if view is None:
             view = self.views[index] = self.actors[index].look(self)
         return view
+
+
+class LazyViews(Struct, gc=False):
+    """Some actors' views, as a sequence that works out only those that are asked for."""
+
+    wave: Wave
+    indexes: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return len(self.indexes)
+
+    def __getitem__(self, place: int) -> Any:
+        return self.wave.view(self.indexes[place])

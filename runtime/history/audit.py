@@ -26,9 +26,7 @@ from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, Page
 from vagus.storage.restore import read_document, read_saved, with_bundled
 
 TOLERANCE = 1e-9
-BOOKKEEPING = (
-    FilesSeen | Start | Stop | Gap | Shift | ClauseShown | Closing | Conversation | Lasting
-)
+BOOKKEEPING = {FilesSeen, Start, Stop, Gap, Shift, ClauseShown, Closing, Conversation, Lasting}
 
 
 class Difference(Struct, frozen=True):
@@ -117,7 +115,7 @@ class _Auditor(Replay):
         return turned
 
     def on_record(self, at: float, record: Record) -> None:
-        self.events += not isinstance(record, BOOKKEEPING)
+        self.events += type(record) not in BOOKKEEPING
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         if self.began is None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast, get_args
 
 import attrs
 
@@ -19,7 +19,18 @@ from vagus.config.setup import Setup, zone_named
 from vagus.core import routine
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
-from vagus.core.records import Asked, FilesSeen, Forget, Gap, Keyframe, Record, Shift, Start, Stop
+from vagus.core.records import (
+    Asked,
+    FilesSeen,
+    Forget,
+    Gap,
+    Keyframe,
+    Message,
+    Record,
+    Shift,
+    Start,
+    Stop,
+)
 from vagus.core.wave import Wave
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.store import Store
@@ -27,6 +38,7 @@ from vagus.storage.journal import JournalFile
 from vagus.storage.journal_reader import DAMAGED, LONGEST_PAGE, Damage, Page, read_pages
 
 Progress = Callable[[Sequence[JournalFile]], Iterable[JournalFile]]
+MESSAGES = frozenset(get_args(Message))
 
 
 def setup_of(keyframe: Keyframe, senses: Sequence[Sense]) -> Setup:
@@ -168,7 +180,9 @@ class Replay:
         self.pass_time(at)
         self.on_record(at, record)
         engine = self.engine
-        if isinstance(record, FilesSeen):
+        if type(record) in MESSAGES:
+            self._run(engine.deliver([cast(Message, record)]))
+        elif isinstance(record, FilesSeen):
             self._mtimes = record.applied_to(self._mtimes)
             self._run(engine.see(Files(self._mtimes, record.count)))
         elif isinstance(record, Start):
@@ -185,22 +199,26 @@ class Replay:
             engine.forget(record.alias)
         elif isinstance(record, Stop):
             self.stopped = True
-        elif isinstance(record, Asked):
-            if record.actor in engine.topology.index:
-                with suppress(InputError):
-                    self._run(engine.ask(record.request()))
-        elif not isinstance(record, Keyframe):
-            self._run(engine.deliver([record]))
+        elif isinstance(record, Asked) and record.actor in engine.topology.index:
+            with suppress(InputError):
+                self._run(engine.ask(record.request()))
 
     def _run(self, call: Call[Any]) -> None:
         """What the being was refused, or failed at, goes the same way here."""
-        with suppress(VagusError):
+        try:
             for effect in call:
-                for wave in effect if isinstance(effect, list) else [effect]:
-                    if isinstance(wave, Wave):
-                        self.before_wave(wave.now)
-                        self.engine.run_wave(wave)
-                        self.after_wave(wave)
+                if type(effect) is Wave:
+                    self._run_wave(effect)
+                elif type(effect) is list:
+                    for wave in effect:
+                        self._run_wave(wave)
+        except VagusError:
+            return
+
+    def _run_wave(self, wave: Wave) -> None:
+        self.before_wave(wave.now)
+        self.engine.run_wave(wave)
+        self.after_wave(wave)
 
     def _engine_of(self, keyframe: Keyframe, at: float) -> Engine:
         setup = setup_of(keyframe, self._senses)

@@ -49,10 +49,11 @@ class Scheduler:
         engine = self._engine
         for wave in waves:
             wave.states = engine.states.copy()
-        self._order = engine.topology.event_order
-        self._call_first_tier_of(engine.topology.everyone, waves)
-        await self._caller.receive()
-        engine.states[:] = waves[-1].states
+        if called := _called_by(waves):
+            self._order = engine.topology.event_order
+            self._call_first_tier_of(called, waves)
+            await self._caller.receive()
+            engine.states[:] = waves[-1].states
 
     def _call_first_tier_of(self, actors: int, work: Work) -> None:
         members, self._tiers_left = self._order[actors]
@@ -68,14 +69,21 @@ class Scheduler:
                 work = await mailbox.receive()
                 if isinstance(work, Wave):
                     actor.run(work)
-                    waiting = self._tiers_left & work.called
                 else:
                     actor.run_all(work)
-                    waiting = self._tiers_left
                 self._busy -= 1
                 if not self._busy:
-                    if waiting:
+                    if waiting := self._tiers_left and self._tiers_left & _called_by(work):
                         self._call_first_tier_of(waiting, work)
                     else:
                         self._caller.tell(None)
                 del work  # a batch of waves should not live on in an idle task
+
+
+def _called_by(work: Work) -> int:
+    if isinstance(work, Wave):
+        return work.called
+    called = 0
+    for wave in work:
+        called |= wave.called
+    return called

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from vagus.actors.memory import with_feeling
 from vagus.bus.errors import ActorError, InputError
-from vagus.bus.messages import Closing, Files, Started
+from vagus.bus.events import Travel
+from vagus.bus.messages import Closing, Files, HumanMessage, Started
 from vagus.bus.requests import Request, TellMissed
 from vagus.bus.subscriptions import Inbox
 from vagus.core import keys
@@ -22,6 +23,7 @@ from vagus.core.wave import Wave
 from vagus.persistence.commit import Commit, Line
 
 DEBUG_PATH = "hormone/events.jsonl"
+ROUTINE_EVENTS = (HumanMessage, Travel)
 
 
 class Calls(Looking):
@@ -58,7 +60,8 @@ class Calls(Looking):
         """A wave for each. If `quiet`, no reading goes out. Raises `ActorError` if one failed."""
         waves = [self._wave(messages, quiet) for messages in events]
         yield from self._transact(*waves)
-        self._record(*chain(*events))
+        if self.recorder:
+            self.recorder.write(*chain(*events))
         for wave in waves:
             if wave.error:
                 raise wave.error
@@ -141,13 +144,15 @@ class Calls(Looking):
             return result
 
     def run_wave(self, wave: Wave) -> None:
-        for actor in self.actors:
-            if wave.called & actor.bit:
-                actor.run(wave)
+        """Runs those who are called, in order. Each may call others that stand below it."""
+        actors, waiting = self.actors, wave.called
+        while waiting:
+            first = waiting & -waiting
+            actors[first.bit_length() - 1].run(wave)
+            waiting = wave.called & -(first << 1)
 
     def _wave(self, messages: Sequence[object], quiet: bool = False) -> Wave:
-        wave = Wave(self.actors, self.states, self.now)
-        wave.listened = 0 if quiet else self._listened
+        wave = Wave(self.actors, self.states, self.now, 0, 0, 0 if quiet else self._listened)
         for message in messages:
             wave.post(message, self.topology.hearers_of(message))
         wave.event = messages[0] if messages else None
@@ -171,13 +176,14 @@ class Calls(Looking):
 
         Returns the states before them.
         """
-        before, published = self.states.copy(), [actor.published for actor in self.actors]
-        routine = self.routine
+        before, routine = self.states.copy(), self.routine
+        published = [actor.published for actor in self.actors] if self._listened else []
         try:
             for wave in waves:
-                self._adjust_routine(wave)
+                if type(wave.event) in ROUTINE_EVENTS:
+                    self._adjust_routine(wave)
                 yield wave
-                if isinstance(wave.error, InputError):
+                if wave.error and isinstance(wave.error, InputError):
                     raise wave.error
             if commit := wave.commit:
                 if self._key is not None:  # or a retry after a crash would do it again
@@ -188,8 +194,10 @@ class Calls(Looking):
             if self.routine is not routine:
                 self.follow(routine)
             self.states[:] = before
-            for actor, state, reading in zip(self.actors, before, published, strict=True):
-                actor.state, actor.published = state, reading
+            for actor, state in zip(self.actors, before, strict=True):
+                actor.state = state
+            for actor, reading in zip(self.actors, published, strict=False):
+                actor.published = reading
             raise
         for wave in waves:
             self.finish(wave)

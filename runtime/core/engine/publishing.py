@@ -16,11 +16,12 @@ class Publishing(EngineState):
         if not wave.news:
             return
         bus, at = self.bus, wave.at or self.locale.local(wave.now)
+        topics = self.graph.reading_topics
         for index in sorted(wave.news):
             for news in wave.news[index]:
                 if isinstance(news, Reading):
-                    topic = self.graph.reading_topics[index]
-                    bus.deliver(ReadingChange(topic=topic, at=at, seq=bus.seq + 1, reading=news))
+                    seq = bus.seq + 1
+                    bus.deliver(ReadingChange(topic=topics[index], at=at, seq=seq, reading=news))
                 elif not isinstance(news, Deferred):
                     bus.publish(news, at)
                 elif bus.audiences[news.topic]:

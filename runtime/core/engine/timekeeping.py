@@ -27,11 +27,13 @@ class Timekeeping(Calls):
             if now - mark > GRACE:
                 yield from self.cross(now, GRACE)
             else:
-                for wave in self._marks(now):
-                    yield wave
+                while self.timers.next_mark <= now:
+                    yield (wave := self._next_mark())
                     self.finish(wave)
                     if wave.follow_ups:
                         yield from self._follow_up(wave)
+                if now > self.now:
+                    self.now = now
         elif now > self.now:
             self.now = now
         elif now < self.now - STANDSTILL_SECONDS:
@@ -95,17 +97,16 @@ class Timekeeping(Calls):
     def _marks(
         self, until: float, missed: bool = False, unattended: bool = False
     ) -> Iterator[Wave]:
-        timers = self.timers
-        while (mark := timers.next_mark) <= until:
-            due = timers.fire()
-            self.ticks += due.bit_count()
-            wave = Wave(self.actors, self.states, mark, due, due & self._listened)
-            if missed:
-                wave.missed = True
-            elif unattended:
-                wave.unattended = True
+        while self.timers.next_mark <= until:
+            wave = self._next_mark()
+            wave.missed, wave.unattended = missed, unattended
             yield wave
         self.now = max(self.now, until)
+
+    def _next_mark(self) -> Wave:
+        mark, due = self.timers.next_mark, self.timers.fire()
+        self.ticks += due.bit_count()
+        return Wave(self.actors, self.states, mark, due, due & self._listened)
 
     def _slept(self, until: float) -> Iterator[Wave]:
         actors, states, until = self.actors, self.states, max(self.now, until)
@@ -140,19 +141,20 @@ class Timekeeping(Calls):
         yield last
 
     def _in_batches(self, waves: Iterator[Wave]) -> Call[None]:
-        while batch := list(self._next_batch(waves)):
+        while batch := self._next_batch(waves):
             yield batch
             for wave in batch:
                 self.finish(wave)
             if batch[-1].follow_ups:
                 yield from self._follow_up(batch[-1])
 
-    def _next_batch(self, waves: Iterator[Wave]) -> Iterator[Wave]:
+    def _next_batch(self, waves: Iterator[Wave]) -> list[Wave]:
         """It ends with a wave that may need a follow-up, which must come before the next."""
-        cards, end = self.actor("dlc"), None
+        cards, end, batch = self.actor("dlc"), None, []
         for wave in islice(waves, BATCH):
-            yield wave
+            batch.append(wave)
             if wave.due & cards.bit and not cards.off:
                 end = end or cards.rules.next_follow_up(cards.state)
                 if wave.now >= end:
-                    return
+                    break
+        return batch
