@@ -41,6 +41,8 @@ def explain(store: Store, present: Engine, name: str, at: datetime | None) -> Ex
     keeping = present.graph.tables["journal"].enabled
     locale = present.locale
     when = present.now if at is None else round(locale.instant(at), 3)
+    if when < 0:  # in some zones, the year 1 cannot even be written as a local time
+        raise InputError(f"at: {at} is before 1970, which no journal reaches")
     if when > present.now:
         now = locale.local(present.now)
         raise InputError(f"{at} is in the future; it is {now:%Y-%m-%d %H:%M:%S} for the being")

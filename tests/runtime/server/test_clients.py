@@ -37,15 +37,16 @@ def test_the_mcp_sdk_calls_a_beings_tools(server, http, me, mode):
 
 def test_schemathesis_finds_no_failure_and_no_answer_outside_the_schema():
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
-    with serving(settings=SETTINGS) as server:
+    with (
+        serving("--max-streams", 1, settings=SETTINGS) as server,
+        server.http.stream("GET", "/v1/changes"),  # so that no other can keep the client waiting
+    ):
         ok(server.http.post(path("0", "/events"), json={"events": [HELLO]}))  # a likely id
         command = [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
             *("--seed", "17", "--max-examples", "25", "--phases", "examples,coverage,fuzzing"),
             *("--checks", f"{checks},response_schema_conformance"),
             *("--suppress-health-check", "all", "--generation-database", "none"),
-            # These two rightly keep a client waiting.
-            *("--exclude-path", "/v1/changes", "--exclude-path", "/v1/urges/take"),
         ]
         done = subprocess.run(command, cwd=server.folder, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stdout + done.stderr

@@ -113,7 +113,8 @@ def test_a_tools_result_is_the_answer(http, me):
 def test_why_and_the_avatar_follow_the_events(http, me):
     ok(tell(http, me, *[HELLO | {"tone": "praise"}] * 4))
     assert "praise" in [c["cause"] for c in ok(http.get(path(me, "/why/valence")))["causes"]]
-    assert "at" in refused(http.get(path(me, "/why/valence"), params={"at": "soon"}))
+    for at in ("soon", "0001-01-01T00:00+09:00"):
+        assert refused(http.get(path(me, "/why/valence"), params={"at": at})).startswith("at")
     weights = ok(http.get(path(me, "/avatar")))
     assert weights == pytest.approx(vagus.avatar(ok(http.get(path(me)))), abs=0.02)
     assert weights["happy"] > weights["sad"] == 0
