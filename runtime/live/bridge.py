@@ -8,9 +8,9 @@ asyncio is imported where it is used, so that the commands start without it.
 """
 
 import atexit
-import math
 import os
 import threading
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, suppress
@@ -113,7 +113,7 @@ class Crossing(Waiter):
         except GeneratorExit:
             raise
         except BaseException:  # a cancellation, or Ctrl-C
-            self.guest.soon(job.scope.cancel)
+            self.guest.soon(job.cancel)
             await self.until(job.done)  # so that nothing happens behind the caller's back
             raise
         return job.done.result()
@@ -160,16 +160,29 @@ class Job(Generic[T]):
 
     def __init__(self, function: Callable[..., Awaitable[T]], *arguments: Any) -> None:
         self.done: Future[T] = Future()
-        self.scope = trio.CancelScope()
         self._function, self._arguments = function, arguments
+        self._scope: trio.CancelScope | None = None
 
-    async def run(self) -> None:
+    def cancel(self) -> None:
+        if self._scope:
+            self._scope.cancel()
+        else:
+            self.done.cancel()  # which does nothing to one that has ended
+
+    async def run(self, scope: trio.CancelScope) -> None:
+        """`scope` is that of the task, which uses it for one job after another."""
+        if self.done.cancelled():
+            return
+        self._scope = scope
         try:
-            with self.scope:
-                return self.done.set_result(await self._function(*self._arguments))
+            self.done.set_result(await self._function(*self._arguments))
+        except trio.Cancelled:
             self.done.cancel()
+            raise
         except BaseException as error:
             self.done.set_exception(error)
+        finally:
+            self._scope = None
 
 
 class Guest:
@@ -184,7 +197,10 @@ class Guest:
         self.ended: Future[None] = Future()
         self._plan = plan
         self._opening = trio.CancelScope()
-        self._send, self._jobs = trio.open_memory_channel[Job[Any]](math.inf)
+        self._calls: trio.Nursery
+        self._jobs: deque[Job[Any]] = deque()
+        self._idle = trio.lowlevel.ParkingLot()  # It holds a task that is kept for the next job.
+        self._stopped = trio.Event()
         self._thread: _Thread | None = None
         self._leaving = False
 
@@ -199,7 +215,8 @@ class Guest:
         with _lock:
             if self._leaving:
                 raise ClosedError("the being has closed")
-            self.soon(self._send.send_nowait, job)
+            self._jobs.append(job)
+            self.soon(self._find_worker)
 
     def soon(self, function: Callable[..., object], *arguments: Any) -> None:
         if self._thread:
@@ -221,22 +238,23 @@ class Guest:
             self._thread.join()
 
     def _stop(self) -> None:
-        self._send.close()
+        self._stopped.set()
+        self._idle.unpark_all()
         if not self.opened.done():
             self._opening.cancel()
 
     async def _live(self, thread: "_Thread") -> None:
         failure: BaseException | None = None
-        async with trio.open_nursery() as calls:
+        async with trio.open_nursery() as self._calls:
             try:
                 with self._opening:
                     async with open_driver(self._plan) as driver:
                         self.opened.set_result(driver)
-                        await self._serve(calls)
+                        await self._after_earlier_calls()
             except BaseException as error:
                 failure = error
             self.close()
-            await self._serve(calls)  # if the being broke down, these find it closed
+            await self._after_earlier_calls()  # if the being broke down, these find it closed
         thread.dismiss(self)
         if failure:
             self.ended.set_exception(failure)
@@ -245,11 +263,23 @@ class Guest:
         if not self.opened.done():
             self.opened.set_result(None)
 
-    async def _serve(self, calls: trio.Nursery) -> None:
-        async for job in self._jobs:
-            calls.start_soon(job.run)
-            # trio shuffles tasks that start together, and calls must keep their order.
-            await trio.lowlevel.checkpoint()
+    async def _after_earlier_calls(self) -> None:
+        """Returns after `close`, once each call that came before it has begun."""
+        await self._stopped.wait()
+        await trio.lowlevel.checkpoint()
+
+    def _find_worker(self) -> None:
+        if not self._idle.unpark():
+            self._calls.start_soon(self._work)
+
+    async def _work(self) -> None:
+        """trio shuffles tasks that wake together, so none is given its job beforehand."""
+        with trio.CancelScope() as scope:
+            while self._jobs:
+                await self._jobs.popleft().run(scope)
+                if scope.cancel_called or self._idle or self._stopped.is_set():
+                    return
+                await self._idle.park()
 
 
 class _Thread(threading.Thread):

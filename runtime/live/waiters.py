@@ -7,11 +7,14 @@ from abc import ABC, abstractmethod
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import trio
 
 from vagus.bus.subscriptions import Inbox
+
+if TYPE_CHECKING:
+    import asyncio
 
 T = TypeVar("T")
 
@@ -61,14 +64,9 @@ class AsyncioWaiter(Waiter):
     async def until(self, future: Future[Any]) -> None:
         import asyncio
 
-        loop, done = asyncio.get_running_loop(), asyncio.Event()
-
-        def tell(_: object) -> None:
-            with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(done.set)
-
-        future.add_done_callback(tell)
-        await done.wait()
+        woken = asyncio.get_running_loop().create_future()
+        future.add_done_callback(partial(_wake_from_thread, woken))
+        await woken
 
     async def until_regardless(self, future: Future[Any]) -> None:
         import asyncio
@@ -81,6 +79,15 @@ class AsyncioWaiter(Waiter):
                 cancelled = error
         if cancelled:
             raise cancelled
+
+
+def _wake_from_thread(woken: "asyncio.Future[None]", _: object) -> None:
+    def wake() -> None:
+        if not woken.cancelled():
+            woken.set_result(None)
+
+    with suppress(RuntimeError):  # the loop has closed
+        woken.get_loop().call_soon_threadsafe(wake)
 
 
 class AnyLoopWaiter(AsyncioWaiter):

@@ -80,7 +80,7 @@ def test_lines_and_states_are_as_if_each_hook_had_opened_the_being(
             given |= {"session_id": "other" if dice.random() < 0.1 else "s"}
             lines.append(clock.hook(workspace, given, after=dice.choice((0.5, 2, 11))))
             most = max(most, waiting(workspace))
-        clock.now += 600
+        clock.hook(workspace, STOP, after=600)
         states = states_of(workspace)
         replayed = vagus_json("replay", "--workspace", workspace)
         assert (replayed["confirmed"], replayed["difference"]) == (True, None)
