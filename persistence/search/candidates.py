@@ -110,7 +110,7 @@ class _Finder:
         start = place if before.isascii() else place - 2  # with the letter before, if it is one
         letters = LETTERS.match(text, start)[0]  # type: ignore[index]
         if (verdict := self._verdicts.get(letters)) is None:
-            stems = map(self._query.stem, WORD.findall(letters.decode(errors="replace")))
+            stems = map(self._query.stem, re.findall(WORD, letters.decode(errors="replace")))
             verdict = self._verdicts[letters] = self._term.text in stems
         return verdict or text.startswith(b"\\u", start + len(letters))
 

@@ -22,9 +22,10 @@ BY_SCRIPT = {
 SINGLE = "\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af\U0001f300-\U0001faff"
 UNSPACED = f"{SINGLE}\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc"
 MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0df3"  # `\w` leaves them out
-WORD = re.compile(f"(?:[^\\W_{UNSPACED}]+|[{MARKS}]+)+")
-RUN = re.compile(f"[{UNSPACED}]+")
-IS_SINGLE = re.compile(f"[{SINGLE}]").match
+# These are compiled at their first use, as that takes 12 ms, and most processes never search.
+WORD = f"(?:[^\\W_{UNSPACED}]+|[{MARKS}]+)+"
+RUN = f"[{UNSPACED}]+"
+ONE_SINGLE = f"[{SINGLE}]"
 STOP_WORDS = frozenset(
     """
     a about am an and any are as at be been being but by can could d did do does for from had has
@@ -53,8 +54,8 @@ class Query:
         self._stems: dict[str, str] = {}
         folded = text.casefold()
         folded = " ".join({folded: 0, unicodedata.normalize("NFKC", text).casefold(): 0})
-        words = WORD.findall(folded)
-        pieces = [piece for run in RUN.findall(folded) for piece in _pieces(run)]
+        words = re.findall(WORD, folded)
+        pieces = [piece for run in re.findall(RUN, folded) for piece in _pieces(run)]
         telling = (
             [w for w in words if w not in STOP_WORDS],
             [p for p in pieces if {*p} - STOP_WORDS],
@@ -80,7 +81,7 @@ class Query:
     def counts(self, text: str) -> Counter[str]:
         """How often `text` has each term. Other words that begin alike may be counted too."""
         folded, starts = text.casefold(), self._starts
-        words = WORD.findall(folded) if starts else ()
+        words = re.findall(WORD, folded) if starts else ()
         counts = Counter([self.stem(word) for word in words if word.startswith(starts)])
         for piece in self._pieces:
             if piece in folded:
@@ -90,7 +91,7 @@ class Query:
 
 def _pieces(run: str) -> list[str]:
     pairs = [run[at : at + 2] for at in range(len(run) - 1)]
-    return [*filter(IS_SINGLE, run), *pairs] or [run]
+    return [*re.findall(ONE_SINGLE, run), *pairs] or [run]
 
 
 def _starts(word: str, stem: str) -> set[str]:

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import attrs
-import cattrs
 
 from vagus.actors.dlc.format.structuring import is_union
 from vagus.actors.locale import DAY_STARTS, Language
@@ -19,6 +18,9 @@ from vagus.bus.errors import InputError
 from vagus.bus.spelling import meant
 from vagus.persistence.sizes import shown
 from vagus.persistence.text import well_formed
+
+if TYPE_CHECKING:
+    import cattrs
 
 
 @attrs.frozen
@@ -114,8 +116,12 @@ def _table(
         problems.append(f"unknown key {prefix}{key!s:.100}{hint}")
     if len(unknown) > LISTED:
         problems.append(f"{len(unknown) - LISTED:,} more unknown keys")
+    if not given:
+        return _defaults(kind)
+    import cattrs  # A start with no settings does without it.
+
     try:
-        return _converter().structure(given, kind) if given else _defaults(kind)
+        return _converter().structure(given, kind)
     except cattrs.ClassValidationError as errors:
         for message in cattrs.transform_error(errors, "", lambda error, _: str(error)):
             cause, _, path = message.rpartition(" @ .")
@@ -149,8 +155,10 @@ def _changed(table: Any) -> dict[str, Any]:
 
 
 @cache
-def _converter() -> cattrs.Converter:
+def _converter() -> "cattrs.Converter":
     """cattrs would turn "false" into True and 2.5 into 2, so every plain value goes by `_fit`."""
+    import cattrs
+
     converter = cattrs.Converter()
     converter.register_structure_hook_func(lambda kind: not attrs.has(kind), _structure_value)
     for plain in (bool, int, float, str):  # for these its own hooks would come first

@@ -39,8 +39,10 @@ class Portal(Protocol):
 
 
 class Direct:
-    def call(self, function: Callable[..., Awaitable[T]], *arguments: Any) -> Awaitable[T]:
-        return function(*arguments)
+    async def call(self, function: Callable[..., Awaitable[T]], *arguments: Any) -> T:
+        result = await function(*arguments)
+        await trio.lowlevel.cancel_shielded_checkpoint()  # The host's other tasks share this loop.
+        return result
 
     def soon(self, function: Callable[..., object], *arguments: Any) -> None:
         function(*arguments)

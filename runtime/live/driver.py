@@ -68,15 +68,31 @@ class Driver:
         await self._save()
         return await self._run(call)
 
+    @enable_ki_protection
     async def _run(self, call: Callable[[Engine], Call[T]]) -> T:
-        async with self.lock:
+        await self._take_turn()
+        try:
             await self._catch_up()
             return await self._drive(call(self.engine))
+        finally:
+            self.lock.release()
 
+    @enable_ki_protection
     async def read(self, look: Callable[[Engine], T]) -> T:
-        async with self.lock:
+        await self._take_turn()
+        try:
             await self._catch_up()
             return look(self.engine)
+        finally:
+            self.lock.release()
+
+    async def _take_turn(self) -> None:
+        """Takes the lock. Where it is free, `async with` would still cost a turn of the loop."""
+        await trio.lowlevel.checkpoint_if_cancelled()
+        try:
+            self.lock.acquire_nowait()
+        except trio.WouldBlock:
+            await self.lock.acquire()
 
     async def read_store(self, work: Callable[[Store], T]) -> T:
         """Runs `work` in a thread, once the store's files reflect every commit so far."""

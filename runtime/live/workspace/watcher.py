@@ -24,6 +24,7 @@ from vagus.bus import limits
 from vagus.live.threads import WAITERS
 
 THREAD_NAME = "vagus.watcher"
+PAUSE = 0.2  # seconds between two batches
 WATCHES_TREES = sys.platform in ("darwin", "win32")
 OnChange = Callable[[set[str], bool], None]
 
@@ -114,11 +115,11 @@ class Watcher:
         changed, scan_all = set(self.folders), self.recursive
         # Under WSL the library would poll every file, which takes a seventh of a core.
         polling = None if os.environ.get("WATCHFILES_FORCE_POLLING") else False
-        # The first, short wait tells that it listens, so that nothing falls between scan and watch.
+        # The first, empty batch tells that it listens, so that nothing falls between scan and watch.
         # `ignore_permission_denied` would hide every other error too, even the limit of watches.
         batches = watchfiles.watch(
             *folders, watch_filter=None, recursive=self.recursive, force_polling=polling,
-            debounce=500, step=100, rust_timeout=300, yield_on_timeout=True, stop_event=self._stop,
+            debounce=50, step=1, rust_timeout=1, yield_on_timeout=True,
             ignore_permission_denied=False,
         )  # fmt: skip
         for batch in batches:
@@ -134,6 +135,9 @@ class Watcher:
                 notify(changed, scan_all)
                 changed, scan_all = set(), False
             if any(path in folders for kind, path in batch if kind != watchfiles.Change.modified):
+                return
+            # Changes gather meanwhile. Nothing could cut short a sleep inside the library.
+            if self._stop.wait(PAUSE):
                 return
 
     def _folder_at(self, path: str) -> str | None:
