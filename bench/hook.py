@@ -1,87 +1,117 @@
-"""What `vagus hook` adds to a tool call, with and without a running being.
+"""What `vagus hook` adds to an agent's turn, beside the first release's, and with a running being.
 
-Each command is a new process with cached bytecode. They take turns, so that a busy machine slows
-all alike, and the medians are compared.
+Each hook is a new process with cached bytecode. The commands take turns at each event, so that a
+busy machine slows all alike. Times are means, as some hooks open the being and most do not.
 """
 
 import json
 import os
-import statistics
+import resource
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import mean
 
-ROUNDS = 11
-VAGUS = str(Path(sysconfig.get_path("scripts"), "vagus"))
-BARE, LIBRARIES = "pass", "import trio, msgspec, cattrs"
-TOOL = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_response": "ok"}
-PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": "thanks, that works"}
-CASES = (
-    # label, vagus.toml, event, whether a being is running
-    ("running being", "", TOOL, True),
-    ("running being, a prompt", "", PROMPT, True),
-    ("running being, state_dir set", 'state_dir = "state"', TOOL, True),
-    ("no being", "", TOOL, False),
-    ("no being, a prompt", "", PROMPT, False),
-    ("no being, with a card", '[dlc]\ncards_dir = "bundled"', TOOL, False),
-)
+from bench import baseline
+from bench.figures import GOAL_HEADS, goal, print_table
+
+TURNS = 3
+CALLS = 20  # of tools in a turn; each tenth fails
+VAGUS = Path(sysconfig.get_path("scripts"), "vagus")
+SETTINGS = {"no settings": "", "coder, a card": 'profile = "coder"\n[dlc]\ncards_dir = "bundled"'}
+WHOLE = "the whole turn"
 
 
-def seconds(command: list[str], environment: dict[str, str], given: str = "") -> float:
-    start = time.perf_counter()
-    subprocess.run(
-        command, input=given, env=environment, text=True, check=True, stdout=subprocess.DEVNULL
-    )
-    return time.perf_counter() - start
+def turn():
+    yield "a prompt", {"hook_event_name": "UserPromptSubmit", "prompt": "thanks, that works"}
+    for number in range(1, CALLS + 1):
+        call = {"tool_name": "Bash", "tool_input": {"command": f"step {number}"}}
+        if number % 10 == 5:
+            yield "a failure", call | {"hook_event_name": "PostToolUseFailure", "error": "exit 1"}
+        else:
+            yield "a success", call | {"hook_event_name": "PostToolUse", "tool_response": "ok"}
+    yield "the turn's end", {"hook_event_name": "Stop"}
+
+
+def processor_time():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def timed(command, environment, event):
+    """The wait and the processor time. Raises if the command leaves a process behind."""
+    given = json.dumps(event | {"session_id": "a"})
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "start_new_session": True}
+    used, started = processor_time(), time.perf_counter()
+    with subprocess.Popen(command, env=environment, text=True, **options) as process:
+        process.communicate(given)
+    times = time.perf_counter() - started, processor_time() - used
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    try:
+        os.killpg(process.pid, 0)  # which sends nothing
+    except ProcessLookupError:
+        return times
+    raise RuntimeError(f"{command} left a process behind")
 
 
 @contextmanager
-def holder(workspace: Path, environment: dict[str, str], wanted: bool) -> Iterator[None]:
-    if not wanted:
-        yield
-        return
-    command = [VAGUS, "run", "--topics", "urge", "--workspace", str(workspace)]
+def holder(workspace, environment):
+    command = [VAGUS, "run", "--topics", "urge", "--workspace", workspace]
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         try:
-            if not any("living in" in line for line in process.stderr or ()):
+            if not any("living in" in line for line in process.stderr):
                 raise RuntimeError("vagus run did not start")
             yield
         finally:
             process.terminate()
 
 
-def measure(root: Path, settings: str, event: dict[str, str], running: bool) -> tuple[float, float]:
-    """The hook's time and its yardstick's. The workspace is empty, so no scan is allowed for."""
-    workspace = root / "workspace"
-    workspace.mkdir()
-    (workspace / "vagus.toml").write_text(settings)
+def measure(root, settings):
+    """From each command and kind of event to its times. The workspaces are empty."""
     environment = os.environ | {"DSH_HOME": str(root)}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    hook = [VAGUS, "hook", "--workspace", str(workspace)]
-    yardstick = [sys.executable, "-c", BARE if running else LIBRARIES]
-    given = json.dumps(event | {"session_id": "a", "cwd": str(workspace)})
-    with holder(workspace, environment, running):
-        pairs = [
-            (seconds(hook, environment, given), seconds(yardstick, environment))
-            for _ in range(1 + ROUNDS)
-        ]
-    ours, theirs = zip(*pairs[1:], strict=True)
-    return statistics.median(ours), statistics.median(theirs)
+    commands = {"bare": [sys.executable, "-c", "pass"]}
+    for name, vagus in (
+        ("old", baseline.python().with_name("vagus")),
+        ("new", VAGUS),
+        ("held", VAGUS),
+    ):
+        (root / name).mkdir()
+        (root / name / "vagus.toml").write_text(settings)
+        commands[name] = [vagus, "hook", "--workspace", root / name]
+    found = defaultdict(list)
+    with holder(root / "held", environment):
+        for command in commands.values():  # It makes the being, and the bytecode.
+            timed(command, environment, next(turn())[1])
+        for kind, event in [*turn()] * TURNS:
+            for name, command in commands.items():
+                found[name, kind].append(times := timed(command, environment, event))
+                found[name, WHOLE].append(times)
+    return {key: [*map(mean, zip(*times, strict=True))] for key, times in found.items()}
 
 
-def main() -> None:
-    print(f"{'vagus hook':30}{'ms':>7}{'yardstick':>11}{'ratio':>7}{'limit':>7}")
-    for label, settings, event, running in CASES:
+def main():
+    goals = []
+    for label, settings in SETTINGS.items():
         with tempfile.TemporaryDirectory() as root:
-            ours, theirs = measure(Path(root), settings, event, running)
-        limit = 4 if running else 2
-        print(f"{label:30}{ours * 1e3:7.1f}{theirs * 1e3:11.1f}{ours / theirs:7.2f}{limit:7}")
-    print(f'Yardsticks: python -c "{BARE}" with a running being, else python -c "{LIBRARIES}".')
+            found = measure(Path(root), settings)
+        rows = []
+        for kind in (*dict(turn()), WHOLE):
+            old, new, held = (found[name, kind] for name in ("old", "new", "held"))
+            waits = (f"{times[0] * 1e3:.0f}" for times in (old, new, held))
+            rows.append((kind, *waits, f"{old[0] / new[0]:.2f}", f"{old[1] / new[1]:.2f}"))
+        heads = (baseline.COMMIT, "now", "with a holder", "times as fast", "in processor time")
+        print_table((f"ms a hook, {label}", *heads), rows)
+        old, new, held, bare = (found[name, WHOLE][0] for name in ("old", "new", "held", "bare"))
+        goals.append(goal(f"No holder, {label}: speed over the baseline's", old / new, least=3))
+        goals.append(goal(f"A holder, {label}: time over python -c pass", held / bare, most=4))
+    print_table(GOAL_HEADS, goals)
 
 
 if __name__ == "__main__":

@@ -1,32 +1,48 @@
-"""How long a host waits: for `emit`, for `snapshot`, and from a card command to its subscriber."""
+"""How long a host waits: for `emit`, for `snapshot`, and from a card command to its subscriber.
+
+`emit` is also compared with the first release's. For that, this file runs as a program under both
+interpreters, so its top imports only what both have.
+"""
 
 import asyncio
+import json
+import subprocess
+import sys
 import tempfile
-from time import perf_counter
+from contextlib import ExitStack
+from functools import partial
+from statistics import median
+from time import perf_counter, process_time
 
 import trio
 
 import vagus
-from bench.figures import percentiles, print_table
+import vagus.blocking
 
 CALLS = 3_000
+ROUNDS, CALLS_A_ROUND = 15, 300
+HOSTS = ("asyncio", "blocking", "trio")
+CONFIG = vagus.Config(dlc={"cards_dir": "bundled"})
 
 
-async def timed(call):
+def tool_result(number):
+    return vagus.ToolResult(ok=number % 10 > 0)
+
+
+async def timed(call, count=CALLS):
     seconds = []
-    for number in range(CALLS):
+    for number in range(count):
         started = perf_counter()
         await call(number)
         seconds.append(perf_counter() - started)
-    return percentiles(seconds)
+    return seconds
 
 
 async def measure():
     """On the real clock, a real workspace and the file store."""
-    config = vagus.Config(dlc={"cards_dir": "bundled"})
     with tempfile.TemporaryDirectory() as workspace:
-        async with vagus.open_being(workspace, config=config) as being:
-            emit = await timed(lambda number: being.emit(vagus.ToolResult(ok=number % 10 > 0)))
+        async with vagus.open_being(workspace, config=CONFIG) as being:
+            emit = await timed(lambda number: being.emit(tool_result(number)))
             snapshot = await timed(lambda _: being.snapshot())
             async with being.subscribe("dlc/change") as changes:
 
@@ -41,11 +57,72 @@ async def measure():
                 }
 
 
+async def answer_rounds(emit):
+    """For each line that comes in, prints a round's median wait and its processor time a call."""
+    for _ in sys.stdin:
+        started = process_time()
+        wait = median(await timed(emit, CALLS_A_ROUND))
+        print(json.dumps([wait, (process_time() - started) / CALLS_A_ROUND]), flush=True)
+
+
+async def emit_awaited(workspace):
+    async with vagus.open_being(workspace, config=CONFIG) as being:
+        await answer_rounds(lambda number: being.emit(tool_result(number)))
+
+
+async def emit_blocking(workspace):
+    async def emit(number):
+        being.emit(tool_result(number))
+
+    with vagus.blocking.open_being(workspace, config=CONFIG) as being:
+        await answer_rounds(emit)
+
+
+def be_host(host):
+    with tempfile.TemporaryDirectory() as workspace:
+        if host == "trio":
+            trio.run(emit_awaited, workspace)
+        else:
+            asyncio.run((emit_awaited if host == "asyncio" else emit_blocking)(workspace))
+
+
+def one_round(process):
+    print(file=process.stdin, flush=True)
+    return json.loads(process.stdout.readline())
+
+
+def compare():
+    from bench import baseline
+    from bench.figures import GOAL_HEADS, goal, interleaved, print_table
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    rows, ratios = [], {}
+    for host in HOSTS:
+        with ExitStack() as stack:
+            runs = {}
+            for name, python in ("old", baseline.python()), ("new", sys.executable):
+                process = subprocess.Popen([python, "-P", __file__, host], **pipes)
+                runs[name] = partial(one_round, stack.enter_context(process))
+            found = interleaved(runs, ROUNDS)
+        for column, what in enumerate(("wait", "processor time")):
+            old, new = ([row[column] for row in found[name]] for name in ("old", "new"))
+            ratio = ratios[host, what] = median(a / b for a, b in zip(old, new, strict=True))
+            times = (f"{median(seconds) * 1e6:,.0f}" for seconds in (old, new))
+            rows.append((f"{host}, {what}", *times, f"{ratio:.2f}"))
+    print_table(("emit, µs", baseline.COMMIT, "now", "times as fast"), rows)
+    wanted = goal("emit from asyncio, over the baseline", ratios["asyncio", "wait"], least=2.5)
+    print_table(GOAL_HEADS, [wanted])
+
+
 def main():
+    from bench.figures import percentiles, print_table
+
     on_trio, on_asyncio = trio.run(measure), asyncio.run(measure())
     heads = ("µs", "trio p50", "trio p99", "asyncio p50", "asyncio p99")
-    print_table(heads, [(name, *on_trio[name], *on_asyncio[name]) for name in on_trio])
+    rows = [(name, *percentiles(on_trio[name]), *percentiles(on_asyncio[name])) for name in on_trio]
+    print_table(heads, rows)
+    compare()
 
 
 if __name__ == "__main__":
-    main()
+    be_host(sys.argv[1]) if sys.argv[1:] else main()

@@ -9,6 +9,7 @@ asyncio is imported where it is used, so that the commands start without it.
 
 import atexit
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -132,6 +133,8 @@ class Crossing(Waiter):
 class AsyncioPortal(Crossing, AsyncioWaiter):
     def _can_wait(self) -> bool:
         """Not if the garbage collector is closing a task whose loop has gone."""
+        if sys.is_finalizing():  # when nothing can be imported any more
+            return False
         import asyncio
 
         try:
