@@ -7,6 +7,7 @@ import sys
 
 PARTS = (
     "ticks.race",
+    "ticks.releases",
     "scale",
     "catch_up",
     "bonds",

@@ -1,14 +1,21 @@
-"""How long `why`, `report` and `replay` take on 30 days of heavy use, as whole commands."""
+"""How long `why`, `report` and `replay` take on 30 days of heavy use, as whole commands.
+
+With a folder for an argument it only lives those days there, which the baseline can do too.
+"""
 
 import subprocess
 import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 import trio
 
+from bench import baseline
+from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from bench.traffic import heavy_coding, play
 from vagus import MemoryStore
 from vagus.testing import World
@@ -35,8 +42,8 @@ async def live(workspace):
     return moments
 
 
-def seconds(workspace, *arguments):
-    command = [sys.executable, "-m", "vagus", *arguments, "--workspace", str(workspace)]
+def seconds(python, workspace, arguments):
+    command = [python, "-m", "vagus", *arguments, "--workspace", str(workspace)]
     started = perf_counter()
     subprocess.run(command, check=True, capture_output=True, cwd=workspace)
     return perf_counter() - started
@@ -44,24 +51,42 @@ def seconds(workspace, *arguments):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Path(folder)
-        (workspace / "vagus.toml").write_text('timezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n')
-        moments = trio.run(live, workspace)
-        size = sum(file.stat().st_size for file in workspace.glob(".dsh/journal/life-*"))
-        print(f"{DAYS} days, {moments:,} events, a journal of {size / 2**20:.1f} MiB")
-        print(f"{'command':<34}{'seconds':>8}{'aim':>6}")
+        # Each release reads a journal that it wrote itself, of the same traffic.
+        old, new = (baseline.python(), Path(folder, "old")), (sys.executable, Path(folder, "new"))
+        lives = [
+            subprocess.Popen([python, "-m", "bench.history", workspace], cwd=baseline.REPOSITORY)
+            for python, workspace in (old, new)
+        ]
+        if [life.wait() for life in lives] != [0, 0]:
+            raise SystemExit("the days could not be lived")
+
         earlier = f"{datetime.now(UTC) - timedelta(days=15):%Y-%m-%d}T16:00"
-        for arguments, aim, runs in [
-            (["why", "cortisol"], 1, RUNS),
-            (["why", "valence"], 1, RUNS),
-            (["why", "warmth"], 1, RUNS),
-            (["why", "tone", "--at", earlier], 1, RUNS),
-            (["report", "-o", "r.html", "--days", str(DAYS)], 10, 1),
-            (["replay"], "", 1),
-        ]:
-            median = sorted(seconds(workspace, *arguments) for _ in range(runs))[runs // 2]
-            print(f"{' '.join(arguments):<34}{median:>8.2f}{aim:>6}")
+        rows = []
+        for question in ["cortisol"], ["valence"], ["warmth"], ["tone", "--at", earlier]:
+            times = [seconds(*new, ["why", *question]) for _ in range(RUNS)]
+            rows.append((" ".join(["why", *question]), "", f"{median(times):.2f}"))
+        goals = []
+        for command in ["report", "-o", "r.html", "--days", str(DAYS)], ["replay"]:
+            both = {"old": partial(seconds, *old, command), "new": partial(seconds, *new, command)}
+            before, after = interleaved(both, RUNS).values()
+            rows.append((" ".join(command), f"{median(before):.2f}", f"{median(after):.2f}"))
+            share = median(b / a for a, b in zip(before, after, strict=True))
+            goals.append(goal(f"time of {command[0]}, over the baseline's", share, most=0.5))
+    print()
+    print_table(("Command", "Baseline, s", "Now, s"), rows)
+    print_table(GOAL_HEADS, goals)
+
+
+def write_journal(workspace):
+    workspace.mkdir()
+    (workspace / "vagus.toml").write_text('timezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n')
+    moments = trio.run(live, workspace)
+    size = sum(file.stat().st_size for file in workspace.glob(".dsh/journal/life-*"))
+    print(f"{workspace.name}: {DAYS} days, {moments:,} events, {size / 2**20:.1f} MiB of journal")
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        write_journal(Path(sys.argv[1]))
+    else:
+        main()

@@ -1,10 +1,13 @@
 """Many beings in one process, many subscribers to one, and long gaps."""
 
 import gc
+import multiprocessing
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
+from itertools import pairwise
 from statistics import harmonic_mean, median
-from time import perf_counter
+from time import perf_counter, process_time
 
 import trio
 
@@ -12,12 +15,15 @@ from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from bench.ticks import ours
 from bench.ticks.work import SETUP, prepared
 from vagus import Config
+from vagus.actors.locale import DAY, HOUR
+from vagus.bus.messages import Files
 from vagus.simulation.subject import open_subject
 from vagus.simulation.workload import START, Step
 from vagus.testing import World
 
-WEIGHED = 100
-HALF_HOUR = 1_800
+WEIGHED = 25
+CROWD = 1_000
+HALF_HOURS = [START + DAY + 8.5 * HOUR + number * HOUR / 2 for number in range(7)]
 
 
 @asynccontextmanager
@@ -44,31 +50,42 @@ async def live_together(subjects, steps):
             nursery.start_soon(subject.live, steps)
 
 
-async def tick_rate(subjects, steps):
-    before, started = ticks_of(subjects), perf_counter()
-    await live_together(subjects, steps)
-    return (ticks_of(subjects) - before) / (perf_counter() - started)
-
-
 def ticks_of(subjects):
     return sum(subject.driver.engine.ticks for subject in subjects)
 
 
-async def tick_rates(day):
-    """Ticks a second for each half hour of a morning, which the crowds take turns to live.
+async def live_a_morning(count, steps, between=lambda: None):
+    """Ticks a second of processor time. `between` is called after each half hour."""
+    async with crowd(count) as subjects:
+        for subject in subjects:  # It makes up for the time before, and so holds a day of samples.
+            await subject.live([*steps[:2], Step(START, [Files((START - 1,), 1)])])
+            subject.now = HALF_HOURS[0]
+            await subject.driver.keep_up()
+            await subject.live([Step(subject.now, [])])
+        before, seconds = ticks_of(subjects), 0
+        for start, end in pairwise(HALF_HOURS):
+            part = [*(step for step in steps if start < step.at <= end), Step(end, [])]
+            started = process_time()
+            await live_together(subjects, part)
+            seconds += process_time() - started
+            between()
+        return (ticks_of(subjects) - before) / seconds
 
-    One being is soon done, so twenty live it, one after another.
-    """
-    marks = [Step(START + number * HALF_HOUR, []) for number in range(1, 23)]
-    steps = sorted([*day, *marks], key=lambda step: step.at)
-    rates = {1: [], 100: [], 1000: []}
-    async with crowd(20) as singles, crowd(100) as hundred, crowd(1000) as thousand:
-        for end in (mark.at for mark in marks):
-            part = [step for step in steps if end - HALF_HOUR < step.at <= end]
-            rates[1].append(harmonic_mean([await tick_rate([one], part) for one in singles]))
-            rates[1000].append(await tick_rate(thousand, part))
-            rates[100].append(await tick_rate(hundred, part))
-    return rates
+
+def rates_alone(steps):
+    return [trio.run(live_a_morning, 1, steps) for _ in range(6)][1:]
+
+
+def crowd_and_one():
+    """The rates of both. One being, in another process, lives its morning between the crowd's."""
+    steps, alone = prepared(2), []
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+
+        def take_turn():
+            alone.extend(process.submit(rates_alone, steps).result())
+
+        together = trio.run(live_a_morning, CROWD, steps, take_turn)
+    return together, harmonic_mean(alone)
 
 
 async def kibibytes_a_being(steps):
@@ -95,11 +112,10 @@ async def catch_up(days):
 
 def main():
     day = prepared(1)
-    rates = trio.run(tick_rates, day)
-    rate = {count: harmonic_mean(found) for count, found in rates.items()}
-    print_table(("Beings", "Ticks/s in all"), [(f"{n:,}", f"{r:,.0f}") for n, r in rate.items()])
+    together, alone = crowd_and_one()
+    print_table(("Beings", "Ticks/s in all"), [(1, f"{alone:,.0f}"), (CROWD, f"{together:,.0f}")])
     goals = [
-        goal("ticks/s of 1,000 beings, over one's", rate[1000] / rate[1], 0.7),
+        goal(f"ticks/s of {CROWD:,} beings, over one's", together / alone, 0.8),
         goal("KiB a being", trio.run(kibibytes_a_being, day), most=150),
     ]
     print_table(GOAL_HEADS, goals)

@@ -1,6 +1,6 @@
 """Vagus itself living the steps, with its store, journal and supervision."""
 
-from time import perf_counter
+from time import process_time
 
 import trio
 
@@ -17,9 +17,9 @@ def live(steps, setup=SETUP, store=None, subscribers=1):
         async with open_subject(setup, store=store) as subject:
             for _ in range(subscribers):
                 await subject.subscribe()
-            started = perf_counter()
+            started = process_time()
             await subject.live(steps)
-            seconds, engine = perf_counter() - started, subject.driver.engine
+            seconds, engine = process_time() - started, subject.driver.engine
             return seconds, Ending(engine.ticks, subject.messages, exact_states(engine))
 
     return trio.run(run)
@@ -29,7 +29,7 @@ def simulate(days):
     """All that `vagus simulate --topics '*'` does, opening and closing too, but parse and print."""
     lines, kinds = list(workload(days)), []
     simulation = Simulation(SETUP, None, MemoryStore(), ["*"], lambda o: kinds.append(o["type"]))
-    started = perf_counter()
+    started = process_time()
     trio.run(simulation.run, iter(lines))
-    seconds, engine = perf_counter() - started, simulation.driver.engine
+    seconds, engine = process_time() - started, simulation.driver.engine
     return seconds, Ending(engine.ticks, kinds.count("bus"), exact_states(engine))

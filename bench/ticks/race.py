@@ -3,7 +3,7 @@
 import sys
 import tempfile
 from functools import partial
-from statistics import median
+from statistics import median, quantiles
 
 from bench.figures import GOAL_HEADS, Spread, goal, interleaved, print_table
 from bench.ticks import ours, peers
@@ -12,7 +12,7 @@ from bench.ticks.work import SETUP, prepared
 from vagus import FileStore
 
 DAYS = 3
-ROUNDS = 25
+ROUNDS = 15
 INLINE, VAGUS, SIMULATE = "inline loop (the ceiling)", "Vagus, live", "Vagus, simulate"
 ON_FILES, UNJOURNALED = "Vagus, live, file store", "Vagus, live, file store, no journal"
 TRIO, CHANNELS = "trio: channels, move_on_at", "trio: channels, one timer"
@@ -85,6 +85,8 @@ def _goals(costs):
 
     for name in PEERS:
         yield goal(f"ticks/s, over {name}", ratio(name, VAGUS), 2 if name == "pykka" else 1)
+        leads = [a / b for a, b in zip(costs[name], costs[VAGUS], strict=True)]
+        yield goal("… in the rounds' lower quartile", quantiles(leads)[0], 1)
     yield goal(f"overhead, over that of {TRIO}", overhead_over(TRIO), most=0.5)
     yield goal("overhead, over that of thespian", overhead_over("thespian"), most=0.7)
     yield goal("simulate, over the ceiling", ratio(INLINE, SIMULATE), 0.75)
