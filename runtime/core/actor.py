@@ -130,7 +130,10 @@ class Actor:
                 seen = self._seen(wave) if self.sees else ()
                 return self.rules.view(wave.states[self.index], wave.now, seen)
             except Exception as error:
-                self.fail(wave, error)
+                # A neutral view of None is not kept, so each who sees it asks again.
+                if not wave.failed_views & self.bit:
+                    wave.failed_views |= self.bit
+                    self.fail(wave, error)
         return self.rules.neutral
 
     def foresee(self, step: Callable[[Any, float, Any], Any], wave: Wave, on_fault: Any) -> Any:

@@ -32,6 +32,7 @@ class Wave(Struct, eq=False):
     messages: dict[int, list[object]] | None = None
     event: object = None  # the first message of the host's event, if that began it
     request: Request | None = None
+    failed_views: int = 0  # whose view has raised, which counts as one fault
     views: list[Any] = []
     news: dict[int, list[Any]] = {}  # what each actor publishes
     follow_ups: tuple[FollowUp, ...] = ()
