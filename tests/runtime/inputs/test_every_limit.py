@@ -155,6 +155,22 @@ async def call_method(method, given):
         await result
 
 
+# These are asked about whatever a user wrote, so they answer for text of any length.
+NEVER_TOO_LONG = ("is_line", "lore")
+
+
+async def test_a_huge_message_is_no_line_and_only_its_end_calls_up_lore(tmp_path):
+    book = {"entries": [{"keys": ["lamp"], "content": "It burns."}]}
+    card = {"spec": "chara_card_v2", "data": {"name": "Mira", "character_book": book}}
+    (tmp_path / "mira.json").write_bytes(msgspec.json.encode(card))
+    config = Config(dlc={"cards_dir": str(tmp_path)})
+    async with World(config=config, workspace=tmp_path).open_being() as being:
+        assert not any(map(being.is_line, ["x" * 5_000_000, 10**400, ["[hormone] "]]))
+        text = "lamp".ljust(limits.TEXT_CHARS)
+        assert being.card().lore(" " * 5_000_000 + text) == ["It burns."]
+        assert being.card().lore(text + " ") == []
+
+
 @pytest.mark.parametrize(
     ("owner", "name"),
     [
@@ -162,6 +178,7 @@ async def call_method(method, given):
         for owner in (Being, Card, CardMemory)
         for name, method in inspect.getmembers(owner, inspect.isfunction)
         if not name.startswith("_") and len(inspect.signature(method).parameters) > 1
+        if name not in NEVER_TOO_LONG
     ],
 )
 async def test_every_argument_of_every_method_has_a_limit(owner, name):
