@@ -5,7 +5,7 @@ senders and receivers, so this one-receiver queue, built on `trio.lowlevel`, doe
 """
 
 from collections import deque
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator, Awaitable, Generator
 from typing import Any, TypeVar
 
 import trio
@@ -67,14 +67,20 @@ class Mailbox(trio.abc.ReceiveChannel[T]):
 
         Raises `trio.EndOfChannel` once the mailbox is closed and empty.
         """
+        return await self.expect()
+
+    def expect(self) -> Awaitable[T]:
+        """Does the same with one coroutine less, for a task that awaits the result at once."""
         if self._queue or self._closed:
-            await trio.lowlevel.checkpoint()
-            if not self._queue:
-                raise trio.EndOfChannel
-            return self._queue.popleft()
+            return self._take()
         self._receiver = current_task()
-        message: T = await wait_task_rescheduled(self._abort)
-        return message
+        return wait_task_rescheduled(self._abort)
+
+    async def _take(self) -> T:
+        await trio.lowlevel.checkpoint()
+        if not self._queue:
+            raise trio.EndOfChannel
+        return self._queue.popleft()
 
     def _abort(self, _: object) -> Abort:
         if not self._cancellable:

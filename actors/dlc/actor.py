@@ -140,7 +140,8 @@ class Dlc(Rules[Cards, Cards, Any]):
         return None
 
     def tick(self, state: Cards, now: float, seen: Any, attended: bool = True) -> Step[Cards]:
-        instances, outputs, period = {}, list[object](), self.period
+        instances, period = {}, self.period
+        outputs: list[object] = []
         for card_id, instance in state.instances.items():
             instances[card_id] = instance
             if not period or (ticks := int(now // period - instance.at // period)) <= 0:

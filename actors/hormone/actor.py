@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from vagus.actors.hormone import doses, sessions, speakers
 from vagus.actors.hormone.levels import (
     HORMONES,
+    STRAINS,
     Levels,
     debt_left,
     out_of_range,
     project,
     relocated,
-    strains_of,
+    strains_at,
 )
 from vagus.actors.hormone.sessions import Session
 from vagus.actors.hormone.settings import HormoneSettings
@@ -201,11 +202,13 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
 
     def _open_turn(self, state: HormoneState, key: str, now: float) -> Session:
         session = sessions.find(state.sessions, key, now, self.settings.session_lasts * MINUTE)
-        if session.opened_at is None or session.strained:
-            strains = strains_of(self._project(state, now), self.settings)
-            still = (h for h in strains if session.opened_at is None or h in session.strained)
-            session = replace(session, strained=tuple(still))
-        return replace(session, fed_at=now, opened_at=session.opened_at or now, ends_on_close=True)
+        strained = STRAINS if session.opened_at is None else session.strained
+        if strained:
+            strained = strains_at(state.levels, now, strained, self.settings, self.locale)
+        opened_at = session.opened_at or now
+        return replace(
+            session, fed_at=now, opened_at=opened_at, ends_on_close=True, strained=strained
+        )
 
     def _put(self, state: HormoneState, key: str, session: Session) -> HormoneState:
         lasts = self.settings.session_lasts * MINUTE

@@ -11,6 +11,7 @@ from vagus.actors.locale import HOUR, MINUTE, Locale, within_hours
 from vagus.actors.rules import Instant, Unit
 
 HORMONES = ("cortisol", "energy", "dopamine", "boredom")
+STRAINS = ("cortisol", "energy")  # those that bear on the work under way
 SHORTEST_DAY = 20 * HOUR
 
 
@@ -35,11 +36,10 @@ def project(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> L
     if now <= at:
         return levels
     minutes = (now - at) / MINUTE
-    calming = s.cortisol_half_life * (1 - s.dopamine_speeds_calming * levels.dopamine)
     alone = _minutes_past(levels.last_message + s.boredom_delay * MINUTE, at, now)
     fresh = 0.5 ** (minutes / s.habituation_half_life) if s.habituation else 0.0
     return Levels(
-        approach(levels.cortisol, 0.0, 0.5 ** (minutes / calming), "time"),
+        _cortisol(levels, minutes, s),
         _energy(levels, now, s, locale),
         approach(levels.dopamine, 0.0, 0.5 ** (minutes / s.dopamine_half_life), "time"),
         approach(levels.boredom, 1.0, 0.5 ** (alone / s.boredom_half_life), "silence"),
@@ -69,10 +69,15 @@ def relocated(levels: Levels, now: float, s: HormoneSettings, before: Locale) ->
     return replace(project(levels, now, s, before), same_day_until=until)
 
 
+def _cortisol(levels: Levels, minutes: float, s: HormoneSettings) -> float:
+    calming = s.cortisol_half_life * (1 - s.dopamine_speeds_calming * levels.dopamine)
+    return approach(levels.cortisol, 0.0, 0.5 ** (minutes / calming), "time")
+
+
 def _energy(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> float:
     energy, local = levels.energy, locale.body_time(locale.local(now))
     since = max(levels.at, min(now, levels.same_day_until)) if levels.same_day_until else levels.at
-    if local.date() != locale.body_time(locale.local(since)).date():
+    if local.toordinal() != locale.body_time(locale.local(since)).toordinal():
         energy = dose(energy, s.new_day_energy, "new day")
     ceiling = 1 - debt_left(levels, now, s)
     resting = _minutes_past(levels.last_work + s.rest_delay * MINUTE, levels.at, now)
@@ -108,4 +113,18 @@ def out_of_range(levels: Levels, s: HormoneSettings) -> tuple[str, ...]:
 
 def strains_of(levels: Levels, s: HormoneSettings) -> tuple[str, ...]:
     """Those out of range that bear on the work under way."""
-    return tuple([name for name in out_of_range(levels, s) if name in ("cortisol", "energy")])
+    return tuple(name for name in out_of_range(levels, s) if name in STRAINS)
+
+
+def strains_at(
+    levels: Levels, now: float, among: tuple[str, ...], s: HormoneSettings, locale: Locale
+) -> tuple[str, ...]:
+    """The strains at a later time. Each tool result asks, so only those `among` are projected."""
+    if now <= levels.at:
+        return tuple(name for name in strains_of(levels, s) if name in among)
+    names: tuple[str, ...] = ()
+    if "cortisol" in among and _cortisol(levels, (now - levels.at) / MINUTE, s) > s.cortisol_above:
+        names += ("cortisol",)
+    if "energy" in among and _energy(levels, now, s, locale) < s.energy_below:
+        names += ("energy",)
+    return names

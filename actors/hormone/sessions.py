@@ -101,7 +101,7 @@ def went_well(turn: Session, s: HormoneSettings) -> bool:
 def put(sessions: Sessions, key: str, session: Session, lasts: float) -> Sessions:
     """A copy with `session` in it, and without those that are forgotten or hold nothing."""
     horizon = session.fed_at - lasts
-    kept = {name: old for name, old in sessions.items() if old.fed_at >= horizon and name != key}
+    kept = {name: old for name, old in sessions.items() if name != key and old.fed_at >= horizon}
     if session.opened_at is None and not session.streak and not session.recent:
         return kept
     if len(kept) >= limits.SESSIONS:

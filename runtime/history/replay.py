@@ -171,10 +171,10 @@ class Replay:
         if self.stopped or until - engine.now > LONGEST_PAGE:
             self.apply(engine.now, Start())
             self.apply(engine.now, Gap(until, 0))
-        elif until < engine.next_due:
+        elif until < engine.timers.next_mark:
             engine.now = until
         else:
-            self._run(engine.live_until(until))
+            self._run(engine.live_marks(until))
 
     def apply(self, at: float, record: Record, until: float = math.inf) -> None:
         self.pass_time(at)

@@ -25,6 +25,7 @@ from vagus.storage.journal_reader import covering
 SAMPLES = 3_000  # more than a screen has pixels
 SHORTEST_STEP = 1.0
 UNDRAWN = {"residue_trace", "body", "face"}  # and no other actor depends on them
+SAMPLED = {*ACTOR_OF.values(), "workspace_pulse", "expression_bias", "silence_gate"}
 Curve = list[tuple[float, float]]
 
 
@@ -85,28 +86,31 @@ class Timeline(Replay):
             self._next += self._step
 
     def after_wave(self, wave: Wave) -> None:
-        self._note_bonds(wave)
-        heard = (wave.messages or {}).get(self.engine.topology.index["affect_core"], ())
+        index = self.engine.topology.index
+        if "bond" in index:
+            self._note_bonds(wave, index["bond"])
+        heard = wave.messages.get(index["affect_core"], ()) if wave.messages else ()
         for message in heard:
             if isinstance(message, WorkOutcome) and message.kind == "setback":
                 self._mark(wave.now, "setback")
-        if self.engine.topology.index["silence_gate"] in wave.news:
+        if index["silence_gate"] in wave.news:
             for urge in published(wave):
                 if isinstance(urge, Urge):
                     about = f" · {urge.unresolved.title}" if urge.unresolved else ""
                     self._mark(wave.now, "urge", urge.reason + about)
-        if isinstance(request := wave.request, ChangeItems) and not wave.error:
+        if (request := wave.request) is None:
+            return
+        if isinstance(request, ChangeItems) and not wave.error:
             for kind, title in ("resolve", request.resolve), ("add", request.add):
                 if title:
                     self._mark(wave.now, kind, title)
-        elif request:
+        else:
             for change in published(wave)[:1]:
                 if isinstance(change, CardChange):
                     command = change.command.removeprefix("cmd_")
                     self._mark(wave.now, "card", f"{change.card_id} /{command}")
 
-    def _note_bonds(self, wave: Wave) -> None:
-        index = self.engine.topology.index.get("bond", -1)
+    def _note_bonds(self, wave: Wave, index: int) -> None:
         for message in (wave.messages or {}).get(index, ()):
             if isinstance(message, HumanMessage):
                 self.bonds.note(self.engine, message.speaker or "")
@@ -121,7 +125,7 @@ class Timeline(Replay):
         wave = Wave(engine.actors, engine.states, at)
         views: dict[str, Any] = {
             name: wave.view(index[name])
-            for name in {*ACTOR_OF.values(), "workspace_pulse", "expression_bias", "silence_gate"}
+            for name in SAMPLED
             if engine.states[index[name]] is not None
         }
         for name, actor in ACTOR_OF.items():

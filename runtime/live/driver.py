@@ -16,6 +16,7 @@ from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.core.wave import Wave
 from vagus.live.checkpointer import Checkpointer, in_thread
+from vagus.live.lock import CallLock
 from vagus.live.scheduler import Scheduler
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.summary import first_horizon, horizon
@@ -49,7 +50,7 @@ class Driver:
         self.engine = engine = loaded.engine(graph)
         engine.recorder = self.journal = Journal(store, engine, self._failed)
         self.scheduler = Scheduler(engine)
-        self.lock = trio.StrictFIFOLock()
+        self.lock = CallLock()
         self.checkpointer = Checkpointer(store, wal, self.journal, engine, self.lock)
         self.intake = Intake(graph, workspace)
         self.awake = self.closed = False
@@ -89,9 +90,7 @@ class Driver:
     async def _take_turn(self) -> None:
         """Takes the lock. Where it is free, `async with` would still cost a turn of the loop."""
         await trio.lowlevel.checkpoint_if_cancelled()
-        try:
-            self.lock.acquire_nowait()
-        except trio.WouldBlock:
+        if not self.lock.try_acquire():
             await self.lock.acquire()
 
     async def read_store(self, work: Callable[[Store], T]) -> T:
@@ -128,9 +127,7 @@ class Driver:
     @enable_ki_protection
     async def keep_up(self) -> None:
         # Every live mark comes this way, and `async with` would cost it a turn of the event loop.
-        try:
-            self.lock.acquire_nowait()
-        except trio.WouldBlock:
+        if not self.lock.try_acquire():
             await self.lock.acquire()
         try:
             await self._catch_up()
@@ -174,7 +171,8 @@ class Driver:
             effect = next(call)
             while True:
                 if isinstance(effect, Wave):
-                    await self.scheduler.run(effect)
+                    if effect.called:
+                        await self.scheduler.run(effect)
                 elif isinstance(effect, list):
                     await self.scheduler.run_all(effect)
                 elif isinstance(effect, Note):

@@ -1,5 +1,6 @@
 """Gives each actor a task and a mailbox, and passes waves through them, tier by tier."""
 
+from collections.abc import Awaitable
 from contextlib import suppress
 
 import trio
@@ -35,13 +36,12 @@ class Scheduler:
             mailbox.close()
 
     @enable_ki_protection
-    async def run(self, wave: Wave) -> None:
-        """Once begun, the wave is run to its end even if the caller is cancelled."""
-        if wave.called:
-            topology = self._engine.topology
-            self._order = topology.mark_order if wave.due else topology.event_order
-            self._call_first_tier_of(wave.called, wave)
-            await self._caller.receive()
+    def run(self, wave: Wave) -> Awaitable[None]:
+        """For a wave that calls somebody. It runs to its end even if the caller is cancelled."""
+        topology = self._engine.topology
+        self._order = topology.mark_order if wave.due else topology.event_order
+        self._call_first_tier_of(wave.called, wave)
+        return self._caller.expect()
 
     @enable_ki_protection
     async def run_all(self, waves: list[Wave]) -> None:
@@ -66,11 +66,11 @@ class Scheduler:
         # Actors outlive a cancelled block, as closing still takes a wave.
         with trio.CancelScope(shield=True), suppress(trio.EndOfChannel):
             while True:
-                work = await mailbox.receive()
-                if isinstance(work, Wave):
-                    actor.run(work)
-                else:
+                work = await mailbox.expect()
+                if isinstance(work, list):
                     actor.run_all(work)
+                else:
+                    actor.run(work)
                 self._busy -= 1
                 if not self._busy:
                     if waiting := self._tiers_left and self._tiers_left & _called_by(work):

@@ -27,13 +27,7 @@ class Timekeeping(Calls):
             if now - mark > GRACE:
                 yield from self.cross(now, GRACE)
             else:
-                while self.timers.next_mark <= now:
-                    yield (wave := self._next_mark())
-                    self.finish(wave)
-                    if wave.follow_ups:
-                        yield from self._follow_up(wave)
-                if now > self.now:
-                    self.now = now
+                yield from self.live_marks(now)
         elif now > self.now:
             self.now = now
         elif now < self.now - STANDSTILL_SECONDS:
@@ -41,8 +35,18 @@ class Timekeeping(Calls):
         if self.recorder:
             self.recorder.rotate()
 
+    def live_marks(self, until: float) -> Call[None]:
+        """Lives through the marks up to a time, one by one."""
+        while self.timers.next_mark <= until:
+            yield (wave := self._next_mark())
+            self.finish(wave)
+            if wave.follow_ups:
+                yield from self._follow_up(wave)
+        if until > self.now:
+            self.now = until
+
     def live_until(self, until: float) -> Call[None]:
-        """Lives through every mark up to a time, as a being on virtual time does."""
+        """The same in batches, which spares the actors' tasks wake-ups on virtual time."""
         while self.now < until:
             yield from self._in_batches(self._marks(min(until, self.now + DAY)))
             if self.recorder:

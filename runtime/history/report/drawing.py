@@ -7,6 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
+from vagus.actors.curves import clamp
 from vagus.actors.locale import DAY, HOUR, MINUTE, Locale
 
 WIDTH, HEIGHT = 1000, 100
@@ -48,7 +49,7 @@ class Axis(NamedTuple):
 
     def x(self, at: float) -> float:
         """The place of a time, kept inside the box."""
-        return round(WIDTH * min(1, max(0, (at - self.start) / (self.end - self.start))), 1)
+        return round(WIDTH * clamp((at - self.start) / (self.end - self.start)), 1)
 
     def column(self, at: float) -> int:
         """The hover column that is nearest to a time."""
