@@ -15,8 +15,8 @@ from vagus.bus.errors import CardError
 from vagus.live.threads import SCANNERS
 from vagus.storage.card_folder import CardFolder, folder_stamp
 
-SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 10.0
-PAUSE_PER_COST = 200  # so that looking takes half a percent of a core
+SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 20.0
+PAUSE_PER_COST = 400  # so that looking takes a quarter of a percent of a core
 
 
 class _FolderPoller:

@@ -19,7 +19,7 @@ from vagus.live.workspace.watcher import Watcher
 
 SHORTEST_POLL_PERIOD = 1.5
 POLL_SHARE = 0.004  # Polling may take this share of one core.
-POLL_SPACING = 0.1  # between the polls of all beings, as even an empty one costs a turn in a thread
+POLL_SPACING = 0.25  # between the polls of all beings, as even an empty one needs a thread
 _last_poll = trio.lowlevel.RunVar("last_poll", -math.inf)
 
 
