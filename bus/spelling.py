@@ -11,7 +11,8 @@ def meant(word: str, known: Iterable[str]) -> str | None:
     typed, names = _plain(word), {name: _plain(name) for name in known}
     for slips, shortest in enumerate((1, 3, 8)):  # In a short name, two slips make another word.
         for name, plain in names.items():
-            if max(len(typed), len(plain)) >= shortest and _within(typed, plain, slips):
+            is_long = max(len(typed), len(plain)) >= shortest
+            if is_long and _within(typed, plain, slips) and not _is_other_word(typed, plain):
                 return name
     longer = [name for name, plain in names.items() if f"_{typed}" in f"_{plain}"]
     return longer[0] if len(longer) == 1 and len(typed) >= 3 else None
@@ -19,6 +20,13 @@ def meant(word: str, known: Iterable[str]) -> str | None:
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name[:LONGEST].casefold()).strip("_")
+
+
+def _is_other_word(a: str, b: str) -> bool:
+    """Whether they differ by two slips in a short last word, as `sense_mood` and `sense_bond`."""
+    (head, _, last), (other_head, _, other_last) = a.rpartition("_"), b.rpartition("_")
+    is_short = max(len(last), len(other_last)) <= 4
+    return head == other_head and is_short and not _within(last, other_last, 1)
 
 
 def _within(a: str, b: str, slips: int) -> bool:
