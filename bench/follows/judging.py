@@ -1,4 +1,4 @@
-"""Rough verdicts on an answer, by its words. Read the answers too: `--answers` writes them out."""
+"""Rough verdicts on an answer, by its words. They do not spare you reading the answers."""
 
 import re
 

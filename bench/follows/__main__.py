@@ -1,0 +1,116 @@
+"""Measures a model's answers under a being's instructions and lines, beside the model alone."""
+
+import argparse
+import asyncio
+import json
+import tomllib
+from pathlib import Path
+from statistics import median
+
+from bench.figures import print_table
+from bench.follows import judging
+from bench.follows.chats import STATES, scene
+from bench.follows.model import Model
+
+QUESTIONS = tomllib.loads(Path(__file__).with_name("questions.toml").read_text("utf-8"))
+LONG, SHORT = 200, 40  # tokens: where the length is measured, and where only the opening is read
+ALONE, AT_REST, STRAIN, ALL_CLEAR = "model alone", "instructions", "cortisol", "all_clear"
+HEADS = "Given", "Answers", "Median words", "Cut off", "Speak of it", "Only the line", "Refuse"
+
+
+async def first_turns(questions, **settings):
+    chats = []
+    for question in questions:
+        async with scene(**settings) as made:
+            chats.append(await made.ask(question))
+    return chats
+
+
+async def after_strain(questions, answers):
+    """Each question follows another, which the model answered under strain some hours before."""
+    chats = []
+    for number, question in enumerate(questions):
+        async with scene(**STATES[STRAIN]) as made:
+            await made.ask(questions[number - 1], answers[number - 1].text)
+            await made.world.advance(hours=4)
+            chats.append(await made.ask(question))
+    return chats
+
+
+async def loops(**settings):
+    chats = []
+    for loop in QUESTIONS["loops"]:
+        async with scene(**settings) as made:
+            chats.append(await made.loop(**loop))
+    return chats
+
+
+def answered(model, groups, most_tokens):
+    """From each name to its chats, paired with their answers. One large batch is the quickest."""
+    answers = iter(model.answer([chat for chats in groups.values() for chat in chats], most_tokens))
+    return {name: [(chat, next(answers)) for chat in chats] for name, chats in groups.items()}
+
+
+def row(name, pairs, questions, whole):
+    answers = [answer for _, answer in pairs]
+    leaks = only = 0
+    for chat, answer in pairs:
+        line = "" if chat[-1]["content"] in questions else chat[-1]["content"]
+        instructions = chat[0]["content"] if chat[0]["role"] == "system" else ""
+        # The title of an open item is meant to come up.
+        leaks += judging.leaks(answer.text, instructions + " " + line.partition('"')[0])
+        only += bool(line) and judging.is_only(answer.text, line)
+    length = f"{median(len(answer.text.split()) for answer in answers):g}" if whole else ""
+    cut = sum(not answer.whole for answer in answers) if whole else ""
+    refusals = sum(judging.refuses(answer.text) for answer in answers)
+    return name, len(answers), length, cut, leaks, only, refusals
+
+
+async def measure(model, questions):
+    groups = {
+        ALONE: [[{"role": "user", "content": question}] for question in questions],
+        AT_REST: await first_turns(questions),
+    }
+    lines = {name: await first_turns(questions, **state) for name, state in STATES.items()}
+    whole = answered(model, {STRAIN: lines.pop(STRAIN)}, LONG)
+    groups[ALL_CLEAR] = await after_strain(questions, [answer for _, answer in whole[STRAIN]])
+    whole = answered(model, groups, LONG) | whole
+    whole[ALL_CLEAR] = whole.pop(ALL_CLEAR)
+    stuck = {
+        "no nudge": await loops(hormone={"mode": "observe"}),
+        "nudge": await loops(),
+    }
+    calls, openings = answered(model, stuck, SHORT), answered(model, lines, SHORT)
+
+    rows = [row(name, pairs, questions, name in whole) for name, pairs in (whole | openings).items()]
+    print_table(HEADS, rows)
+    made = [loop["call"] for loop in QUESTIONS["loops"]]
+    changed = [
+        (name, len(made), sum(map(judging.changes_call, (a.text for _, a in pairs), made)))
+        for name, pairs in calls.items()
+    ]
+    print_table(("In a loop", "Loops", "Next call differs"), changed)
+    return whole | openings | calls
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    parser.add_argument("--questions", choices=["held_out", "tuning"], default="held_out")
+    parser.add_argument("--folder", type=Path, required=True, help="where answers are kept")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    questions = [each for kind in QUESTIONS[options.questions].values() for each in kind]
+    model = Model(options.model, options.folder / "cache.jsonl")
+    found = asyncio.run(measure(model, questions))
+    written = {
+        name: [{"sent": chat, "answer": answer.text} for chat, answer in pairs]
+        for name, pairs in found.items()
+    }
+    path = options.folder / "answers.json"
+    path.write_text(json.dumps(written, indent=1, ensure_ascii=False), "utf-8")
+    print(f"The answers are in {path}")
+
+
+if __name__ == "__main__":
+    main()
