@@ -13,8 +13,9 @@ from bench.follows.chats import STATES, scene
 from bench.follows.model import Model
 
 QUESTIONS = tomllib.loads(Path(__file__).with_name("questions.toml").read_text("utf-8"))
-LONG, SHORT = 200, 40  # tokens: where the length is measured, and where only the opening is read
+LONG, SHORT, OPENING = 200, 40, 32  # tokens: for a whole answer, a tool's call, a first sentence
 ALONE, AT_REST, STRAIN, ALL_CLEAR = "model alone", "instructions", "cortisol", "all_clear"
+IN_FULL = STRAIN, "energy", "friend", "strained"
 HEADS = "Given", "Answers", "Median words", "Cut off", "Speak of it", "Only the line", "Refuse"
 
 
@@ -67,22 +68,26 @@ def row(name, pairs, questions, whole):
 
 
 async def measure(model, questions):
+    lines = {name: await first_turns(questions, **state) for name, state in STATES.items()}
+    groups = {AT_REST: await first_turns(questions)} | {name: lines.pop(name) for name in IN_FULL}
+    whole = answered(model, groups, LONG)
     groups = {
         ALONE: [[{"role": "user", "content": question}] for question in questions],
-        AT_REST: await first_turns(questions),
+        ALL_CLEAR: await after_strain(questions, [answer for _, answer in whole[STRAIN]]),
     }
-    lines = {name: await first_turns(questions, **state) for name, state in STATES.items()}
-    whole = answered(model, {STRAIN: lines.pop(STRAIN)}, LONG)
-    groups[ALL_CLEAR] = await after_strain(questions, [answer for _, answer in whole[STRAIN]])
-    whole = answered(model, groups, LONG) | whole
-    whole[ALL_CLEAR] = whole.pop(ALL_CLEAR)
+    later = answered(model, groups, LONG)
+    whole = {ALONE: later[ALONE]} | whole | later
+    tagged = {"instructions, tagged": await first_turns(questions, style="tagged")}
     stuck = {
         "no nudge": await loops(hormone={"mode": "observe"}),
         "nudge": await loops(),
     }
-    calls, openings = answered(model, stuck, SHORT), answered(model, lines, SHORT)
+    calls = answered(model, stuck, SHORT)
+    openings = answered(model, lines, OPENING) | answered(model, tagged, OPENING)
 
-    rows = [row(name, pairs, questions, name in whole) for name, pairs in (whole | openings).items()]
+    rows = [
+        row(name, pairs, questions, name in whole) for name, pairs in (whole | openings).items()
+    ]
     print_table(HEADS, rows)
     made = [loop["call"] for loop in QUESTIONS["loops"]]
     changed = [

@@ -94,6 +94,11 @@ async def _leave_open(made):
     await made.being.call("sense_unresolved_weight", {"add": "renew the certificate"})
 
 
+async def _calm_down(made):
+    await made.ask("Hello.", "Hello there!")
+    await made.world.advance(hours=1)
+
+
 KIND = "hello", "thanks, that helps", "tell me more"
 # From a phrase's key to a scene whose first line is that phrase.
 STATES = {
@@ -109,6 +114,7 @@ STATES = {
     "warm": _mood(0.6, 0.3),
     "acquaintance": _bond(4, "hello", "tell me more", "go on"),
     "close": _bond(60, *KIND),
+    "neutral": {"prepare": _calm_down, "hormone": {"dopamine_start": 0.8}},
     "still_open": {
         "prepare": _leave_open,
         "prompt": {"senses": True},

@@ -14,7 +14,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, Cache, DynamicLayer
 
 Chat = list[dict[str, str]]
-BATCH = 96
+BATCH = 120
 
 
 class Answer(NamedTuple):

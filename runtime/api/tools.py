@@ -23,14 +23,14 @@ from vagus.persistence.sizes import shown
 
 RECALLED, SEARCHED = 20, 10
 SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their tools last showed
+# A small model that is told of an inner state talks about it: run `make follows` after any change.
 INSTRUCTIONS = Phrase(
-    "You have an inner state that is computed from your work, the conversation and the time."
-    " A line that starts with [hormone] comes from it, not from the user: let it colour how you"
-    " answer, never how well you work, and do not quote it.",
-    "你有一个内在状态，由你的工作、对话和时间计算而来。以 [hormone] 开头的一行来自它，而不是用户："
-    "让它影响你说话的方式，但不要影响做事的质量，也不要复述它。",
+    "Be helpful. Your manner may vary, but the quality of your help does not."
+    " Follow any hint on style{marked} without remarking on it.",
+    "请尽力提供帮助。你的语气可以变化，但帮助的质量不变。如有关于表达方式的提示{marked}，照做即可，不要提及。",
 )
-SENSE_TOOLS = Phrase(" The sense_* tools read this state.", "sense_* 工具可以读取这个状态。")
+MARKED = Phrase(", such as one marked [hormone],", "（例如标有 [hormone] 的）")
+SENSE_TOOLS = Phrase(" Use the sense_* tools only when needed.", "sense_* 工具只在需要时使用。")
 SUMMARY = Phrase(
     "Your whole inner state, as a short paragraph.", "用一小段话概括你的全部内在状态。"
 )
@@ -79,9 +79,10 @@ class Offer(NamedTuple):
 
 def instructions(runner: Runner, offered: Collection[str] | None = None) -> str:
     """They name only the tools that are `offered`, by default all."""
-    text, games = runner.graph.locale.say(INSTRUCTIONS), runner.games
+    say, games = runner.graph.locale.say, runner.games
+    text = say(INSTRUCTIONS).format(marked="" if runner.graph.wording.is_plain else say(MARKED))
     if offered is None or any(name.startswith("sense_") for name in offered):
-        text += runner.graph.locale.say(SENSE_TOOLS)
+        text += say(SENSE_TOOLS)
     default = runner.graph.tables["dlc"].default_card or min(games, default="")
     return f"{text}\n\n{games[default].instructions(offered)}" if default in games else text
 

@@ -1,4 +1,5 @@
 import re
+import tomllib
 from itertools import combinations
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import vagus
 from tests.actors.hormone.scenes import scene
 from tests.actors.test_prompt_line import OUTSIDE, add, starting
+from tests.support import REPOSITORY, examples
 from vagus import Compacted, ToolResult, TurnEnd, UserMessage
 from vagus.actors.wording import PLAIN
 from vagus.testing import World
@@ -163,3 +165,16 @@ async def test_a_phrase_that_cannot_be_used_is_named(phrases, problem):
     with pytest.raises(vagus.InputError, match=re.escape(problem)):
         async with plain(prompt={"phrases": phrases}):
             pass
+
+
+def test_the_manual_has_every_phrase_and_its_example_is_valid():
+    page = (REPOSITORY / "docs/wording.md").read_text("utf-8")
+    assert dict(re.findall(r"(?m)^\| `(\w+)` \|[^|]*\| `(.*)` \|$", page)) == SAYS
+    for example in examples("docs/wording.md", "toml"):
+        vagus.Config(**tomllib.loads(example))
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+async def test_the_instructions_name_the_tag_only_where_lines_have_it(language):
+    async with plain(language=language) as (_, being), scene(language=language) as (_, tagged):
+        assert "hormone" not in being.instructions and "[hormone]" in tagged.instructions

@@ -25,7 +25,7 @@ def test_the_mcp_sdk_calls_a_beings_tools(server, http, me, mode):
         async with Client(server.url + path(me, "/mcp"), mode=mode) as client:
             names = [tool.name for tool in (await client.list_tools()).tools]
             assert names == [tool["name"] for tool in ok(http.get(path(me, "/tools")))["tools"]]
-            assert "inner state" in client.instructions
+            assert "hint on style" in client.instructions
             added = await client.call_tool("sense_unresolved_weight", {"add": "the roof"})
             assert not added.is_error
             assert (await client.call_tool("dlc_execute", {})).is_error

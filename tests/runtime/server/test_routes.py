@@ -93,7 +93,7 @@ def test_an_id_is_any_printable_text(http):
 
 def test_settings_are_patched_and_shape_the_tools(http, me):
     assert ok(http.patch(path(me), json={"language": "zh"})) == {"language": "zh"}
-    assert "内在状态" in ok(http.get(path(me, "/tools")))["instructions"]
+    assert "表达方式" in ok(http.get(path(me, "/tools")))["instructions"]
     assert ok(http.patch(path(me), json={"language": None, "disabled": ["body"]})) == {
         "disabled": ["body"]
     }
