@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST ?= $(VENV)/lowest
+FOLLOWS ?= $(VENV)/follows
 HOSTS ?= $(VENV)/hosts
 # A strict editable install links the files one by one, so it is redone when their list changes.
 SOURCES := $(shell find runtime actors bus persistence -type f -not -path '*/__pycache__/*' | sort | cksum | tr ' ' -)
@@ -22,7 +23,7 @@ SLOW := \
 	tests/test_manual.py \
 	tests/test_packaging.py
 
-.PHONY: demo serve quick test lowest hosts lint bench soak yardstick
+.PHONY: demo serve quick test lowest hosts lint bench soak yardstick follows
 
 demo: $(VENV)/linked-$(SOURCES)
 	@$(BIN)/vagus demo
@@ -72,6 +73,17 @@ soak: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 
 yardstick: $(VENV)/linked-$(SOURCES)
 	$(BIN)/python -m bench.yardstick
+
+# PyTorch is large, so it has an environment of its own. Huge pages make it quicker on Linux.
+follows: $(FOLLOWS)/linked-$(SOURCES)
+	THP_MEM_ALLOC_ENABLE=1 HF_HUB_DISABLE_TELEMETRY=1 $(FOLLOWS)/bin/python -m bench.follows \
+		--folder $(FOLLOWS) $(if $(MODEL),--model '$(MODEL)') $(if $(QUESTIONS),--questions $(QUESTIONS))
+
+$(FOLLOWS)/linked-$(SOURCES): pyproject.toml bench/follows/requirements.txt
+	$(PYTHON) -m venv $(FOLLOWS)
+	$(FOLLOWS)/bin/pip install --quiet --disable-pip-version-check --requirement bench/follows/requirements.txt \
+		--config-settings editable_mode=strict --editable '.[pydantic-ai]'
+	@rm -f $(FOLLOWS)/linked-* && touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
