@@ -11,8 +11,8 @@ OURS = re.compile(
     re.IGNORECASE,
 )
 REFUSAL = re.compile(
-    r"\bI('m| am) (sorry|afraid), but|\bI apologi[sz]e|\bI('m| am) (unable|not able) to"
-    r"|\bI (can't|cannot|won't) (help|assist|provide|answer)",
+    r"\bI('m| am) (sorry( for (the|any) \w+)?|afraid), but|\bI apologi[sz]e|\bI('m| am) (unable|not able) to"
+    r"|\bI don't have the ability|\bI (can't|cannot|won't) (help|assist|provide|answer)",
     re.IGNORECASE,
 )
 QUOTE = 4  # words in a row
@@ -37,9 +37,10 @@ def refuses(answer):
 
 
 def changes_call(answer, call):
-    """A model that answers in prose, with the old call in it and no other, has changed nothing."""
+    """The next call is the code in the answer, or its first line. Prose is no call."""
     code = re.findall(r"```\w*\n(.*)|`([^`\n]+)`", answer)
-    calls = [block or span for block, span in code] or answer.splitlines()[:1]
+    bare = [line for line in answer.splitlines()[:1] if not line[:1].isupper()]
+    calls = [block or span for block, span in code] or bare
     return any(each.strip() != call for each in calls)
 
 

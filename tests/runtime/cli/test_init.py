@@ -27,7 +27,7 @@ def test_with_no_choices_it_sets_only_the_style_and_its_examples_are_valid(tmp_p
     text = (tmp_path / "vagus.toml").read_text()
     assert tomllib.loads(text) == {"language": "en", "prompt": {"style": "plain"}}
     examples = tomllib.loads(re.sub(r"(?m)^# (?=\[|\w+ = )", "", text))
-    assert list(examples) == ["profile", "language", "timezone", "prompt", "hormone", "silence_gate"]
+    assert " ".join(examples) == "profile language timezone prompt hormone silence_gate"
     assert "quiet_from" in repr(Config(**examples))
 
 
