@@ -53,6 +53,9 @@ class Bare:
 
     def waves(self, steps):
         """Each wave of the life. The caller has it run by the actors before it takes the next."""
+        return (wave for wave in self._effects(steps) if isinstance(wave, Wave) and wave.called)
+
+    def _effects(self, steps):
         engine = self.engine
         for at, messages in steps:
             while (mark := engine.next_due) <= at:
@@ -62,7 +65,7 @@ class Bare:
                 case [Files() as files]:
                     yield from engine.see(files, quiet=False)
                 case [Request() as request]:
-                    yield from (e for e in engine.ask(request) if isinstance(e, Wave))
+                    yield from engine.ask(request)
                 case [_, *_]:
                     yield from engine.emit(messages)
             self._messages += len(self._inbox.drain())
