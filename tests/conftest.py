@@ -49,11 +49,11 @@ def shared():
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    """`tests.postgres.server`. CI sets the variable, as there a missing server is a failure."""
+    """`tests.postgres.server`. In CI a missing server is a failure."""
     from tests import postgres
 
     if not postgres.INITDB:
-        (pytest.fail if os.environ.get("VAGUS_NEEDS_POSTGRES") else pytest.skip)(postgres.MISSING)
+        (pytest.fail if "CI" in os.environ else pytest.skip)(postgres.MISSING)
     return postgres.server
 
 
