@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from vagus.actors.dlc.play.wording import LORE_PREFIX
 from vagus.actors.nudge import Advice
 from vagus.api import tools
 from vagus.api.card import Card, card_id_of
@@ -75,8 +76,10 @@ class Being:
         return await self._runner.run(lambda engine: engine.nudge(name))
 
     def is_line(self, text: str) -> bool:
-        """Whether `text` is a prompt line or a nudge, which a host should not show to people."""
-        return isinstance(text, str) and self._runner.graph.wording.is_line(text)
+        """Whether `text` is a prompt line, a nudge or lore, which people should not be shown."""
+        return isinstance(text, str) and (
+            text.startswith(LORE_PREFIX) or self._runner.graph.wording.is_line(text)
+        )
 
     async def advice(self, session: str | None = None) -> Advice:
         """How much to let the agent write, and whether the session is stuck. It changes nothing."""

@@ -177,7 +177,11 @@ class Turn:
         name = self._conversation
         if not self.is_part:
             lore.keep_to(history, self._lore_key)
-        if name and not self.is_part and not any(map(self.link.being().is_line, history)):
+        if (
+            name
+            and not self.is_part
+            and not any(map(self.link.runner.graph.wording.is_line, history))
+        ):
             self._post(lambda engine: _compacted(engine, name))
 
     async def nudge(self, blocking: bool = False) -> str:

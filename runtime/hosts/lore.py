@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Hashable, Sequence
 
+from vagus.actors.dlc.play.wording import LORE_PREFIX as PREFIX
 from vagus.bus import limits
 
-PREFIX = "[lorebook] "
 # For a host that keeps the history itself: the lines of the latest conversations.
 _told: dict[Hashable, list[str]] = {}
 _lock = threading.Lock()

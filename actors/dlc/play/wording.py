@@ -13,6 +13,7 @@ from vagus.actors.dlc.play.state import CardState
 from vagus.actors.locale import Language
 
 MOST_IDENTITY_CHARS = 8_000
+LORE_PREFIX = "[lorebook] "
 
 WORDS: dict[str, dict[str, str]] = {
     "en": {

@@ -8,7 +8,6 @@ import vagus
 from tests.runtime.api.cards.characters import as_json, drop, v2
 from tests.runtime.hosts.frameworks import LangChain, OpenAIAgents, PydanticAI
 from vagus.bus import limits
-from vagus.hosts.adapter import is_own_line
 from vagus.hosts.lore import line_of
 from vagus.testing import World
 
@@ -23,6 +22,7 @@ def test_each_entry_follows_the_message_once_and_history_never_changes(tmp_path,
             for text in ("hello", "light the lamp", "the lamp again"):
                 await host.say(text)
             await host.say("a lamp?", chat="b")
+            assert being.is_line(host.sent[-1].messages[-1][1])
             return host
 
     host = asyncio.run(main())
@@ -35,7 +35,7 @@ def test_each_entry_follows_the_message_once_and_history_never_changes(tmp_path,
         "the lamp again",
     ]
     assert other == ["a lamp?", "[lorebook] It is 1871.\n\nMira's lamp burns whale oil."]
-    assert is_own_line(other[1]) and "[lorebook]" in host.sent[0].system
+    assert "[lorebook]" in host.sent[0].system
     for earlier, later in zip(host.requests[:2], host.requests[1:], strict=False):
         assert later[: len(earlier)] == earlier
 
