@@ -115,7 +115,7 @@ class Watcher:
         changed, scan_all = set(self.folders), self.recursive
         # Under WSL the library would poll every file, which takes a seventh of a core.
         polling = None if os.environ.get("WATCHFILES_FORCE_POLLING") else False
-        # The first, empty batch tells that it listens, so that nothing falls between scan and watch.
+        # The first batch tells that it listens, so that nothing falls between scan and watch.
         # `ignore_permission_denied` would hide every other error too, even the limit of watches.
         batches = watchfiles.watch(
             *folders, watch_filter=None, recursive=self.recursive, force_polling=polling,
