@@ -48,8 +48,9 @@ class Being:
             raise InputError(f"emit takes at most {limits.EVENTS:,} events at once")
         digest = key_of(key, "emit")
         if event is not NO_EVENT:
-            runner = self._runner
-            events = [await with_verdict(runner, one) for one in (event, *more)]
+            runner, events = self._runner, [event, *more]
+            if runner.graph.setup.tone_of:
+                events = [await with_verdict(runner, one) for one in events]
             await runner.run(
                 lambda engine: engine.once(
                     digest, engine.emit(*map(runner.intake.messages, events))

@@ -40,10 +40,8 @@ class Portal(Protocol):
 
 
 class Direct:
-    async def call(self, function: Callable[..., Awaitable[T]], *arguments: Any) -> T:
-        result = await function(*arguments)
-        await trio.lowlevel.cancel_shielded_checkpoint()  # The host's other tasks share this loop.
-        return result
+    def call(self, function: Callable[..., Awaitable[T]], *arguments: Any) -> Awaitable[T]:
+        return function(*arguments)
 
     def soon(self, function: Callable[..., object], *arguments: Any) -> None:
         function(*arguments)
@@ -254,6 +252,7 @@ class Guest:
             try:
                 with self._opening:
                     async with open_driver(self._plan) as driver:
+                        driver.shares_loop = False
                         self.opened.set_result(driver)
                         await self._after_earlier_calls()
             except BaseException as error:

@@ -54,7 +54,8 @@ class Driver:
         self.checkpointer = Checkpointer(store, wal, self.journal, engine, self.lock)
         self.intake = Intake(graph, workspace)
         self.awake = self.closed = False
-        self._steps_aside = False
+        self.shares_loop = True  # with the host's tasks, so each call must let them run
+        self._steps_aside = self._has_waited = False
         self._latest = loaded.latest
         self._pulse = graph.tables["workspace_pulse"]
 
@@ -74,24 +75,31 @@ class Driver:
         await self._take_turn()
         try:
             await self._catch_up()
-            return await self._drive(call(self.engine))
+            result = await self._drive(call(self.engine))
         finally:
             self.lock.release()
+        if self.shares_loop and not self._has_waited:
+            await trio.lowlevel.cancel_shielded_checkpoint()
+        return result
 
     @enable_ki_protection
     async def read(self, look: Callable[[Engine], T]) -> T:
         await self._take_turn()
         try:
             await self._catch_up()
-            return look(self.engine)
+            result = look(self.engine)
         finally:
             self.lock.release()
+        if self.shares_loop:
+            await trio.lowlevel.cancel_shielded_checkpoint()
+        return result
 
     async def _take_turn(self) -> None:
         """Takes the lock. Where it is free, `async with` would still cost a turn of the loop."""
         await trio.lowlevel.checkpoint_if_cancelled()
         if not self.lock.try_acquire():
             await self.lock.acquire()
+        self._has_waited = False
 
     async def read_store(self, work: Callable[[Store], T]) -> T:
         """Runs `work` in a thread, once the store's files reflect every commit so far."""
@@ -172,6 +180,7 @@ class Driver:
             while True:
                 if isinstance(effect, Wave):
                     if effect.called:
+                        self._has_waited = True
                         await self.scheduler.run(effect)
                 elif isinstance(effect, list):
                     await self.scheduler.run_all(effect)
