@@ -42,7 +42,7 @@ SILENT = Phrase("It should not speak first: {0.reason}.", "不宜主动开口：
 SPACE, SEMICOLON = Phrase(" ", ""), Phrase("; ", "；")
 
 
-class Wording(Formatter):
+class LabelFormatter(Formatter):
     """`{label:word}` is the label in the being's language."""
 
     def __init__(self, language: Language) -> None:
@@ -55,7 +55,7 @@ class Wording(Formatter):
 
 
 def summarize(now: Snapshot, locale: Locale) -> str:
-    word = Wording(locale.language).format
+    word = LabelFormatter(locale.language).format
     sentences = (word(locale.say(phrase), *values) for phrase, *values in _facts(now, locale))
     return locale.say(SPACE).join(sentences)
 

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from vagus.cli.charts import LEVELS, sparkline
-from vagus.cli.demo.diary import Chapter, Moment
+from vagus.cli.demo.diary import Chapter, Jotting
 from vagus.cli.demo.story import live, make_a_friend
 from vagus.cli.options import json_flag, place_options, print_json
 from vagus.config.setup import Setup, resolve
@@ -98,7 +98,7 @@ def _story(chapter: Chapter) -> Table:
     return table
 
 
-def _words(moment: Moment) -> Text:
+def _words(moment: Jotting) -> Text:
     words = Text.assemble((moment.text, VOICES[moment.kind][1]))
     if moment.moved:
         moves = (f"{name}\u00a0{moved.delta:+g}" for name, moved in moment.moved.items())

@@ -16,7 +16,7 @@ SAMPLES = 48  # in each curve
 Kind = Literal["user", "scene", "prompt", "mood", "urge", "command", "card", "threshold", "bond"]
 
 
-class Moment(Struct, omit_defaults=True):
+class Jotting(Struct, omit_defaults=True):
     """`user`, `scene` and `command` are the script's. The other kinds are the being's."""
 
     at: datetime
@@ -31,7 +31,7 @@ class Chapter(Struct):
     title: str
     start: datetime
     end: datetime
-    moments: list[Moment]
+    moments: list[Jotting]
     curves: dict[str, list[float]]
 
 
@@ -65,7 +65,7 @@ class Diary:
         await self._live_until(self._world.now + timedelta(hours=hours, minutes=minutes))
 
     def note(self, kind: Kind, text: str) -> None:
-        self.chapters[-1].moments.append(Moment(self._world.now, kind, text))
+        self.chapters[-1].moments.append(Jotting(self._world.now, kind, text))
 
     async def say(self, text: str) -> None:
         """A human message, and the line that the model would get with it."""
@@ -103,7 +103,7 @@ class Diary:
     async def command(self, line: str) -> None:
         self.note("command", line)
         result = await self.being.card().execute(line)
-        told = Moment(self._world.now, "card", result.error or result.text, result.state_diff)
+        told = Jotting(self._world.now, "card", result.error or result.text, result.state_diff)
         self.chapters[-1].moments.append(told)
 
     async def _live_until(self, when: datetime) -> None:
@@ -121,16 +121,16 @@ class Diary:
         else:
             await self._world.advance_to(when)
 
-    async def _moments_of(self, message: object) -> list[Moment]:
+    async def _moments_of(self, message: object) -> list[Jotting]:
         match message:
             case Urge(at=at, reason=reason, unresolved=item):
                 about = f"; still open: {item.title}" if item else ""
-                return [Moment(at, "urge", reason + about)]
+                return [Jotting(at, "urge", reason + about)]
             case BondChange(at=at, stage=stage, previous=previous):
-                return [Moment(at, "bond", f"{previous} → {stage}")]
+                return [Jotting(at, "bond", f"{previous} → {stage}")]
             case CardChange(at=at, command="tick", narrative_ids=ids):
                 tell = self.being.card().narrate
-                return [Moment(at, "threshold", await tell(told)) for told in ids]
+                return [Jotting(at, "threshold", await tell(told)) for told in ids]
         return []
 
     async def _sample(self) -> None:
