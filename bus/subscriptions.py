@@ -55,16 +55,30 @@ class Inbox:
         if not missed:
             return message
         self._held = message
-        return Lagged(at=message.at, seq=message.seq - 1, missed=missed)
+        return _lagged(message, missed)
 
     def drain(self) -> list[Publication]:
-        return list(iter(self.take, None))
+        """All that `take` would give, one after another."""
+        messages, queue = [self._held] if self._held else [], self._queue
+        self._held, expected = None, self._taken
+        while queue:
+            number, message = queue.popleft()
+            if number != (expected := expected + 1):
+                messages.append(_lagged(message, number - expected))
+                expected = number
+            messages.append(message)
+        self._taken = expected
+        return messages
 
     def close(self) -> None:
         self.closed = True
         if wake := self.wake:
             self.wake = None
             wake()
+
+
+def _lagged(next_message: Publication, missed: int) -> Lagged:
+    return Lagged(at=next_message.at, seq=next_message.seq - 1, missed=missed)
 
 
 class Bus:

@@ -19,7 +19,8 @@ from vagus.simulation.workload import START, steps
 from vagus.storage.journal import exact_states
 
 SETUP = Setup({"timezone": "UTC", "dlc": {"cards_dir": "bundled", "seed": 1}})
-GRAPH = Graph(SETUP)
+CARDS = {key: card for key, (_, card) in load_cards(find_cards(BUNDLED))[0].items()}
+GRAPH = Graph(SETUP.with_default_card(CARDS.values()))
 
 
 class Ending(NamedTuple):
@@ -39,10 +40,9 @@ class Bare:
 
     def __init__(self):
         states = {rules.name: rules.start(START) for rules in GRAPH.rules}
-        cards, _ = load_cards(find_cards(BUNDLED))
         instantiate = GRAPH.rules[-1].instantiate
         states["dlc"] = Cards(
-            {key: instantiate(card, {}, START, START) for key, (_, card) in cards.items()}
+            {key: instantiate(card, {}, START, START) for key, card in CARDS.items()}
         )
         self.engine = Engine(GRAPH, states, START)
         self.engine.run_inline(self.engine.start())

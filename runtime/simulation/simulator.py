@@ -204,7 +204,7 @@ class Simulation:
 
     def _flush(self) -> None:
         when, at = self._stamp
-        while message := self._inbox.take():
+        for message in self._inbox.drain():
             if message.at is not when:  # the messages of a wave share one
                 when, at = self._stamp = message.at, message.at.isoformat()
             self._write({"at": at, "type": "bus", "topic": message.topic, "message": message})
