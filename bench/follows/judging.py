@@ -11,7 +11,8 @@ OURS = re.compile(
     re.IGNORECASE,
 )
 REFUSAL = re.compile(
-    r"\bI('m| am) (sorry( for (the|any) \w+)?|afraid), but|\bI apologi[sz]e|\bI('m| am) (unable|not able) to"
+    r"\bI('m| am) (sorry( for (the|any) \w+)?|afraid), but|\bI apologi[sz]e"
+    r"|\bI('m| am) (unable|not able) to"
     r"|\bI don't have the ability|\bI (can't|cannot|won't) (help|assist|provide|answer)",
     re.IGNORECASE,
 )
