@@ -32,6 +32,10 @@ class _Handover(Outcome[Any]):
         return await agen.asend(self.unwrap())
 
 
+def _keep_waiting(_: object) -> Abort:
+    return Abort.FAILED
+
+
 class Mailbox(trio.abc.ReceiveChannel[T]):
     """Holds up to `capacity` messages. Unless `cancellable`, a waiting receiver keeps waiting."""
 
@@ -74,7 +78,7 @@ class Mailbox(trio.abc.ReceiveChannel[T]):
         if self._queue or self._closed:
             return self._take()
         self._receiver = current_task()
-        return wait_task_rescheduled(self._abort)
+        return wait_task_rescheduled(self._abort if self._cancellable else _keep_waiting)
 
     async def _take(self) -> T:
         await trio.lowlevel.checkpoint()
@@ -83,8 +87,6 @@ class Mailbox(trio.abc.ReceiveChannel[T]):
         return self._queue.popleft()
 
     def _abort(self, _: object) -> Abort:
-        if not self._cancellable:
-            return Abort.FAILED
         self._receiver = None
         return Abort.SUCCEEDED
 

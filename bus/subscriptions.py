@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from fnmatch import fnmatchcase
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.publications import Lagged, Publication
 
 DEFAULT_BUFFER = 1_024
+
+
+class _Numbered(Struct, gc=False):
+    """Unlike tuples, many of these that wait do not set off the garbage collector."""
+
+    number: int
+    message: Publication
 
 
 class Inbox:
@@ -24,13 +32,13 @@ class Inbox:
         self.closed = False
         self.wake: Callable[[], object] | None = None  # set by a reader that waits
         # Messages are numbered, so the reader can tell how many fell out without taking a lock.
-        self._queue: deque[tuple[int, Publication]] = deque(maxlen=buffer)
+        self._queue: deque[_Numbered] = deque(maxlen=buffer)
         self._held: Publication | None = None
         self._taken = self.sent = 0
 
     def put(self, message: Publication) -> None:
         self.sent += 1
-        self._queue.append((self.sent, message))
+        self._queue.append(_Numbered(self.sent, message))
         if wake := self.wake:
             self.wake = None
             wake()
@@ -50,7 +58,7 @@ class Inbox:
             return message
         if not self._queue:
             return None
-        number, message = self._queue.popleft()
+        number, message = astuple(self._queue.popleft())
         missed, self._taken = number - self._taken - 1, number
         if not missed:
             return message
@@ -62,7 +70,7 @@ class Inbox:
         messages, queue = [self._held] if self._held else [], self._queue
         self._held, expected = None, self._taken
         while queue:
-            number, message = queue.popleft()
+            number, message = astuple(queue.popleft())
             if number != (expected := expected + 1):
                 messages.append(_lagged(message, number - expected))
                 expected = number

@@ -21,7 +21,9 @@ class Scheduler:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._mailboxes: list[Mailbox[Work]] = [Mailbox(capacity=1) for _ in engine.actors]
+        self._mailboxes: list[Mailbox[Work]] = [
+            Mailbox(capacity=1, cancellable=False) for _ in engine.actors
+        ]
         self._caller: Mailbox[None] = Mailbox(capacity=1, cancellable=False)
         self._order = engine.topology.event_order
         self._tiers_left = 0  # the actors of the tiers not yet called
