@@ -23,6 +23,7 @@ from vagus.testing import World
 
 WEIGHED = 25
 CROWD = 1_000
+THRESHOLD = 50_000  # of the garbage collector, as the manual advises for a crowd
 HALF_HOURS = [START + DAY + 8.5 * HOUR + number * HOUR / 2 for number in range(7)]
 
 
@@ -112,10 +113,15 @@ async def catch_up(days):
 
 def main():
     day = prepared(1)
-    together, alone = crowd_and_one()
-    print_table(("Beings", "Ticks/s in all"), [(1, f"{alone:,.0f}"), (CROWD, f"{together:,.0f}")])
-    goals = [
-        goal(f"ticks/s of {CROWD:,} beings, over one's", together / alone, 0.8),
+    rows, goals, usual = [], [], gc.get_threshold()[0]
+    for threshold in THRESHOLD, usual:
+        gc.set_threshold(threshold)
+        together, alone = crowd_and_one()
+        rows.append((f"{threshold:,}", f"{alone:,.0f}", f"{together:,.0f}"))
+        what = f"ticks/s of {CROWD:,} beings over one's, at a threshold of {threshold:,}"
+        goals.append(goal(what, together / alone, 0.8))
+    print_table(("Collector's threshold", "Ticks/s of one", f"Of {CROWD:,}, in all"), rows)
+    goals += [
         goal("KiB a being", trio.run(kibibytes_a_being, day), most=150),
     ]
     print_table(GOAL_HEADS, goals)
