@@ -23,6 +23,7 @@ period = 1
 first_delay = 0.05
 morning_spread = 0
 unanswered_limit = 1
+delay_spread = 0
 [need_tension]
 connection_start = 0
 stimulation_start = 0
