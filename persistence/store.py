@@ -10,8 +10,8 @@ class Store(Protocol):
     """Where a being keeps its files: bytes under relative POSIX paths.
 
     Implement it to keep them somewhere of your own. A failing method raises `OSError`. `append` is
-    called on the event loop and should be quick, and so is `sync` with `fsync = "always"`. Any
-    method may also be called from a worker thread.
+    called on the event loop and should be quick. Any method may also be called from a worker
+    thread.
     """
 
     def acquire(self) -> None:
