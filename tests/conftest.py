@@ -47,6 +47,16 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from bench.picture import chromium, find_chromium
+
+    if not (find_chromium() or os.environ.get("CI")):
+        pytest.skip("there is no Chromium on PATH")
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     """`tests.postgres.server`. In CI a missing server is a failure."""

@@ -1,25 +1,26 @@
 import json
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
 
+from tests.support import REPOSITORY, SHARED
 from vagus.actors.dlc.format.schemas import card_schemas
 from vagus.actors.dlc.library import BUNDLED
 
-REPO = Path(__file__).parents[3]
 SCHEMAS = card_schemas()
 
 
 def test_the_published_schemas_are_current():
-    published = {p.name: json.loads(p.read_text("utf-8")) for p in REPO.glob("docs/schemas/*.json")}
+    published = {
+        p.name: json.loads(p.read_text("utf-8")) for p in REPOSITORY.glob("docs/schemas/*.json")
+    }
     assert published == SCHEMAS, "run: python -m vagus.actors.dlc.format.schemas docs/schemas"
 
 
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_real_cards_are_valid(name):
     Draft202012Validator.check_schema(SCHEMAS[name])
-    folders = [BUNDLED, REPO.parent / "shared/cards"]
+    folders = [BUNDLED, SHARED / "cards"]
     files = [path for folder in folders for path in folder.rglob(name.replace(".schema", ""))]
     assert files
     for path in files:

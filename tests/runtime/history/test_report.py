@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from bench.picture import chromium, find_chromium
 from tests.runtime.history.lives import contents, journal_files, stored_life
 from tests.support import COMMAND, refusal
 from tests.support import vagus as command
@@ -15,14 +14,6 @@ from vagus.history.report.lately import lately
 from vagus.testing import World
 
 MARKUP = '</script><img src="x.png" onerror="document.title=1"><b>bold</b> & {{ 7 * 7 }}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (find_chromium() or os.environ.get("CI")):
-        pytest.skip("there is no Chromium on PATH")
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

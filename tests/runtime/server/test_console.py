@@ -8,21 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 import vagus.blocking
-from bench.picture import chromium, find_chromium
 from bench.serving import serving
 from tests.runtime.server.calls import HELLO, SETTINGS, ok, path, tell
 from tests.support import REPOSITORY
 
 MARKUP = """</script>"'><img src=x onerror="document.title=1"><em>{{ 7 * 7 }}</em>"""
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (find_chromium() or os.environ.get("CI")):
-        pytest.skip("there is no Chromium on PATH")
-    with chromium() as browser:
-        yield browser
 
 
 @contextmanager
