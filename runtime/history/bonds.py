@@ -40,8 +40,11 @@ class AffectionTracer(Tracer):
             raise InputError("there is no affection to explain, as bonds are off (bond.enabled)")
         self.speaker = speaker or bonds[1].speaker
         if table.find(bonds[1].bonds, self.speaker) is None:
-            whom = f"with {speaker!r:.60}" if speaker else "yet, as nobody has spoken"
-            raise InputError(f"there is no bond {whom}")
+            if speaker:
+                raise InputError(f"there is no bond with {speaker!r:.60}")
+            if any(table.bonds_in(bonds[1].bonds.values())):
+                raise InputError("the latest speaker was forgotten; name another, as affection:ID")
+            raise InputError("there is no bond yet, as nobody has spoken")
         self._affection = 0.0
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:

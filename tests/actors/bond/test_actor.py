@@ -199,3 +199,12 @@ def test_commands_show_a_bond_and_its_id_stays_text(tmp_path):
     assert "familiarity 0.02, affection +0.06" in page
     assert "&lt;/script&gt;&lt;b&gt;" in page
     assert "<b>" not in page
+
+
+async def test_why_asks_for_a_name_once_the_latest_speaker_is_forgotten():
+    async with world_with().open_being() as being:
+        await being.emit(*(UserMessage("thanks", speaker=name) for name in ("ann", "bob")))
+        await being.forget("bob")
+        with pytest.raises(InputError, match="affection:ID"):
+            await being.why("affection")
+        assert (await being.why("affection:ann")).value > 0
