@@ -94,12 +94,12 @@ class Being:
     @property
     def instructions(self) -> str:
         """Text for the system prompt. It changes only when the default card is edited."""
-        return tools.instructions(self._runner)
+        return tools.instructions(self._runner.with_settings())
 
     @property
     def tools(self) -> list[Tool]:
         """The tools to offer a model. Pass its calls of them to `call`."""
-        return tools.tools(self._runner)
+        return tools.tools(self._runner.with_settings())
 
     async def call(
         self, tool: str, arguments: Mapping[str, Any] | None = None, *, key: str | None = None
@@ -114,11 +114,11 @@ class Being:
     @property
     def cards(self) -> list[str]:
         """The ids of the cards in play."""
-        return sorted(self._runner.games)
+        return sorted(self._runner.with_settings().games)
 
     def card(self, card_id: str | None = None) -> Card:
         """The card with this id, or the default one. Raises `CardError` if there is none."""
-        return Card(self._runner, card_id_of(self._runner, card_id))
+        return Card(self._runner, card_id_of(self._runner.with_settings(), card_id))
 
     @property
     def memory(self) -> Memory:

@@ -25,7 +25,10 @@ class Runner(Protocol):
 
     @property
     def graph(self) -> Graph:
-        """In a habitat it is sure to have the being's own settings only within a call."""
+        """In a habitat it is sure to have the being's own settings only within a call.
+
+        Outside one, `load_settings` or `with_settings` brings them in.
+        """
 
     @property
     def intake(self) -> Intake: ...
@@ -37,6 +40,12 @@ class Runner(Protocol):
     @property
     def games(self) -> Mapping[str, Game]:
         """The cards in play, by id."""
+
+    async def load_settings(self) -> None:
+        """Brings the being's own settings into `graph` and `games`, unless a call has."""
+
+    def with_settings(self) -> "Runner":
+        """Itself, after the same for those who cannot await. It waits briefly, and never raises."""
 
     def run(self, call: Callable[[Engine], Call[T]]) -> Awaitable[T]:
         """Carries out a call of the engine. A call that was undone may be made a second time."""
@@ -74,6 +83,12 @@ class LiveRunner:
     def games(self) -> Mapping[str, Game]:
         cards: Cards = self.driver.engine.actor("dlc").state or Cards()
         return {card_id: instance.game for card_id, instance in cards.instances.items()}
+
+    async def load_settings(self) -> None:
+        pass
+
+    def with_settings(self) -> "LiveRunner":
+        return self
 
     def run(self, call: Callable[[Engine], Call[T]]) -> Awaitable[T]:
         return self._portal.call(self.driver.run, call)

@@ -103,8 +103,10 @@ def tools(runner: Runner) -> list[Tool]:
 async def call(runner: Runner, name: object, arguments: object, key: object = None) -> Any:
     if not isinstance(name, str):
         raise InputError(f"there is no tool {shown(name)}; a tool's name is text")
-    for_card = name in CARD_OFFERS and runner.games
-    offers = CARD_OFFERS if for_card else _offers(runner)
+    # A sense's tool finds the being's own settings in its call. The others need them beforehand.
+    if not name.startswith("sense_") or name not in (offers := _offers(runner)):
+        await runner.load_settings()
+        offers = CARD_OFFERS if name in CARD_OFFERS and runner.games else _offers(runner)
     if name in MEMORY_OFFERS and name not in offers:
         raise InputError(f"there is no tool {name}; set tools = true in [memory] to have it")
     if name not in offers:

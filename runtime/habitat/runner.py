@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from concurrent.futures import Future, wait
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
 from vagus.actors.dlc.play.game import Game
 from vagus.actors.locale import Language
 from vagus.api.subscription import Subscription
-from vagus.bus.errors import InputError
+from vagus.bus.errors import ClosedError, InputError
 from vagus.bus.subscriptions import Bus, Inbox
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
@@ -22,6 +22,7 @@ from vagus.habitat.worker import Worker
 from vagus.live.waiters import AnyLoopWaiter, BlockingWaiter, Waiter
 from vagus.persistence.store import Store
 
+SETTINGS_WAIT = 1.0  # the longest that a plain attribute may hold up an event loop
 T = TypeVar("T")
 
 
@@ -30,6 +31,7 @@ class HabitatRunner:
         self.id = being_id
         self._worker, self._waiter = worker, waiter
         self.blocks = isinstance(waiter, BlockingWaiter)
+        self._has_settings = False
 
     @property
     def graph(self) -> Graph:
@@ -43,14 +45,36 @@ class HabitatRunner:
     def games(self) -> Mapping[str, Game]:
         return self._worker.last_configuration(self.id).dlc.games
 
+    async def load_settings(self) -> None:
+        if not self._has_settings:
+            await self._in_turn(self._load_settings)
+
+    def with_settings(self) -> "HabitatRunner":
+        """While one look-up is overdue, as in an outage, no other is waited for."""
+        worker = self._worker
+        if not self._has_settings and (worker.overdue is None or worker.overdue.done()):
+            with suppress(ClosedError):
+                loading = worker.queue.submit((self.id, "settings"), self._load_settings)
+                if wait([loading], SETTINGS_WAIT).not_done:
+                    worker.overdue = loading
+        return self
+
+    def _load_settings(self) -> None:
+        self._worker.load_settings(self.id)
+        self._has_settings = True
+
     async def run(self, call: Callable[[Engine], Call[T]]) -> T:
-        return await self._waiter.result(self.post(call))
+        result = await self._waiter.result(self.post(call))
+        self._has_settings = True
+        return result
 
     def post(self, call: Callable[[Engine], Call[T]]) -> Future[T]:
         return self._worker.queue.submit(self.id, lambda: self._worker.run(self.id, call))
 
-    def read(self, look: Callable[[Engine], T]) -> Awaitable[T]:
-        return self._in_turn(lambda: look(self._worker.look(self.id)[0]))
+    async def read(self, look: Callable[[Engine], T]) -> T:
+        result = await self._in_turn(lambda: look(self._worker.look(self.id)[0]))
+        self._has_settings = True
+        return result
 
     async def read_store(self, work: Callable[[Store], T]) -> T:
         """It waits for the calls before it, but those after it do not wait for a long search."""

@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -49,6 +50,7 @@ class Worker:
         clock()  # a bad one is refused before the file is made
         self.database = open_database(url, setup.settings.general.fsync == "always")
         self.queue, self.feed = CallQueue(), Feed(self.database, clock, self.look)
+        self.overdue: Future[None] | None = None  # a `load_settings` that was given up on
         self._own: dict[str, Configuration] = {}
         self._known_keys: dict[str, dict[str, KnownKeys]] = {}  # by being, the latest last
         self._variants: dict[str, Graph] = {}  # of beings that have travelled, or keep other hours
@@ -149,12 +151,18 @@ class Worker:
         rows = self.database.read(lambda tx: tx.execute(query, being))
         return settings_in(rows[0][0]) if rows else None
 
+    def load_settings(self, being: str) -> None:
+        """Brings `last_configuration` up to date, without waking the being."""
+        self.database.read(lambda tx: self._configuration(row_of(tx, being)))
+
     def configure(self, being: str, settings: Mapping[str, Any]) -> None:
         def transaction(tx: Transaction) -> WokenBeing:
             row, now, own = row_of(tx, being, tx.for_update), self.clock(), {}
             with suppress(InputError):
                 own = settings_in(row.settings)
             configuration = self.configurations.of(changed(own, settings))
+            if (dlc := settings_in(configuration.own).get("dlc", {})) != own.get("dlc"):
+                configuration.cards.refuse_unknown_default(dlc.get("default_card"))
             published = []
             with suppress(InputError):  # settings that no longer fit are what this mends
                 if row.revision:  # the time up to now passed under the old settings

@@ -120,8 +120,11 @@ class CardFolder:
     def find(self) -> None:
         """Loads the cards, and touches no state."""
         self.refresh()
+        self.refuse_unknown_default(self._rules.settings.default_card)
+
+    def refuse_unknown_default(self, default: str | None) -> None:
+        """Raises `InputError`, unless it may be one of the cards that failed to load."""
         problems = self._listing and self._listing.problems
-        default = self._rules.settings.default_card
         if self.folder and default is not None and default not in self._found and not problems:
             hint = nearest(default, self._found)
             raise InputError(

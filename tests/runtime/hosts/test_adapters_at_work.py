@@ -304,3 +304,17 @@ def test_langchain_keeps_its_lines_in_the_messages_that_it_returns():
         assert unchanged(host.requests)
 
     with_being(test, hormone={"energy_start": 0.1})
+
+
+@every_host
+def test_the_first_run_in_a_new_worker_has_the_beings_own_settings(kind, tmp_path):
+    async def main():
+        async with vagus.open_habitat(tmp_path / "b.db") as habitat:
+            await habitat.configure("ann", language="zh")
+            chinese = habitat.being("ann").instructions
+        async with vagus.open_habitat(tmp_path / "b.db") as habitat:
+            host = kind(lambda run: habitat.being("ann"))
+            await host.say(PRAISE)
+            assert chinese in host.sent[0].system
+
+    asyncio.run(main())
