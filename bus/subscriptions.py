@@ -6,7 +6,7 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
@@ -58,24 +58,24 @@ class Inbox:
             return message
         if not self._queue:
             return None
-        number, message = astuple(self._queue.popleft())
-        missed, self._taken = number - self._taken - 1, number
+        oldest = self._queue.popleft()
+        missed, self._taken = oldest.number - self._taken - 1, oldest.number
         if not missed:
-            return message
-        self._held = message
-        return _lagged(message, missed)
+            return oldest.message
+        self._held = oldest.message
+        return _lagged(oldest.message, missed)
 
     def drain(self) -> list[Publication]:
         """All that `take` would give, one after another."""
         messages, queue = [self._held] if self._held else [], self._queue
-        self._held, expected = None, self._taken
+        self._held, taken = None, self._taken
         while queue:
-            number, message = astuple(queue.popleft())
-            if number != (expected := expected + 1):
-                messages.append(_lagged(message, number - expected))
-                expected = number
-            messages.append(message)
-        self._taken = expected
+            oldest = queue.popleft()
+            if oldest.number != taken + 1:
+                messages.append(_lagged(oldest.message, oldest.number - taken - 1))
+            messages.append(oldest.message)
+            taken = oldest.number
+        self._taken = taken
         return messages
 
     def close(self) -> None:

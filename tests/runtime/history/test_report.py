@@ -130,10 +130,11 @@ def test_with_no_being_at_all_it_says_so(browser, workspace, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_a_terminal_sees_progress(lived, tmp_path):
+@pytest.mark.parametrize("name", ["report", "replay"])
+def test_a_terminal_sees_progress(lived, tmp_path, name):
     import pexpect
 
-    arguments = ["report", "--workspace", str(lived), "--output", str(tmp_path / "r.html")]
+    arguments = [name, "--workspace", str(lived), "--output", str(tmp_path / "out")]
     with pexpect.spawn(
         COMMAND[0], COMMAND[1:] + arguments, env=os.environ | {"TERM": "xterm"}
     ) as run:
