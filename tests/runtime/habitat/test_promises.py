@@ -191,6 +191,7 @@ def test_a_being_is_woken_only_for_its_urges_and_then_never(habitat_url):
         habitat.being("a").emit(PRAISE)
         urges = []
         while (due := sql(habitat_url, "SELECT due FROM vagus_beings")[0][0]) is not None:
+            assert due < NOON + 30 * DAY
             clock.now = due
             urges += habitat.take_urges()
         before = rows(habitat_url)["vagus_beings"]
