@@ -131,7 +131,8 @@ class Background:
                 monitor = tasks.WorkspaceMonitor(driver, driver.source)
                 nursery.start_soon(repeat, "watcher", monitor.look)
             if self._cards.editable:
-                nursery.start_soon(repeat, "dlc", partial(tasks.reload_cards, driver, self._cards))
+                reload = partial(tasks.reload_cards, driver, self._plan.setup, self._cards)
+                nursery.start_soon(repeat, "dlc", reload)
 
 
 async def _load(plan: Plan) -> tuple[Driver, CardFolder]:

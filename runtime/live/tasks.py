@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 from weakref import WeakValueDictionary
 
 import trio
@@ -9,6 +10,9 @@ import trio
 from vagus.bus.errors import ClosedError, VagusError
 from vagus.bus.publications import Fault
 from vagus.bus.requests import LoadCards
+from vagus.config.setup import Setup
+from vagus.core.engine import Call, Engine
+from vagus.core.graph import Graph
 from vagus.core.timers import mark_after
 from vagus.live.card_watch import until_changed
 from vagus.live.checkpointer import in_thread
@@ -16,6 +20,7 @@ from vagus.live.driver import Driver
 from vagus.live.workspace.real import RealWorkspace
 from vagus.persistence.text import well_formed
 from vagus.storage.card_folder import CardFolder
+from vagus.storage.journal import Journal
 
 LONGEST_SLEEP = 60.0  # trio's clock stops while a laptop sleeps, so the wall clock is asked again
 log = logging.getLogger("vagus")
@@ -96,15 +101,25 @@ class WorkspaceMonitor:
         await trio.sleep(min(5.0, 2 * (trio.current_time() - started)))
 
 
-async def reload_cards(driver: Driver, folder: CardFolder) -> None:
+async def reload_cards(driver: Driver, setup: Setup, folder: CardFolder) -> None:
+    """`setup` is the host's own, with no card's temperament or form in it."""
     await until_changed(folder)
     cards, problems = await in_thread(driver.store, lambda: folder.changes(driver.engine.now))
     for problem in problems:
         report(driver, "dlc", problem)
     if cards is not None:
         try:
-            await driver.run(lambda engine: engine.ask(LoadCards(cards)))
+            own = setup.with_default_card(folder.definitions)
+            await driver.run(partial(_load_cards, LoadCards(cards), own, driver.journal))
         except VagusError:
             folder.forget()
             raise
         await driver.checkpointer.save()  # a card that comes back is read from its files
+
+
+def _load_cards(request: LoadCards, setup: Setup, journal: Journal, engine: Engine) -> Call[None]:
+    yield from engine.ask(request)
+    if setup.given != engine.graph.setup.given:
+        engine.reconfigure(Graph(setup))
+        journal.begin_again()  # A replay learns of settings only from a keyframe.
+        journal.rotate()

@@ -83,6 +83,12 @@ class EngineState:
         for actor, rules in zip(self.actors, graph.rules, strict=True):
             actor.rules = rules
 
+    def reconfigure(self, graph: Graph) -> None:
+        """Takes up other constants, for the same actors and periods. No record is written."""
+        self.graph = graph
+        self.follow(self.routine)
+        self.dirty |= self.topology.everyone  # as their files hold their readings
+
     def forget(self, speaker: str, idle: Iterable[AnyRules] = ()) -> bool:
         """Takes a speaker's bond and id out of every state. Returns whether an actor's held them.
 

@@ -98,3 +98,25 @@ async def test_beings_share_a_card_and_the_watch_outlives_the_first_of_them(tmp_
             assert stays._runner.games["pot"].card is leaves._runner.games["pot"].card
         write(folder / "card.json", {"card_id": "pot", "card_name": "Urn"})
         await until(lambda: stays.card().name == "Urn")
+
+
+async def test_form_and_temperament_follow_the_default_card(tmp_path):
+    async def rest():
+        return (await being.call("sense_affect_core"))["baseline"]["valence"]
+
+    async with vagus.open_being(tmp_path, config=CONFIG) as being:
+        await being.emit(vagus.Travel("Asia/Tokyo"))
+        plain = await rest()
+        drop(tmp_path, "mira.json", as_json(v2()))
+        await until(lambda: being.cards)
+        snapshot = await being.snapshot()
+        assert (snapshot.body.tail, snapshot.time_sense.timezone) == (None, "Asia/Tokyo")
+        (tmp_path / "cards/mira.json").unlink()
+        sunny = {"card_id": "pot", "card_name": "Sunny", "temperament": {"agreeableness": 1}}
+        write(write_card(tmp_path) / "card.json", sunny)
+        await until(lambda: being.cards == ["pot"] and being.card().name == "Sunny")
+        assert (await being.snapshot()).body.tail
+        assert await rest() > plain + 0.05
+        await being.emit(vagus.Feel(0.5))
+        setup = being._runner.graph.setup
+    assert audit(FileStore(tmp_path / ".dsh"), setup).confirmed
