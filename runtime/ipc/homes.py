@@ -11,10 +11,10 @@ from vagus.api.runner import Runner
 from vagus.bus.errors import InputError
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup, resolve
+from vagus.ipc.inline import with_queued
 from vagus.live.waiters import AnyLoopWaiter
 from vagus.persistence.documents import parse
 from vagus.persistence.store import Store
-from vagus.storage.opening import default_store
 
 URL_VARIABLE = "VAGUS_HABITAT"  # which keeps a password off the command line
 log = logging.getLogger("vagus")
@@ -65,7 +65,7 @@ async def visit(home: InHabitat, setup: Setup) -> AsyncIterator[Runner]:
 def store_of(home: Home, setup: Setup) -> Store:
     """The being's files, to be read. Those of a habitat's being are a copy."""
     if isinstance(home, Path):
-        return default_store(setup, home)
+        return with_queued(home, setup)
     from vagus.habitat.worker import Worker
 
     with closing(Worker(home.url, setup, reader_of(None))) as worker:

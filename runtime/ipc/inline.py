@@ -1,4 +1,4 @@
-"""Opens a being for one `emit`, and runs it inline. Importing trio would take longer than that."""
+"""Opens a being for a moment, and runs it inline. Importing trio would take longer than that."""
 
 import logging
 import os
@@ -15,7 +15,9 @@ from vagus.core.intake import Intake
 from vagus.ipc import emitting
 from vagus.live.workspace.index import Index
 from vagus.live.workspace.summary import first_horizon
+from vagus.persistence import tool_queue
 from vagus.persistence.file_store import FileStore
+from vagus.persistence.scratch_store import ScratchStore
 from vagus.storage import opening, queued
 from vagus.storage.checkpoint import NO_ROOM, Saver, store_error
 from vagus.storage.journal import Journal
@@ -54,6 +56,33 @@ def emit(
             _save(saver, store, engine, [config, *setup.profiles_read])
     finally:
         store.release()
+
+
+def with_queued(workspace: Path, setup: Setup) -> FileStore:
+    """The state folder as it will be once the results that hooks have queued are taken in.
+
+    Nothing is written. If the files are not those that the journal leads to, they are given as they
+    are, since an opening would hide that from a replay.
+    """
+    folder = opening.default_store(setup, workspace)
+    queue = folder.read(tool_queue.PATH) or b""
+    if tool_queue.SEAL in queue or not tool_queue.results_in(queue):
+        return folder
+    store = ScratchStore(folder.root)
+    graph, cards = opening.find_cards(setup, workspace, store)
+    wal, loaded, waiting = opening.recover(store, graph, cards, reader_of(None)(), adopts=False)
+    engine = loaded.engine(graph)
+    engine.recorder = journal = Journal(store, engine, _report)
+    journal.resume()
+    if not (waiting and journal.leads_here()):
+        return folder
+    saver, run = Saver(store, wal, journal, engine), partial(engine.run_inline, store=wal.note)
+    last = max(at for at, _ in waiting)
+    run(engine.start(_scan(workspace, store, engine, last)))
+    run(queued.catch_up(engine, waiting, last))
+    run(engine.stop(settle=False))
+    saver.capture()()
+    return store
 
 
 def _scan(workspace: Path, store: FileStore, engine: Engine, now: float) -> Files:

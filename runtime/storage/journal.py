@@ -136,10 +136,13 @@ class Journal:
         """In place of `resume`, if the caller knows that this file leads to the present states."""
         self.file, self._path, self._room = file, file.path, self._file_bytes - size
 
+    def leads_here(self) -> bool:
+        """After `resume`: whether the last file ends with the states that the being now has."""
+        return self._left_off is not None and self._left_off == self._digest()
+
     def _open(self) -> None:
-        """Carries on in the last file, if that ends with the states that the being now has."""
         self._opened = True
-        if self._left_off and self._left_off == self._digest():
+        if self.leads_here():
             self._path = self.file.path
         self.rotate()
 

@@ -159,3 +159,28 @@ def test_they_move_into_a_habitat_with_the_folder(clock, workspace, tmp_path):
     with blocking.open_habitat(url := tmp_path / "beings.db") as habitat:
         habitat.import_("a", workspace / ".dsh")
     assert "4 times" in hook(workspace, SUCCESS, "--habitat", url, "--being", "a")
+
+
+def test_replay_and_report_show_them_and_change_nothing(clock, workspace, tmp_path_factory):
+    def seen():
+        vagus("report", "-o", page := tmp_path_factory.mktemp("out") / "r.html", cwd=workspace)
+        replayed = vagus_json("replay", "--workspace", workspace)
+        assert replayed["confirmed"]
+        return replayed["events"], replayed["end"], page.read_text()
+
+    def files():
+        return {path: path.read_bytes() for path in workspace.glob(".dsh/**/*.*")}
+
+    for number in range(4):
+        clock.hook(workspace, success(number))
+    before, while_queued = files(), seen()
+    assert (waiting(workspace), while_queued[0], files()) == (3, 4, before)
+    assert tools_counted(workspace) == 4  # which opens the being
+    assert seen() == while_queued
+
+
+def test_they_hide_no_lost_file_from_a_replay(clock, workspace):
+    for number in range(2):
+        clock.hook(workspace, success(number))
+    (workspace / ".dsh/sensory/affect_core.json").unlink()
+    assert "affect_core" in vagus("replay", cwd=workspace).stdout.partition("First difference")[2]
