@@ -20,5 +20,5 @@ def python():
             archive = ["git", "archive", "--prefix=vagus/", "--output", source, COMMIT]
             subprocess.run(archive, cwd=REPOSITORY, check=True)
             install = [folder / "bin" / "pip", "install", "--quiet", "--disable-pip-version-check"]
-            subprocess.run([*install, source], check=True)
+            subprocess.run([*install, f"{source}[report]"], check=True)
     return folder / "bin" / "python"
