@@ -198,6 +198,7 @@ class WokenBeing:
             self._journal.carry_on(file, bookmark.size)
         elif self._outdated:
             self._journal.resume()
+        engine.join(self._inbox)  # last, as it may tell of missed thresholds, which is journalled
 
     def _mended(self, error: Exception) -> Engine | None:
         engine, outcome = mending.salvaged(self.store, self.row.state, self.configuration.graph)
@@ -229,12 +230,12 @@ class WokenBeing:
         self._attach(engine, Journal(folder, engine, folders.cannot_fail))
         self._journal.resume()
         self.run(engine.start(Files()))
+        engine.join(self._inbox)
         self.run(queued.catch_up(engine, waiting, max(self.now, latest)))
 
     def _attach(self, engine: Engine, journal: Journal) -> None:
         self.engine = engine
         self._journal = engine.recorder = journal
-        engine.join(self._inbox)
 
     def _commit(self, commit: Commit) -> None:
         """The row has the states, so only what goes into other files is left to do."""

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 import vagus
-from tests.runtime.habitat.support import BLAME, EMBER, PRAISE, Clock, opened, rows
+from tests.runtime.habitat.support import BLAME, EMBER, PRAISE, Clock, opened, received, rows
 from tests.support import REPOSITORY, vagus_json
 from vagus import InputError, LockedError, VagusError
 from vagus.actors.locale import HOUR
@@ -67,6 +67,20 @@ def test_a_folder_goes_in_and_comes_out_whole(habitat_url, tmp_path):
         assert (being.snapshot().hormone, being.card().backups()) == (after, before[3][2])
     (workspace / "vagus.toml").write_text('profile = "companion"\ndlc.cards_dir = "bundled"')
     replayed = vagus_json("replay", "--workspace", workspace)
+    assert (replayed["confirmed"], replayed["resumed"]) == (True, [])
+
+
+def test_a_threshold_that_nobody_heard_is_told_and_the_journal_goes_on(habitat_url, tmp_path):
+    clock = Clock()
+    for _ in range(2):  # Ember grows cold and hungry in between.
+        with open_being(tmp_path, config=CONFIG, clock=clock) as being:
+            being.emit(PRAISE)
+        clock.now += 30 * HOUR
+    with opened(habitat_url, clock, **SETTINGS) as habitat, habitat.subscribe("dlc/*") as changes:
+        habitat.import_("a", tmp_path / ".dsh")
+        assert "threshold.hungry" in received(changes, 1)[0].narrative_ids
+        habitat.being("a").card().execute("/feed")
+    replayed = vagus_json("replay", "--habitat", habitat_url, "--being", "a")
     assert (replayed["confirmed"], replayed["resumed"]) == (True, [])
 
 
