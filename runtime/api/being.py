@@ -79,7 +79,7 @@ class Being:
     def is_line(self, text: str) -> bool:
         """Whether `text` is a prompt line, a nudge or lore, which people should not be shown."""
         return isinstance(text, str) and (
-            text.startswith(LORE_PREFIX) or self._runner.graph.wording.is_line(text)
+            text.startswith(LORE_PREFIX) or self._runner.with_settings().graph.wording.is_line(text)
         )
 
     async def advice(self, session: str | None = None) -> Advice:

@@ -93,6 +93,7 @@ class HabitatRunner:
 
     @asynccontextmanager
     async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:
+        await self.load_settings()  # which may switch on an actor, and so its topic
         inbox = Inbox(Bus(self.graph.topics).match(topics), buffer)
         if inbox.topics == {"urge"}:
             raise InputError("in a habitat each urge goes to one caller: use habitat.urges()")
@@ -105,7 +106,9 @@ class HabitatRunner:
 
     def reached(self, *, blocking: bool) -> "HabitatRunner":
         waiter = BlockingWaiter() if blocking else AnyLoopWaiter()
-        return HabitatRunner(self._worker, self.id, waiter)
+        other = HabitatRunner(self._worker, self.id, waiter)
+        other._has_settings = self._has_settings
+        return other
 
     async def _in_turn(self, work: Callable[[], T]) -> T:
         return await self._waiter.result(self._worker.queue.submit(self.id, work))

@@ -56,7 +56,7 @@ class Link:
         inner = being._being if isinstance(being, BlockingBeing) else being
         if not isinstance(inner, Being):
             raise InputError(f"an adapter takes an open being, not {type(being).__name__}")
-        self.runner = inner._runner.reached(blocking=False)
+        self.runner = inner._runner.with_settings().reached(blocking=False)
         self._beings = Being(self.runner), Being(self.runner.reached(blocking=True))
         self.identity: object = getattr(inner, "id", None) or self.runner.graph.home
         self.own = {tool.name: tool for tool in inner.tools}

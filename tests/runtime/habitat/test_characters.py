@@ -5,7 +5,7 @@ import pytest
 import vagus
 from tests.runtime.api.cards.cards import write_card
 from tests.runtime.api.cards.characters import as_json, as_png, drop, text_chunk, v2
-from tests.runtime.habitat.support import PRAISE, opened, rows
+from tests.runtime.habitat.support import PRAISE, opened, received, rows
 from vagus.habitat import configurations, runner, worker
 
 
@@ -51,6 +51,15 @@ def url(tmp_path):
 def test_own_settings_hold_from_the_first_use_in_a_new_worker(url, tmp_path, is_own):
     with opened(url, workspace=tmp_path) as habitat:
         assert is_own(habitat.being("sam"))
+
+
+def test_a_new_worker_knows_the_beings_own_topics(url, tmp_path):
+    with (
+        opened(url, workspace=tmp_path) as habitat,
+        habitat.being("sam").subscribe("sense/bond") as readings,
+    ):
+        habitat.being("sam").emit(PRAISE)
+        assert received(readings, 1)[0].reading.affection > 0
 
 
 def test_attributes_go_on_while_the_database_does_not_answer(url, tmp_path, monkeypatch):
