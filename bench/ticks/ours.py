@@ -1,6 +1,6 @@
 """Vagus itself living the steps, with its store, journal and supervision."""
 
-from time import process_time
+from time import perf_counter
 
 import trio
 
@@ -17,9 +17,9 @@ def live(steps, setup=SETUP, store=None, subscribers=1):
         async with open_subject(setup, store=store) as subject:
             for _ in range(subscribers):
                 await subject.subscribe()
-            started = process_time()
+            started = perf_counter()
             await subject.live(steps)
-            seconds, engine = process_time() - started, subject.driver.engine
+            seconds, engine = perf_counter() - started, subject.driver.engine
             return seconds, Ending(engine.ticks, subject.messages, exact_states(engine))
 
     return trio.run(run)
@@ -29,7 +29,7 @@ def simulate(days):
     """All that `vagus simulate --topics '*'` does, opening and closing too, but parse and print."""
     lines, kinds = list(workload(days)), []
     simulation = Simulation(SETUP, None, MemoryStore(), ["*"], lambda o: kinds.append(o["type"]))
-    started = process_time()
+    started = perf_counter()
     trio.run(simulation.run, iter(lines))
-    seconds, engine = process_time() - started, simulation.driver.engine
+    seconds, engine = perf_counter() - started, simulation.driver.engine
     return seconds, Ending(engine.ticks, kinds.count("bus"), exact_states(engine))

@@ -7,7 +7,7 @@ finish sends it to the next tier. None of them keeps a journal or a store, as Va
 import asyncio
 import queue
 import threading
-from time import process_time
+from time import perf_counter
 
 import pykka
 import trio
@@ -43,10 +43,10 @@ class Relay:
 
 def inline(steps):
     bare = Bare()
-    run_wave, started = bare.engine.run_wave, process_time()
+    run_wave, started = bare.engine.run_wave, perf_counter()
     for wave in bare.waves(steps):
         run_wave(wave)
-    return process_time() - started, bare.ending()
+    return perf_counter() - started, bare.ending()
 
 
 def on_asyncio(steps):
@@ -66,12 +66,12 @@ def on_asyncio(steps):
         tasks = [
             asyncio.create_task(serve(*pair)) for pair in zip(bare.actors, queues, strict=True)
         ]
-        started = process_time()
+        started = perf_counter()
         for wave in bare.waves(steps):
             for index in relay.begin(wave):
                 queues[index].put_nowait(wave)
             await through.get()
-        seconds = process_time() - started
+        seconds = perf_counter() - started
         for task in tasks:
             task.cancel()
         return seconds
@@ -103,14 +103,14 @@ def on_trio(steps, own_timers=True):
         async with trio.open_nursery() as nursery:
             for actor, (_, inbox) in zip(bare.actors, channels, strict=True):
                 nursery.start_soon(serve, actor, inbox)
-            started = process_time()
+            started = perf_counter()
             for wave in bare.waves(steps):
                 clock.jump(wave.now - START - clock.current_time())
                 for index in relay.begin(wave):
                     channels[index][0].send_nowait(wave)
                 await through.receive()
             nursery.cancel_scope.cancel()
-            return process_time() - started
+            return perf_counter() - started
 
     return trio.run(live, clock=clock), bare.ending()
 
@@ -138,12 +138,12 @@ def on_pykka(steps):
 
     addresses = [Sense.start(actor) for actor in bare.actors]
     try:
-        started = process_time()
+        started = perf_counter()
         for wave in bare.waves(steps):
             for index in relay.begin(wave):
                 addresses[index].tell(wave)
             through.get()
-        return process_time() - started, bare.ending()
+        return perf_counter() - started, bare.ending()
     finally:
         pykka.ActorRegistry.stop_all()
 
@@ -166,11 +166,11 @@ def on_thespian(steps):
         addresses = [system.createActor(ThespianSense) for _ in bare.actors]
         for address, actor in zip(addresses, bare.actors, strict=True):
             system.tell(address, (actor, relay, addresses))
-        started = process_time()
+        started = perf_counter()
         for wave in bare.waves(steps):
             for index in relay.begin(wave):
                 system.tell(addresses[index], wave)
-        return process_time() - started, bare.ending()
+        return perf_counter() - started, bare.ending()
     finally:
         system.shutdown()
 
@@ -186,10 +186,10 @@ def empty_timers(days):
                 await trio.sleep_forever()
 
     async def live():
-        started = process_time()
+        started = perf_counter()
         async with trio.open_nursery() as nursery:
             for period in (120, *[300] * 11):
                 nursery.start_soon(timer, period)
-        return process_time() - started
+        return perf_counter() - started
 
     return trio.run(live, clock=trio.testing.MockClock(autojump_threshold=0))
