@@ -1,6 +1,7 @@
 """The way of running a being that sleeps in a habitat."""
 
 import json
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, suppress
@@ -22,7 +23,8 @@ from vagus.habitat.worker import Worker
 from vagus.live.waiters import AnyLoopWaiter, BlockingWaiter, Waiter
 from vagus.persistence.store import Store
 
-SETTINGS_WAIT = 1.0  # the longest that a plain attribute may hold up an event loop
+# The longest that a plain attribute waits for a being's own settings, which cannot be awaited.
+SETTINGS_WAIT, SETTINGS_WAIT_ON_A_LOOP = 1.0, 0.05
 T = TypeVar("T")
 
 
@@ -31,7 +33,7 @@ class HabitatRunner:
         self.id = being_id
         self._worker, self._waiter = worker, waiter
         self.blocks = isinstance(waiter, BlockingWaiter)
-        self._has_settings = False
+        self._has_settings = threading.Event()  # shared with the runners that are `reached` from it
 
     @property
     def graph(self) -> Graph:
@@ -46,26 +48,27 @@ class HabitatRunner:
         return self._worker.last_configuration(self.id).dlc.games
 
     async def load_settings(self) -> None:
-        if not self._has_settings:
+        if not self._has_settings.is_set():
             await self._in_turn(self._load_settings)
 
     def with_settings(self) -> "HabitatRunner":
         """While one look-up is overdue, as in an outage, no other is waited for."""
         worker = self._worker
-        if not self._has_settings and (worker.overdue is None or worker.overdue.done()):
+        if not self._has_settings.is_set() and (worker.overdue is None or worker.overdue.done()):
             with suppress(ClosedError):
                 loading = worker.queue.submit((self.id, "settings"), self._load_settings)
-                if wait([loading], SETTINGS_WAIT).not_done:
+                patience = SETTINGS_WAIT if self.blocks else SETTINGS_WAIT_ON_A_LOOP
+                if wait([loading], patience).not_done:
                     worker.overdue = loading
         return self
 
     def _load_settings(self) -> None:
         self._worker.load_settings(self.id)
-        self._has_settings = True
+        self._has_settings.set()
 
     async def run(self, call: Callable[[Engine], Call[T]]) -> T:
         result = await self._waiter.result(self.post(call))
-        self._has_settings = True
+        self._has_settings.set()
         return result
 
     def post(self, call: Callable[[Engine], Call[T]]) -> Future[T]:
@@ -73,7 +76,7 @@ class HabitatRunner:
 
     async def read(self, look: Callable[[Engine], T]) -> T:
         result = await self._in_turn(lambda: look(self._worker.look(self.id)[0]))
-        self._has_settings = True
+        self._has_settings.set()
         return result
 
     async def read_store(self, work: Callable[[Store], T]) -> T:

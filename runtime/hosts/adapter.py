@@ -6,7 +6,7 @@ import logging
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from itertools import count
@@ -18,7 +18,7 @@ from vagus.api import tools as ours
 from vagus.api.being import Being
 from vagus.api.blocking import BlockingBeing
 from vagus.bus import limits
-from vagus.bus.errors import InputError
+from vagus.bus.errors import InputError, VagusError
 from vagus.bus.events import Compacted, Event, Tone, ToolResult, TurnEnd, Usage, UserMessage
 from vagus.config.settings import nearest
 from vagus.core.engine import Call, Engine
@@ -49,13 +49,18 @@ class Tokens(NamedTuple):
     cached: int | None
 
 
+def _awaitable(being: object) -> Being:
+    inner = being._being if isinstance(being, BlockingBeing) else being
+    if not isinstance(inner, Being):
+        raise InputError(f"an adapter takes an open being, not {type(being).__name__}")
+    return inner
+
+
 class Link:
     """A being, as an adapter sees it. Its tools and instructions are read once, and stay."""
 
     def __init__(self, being: object, tools: Sequence[str] | None) -> None:
-        inner = being._being if isinstance(being, BlockingBeing) else being
-        if not isinstance(inner, Being):
-            raise InputError(f"an adapter takes an open being, not {type(being).__name__}")
+        inner = _awaitable(being)
         self.runner = inner._runner.with_settings().reached(blocking=False)
         self._beings = Being(self.runner), Being(self.runner.reached(blocking=True))
         self.identity: object = getattr(inner, "id", None) or self.runner.graph.home
@@ -112,6 +117,15 @@ class Binding(Generic[Run]):
     def link(self, run: Run) -> Link:
         being = self._being
         return self.fixed or Link(being(run) if callable(being) else being, self._tools)
+
+    async def link_awaited(self, run: Run) -> Link:
+        """Like `link`, but the event loop goes on while a habitat reads the being's settings."""
+        if not callable(self._being):
+            return self.link(run)
+        being = _awaitable(self._being(run))
+        with suppress(VagusError):  # The turn's own calls meet it too, and warn of it.
+            await being._runner.reached(blocking=False).load_settings()
+        return Link(being, self._tools)
 
     def details(self, run: Run) -> MessageDetails:
         return self._message(run) if self._message else {}

@@ -109,14 +109,16 @@ class Vagus(AgentMiddleware[Any, Any]):
         if not (messages and isinstance(messages[-1], HumanMessage)):
             return None
         texts = [text_of(one.content) for one in messages if isinstance(one, HumanMessage)]
-        lines = await self._turn().begin(texts[-1], self._binding.details(runtime), texts, blocking)
+        turn = self._turn(None if blocking else await self._binding.link_awaited(runtime))
+        lines = await turn.begin(texts[-1], self._binding.details(runtime), texts, blocking)
         return {"messages": [HumanMessage(line) for line in lines]} if lines else None
 
-    def _turn(self) -> "_GraphTurn":
+    def _turn(self, link: Link | None = None) -> "_GraphTurn":
         config = get_config()
         turns = self._runs.turns_around(getattr(config["callbacks"], "parent_run_id", None))
         if turns is None or self not in turns:
-            turn = _GraphTurn(self._binding, config["configurable"].get("thread_id"))
+            link = link or self._binding.link(get_runtime())
+            turn = _GraphTurn(self._binding, link, config["configurable"].get("thread_id"))
             if turns is None:  # A tool's thread can outlive a cancelled run.
                 turn.end()
                 return turn
@@ -128,8 +130,8 @@ class Vagus(AgentMiddleware[Any, Any]):
 class _GraphTurn(Turn):
     """One run of a graph."""
 
-    def __init__(self, binding: Binding[Runtime[Any]], thread_id: object) -> None:
-        super().__init__(link := binding.link(get_runtime()), binding.source, thread_id)
+    def __init__(self, binding: Binding[Runtime[Any]], link: Link, thread_id: object) -> None:
+        super().__init__(link, binding.source, thread_id)
         # A fixed being's tools were registered when the agent was made.
         self._tools = {} if binding.fixed else {t.name: _tool(link, t) for t in link.tools}
         self._unsaved: list[HumanMessage] = []  # outlasts a failed request, which may be retried

@@ -65,7 +65,8 @@ class Runner:
 
     async def run(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResult:
         """Runs the agent as one turn. Returns and raises what `agents.Runner.run` does."""
-        with _Run(self._binding, self.tools, options).starting() as run:
+        link = await self._binding.link_awaited(_context_of(options))
+        with _Run(self._binding, self.tools, options, link).starting() as run:
             agent, input = await run.prepare(starting_agent, input)
             result = await agents.Runner.run(agent, input, **run.options)
         run.end()
@@ -105,6 +106,11 @@ class Runner:
         return result
 
 
+def _context_of(options: dict[str, Any]) -> RunContextWrapper[Any]:
+    context = options.get("context")
+    return context if isinstance(context, RunContextWrapper) else RunContextWrapper(context)
+
+
 class _Run(agents.RunHooks[Any]):
     """One run's hooks, input filter and error formatter. Each passes on to the caller's.
 
@@ -116,15 +122,15 @@ class _Run(agents.RunHooks[Any]):
         binding: Binding[RunContextWrapper[Any]],
         tools: list[FunctionTool],
         options: dict[str, Any],
+        link: Link | None = None,
     ) -> None:
         config = options.get("run_config") or RunConfig()
         self._config = RunConfig(**config) if isinstance(config, dict) else config
         self._hooks = options.get("hooks") or agents.RunHooks()
         for name in ("on_agent_end", "on_handoff", "on_llm_start"):
             setattr(self, name, getattr(self._hooks, name))
-        context = options.get("context")
-        wrapper = context if isinstance(context, RunContextWrapper) else RunContextWrapper(context)
-        link, self._details = binding.link(wrapper), binding.details(wrapper)
+        wrapper = _context_of(options)
+        link, self._details = link or binding.link(wrapper), binding.details(wrapper)
         self.tools = tools if binding.fixed else _tools(link)
         self.options: dict[str, Any] = options | {"hooks": self}
         self.failed: set[str | None] = set()

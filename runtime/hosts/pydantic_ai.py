@@ -80,7 +80,7 @@ class Vagus(AbstractCapability[Any]):
         """Returns a copy for one run, so that concurrent runs keep their turns apart."""
         own = copy.copy(self)
         if not self._binding.fixed:
-            own._use(self._binding.link(ctx))
+            own._use(await self._binding.link_awaited(ctx))
         return own
 
     async def wrap_run(
