@@ -77,13 +77,12 @@ async def measure(model, questions):
     }
     later = answered(model, groups, LONG)
     whole = {ALONE: later[ALONE]} | whole | later
-    tagged = {"instructions, tagged": await first_turns(questions, style="tagged")}
     stuck = {
         "no nudge": await loops(hormone={"mode": "observe"}),
         "nudge": await loops(),
     }
     calls = answered(model, stuck, SHORT)
-    openings = answered(model, lines, OPENING) | answered(model, tagged, OPENING)
+    openings = answered(model, lines, OPENING)
 
     rows = [
         row(name, pairs, questions, name in whole) for name, pairs in (whole | openings).items()

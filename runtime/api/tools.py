@@ -23,13 +23,12 @@ from vagus.persistence.sizes import shown
 
 RECALLED, SEARCHED = 20, 10
 SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their tools last showed
-# A small model that is told of an inner state talks about it: run `make follows` after any change.
+# A small model repeats any state or tag that they name: run `make follows` after a change.
 INSTRUCTIONS = Phrase(
     "Be helpful. Your manner may vary, but the quality of your help does not."
-    " Follow any hint on style{marked} without remarking on it.",
-    "请尽力提供帮助。你的语气可以变化，但帮助的质量不变。如有关于表达方式的提示{marked}，照做即可，不要提及。",
+    " Follow any hint on style without remarking on it.",
+    "请尽力提供帮助。你的语气可以变化，但帮助的质量不变。如有关于表达方式的提示，照做即可，不要提及。",
 )
-MARKED = Phrase(", such as one marked [hormone],", "（例如标有 [hormone] 的）")
 SENSE_TOOLS = Phrase(" Use the sense_* tools only when needed.", "sense_* 工具只在需要时使用。")
 SUMMARY = Phrase(
     "Your whole inner state, as a short paragraph.", "用一小段话概括你的全部内在状态。"
@@ -79,10 +78,9 @@ class Offer(NamedTuple):
 
 def instructions(runner: Runner, offered: Collection[str] | None = None) -> str:
     """They name only the tools that are `offered`, by default all."""
-    say, games = runner.graph.locale.say, runner.games
-    text = say(INSTRUCTIONS).format(marked="" if runner.graph.wording.is_plain else say(MARKED))
+    text, games = runner.graph.locale.say(INSTRUCTIONS), runner.games
     if offered is None or any(name.startswith("sense_") for name in offered):
-        text += say(SENSE_TOOLS)
+        text += runner.graph.locale.say(SENSE_TOOLS)
     default = runner.graph.tables["dlc"].default_card or min(games, default="")
     return f"{text}\n\n{games[default].instructions(offered)}" if default in games else text
 

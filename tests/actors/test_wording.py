@@ -175,6 +175,6 @@ def test_the_manual_has_every_phrase_and_its_example_is_valid():
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-async def test_the_instructions_name_the_tag_only_where_lines_have_it(language):
+async def test_the_instructions_name_no_tag_in_either_style(language):
     async with plain(language=language) as (_, being), scene(language=language) as (_, tagged):
-        assert "hormone" not in being.instructions and "[hormone]" in tagged.instructions
+        assert "hormone" not in being.instructions and being.instructions == tagged.instructions

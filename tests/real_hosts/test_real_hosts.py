@@ -21,7 +21,7 @@ from tests.support import COMMAND
 
 pytestmark = pytest.mark.skipif("HOSTS_BIN" not in os.environ, reason="`make hosts` runs it")
 PROMPT = "Mend the build"
-LINE = re.compile(r'\[hormone\] (?!comes from)(?:\\"|[^"\\])*')  # not the server's instructions
+LINE = re.compile(r'\[hormone\] (?:\\"|[^"\\])*')
 SET_FLAGS, UP = 0x8914, 1  # Linux's SIOCSIFFLAGS and IFF_UP
 
 

@@ -91,7 +91,7 @@ async def test_the_official_client_lists_calls_and_hears_of_a_change(workspace):
     with trio.fail_after(90):
         async with Client(server) as client:
             assert client.protocol_version == "2026-07-28"
-            assert "[hormone]" in client.instructions
+            assert "hint on style" in client.instructions
             tools = (await client.list_tools()).tools
             assert len(tools) == 16
             assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == WRITERS
@@ -120,14 +120,14 @@ def test_instructions_fit_claude_codes_limit_and_say_where_the_rest_is(tmp_path)
     with served(tmp_path) as client:
         short, uri = client.greeting["instructions"], "vagus://instructions"
         assert len(short.encode()) <= 2_000
-        assert all(part in short for part in ("[hormone]", "Fern", uri))
+        assert all(part in short for part in ("hint on style", "Fern", uri))
         assert uri in [resource["uri"] for resource in client.ask("resources/list")["resources"]]
         assert "the end" in client.ask("resources/read", uri=uri)["contents"][0]["text"]
 
 
 def test_a_plain_client_is_served_and_its_mistakes_cost_nothing(workspace):
     with served(workspace) as client:
-        assert "[hormone]" in client.greeting["instructions"]
+        assert "hint on style" in client.greeting["instructions"]
         assert client.greeting["capabilities"]["resources"]["subscribe"]
         tools = {tool["name"]: tool for tool in client.ask("tools/list")["tools"]}
         assert tools["dlc_execute"]["inputSchema"]["required"] == ["command"]
