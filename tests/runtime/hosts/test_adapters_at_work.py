@@ -100,7 +100,7 @@ async def test_the_instructions_name_only_the_tools_on_offer(pair, kind):
             if name in host.sent[0].system
         ]
         assert named == offered
-        assert "[hormone]" in host.sent[0].system
+        assert "hint on style" in host.sent[0].system
 
 
 def delegating(host, delegate):
