@@ -50,8 +50,8 @@ class Transaction(Protocol):
 
 
 class NewsListener(Protocol):
-    def wait(self, seconds: float) -> bool:
-        """Whether there may be news. It never raises."""
+    def wait(self) -> bool:
+        """Whether there may be news, after a fraction of a second at most. It never raises."""
 
     def close(self) -> None: ...
 

@@ -22,7 +22,6 @@ from vagus.habitat import changes, urges
 from vagus.habitat.database import Database, Transaction
 from vagus.habitat.mirror import Mirror
 
-BEAT = 0.1  # seconds between two looks at the clock
 REFRESH = 30.0  # the database is asked this often even with no news, as a notice can get lost
 AT_ONCE, PAUSE = 20, 0.001  # background subscribers that are served, before calls get a turn
 log = logging.getLogger("vagus")
@@ -122,7 +121,7 @@ class Feed:
     def _run(self) -> None:
         listener, polled_at, behind, failing = self._database.listener(), -math.inf, False, False
         while not self._closed:
-            if not behind and listener.wait(BEAT):
+            if not behind and listener.wait():
                 polled_at = self._due_known_at = -math.inf
             try:
                 self._watch_due()

@@ -18,6 +18,7 @@ from vagus.habitat.database import PATIENCE, THREADS, Transaction, UnreachableEr
 Connection = psycopg.Connection[Any]
 CONNECTING = 2  # seconds
 ANSWERING = PATIENCE - CONNECTING - 1
+LISTENING = 0.4  # at a stretch; a notice ends it at once
 CHANNEL = "vagus"
 MIGRATION_LOCK = int.from_bytes(b"vagus")
 # The URL's own values win. With several hosts in it, the first finds the promoted standby.
@@ -197,10 +198,10 @@ class PostgresListener:
         self._database = database
         self._connection: Connection | None = None
 
-    def wait(self, seconds: float) -> bool:
+    def wait(self) -> bool:
         try:
             if self._connection:
-                return bool(list(self._connection.notifies(timeout=seconds, stop_after=1)))
+                return bool(list(self._connection.notifies(timeout=LISTENING, stop_after=1)))
             self._connection = connection = self._database.connect()
             with self._database.watchdog.watching(connection):
                 connection.execute(f"LISTEN {CHANNEL}")

@@ -14,6 +14,7 @@ from vagus.habitat.database import PATIENCE, Transaction, UnreachableError, migr
 
 # SQLite's own waits grow to 100 ms, in which a busy worker takes the lock again and again.
 BUSY_WAIT = 0.005
+POLLED_EVERY = 0.1
 T = TypeVar("T")
 
 
@@ -118,8 +119,8 @@ class SqliteListener:
         self._database = database
         self._version: object = None
 
-    def wait(self, seconds: float) -> bool:
-        time.sleep(seconds)
+    def wait(self) -> bool:
+        time.sleep(POLLED_EVERY)
         before = self._version
         with suppress(StoreError):
             self._version = self._database.read(lambda tx: tx.execute("PRAGMA data_version"))
