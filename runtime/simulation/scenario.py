@@ -187,8 +187,9 @@ def read_scenario(
         key = str(key) if type(key) is int else key  # a message's number, as an export has it
         action = action_of(fields, KINDS, place)
         try:
-            if key_of(key, "") and not isinstance(action, (*EVENTS.values(), Call, Prompt)):
-                raise InputError("only an event, a `call` or a `prompt` takes a key")
+            keyed = *EVENTS.values(), Call, Prompt, NudgeAction
+            if key_of(key, "") and not isinstance(action, keyed):
+                raise InputError("only an event, a `call`, a `prompt` or a `nudge` takes a key")
             _check_against(tuple(senses), action)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None

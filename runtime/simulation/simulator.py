@@ -125,7 +125,9 @@ class Simulation:
                 )
                 self._report(type="prompt", result=said)
             case NudgeAction(session):
-                self._report(type="nudge", result=await driver.run(lambda e: e.nudge(session)))
+                key = key_of(line.key, "nudge")
+                said = await driver.run(lambda engine: engine.once(key, engine.nudge(session)))
+                self._report(type="nudge", result=said)
             case AdviceAction(session):
                 self._report(type="advice", result=await driver.read(lambda e: e.advice(session)))
             case Call(tool, arguments):

@@ -127,3 +127,13 @@ def test_a_scenario_takes_keys(tmp_path):
     written = map(json.loads, command("simulate", path, "--timezone", "UTC").stdout.splitlines())
     levels = [line["result"]["reading"]["cortisol"] for line in written if line["type"] == "call"]
     assert levels[0] == levels[1] < levels[2]
+
+
+def test_a_scenarios_nudge_with_the_same_key_is_the_same_line(tmp_path):
+    at = {"at": "2026-06-01T20:00:07"}
+    lines = [at | {"type": "tool_result", "ok": False}] * 4
+    lines += [at | {"type": "nudge", "key": key} for key in "aab"]
+    (path := tmp_path / "life.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    written = command("simulate", path, "--timezone", "UTC").stdout.splitlines()
+    first, repeat, later = (json.loads(line)["result"] for line in written)
+    assert first == repeat != later == ""
