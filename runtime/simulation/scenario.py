@@ -187,7 +187,7 @@ def read_scenario(
         key = str(key) if type(key) is int else key  # a message's number, as an export has it
         action = action_of(fields, KINDS, place)
         try:
-            keyed = *EVENTS.values(), Call, Prompt, NudgeAction
+            keyed: tuple[type, ...] = (*EVENTS.values(), Call, Prompt, NudgeAction)
             if key_of(key, "") and not isinstance(action, keyed):
                 raise InputError("only an event, a `call`, a `prompt` or a `nudge` takes a key")
             _check_against(tuple(senses), action)
