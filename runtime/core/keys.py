@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from hashlib import blake2b
+from math import ceil
 from typing import Any, NamedTuple
 
 import msgspec
@@ -47,7 +48,7 @@ def find(keys: Keys, key: int, now: float) -> Done | None:
 
 
 def done(result: object, now: float) -> Done:
-    return Done(-int(-now // 1), msgspec.json.encode(result))
+    return Done(ceil(now), msgspec.json.encode(result))
 
 
 def with_key(keys: Keys, key: int, latest: Done) -> Keys:

@@ -277,15 +277,13 @@ class Worker:
         if configuration.own is None:
             self._own.pop(being, None)
         elif self._own.get(being) is not configuration:
-            if len(self._own) >= REMEMBERED:
-                self._own = dict(list(self._own.copy().items())[REMEMBERED // 2 :])
+            self._own = _with_room(self._own)
             self._own[being] = configuration
 
     def _remember_graph(self, being: str, graph: Graph) -> None:
         self._variants.pop(being, None)
         if graph is not graph.home:
-            if len(self._variants) >= REMEMBERED:
-                self._variants = dict(list(self._variants.copy().items())[REMEMBERED // 2 :])
+            self._variants = _with_room(self._variants)
             self._variants[being] = graph
 
     def _folder_of(self, tx: Transaction, row: BeingRow) -> MemoryStore:
@@ -314,6 +312,13 @@ class Worker:
             with suppress(StoreError):  # the call itself has succeeded
                 if not self.database.write(partial(changes.prune, now=now)):
                     self._pruned_at = -math.inf
+
+
+def _with_room(by_being: dict[str, T]) -> dict[str, T]:
+    """Once it is full, its newer half. It is copied first, as other threads may be changing it."""
+    if len(by_being) < REMEMBERED:
+        return by_being
+    return dict(list(by_being.copy().items())[REMEMBERED // 2 :])
 
 
 def _awake(woken: WokenBeing) -> WokenBeing:
