@@ -74,7 +74,7 @@ def relax(
     value: float, rest: float, kept: float, cause: str, lift: float, low: float = 0.0
 ) -> float:
     """Approaches `rest`, which workspace activity raises by `lift`, and stays in range."""
-    gained = lift * (1 - kept)
+    gained = lift * (1.0 - kept)
     if type(value) is Traced:
         return dose(approach(value, rest, kept, cause), gained, "workspace activity", None, low)
     moved = rest + (value - rest) * kept + gained

@@ -29,9 +29,13 @@ class Locale:
         self.language = language
         self._tongue = Phrase._fields.index(language)
         # The actors of a wave all ask for the same few instants.
-        self.local: Callable[[float], datetime] = lru_cache(8)(
+        self.local: Callable[[float], datetime] = lru_cache(16)(
             partial(datetime.fromtimestamp, tz=zone)
         )
+        self.felt = self._felt if self.lag else self.local  # `body_time` of an epoch time
+
+    def _felt(self, instant: float) -> datetime:
+        return self.local(instant) - self.lag
 
     def body_time(self, local: datetime) -> datetime:
         """Returns what the hour feels like: 07:00 at the day's start, whenever that is."""

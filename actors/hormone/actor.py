@@ -87,6 +87,10 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     def topic(self) -> str:
         return "hormone/change"
 
+    def __init__(self, settings: HormoneSettings, locale: Locale) -> None:
+        super().__init__(settings, locale)
+        self._lasts = settings.session_lasts * MINUTE
+
     def start(self, now: float) -> HormoneState:
         s = self.settings
         starts = s.cortisol_start, s.energy_start, s.dopamine_start, s.boredom_start
@@ -128,13 +132,13 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         state = _changing(state, nudge.session, lambda s: sessions.nudged(s, nudge, self.settings))
         if not nudge.stands:
             return state
-        key, lasts = nudge.session or "", self.settings.session_lasts * MINUTE
-        told = after_nudge(state.told_sessions, key, nudge.strains, now, lasts)
+        key = nudge.session or ""
+        told = after_nudge(state.told_sessions, key, nudge.strains, now, self._lasts)
         return replace(state, told_sessions=told)
 
     def _shown(self, state: HormoneState, shown: LineShown, now: float) -> HormoneState:
-        lasts = self.settings.session_lasts * MINUTE
-        after = replace(state, told_sessions=after_line(state.told_sessions, shown, now, lasts))
+        told = after_line(state.told_sessions, shown, now, self._lasts)
+        after = replace(state, told_sessions=told)
         if not shown.session:
             named_at = now if shown.named_hormones else state.told_at
             after = replace(after, told=shown.out_of_range, told_at=named_at)
@@ -176,8 +180,8 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return self._store(self._put(state, key, turn), self._work(state, 0, tokens, now), "tokens")
 
     def _work(self, state: HormoneState, turns: int, tokens: float, now: float) -> Levels:
-        s, locale = self.settings, self.locale
-        night = within_hours(locale.body_time(locale.local(now)), s.night_from, s.night_until)
+        s = self.settings
+        night = within_hours(self.locale.felt(now), s.night_from, s.night_until)
         return doses.work(self._project(state, now), turns, tokens, night, s)
 
     def _end_turn(
@@ -201,7 +205,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return state, outputs
 
     def _open_turn(self, state: HormoneState, key: str, now: float) -> Session:
-        session = sessions.find(state.sessions, key, now, self.settings.session_lasts * MINUTE)
+        session = sessions.find(state.sessions, key, now, self._lasts)
         strained = STRAINS if session.opened_at is None else session.strained
         if strained:
             strained = strains_at(state.levels, now, strained, self.settings, self.locale)
@@ -211,8 +215,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         )
 
     def _put(self, state: HormoneState, key: str, session: Session) -> HormoneState:
-        lasts = self.settings.session_lasts * MINUTE
-        return replace(state, sessions=sessions.put(state.sessions, key, session, lasts))
+        return replace(state, sessions=sessions.put(state.sessions, key, session, self._lasts))
 
     def _project(self, state: HormoneState, now: float) -> Levels:
         # A step and the view after it both ask for the same levels.
@@ -290,7 +293,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return replace(state, **left) if left else state
 
     def view(self, state: HormoneState, now: float, seen: Any) -> Hormones:
-        return Hormones(self._project(state, now), state, self.settings.session_lasts * MINUTE)
+        return Hormones(self._project(state, now), state, self._lasts)
 
     def reading(self, view: Hormones) -> HormoneReading:
         levels = view.levels

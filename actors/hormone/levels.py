@@ -61,7 +61,7 @@ def _minutes_past(start: float, since: float, now: float) -> float:
 
 def relocated(levels: Levels, now: float, s: HormoneSettings, before: Locale) -> Levels:
     """The time so far passed by the old clock, and the new one brings no second night's rest."""
-    today = before.body_time(before.local(now)).date()
+    today = before.felt(now).date()
     began = (datetime.combine(today, time(), before.zone) + before.lag).timestamp()
     # Within a day that travel has drawn out, the old clock's midnight brought no rest.
     drawn_out = levels.same_day_until is not None and levels.same_day_until >= began
@@ -70,28 +70,29 @@ def relocated(levels: Levels, now: float, s: HormoneSettings, before: Locale) ->
 
 
 def _cortisol(levels: Levels, minutes: float, s: HormoneSettings) -> float:
-    calming = s.cortisol_half_life * (1 - s.dopamine_speeds_calming * levels.dopamine)
+    calming = s.cortisol_half_life * (1.0 - s.dopamine_speeds_calming * levels.dopamine)
     return approach(levels.cortisol, 0.0, 0.5 ** (minutes / calming), "time")
 
 
 def _energy(levels: Levels, now: float, s: HormoneSettings, locale: Locale) -> float:
-    energy, local = levels.energy, locale.body_time(locale.local(now))
+    energy, local = levels.energy, locale.felt(now)
     since = max(levels.at, min(now, levels.same_day_until)) if levels.same_day_until else levels.at
-    if local.toordinal() != locale.body_time(locale.local(since)).toordinal():
+    if local.toordinal() != locale.felt(since).toordinal():
         energy = dose(energy, s.new_day_energy, "new day")
-    ceiling = 1 - debt_left(levels, now, s)
+    ceiling = 1.0 - debt_left(levels, now, s) if levels.debt else 1.0
     resting = _minutes_past(levels.last_work + s.rest_delay * MINUTE, levels.at, now)
-    if resting > 0:
+    if resting > 0.0:
         night = within_hours(local, s.night_from, s.night_until)
-        target = min(s.night_energy if night else s.day_energy, ceiling)
-        half_life = s.energy_half_life * (1 + s.cortisol_slows_rest * levels.cortisol)
+        rested = s.night_energy if night else s.day_energy
+        target = ceiling if ceiling < rested else rested
+        half_life = s.energy_half_life * (1.0 + s.cortisol_slows_rest * levels.cortisol)
         energy = approach(energy, target, 0.5 ** (resting / half_life), "rest")
     return under_ceiling(energy, ceiling)
 
 
 def debt_left(levels: Levels, now: float, s: HormoneSettings) -> float:
     paid = (now - levels.debt_at) / (s.debt_lasts * MINUTE)
-    return 0.0 if paid >= 1 else levels.debt * (1 - paid) if paid > 0 else levels.debt
+    return 0.0 if paid >= 1.0 else levels.debt * (1.0 - paid) if paid > 0.0 else levels.debt
 
 
 def under_ceiling(energy: float, ceiling: float) -> float:

@@ -43,11 +43,12 @@ def count(session: Session, ended: ToolEnded, window: int) -> Session:
     """The session after one more tool result, remembering the last `window` of them."""
     ok, tool = ended.ok, ended.name or ""
     calls = loops.with_call(session.calls, ended.digest, tool)
+    still_loops = session.loop_told and loops.most_repeated(calls).times > 1
     return replace(
         session,
         calls=calls,
         tool="" if ok else tool,
-        loop_told=session.loop_told if loops.most_repeated(calls).times > 1 else 0,
+        loop_told=session.loop_told if still_loops else 0,
         streak_told=0 if ok else session.streak_told,
         streak=0 if ok else session.streak + 1,
         tools=session.tools + 1,
@@ -100,14 +101,24 @@ def went_well(turn: Session, s: HormoneSettings) -> bool:
 
 def put(sessions: Sessions, key: str, session: Session, lasts: float) -> Sessions:
     """A copy with `session` in it, and without those that are forgotten or hold nothing."""
-    horizon = session.fed_at - lasts
-    kept = {name: old for name, old in sessions.items() if name != key and old.fed_at >= horizon}
+    kept = sessions.copy()
+    kept.pop(key, None)
+    if kept:
+        kept = _fed_since(kept, session.fed_at - lasts)
     if session.opened_at is None and not session.streak and not session.recent:
         return kept
     if len(kept) >= limits.SESSIONS:
-        idle = [name for name, old in kept.items() if old.opened_at is None]
-        if not idle:
-            raise InputError(f"{limits.SESSIONS:,} sessions have an open turn; end some first")
-        del kept[min(idle, key=lambda name: kept[name].fed_at)]
+        del kept[_longest_idle(kept)]
     kept[key] = session
     return kept
+
+
+def _fed_since(sessions: Sessions, horizon: float) -> Sessions:
+    return {name: session for name, session in sessions.items() if session.fed_at >= horizon}
+
+
+def _longest_idle(sessions: Sessions) -> str:
+    idle = [name for name, session in sessions.items() if session.opened_at is None]
+    if not idle:
+        raise InputError(f"{limits.SESSIONS:,} sessions have an open turn; end some first")
+    return min(idle, key=lambda name: sessions[name].fed_at)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.curves import dose, relax
-from vagus.actors.locale import MINUTE, Phrase
+from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import (
     Bipolar,
@@ -103,7 +103,7 @@ def drift_between(first: Affect, last: Affect) -> tuple[float, float]:
 
 def _distance(valence: float, arousal: float, dominance: float) -> float:
     # Valence has twice the range of the other axes.
-    return (abs(valence) / 2 + abs(arousal) + abs(dominance)) / 3
+    return (abs(valence) / 2.0 + abs(arousal) + abs(dominance)) / 3.0
 
 
 class AffectCore(Rules[AffectState, Affect, AffectReading]):
@@ -117,6 +117,10 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
     instants = ("at",)
     neutral = Affect(0.0, 0.35, 0.55, 0.0)
     settings: AffectSettings
+
+    def __init__(self, settings: AffectSettings, locale: Locale) -> None:
+        super().__init__(settings, locale)
+        self._idle_lifts = self._lifts(0.0)
 
     def start(self, now: float) -> AffectState:
         s = self.settings
@@ -169,17 +173,24 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
     def _axes(self, state: AffectState, now: float) -> tuple[float, float, float]:
         if now <= state.at:
             return state.valence, state.arousal, state.dominance
-        s, minutes, activity = self.settings, (now - state.at) / MINUTE, state.activity
-        cheer = s.valence_push * (activity - s.neutral_activity) * s.valence_tau / PUSH_MINUTES
-        rouse = s.arousal_push * activity * s.arousal_tau / PUSH_MINUTES
-        yield_ = s.dominance_push * activity * s.dominance_tau / PUSH_MINUTES
-        valence_kept = exp(-minutes / s.valence_tau)
-        arousal_kept = exp(-minutes / s.arousal_tau)
-        dominance_kept = exp(-minutes / s.dominance_tau)
+        s, minutes = self.settings, (state.at - now) / MINUTE  # negative, as the exponents are
+        cheer, rouse, yield_ = self._lifts(state.activity) if state.activity else self._idle_lifts
+        valence_kept = exp(minutes / s.valence_tau)
+        arousal_kept = exp(minutes / s.arousal_tau)
+        dominance_kept = exp(minutes / s.dominance_tau)
         return (
             relax(state.valence, s.valence_baseline, valence_kept, "baseline", cheer, -1.0),
             relax(state.arousal, s.arousal_baseline, arousal_kept, "baseline", rouse),
             relax(state.dominance, s.dominance_baseline, dominance_kept, "baseline", yield_),
+        )
+
+    def _lifts(self, activity: float) -> tuple[float, float, float]:
+        """How far activity moves the value that each axis is heading for."""
+        s = self.settings
+        return (
+            s.valence_push * (activity - s.neutral_activity) * s.valence_tau / PUSH_MINUTES,
+            s.arousal_push * activity * s.arousal_tau / PUSH_MINUTES,
+            s.dominance_push * activity * s.dominance_tau / PUSH_MINUTES,
         )
 
     def view(self, state: AffectState, now: float, seen: Any) -> Affect:

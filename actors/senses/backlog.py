@@ -54,16 +54,20 @@ class _Slab:
 class Backlog:
     """An immutable sequence of matters, oldest first. A changed copy shares the other blocks."""
 
-    __slots__ = ("_blocks", "_count")
+    __slots__ = ("_blocks", "count", "oldest")
 
     def __init__(self, matters: Iterable[Matter] = ()) -> None:
         every = tuple(matters)
         parts = (every[start : start + BLOCK] for start in range(0, len(every), BLOCK))
-        self._blocks = tuple(_Slab(p, tuple(_micros(m.created_at) for m in p)) for p in parts)
-        self._count = len(every)
+        blocks = tuple(_Slab(p, tuple(_micros(m.created_at) for m in p)) for p in parts)
+        self._hold(blocks, len(every))
+
+    def _hold(self, blocks: tuple[_Slab, ...], count: int) -> None:
+        self._blocks, self.count = blocks, count
+        self.oldest = blocks[0].matters[0] if blocks else None
 
     def __len__(self) -> int:
-        return self._count
+        return self.count
 
     def __iter__(self) -> Iterator[Matter]:
         return chain.from_iterable(block.matters for block in self._blocks)
@@ -75,11 +79,6 @@ class Backlog:
 
     def __repr__(self) -> str:
         return f"Backlog({list(self)})"
-
-    @property
-    def oldest(self) -> Matter | None:
-        """The first matter, if there is any."""
-        return self._blocks[0].matters[0] if self._blocks else None
 
     def adding(self, matter: Matter) -> "Backlog":
         """A copy with `matter` at its end."""
@@ -126,7 +125,7 @@ class Backlog:
 
 def _of(blocks: tuple[_Slab, ...], before: Backlog, change: int) -> Backlog:
     after = Backlog()
-    after._blocks, after._count = blocks, len(before) + change
+    after._hold(blocks, len(before) + change)
     # Resolving can leave a block for each matter, if it spares one in every block.
     return after if len(blocks) <= 2 * len(after) // BLOCK + 8 else Backlog(after)
 

@@ -123,17 +123,18 @@ class Body(AppearanceRules[Bearing, BodyReading]):
         self, state: AppearanceState, now: float, seen: tuple[Time, Affect, Needs, Expression]
     ) -> Bearing:
         time, affect, needs, expression = seen
-        late, valence, initiative = time.is_late_night, affect.valence, expression.initiative
-        energy = clamp(0.62 * affect.arousal + 0.38 * (1 - needs.mean_deficit) - 0.12 * late)
-        alertness = clamp(0.3 + 0.42 * (1 - needs.stimulation) + 0.28 * affect.arousal)
-        heaviness = clamp(0.5 + 0.4 * (1 - energy) - 0.2 * initiative + 0.1 * late)
-        stillness = clamp(1 - 0.7 * energy - 0.2 * needs.largest_deficit + 0.2 * heaviness)
+        valence, initiative = affect.valence, expression.initiative
+        late = 1.0 if time.is_late_night else 0.0
+        energy = clamp(0.62 * affect.arousal + 0.38 * (1.0 - needs.mean_deficit) - 0.12 * late)
+        alertness = clamp(0.3 + 0.42 * (1.0 - needs.stimulation) + 0.28 * affect.arousal)
+        heaviness = clamp(0.5 + 0.4 * (1.0 - energy) - 0.2 * initiative + 0.1 * late)
+        stillness = clamp(1.0 - 0.7 * energy - 0.2 * needs.largest_deficit + 0.2 * heaviness)
         intensity = clamp(0.4 * energy + 0.35 * needs.largest_deficit + 0.25 * abs(valence))
         pose = (
             posture(heaviness, initiative, alertness, affect.dominance),
             "" if self.human else tail(energy, valence),
             "" if self.human else ears(valence, affect.dominance, alertness),
-            hands(1 - needs.connection, 1 - needs.resolution, heaviness),
+            hands(1.0 - needs.connection, 1.0 - needs.resolution, heaviness),
         )
         return Bearing(pose, intensity, state, energy, alertness, heaviness, stillness, valence)
 

@@ -114,10 +114,10 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
     def view(self, state: ExpressionState, now: float, seen: tuple[Affect, Needs]) -> Expression:
         affect, needs = seen
         valence, arousal = affect.valence, affect.arousal
-        score = -valence * (0.45 + 0.55 * affect.dominance) if valence < 0 else 0.0
+        score = -valence * (0.45 + 0.55 * affect.dominance) if valence < 0.0 else 0.0
         mask = mask_of(score)
         wish = 0.15 + 0.45 * needs.mean_deficit + 0.25 * needs.largest_deficit
-        wish += 0.05 * (valence + 1) + 0.05 * arousal
+        wish += 0.05 * (valence + 1.0) + 0.05 * arousal
         initiative = clamp(clamp(wish) - RESTRAINT[mask])
         tone = underlying_tone(valence, arousal)
         return Expression(tone, mask, score, initiative, affect, needs, state.told_tone)
@@ -125,15 +125,15 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
     def reading(self, view: Expression) -> ExpressionReading:
         needs = view.needs
         return ExpressionReading(
-            shown_tone(view.mask, view.underlying_tone, 1 - needs.connection),
+            shown_tone(view.mask, view.underlying_tone, 1.0 - needs.connection),
             view.underlying_tone,
             view.mask,
             thousandths(view.mask_score),
             thousandths(view.initiative),
             Deficits(
-                thousandths(1 - needs.connection),
-                thousandths(1 - needs.stimulation),
-                thousandths(1 - needs.resolution),
+                thousandths(1.0 - needs.connection),
+                thousandths(1.0 - needs.stimulation),
+                thousandths(1.0 - needs.resolution),
             ),
             needs.dominant,
         )

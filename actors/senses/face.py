@@ -120,8 +120,8 @@ class Face(AppearanceRules[Countenance, FaceReading]):
     ) -> Countenance:
         affect, needs, expression = seen
         valence, arousal, dominance = affect.valence, affect.arousal, affect.dominance
-        masked = expression.mask == "strong"
-        felt = 0.55 * max(0.0, valence) + 0.3 * (1 - needs.connection) + 0.15 * (1 - dominance)
+        masked, joy = expression.mask == "strong", valence if valence > 0.0 else 0.0
+        felt = 0.55 * joy + 0.3 * (1.0 - needs.connection) + 0.15 * (1.0 - dominance)
         warmth = felt * WARMTH_SHOWN[expression.mask]
         leak = None
         if masked and (felt >= 0.55 or arousal >= 0.6):

@@ -30,6 +30,7 @@ NeedName = Literal["connection", "stimulation", "resolution"]
 Basis = Literal["baseline", "samples", "dialogue", "decay_only"]
 NEEDS: tuple[NeedName, ...] = ("connection", "stimulation", "resolution")
 SLOT = 30 * MINUTE
+NO_LIFTS = 0.0, 0.0, 0.0
 
 HINTS = (
     Phrase("would like some company", "想有人说说话"),
@@ -125,7 +126,7 @@ class NeedReading(Reading, frozen=True):
 
 
 def _need(saturation: float, hint: str) -> Need:
-    rounded, deficit = thousandths(saturation), thousandths(1 - saturation)
+    rounded, deficit = thousandths(saturation), thousandths(1.0 - saturation)
     if saturation < 0.4:
         return Need(rounded, deficit, "low", hint)
     return Need(rounded, deficit, "full" if saturation >= 0.7 else "ok", "")
@@ -159,7 +160,7 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
         return NeedState(*starts, now, Stretch(now))
 
     def tick(self, state: NeedState, now: float, seen: Any) -> Step[NeedState]:
-        stretch = self._stretch_until(state, now)
+        stretch = self._stretch_until(state, now) if state.activity else state.stretch
         slots = ceil((now - stretch.start) / SLOT) if now > stretch.start else 1
         settle = Settle(slots, stretch.active_slots, stretch.messages)
         return replace(state, stretch=Stretch(now), settle=settle), ()
@@ -208,30 +209,38 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
     def _saturations(self, state: NeedState, now: float) -> tuple[float, float, float]:
         if now <= state.at:
             return state.connection, state.stimulation, state.resolution
-        s, minutes, activity = self.settings, (now - state.at) / MINUTE, self._refilling(state)
-        connection_lift = s.connection_refill * activity * s.connection_tau * MINUTE / SLOT
-        stimulation_lift = s.stimulation_refill * activity * s.stimulation_tau * MINUTE / SLOT
-        resolution_lift = s.resolution_refill * activity * s.resolution_tau * MINUTE / SLOT
-        connection_kept = exp(-minutes / s.connection_tau)
-        stimulation_kept = exp(-minutes / s.stimulation_tau)
-        resolution_kept = exp(-minutes / s.resolution_tau)
+        s, minutes = self.settings, (state.at - now) / MINUTE  # negative, as the exponents are
+        connection, stimulation, resolution = self._lifts(state) if state.activity else NO_LIFTS
         cause = "nothing unresolved" if state.rest else "time"
         return (
-            relax(state.connection, 0.0, connection_kept, "time", connection_lift),
-            relax(state.stimulation, 0.0, stimulation_kept, "time", stimulation_lift),
-            relax(state.resolution, state.rest, resolution_kept, cause, resolution_lift),
+            relax(state.connection, 0.0, exp(minutes / s.connection_tau), "time", connection),
+            relax(state.stimulation, 0.0, exp(minutes / s.stimulation_tau), "time", stimulation),
+            relax(state.resolution, state.rest, exp(minutes / s.resolution_tau), cause, resolution),
+        )
+
+    def _lifts(self, state: NeedState) -> tuple[float, float, float]:
+        """How far activity raises the level that each need is heading for."""
+        s, activity = self.settings, self._refilling(state)
+        return (
+            s.connection_refill * activity * s.connection_tau * MINUTE / SLOT,
+            s.stimulation_refill * activity * s.stimulation_tau * MINUTE / SLOT,
+            s.resolution_refill * activity * s.resolution_tau * MINUTE / SLOT,
         )
 
     def view(self, state: NeedState, now: float, seen: Any) -> Needs:
-        saturations = connection, stimulation, resolution = self._saturations(state, now)
-        least = min(saturations)
+        connection, stimulation, resolution = self._saturations(state, now)
+        least, dominant = connection, NEEDS[0]
+        if stimulation < least:
+            least, dominant = stimulation, NEEDS[1]
+        if resolution < least:
+            least, dominant = resolution, NEEDS[2]
         return Needs(
             connection,
             stimulation,
             resolution,
-            1 - sum(saturations) / 3,
-            1 - least,
-            NEEDS[saturations.index(least)],
+            1.0 - (connection + stimulation + resolution) / 3.0,
+            1.0 - least,
+            dominant,
             state.last_dialogue,
             state.settle,
         )

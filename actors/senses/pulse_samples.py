@@ -2,23 +2,25 @@
 
 A day of samples as objects would be most of a being's memory, so they are packed into bytes. A
 sample is *blank* if no file had changed before it. With no workspace every sample is blank, so the
-newest blank samples, as far back as they lie a period apart, are only counted.
+newest blank samples, as far back as they lie a period apart, are only counted. Copying a day of
+rows for each new one would be most of a tick, so the latest few wait apart: see `Samples.tidy`.
 """
 
 import struct
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from vagus.actors.locale import DAY
 
 SampleRow = tuple[float, float, float, bool]  # time, activity, quiet minutes, rebuilt
 ROW = struct.Struct("<ddd?")
 TIME = struct.Struct("<d17x")  # the time of a row alone
+MOST_APART = 32 * ROW.size
 
 
-class Samples(Struct, frozen=True, gc=False, array_like=True):
+class Samples(Struct, frozen=True, gc=False, array_like=True, eq=False):
     """Samples, oldest first. The same samples taken at the same period always compare equal."""
 
     packed: bytes = b""
@@ -26,6 +28,9 @@ class Samples(Struct, frozen=True, gc=False, array_like=True):
     end: float = 0.0  # the time of the last of those
     period: int = 0  # the seconds between two of them
     rebuilt: bytes = b""  # a bit for each, with the newest as the lowest
+    # Only where there are no blank ones:
+    expired: int = 0  # how many bytes at the start of `packed` are over a day old
+    latest: bytes = b""  # the rows that follow `packed`
 
     @classmethod
     def of(cls, rows: Sequence[SampleRow], period: int) -> "Samples":
@@ -39,34 +44,48 @@ class Samples(Struct, frozen=True, gc=False, array_like=True):
         packed = b"".join(ROW.pack(*row) for row in rows[: len(rows) - blanks])
         return cls(packed, blanks, rows[-1][0], period, _bytes(bits)) if blanks else cls(packed)
 
-    def __len__(self) -> int:
-        return len(self.packed) // ROW.size + self.blanks
+    def tidy(self) -> "Samples":
+        """Returns the same samples with no row expired or apart, as they are stored."""
+        return Samples(self.packed[self.expired :] + self.latest) if self.latest else self
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Samples) and astuple(self.tidy()) == astuple(other.tidy())
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __bool__(self) -> bool:
+        return bool(self.packed or self.blanks)
 
     def rows(self) -> Iterator[SampleRow]:
         """Yields every sample."""
-        yield from ROW.iter_unpack(self.packed)
+        yield from ROW.iter_unpack(self.tidy().packed)
         yield from self._blank_rows(self.blanks)
 
-    def span(self) -> float:
-        """Returns the seconds from the first sample to the last."""
-        if not self.packed:
-            return (self.blanks - 1) * self.period if self.blanks else 0.0
-        last: float = self.end if self.blanks else TIME.unpack_from(self.packed, -TIME.size)[0]
-        first: float = TIME.unpack_from(self.packed)[0]
-        return last - first
+    def extent(self) -> tuple[int, float]:
+        """Returns how many samples there are, and the seconds from the first to the last."""
+        packed, blanks = self.packed, self.blanks
+        if not packed:
+            return blanks, (blanks - 1) * self.period if blanks else 0.0
+        rows = (len(packed) - self.expired + len(self.latest)) // ROW.size
+        last = self.end if blanks else TIME.unpack_from(self.latest or packed, -TIME.size)[0]
+        return rows + blanks, last - TIME.unpack_from(packed, self.expired)[0]
 
     def shifted(self, seconds: float) -> "Samples":
         """Returns the samples with every time moved by `seconds`."""
-        rows = ROW.iter_unpack(self.packed)
-        packed = b"".join(ROW.pack(at + seconds, *row) for at, *row in rows)
-        return replace(self, packed=packed, end=self.end + seconds if self.blanks else 0.0)
+        tidy = self.tidy()
+        packed = b"".join(ROW.pack(at + seconds, *row) for at, *row in ROW.iter_unpack(tidy.packed))
+        return replace(tidy, packed=packed, end=self.end + seconds if self.blanks else 0.0)
 
     def with_row(self, at: float, activity: float, quiet: float, rebuilt: bool) -> "Samples":
         """Returns the day that ends with this sample, which is not blank."""
-        packed, blanks = self._after(at - DAY)
-        if blanks:
-            packed += self._packed_blanks(blanks)
-        return Samples(packed + ROW.pack(at, activity, quiet, rebuilt))
+        row, horizon, packed = ROW.pack(at, activity, quiet, rebuilt), at - DAY, self.packed
+        if not self.blanks and len(self.latest) < MOST_APART:
+            for start in range(self.expired, len(packed), ROW.size):
+                if TIME.unpack_from(packed, start)[0] > horizon:
+                    return Samples(packed, 0, 0.0, 0, b"", start, self.latest + row)
+        packed, blanks = self._after(horizon)
+        return Samples(packed + self._packed_blanks(blanks) + row)
 
     def with_blanks(self, count: int, end: float, period: int, rebuilt: bool) -> "Samples":
         """Returns the day that ends with `count` blank samples, the last of them at `end`."""
@@ -82,10 +101,10 @@ class Samples(Struct, frozen=True, gc=False, array_like=True):
 
     def _after(self, horizon: float) -> tuple[bytes, int]:
         """The packed samples and the number of blank ones, from the first after `horizon` on."""
-        start = 0
-        for (at,) in TIME.iter_unpack(self.packed):
+        start, packed = 0, self.tidy().packed
+        for (at,) in TIME.iter_unpack(packed):
             if at > horizon:
-                return self.packed[start:], self.blanks
+                return packed[start:], self.blanks
             start += ROW.size
         if not self.blanks or self.end <= horizon:
             return b"", 0

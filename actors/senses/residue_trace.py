@@ -90,6 +90,9 @@ class ResidueReading(Reading, frozen=True):
     top_contributions: tuple[Contribution, ...]
 
 
+_size = itemgetter(0)
+
+
 def _tier(shock: float) -> int:
     return 0 if shock >= STRONG else 1 if shock >= MEDIUM else 2
 
@@ -196,7 +199,9 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         held = state.traces[tier]
         if held and trace.shock < self._left(held, tier, trace.at):
             return state
-        return replace(state, traces=(*state.traces[:tier], trace, *state.traces[tier + 1 :]))
+        traces = list(state.traces)
+        traces[tier] = trace
+        return replace(state, traces=tuple(traces))
 
     def _left(self, trace: Trace, tier: int, now: float) -> float:
         return (
@@ -210,7 +215,8 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         for tier, trace in enumerate(state.traces):
             if trace and (left := self._left(trace, tier, now)) > FAINTEST:
                 contributions.append((left, trace))
-        contributions.sort(key=itemgetter(0), reverse=True)
+        if len(contributions) > 1:
+            contributions.sort(key=_size, reverse=True)
         return Residue(contributions, now)
 
     def reading(self, view: Residue) -> ResidueReading:
@@ -230,9 +236,10 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         return ResidueReading(top[0].contribution, feeling, len(top), tuple(top))
 
     def stamp(self, reading: ResidueReading, view: Residue, at: datetime) -> ResidueReading:
-        pairs = zip(reading.top_contributions, view.contributions, strict=True)
-        top = tuple([replace(row, at=self.locale.local(trace.at)) for row, (_, trace) in pairs])
-        return replace(reading, scanned_at=at, top_contributions=top)
+        rows, top = reading.top_contributions, []
+        for place, (_, trace) in enumerate(view.contributions):
+            top.append(replace(rows[place], at=self.locale.local(trace.at)))
+        return replace(reading, scanned_at=at, top_contributions=tuple(top))
 
     def baseline(self, view: Residue) -> dict[str, Any]:
         return {"lingering": 0}

@@ -73,7 +73,7 @@ def verdict(
         return TOO_LATE
     if initiative < 0.35:
         return LITTLE_TO_SAY
-    if quiet_minutes < 2 and activity_level >= 0.4:
+    if quiet_minutes < 2.0 and activity_level >= 0.4:
         return JUST_ACTIVE
     if initiative >= 0.7:
         return WANTS_TO
@@ -141,10 +141,6 @@ def _undelivered(state: GateState, last_dialogue: float | None) -> int:
     return 0 if state.delivered or _is_answered(state, last_dialogue) else state.retries + 1
 
 
-def _hormones(seen: Seen) -> Hormones | None:
-    return seen[5] if len(seen) > 5 else None
-
-
 def _luck(state: GateState, occasion: object) -> float:
     """From 0 to 1. It differs by being and by occasion, and a replay draws the same."""
     return crc32(f"{occasion}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
@@ -159,17 +155,18 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     makes_up = False
     sees_lazily = True
     settings: GateSettings
+    _last_rest: tuple[GateState | None, float | None, float, float | None] = None, None, 0.0, None
     _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
 
     def start(self, now: float) -> GateState:
         return GateState(now, spread=self.settings.delay_spread)
 
     def tick(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
-        last_dialogue = seen[2].last_dialogue
-        rested = self._rested_at(state, last_dialogue, _hormones(seen))
-        if rested is None or now < rested:
-            return state, ()
         if not self._is_polite(state, self.locale.local(now)):
+            return state, ()
+        last_dialogue = seen[2].last_dialogue
+        rested = self._rested_at(state, last_dialogue, self._hormones(seen))
+        if rested is None or now < rested:
             return state, ()
         if not (decision := self.view(state, now, seen).verdict).should_speak:
             return state, ()
@@ -193,7 +190,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return state, ()  # urges are not made up for
 
     def wakes_at(self, state: GateState, now: float, seen: Seen) -> float | None:
-        if (rested := self._rested_at(state, seen[2].last_dialogue, _hormones(seen))) is None:
+        if (rested := self._rested_at(state, seen[2].last_dialogue, self._hormones(seen))) is None:
             return None
         polite = self._first_polite(state, since := max(rested, now))
         return polite.timestamp() if polite else since + DAY
@@ -224,10 +221,27 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         held = speaker in state.holds.quiet
         return replace(state, holds=state.holds.without(speaker)) if held else state
 
+    def _hormones(self, seen: Seen) -> Hormones | None:
+        return seen[5] if self.settings.waits_for_turns else None
+
     def _rested_at(
         self, state: GateState, last_dialogue: float | None, hormones: Hormones | None
     ) -> float | None:
         """When every wait is over. None if only a message can end one."""
+        at_work_until = hormones.at_work_until if hormones else 0.0
+        # The answer is the same until something happens, and is wanted on every tick.
+        known_state, known_dialogue, known_work, over = self._last_rest
+        if state is not known_state or (last_dialogue, at_work_until) != (
+            known_dialogue,
+            known_work,
+        ):
+            over = self._end_of_waits(state, last_dialogue, at_work_until)
+            self._last_rest = state, last_dialogue, at_work_until, over
+        return over
+
+    def _end_of_waits(
+        self, state: GateState, last_dialogue: float | None, at_work_until: float
+    ) -> float | None:
         s, holds, unanswered = self.settings, state.holds, _unanswered(state, last_dialogue)
         if unanswered >= s.unanswered_limit or (holds.quiet and s.quiet_requests):
             return None
@@ -238,8 +252,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         over = max(since + wait, state.snoozed_until or 0.0, holds.turn_ended_at or 0.0)
         if holds.parted_at is not None and s.partings:
             over = max(over, self._morning_after(holds.parted_at))
-        if hormones:
-            over = max(over, hormones.at_work_until)
+        over = max(over, at_work_until)
         if state.spread:
             over += round(_luck(state, f"{over:.0f}") * state.spread * MINUTE)
         return over
@@ -252,7 +265,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     # Days and hours are those of the body clock, which `day_starts` shifts.
 
     def _day_of(self, instant: float) -> date:
-        return self.locale.body_time(self.locale.local(instant)).date()
+        return self.locale.felt(instant).date()
 
     def _midnight(self, day: date) -> datetime:
         return datetime.combine(day, time(), self.locale.zone) + self.locale.lag
@@ -272,12 +285,11 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
 
     def _is_polite(self, state: GateState, local: datetime) -> bool:
         s, felt = self.settings, self.locale.body_time(local)
-        day = felt.date()
-        if s.daily_limit is not None and self._urges_on(state, day) >= s.daily_limit:
-            return False
         if within_hours(felt, s.quiet_from, s.quiet_until):
             return False
-        return not s.morning_spread or local >= self._opening(state, day)
+        if s.daily_limit is not None and self._urges_on(state, felt.date()) >= s.daily_limit:
+            return False
+        return not s.morning_spread or local >= self._opening(state, felt.date())
 
     def _next_polite(self, state: GateState, since: float) -> datetime | None:
         # The answer is the same all night, and is wanted on every tick.
@@ -310,7 +322,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
         wish = state.card_urges.raised(initiative)
         decision = verdict(pulse.activity, clock.is_late_night, wish, quiet)
-        spoke, hormones = needs.last_dialogue, _hormones(seen)
+        spoke, hormones = needs.last_dialogue, self._hormones(seen)
         return Gate(decision, initiative, pulse.activity, clock, spoke, state, now, hormones)
 
     def reading(self, view: Gate) -> GateReading:

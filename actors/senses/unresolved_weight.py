@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vagus.actors.curves import clamp
-from vagus.actors.locale import DAY, Phrase
+from vagus.actors.locale import DAY, Locale, Phrase
 from vagus.actors.rounding import hundredths
 from vagus.actors.rules import Answer, FollowUp, Reading, Rules, Step, Tally, instant_of
 from vagus.actors.senses.backlog import Backlog, Matter, row_of
@@ -75,6 +75,11 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
     commits = True
     neutral = Unresolved(None)
     settings: UnresolvedSettings
+
+    def __init__(self, settings: UnresolvedSettings, locale: Locale) -> None:
+        super().__init__(settings, locale)
+        left, per_day = 1 - settings.first_weight, settings.weight_per_day
+        self._until_full = min(left / per_day * DAY, limits.LAST_INSTANT) if per_day else 0.0
 
     def answer(
         self, state: UnresolvedState, request: ChangeItems, now: float, seen: Any
@@ -143,10 +148,9 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
 
     def _total(self, view: Unresolved) -> float:
         """The sum of the weights of all that are open."""
-        first, per_day = self.settings.first_weight, self.settings.weight_per_day
-        until_full = min((1 - first) / per_day * DAY, limits.LAST_INSTANT) if per_day else 0.0
-        days = view.state.open.total_age(view.now, until_full) / DAY
-        return first * len(view.state.open) + per_day * days
+        s, still_open = self.settings, view.state.open
+        days = still_open.total_age(view.now, self._until_full) / DAY
+        return s.first_weight * still_open.count + s.weight_per_day * days
 
     def view(self, state: UnresolvedState, now: float, seen: Any) -> Unresolved:
         oldest = state.open.oldest
@@ -156,7 +160,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         state, heaviest = view.state, view.heaviest
         if heaviest is None:
             return UnresolvedReading((), 0, 0.0, 0.0, state.resolved_count)
-        count, total = len(state.open), hundredths(self._total(view))
+        count, total = state.open.count, hundredths(self._total(view))
         listed = [heaviest]
         if count > 1:
             listed += [self._listed(matter, view.now) for matter in islice(state.open, 1, LISTED)]

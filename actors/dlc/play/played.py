@@ -1,6 +1,6 @@
 """What a move gives back. Diffs, changes and a tick's text are built only when they are read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -71,34 +71,38 @@ class Played(Struct):
     def _changes(
         self, before: CardState, after: CardState, label: str, ids: Sequence[str], *, always: bool
     ) -> list[CardChange]:
-        moved: list[tuple[str | None, EntityState, EntityState]] = [*self._moved(before, after)]
+        moved = self._moved(before, after)
         if always and not moved:
             first = self.card.first_entity
             entity = _NO_ENTITY if first is None else after.entities[first]
-            moved = [(first, entity, entity)]
-        return [
-            CardChange(
-                card_id=self.card.id,
-                entity_id=entity_id,
-                command=label,
-                narrative_ids=tuple(ids),
-                channels_before=dict(old.channels),
-                channels_after=dict(new.channels),
-                flags_before=dict(old.flags),
-                flags_after=dict(new.flags),
-                diff=_diff(old, new),
-                timestamp=round(self.now * 1000),
-            )
-            for entity_id, old, new in moved
-        ]
+            return [self._change(first, entity, entity, label, ids)]
+        return [self._change(entity_id, old, new, label, ids) for entity_id, old, new in moved]
+
+    def _change(
+        self, entity: str | None, old: EntityState, new: EntityState, label: str, ids: Sequence[str]
+    ) -> CardChange:
+        return CardChange(
+            card_id=self.card.id,
+            entity_id=entity,
+            command=label,
+            narrative_ids=tuple(ids),
+            channels_before=old.channels.copy(),
+            channels_after=new.channels.copy(),
+            flags_before=old.flags.copy(),
+            flags_after=new.flags.copy(),
+            diff=_diff(old, new),
+            timestamp=round(self.now * 1000.0),
+        )
 
     def _moved(
         self, before: CardState, after: CardState
-    ) -> Iterator[tuple[str, EntityState, EntityState]]:
+    ) -> list[tuple[str, EntityState, EntityState]]:
+        moved = []
         for entity_id in self.card.entities:
             old, new = before.entities[entity_id], after.entities[entity_id]
-            if old.channels != new.channels or old.flags != new.flags:
-                yield entity_id, old, new
+            if old is not new and (old.channels != new.channels or old.flags != new.flags):
+                moved.append((entity_id, old, new))
+        return moved
 
 
 class Ticked(Played):
@@ -106,8 +110,10 @@ class Ticked(Played):
 
     @property
     def changes(self) -> list[CardChange]:
+        if not self.fired:
+            return self._changes(self.before, self.state, "tick", (), always=False)
         ids = [rule.narrative_id for rule in one_for_each_event(self.fired.values())]
-        return self._changes(self.before, self.state, "tick", ids, always=bool(ids))
+        return self._changes(self.before, self.state, "tick", ids, always=True)
 
     @property
     def result(self) -> CommandResult:
@@ -122,9 +128,8 @@ class Ticked(Played):
 
 
 def _diff(old: EntityState, new: EntityState) -> dict[str, ChannelDiff]:
-    pairs = ((name, old.channels[name], after) for name, after in new.channels.items())
-    return {
-        name: ChannelDiff(tenths(before), tenths(after), tenths(after - before))
-        for name, before, after in pairs
-        if abs(after - before) > SMALLEST_MOVE
-    }
+    diff = {}
+    for name, after in new.channels.items():
+        if abs(after - (before := old.channels[name])) > SMALLEST_MOVE:
+            diff[name] = ChannelDiff(tenths(before), tenths(after), tenths(after - before))
+    return diff

@@ -40,13 +40,13 @@ class ChannelDecay:
     def after(self, value: float, ticks: int) -> float:
         """`value`, `ticks` later, stopping at `rest`. A value that is already past `rest` stays."""
         rate, rest = self.rate, self.rest
-        if not (ticks and rate) or (value <= rest if rate > 0 else value >= rest):
+        if not (ticks and rate) or (value <= rest if rate > 0.0 else value >= rest):
             return value
         units = _fixed_point(value - rate) - self.step * (ticks - 1)
-        if units < self._end if rate > 0 else units > self._end:
+        if units < self._end if rate > 0.0 else units > self._end:
             return rest
         later = units / _SCALE
-        return later if (later > rest if rate > 0 else later < rest) else rest
+        return later if (later > rest if rate > 0.0 else later < rest) else rest
 
 
 class Ticker:
@@ -185,7 +185,8 @@ class Ticker:
             old, new = entity.channels[channel], later.entities[rule.entity].channels[channel]
             passed = old != new and (old <= rule.value <= new or new <= rule.value <= old)
             if passed or channel in entity.timed:
-                firings += [(tick, name, rule) for tick in self._firings(state, name, rule, ticks)]
+                for tick in self._firings(state, name, rule, ticks):
+                    firings.append((tick, name, rule))
         for tick, name, rule in sorted(firings, key=itemgetter(0)) if firings else ():
             fired.setdefault(name, rule)
             later = after_firing(later, name, rule, tick + rule.cooldown_ticks - ticks)
@@ -221,7 +222,7 @@ def _crossing(rule: Threshold, decay: ChannelDecay, value: float, ticks: int) ->
 def _fixed_point(value: float) -> int:
     """`value` in units of its twelfth decimal."""
     # The first way is much faster, and exact while the digits fit a float.
-    return round(value * 1e12) if -1000 < value < 1000 else int(f"{value:.12f}".replace(".", ""))
+    return round(value * 1e12) if -1e3 < value < 1e3 else int(f"{value:.12f}".replace(".", ""))
 
 
 def _shorter(waits: dict[str, int], ticks: int) -> dict[str, int]:

@@ -59,8 +59,7 @@ def test_the_pulse_keeps_the_samples_that_a_plain_list_would(seed):
                 del rows[0]
             rows.append((mark, state.activity, (mark - edited[0]) / 60 if edited else 0, rebuilt))
         assert list(state.samples.rows()) == rows
-        assert len(state.samples) == len(rows)
-        assert state.samples.span() == (rows[-1][0] - rows[0][0] if rows else 0)
+        assert state.samples.extent() == (len(rows), rows[-1][0] - rows[0][0] if rows else 0)
         assert pulse.can_leap(before) == (not edited and not before.activity)
         if rebuilt and pulse.can_leap(before):
             leapt = pulse.leap(before, since, now, lambda _: ())
