@@ -1,9 +1,10 @@
 """The change bus. Publishing never waits, and never runs a subscriber's code."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from fnmatch import fnmatchcase
+from itertools import count
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,14 +19,14 @@ DEFAULT_BUFFER = 1_024
 class _Numbered(Struct, gc=False):
     """Unlike tuples, many of these that wait do not set off the garbage collector."""
 
-    number: int
     message: Publication
+    number: int
 
 
 class Inbox:
     """One subscriber's messages. The bus fills it, and one other thread may empty it."""
 
-    __slots__ = ("_held", "_queue", "_taken", "closed", "sent", "topics", "wake")
+    __slots__ = ("_held", "_numbers", "_queue", "_taken", "closed", "topics", "wake")
 
     def __init__(self, topics: frozenset[str], buffer: int) -> None:
         self.topics = topics
@@ -34,11 +35,11 @@ class Inbox:
         # Messages are numbered, so the reader can tell how many fell out without taking a lock.
         self._queue: deque[_Numbered] = deque(maxlen=buffer)
         self._held: Publication | None = None
-        self._taken = self.sent = 0
+        self._numbers = count(1)
+        self._taken = 0
 
-    def put(self, message: Publication) -> None:
-        self.sent += 1
-        self._queue.append(_Numbered(self.sent, message))
+    def put(self, messages: Sequence[Publication]) -> None:
+        self._queue.extend(map(_Numbered, messages, self._numbers))
         if wake := self.wake:
             self.wake = None
             wake()
@@ -89,10 +90,20 @@ def _lagged(next_message: Publication, missed: int) -> Lagged:
     return Lagged(at=next_message.at, seq=next_message.seq - 1, missed=missed)
 
 
+def _without(inboxes: tuple[Inbox, ...], inbox: Inbox) -> tuple[Inbox, ...]:
+    return tuple(other for other in inboxes if other is not inbox)
+
+
+def _among(messages: list[Publication], topics: frozenset[str]) -> list[Publication]:
+    return [message for message in messages if message.topic in topics]
+
+
 class Bus:
     def __init__(self, topics: Iterable[str]) -> None:
         self.audiences: dict[str, tuple[Inbox, ...]] = dict.fromkeys(topics, ())
+        self.has_subscribers = False
         self.seq = 0
+        self._alike: dict[frozenset[str], tuple[Inbox, ...]] = {}  # by the topics that they take
 
     def match(self, patterns: Iterable[str]) -> frozenset[str]:
         topics: set[str] = set()
@@ -110,21 +121,31 @@ class Bus:
     def join(self, inbox: Inbox) -> None:
         for topic in inbox.topics:
             self.audiences[topic] += (inbox,)
+        self._regroup(inbox.topics, (*self._alike.get(inbox.topics, ()), inbox))
 
     def leave(self, inbox: Inbox) -> None:
         for topic in inbox.topics:
-            self.audiences[topic] = tuple(i for i in self.audiences[topic] if i is not inbox)
+            self.audiences[topic] = _without(self.audiences[topic], inbox)
+        self._regroup(inbox.topics, _without(self._alike.get(inbox.topics, ()), inbox))
         inbox.close()
+
+    def _regroup(self, topics: frozenset[str], inboxes: tuple[Inbox, ...]) -> None:
+        groups = (self._alike | {topics: inboxes}).items()
+        self._alike = {topics: inboxes for topics, inboxes in groups if topics and inboxes}
+        self.has_subscribers = bool(self._alike)
 
     def publish(self, message: Publication, at: datetime) -> None:
         if self.audiences[message.topic]:
-            self.deliver(replace(message, at=at, seq=self.seq + 1))
+            self.deliver([replace(message, at=at, seq=self.seq + 1)])
 
-    def deliver(self, message: Publication) -> None:
-        """For a message that already has its time and the next `seq`."""
-        self.seq = message.seq
-        for inbox in self.audiences[message.topic]:
-            inbox.put(message)
+    def deliver(self, messages: list[Publication]) -> None:
+        """For messages that already have their time, and the next numbers as `seq`."""
+        self.seq += len(messages)
+        for topics, inboxes in self._alike.items():
+            takes_all = len(topics) == len(self.audiences)
+            if own := messages if takes_all else _among(messages, topics):
+                for inbox in inboxes:
+                    inbox.put(own)
 
     def close(self) -> None:
         for inbox in {inbox for audience in self.audiences.values() for inbox in audience}:

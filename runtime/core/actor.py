@@ -12,7 +12,7 @@ from vagus.bus.publications import Fault, Publication
 from vagus.bus.requests import Request
 from vagus.core.graph import EVENT_TOPICS, Topology
 from vagus.core.sense_paths import sense_reader
-from vagus.core.wave import LazyViews, Wave
+from vagus.core.wave import LazyViews, Wave, wave_at
 
 FAULTS_ALLOWED = 5  # then it is switched off, unless a clean hour lay between two of them
 log = logging.getLogger("vagus")
@@ -45,9 +45,8 @@ class Actor:
         self.published: Reading | None = None
         self.faults = NO_FAULTS
         self._topology = topology
-        self.ticks = (
-            type(rules).tick is not Rules.tick or type(rules).catch_up is not Rules.catch_up
-        )
+        kind = type(rules)
+        self.ticks = kind.tick is not Rules.tick or kind.catch_up is not Rules.catch_up
 
     def resume(self, faults: Faults) -> None:
         self.faults, self.off = faults, faults.in_a_row >= FAULTS_ALLOWED
@@ -55,40 +54,49 @@ class Actor:
     def run(self, wave: Wave) -> None:
         """Does this actor's part of a wave, whole or not at all. It never raises."""
         if self.off:
-            if self.state is not None and not self.faults.parted:
-                self.faults = self.faults._replace(parted=True)
-                self._send(wave, self.rules.parting)
+            self._part(wave)
             return
-        bit = self.bit
+        rules, index = self.rules, self.index
+        before = state = self.state
         try:
-            ticks = self.ticks and wave.due & bit
-            stepped = (ticks or wave.messages or wave.request) and self._step(wave, ticks)
-            if not wave.telling & bit:
-                return
-            rules, index = self.rules, self.index
-            view = wave.views[index]
-            # Otherwise another actor has had it worked out already.
-            if view is None or stepped or view is rules.neutral:
-                seen = self._seen(wave) if self.sees else ()
-                view = wave.views[index] = rules.view(self.state, wave.now, seen)
-            reading = rules.reading(view)
-            if reading != self.published:
-                self.published = reading
-                at = wave.at = wave.at or rules.locale.local(wave.now)
-                wave.news.setdefault(index, []).append(rules.stamp(reading, view, at))
+            if wave.stepping & self.bit:
+                if wave.plain:
+                    seen = self._seen_by_step(wave) if self.sees else ()
+                    state, outputs = rules.tick(state, wave.now, seen)
+                else:
+                    state, outputs = self._step(wave)
+                if self.added:
+                    self._check(state, outputs := tuple(outputs or ()))
+                if state is not before:
+                    self.state = wave.states[index] = state
+                    if wave.listened:
+                        wave.telling |= self._topology.reach[index] & wave.listened
+                        wave.called |= wave.telling
+                if outputs:
+                    self._send(wave, outputs)
+            if wave.telling & self.bit:
+                view = wave.views[index]
+                # Otherwise another actor has had it worked out already.
+                if view is None or state is not before or view is rules.neutral:
+                    seen = self._seen(wave) if self.sees else ()
+                    view = wave.views[index] = rules.view(state, wave.now, seen)
+                reading = rules.reading(view)
+                if reading != self.published:
+                    self.published = reading
+                    if wave.at is None:
+                        wave.at = rules.locale.local(wave.now)
+                    wave.readings[index] = rules.stamp(reading, view, wave.at)
         except InputError as refusal:
             wave.error = refusal
         except Exception as error:
             self.fail(wave, error)
 
-    def _step(self, wave: Wave, ticks: int) -> bool:
-        """Takes its tick, its messages and its request. Returns whether its state changed."""
+    def _step(self, wave: Wave) -> tuple[Any, Sequence[object]]:
+        """Takes its tick, however late that is, then its messages and its request."""
         rules, now, state = self.rules, wave.now, self.state
-        messages = wave.messages.get(self.index, ()) if wave.messages else ()
+        ticks, messages = self.ticks and wave.due & self.bit, wave.messages.get(self.index, ())
+        seen = self._seen_by_step(wave) if self.sees and (ticks or messages) else ()
         outputs: Sequence[object] = ()
-        seen: Any = ()
-        if self.sees and (ticks or messages):
-            seen = LazyViews(wave, self.sees) if rules.sees_lazily else self._seen(wave)
         if ticks:
             if wave.since is not None:
                 state = self._leap(wave, wave.since)
@@ -103,17 +111,13 @@ class Actor:
                 state, more = rules.receive(state, message, now, seen)
                 outputs = (*outputs, *more) if outputs else more
         if wave.request and wave.request.actor == rules.name:
-            state, outputs = self._answer(wave, wave.request)
-        if self.added:
-            self._check(state, outputs := tuple(outputs or ()))
-        if stepped := state is not self.state:
-            self.state = wave.states[self.index] = state
-            if wave.listened:
-                wave.telling |= self._topology.reach[self.index] & wave.listened
-                wave.called |= wave.telling
-        if outputs:
-            self._send(wave, outputs)
-        return stepped
+            return self._answer(wave, wave.request)
+        return state, outputs
+
+    def _part(self, wave: Wave) -> None:
+        if self.state is not None and not self.faults.parted:
+            self.faults = self.faults._replace(parted=True)
+            self._send(wave, self.rules.parting)
 
     def run_all(self, waves: list[Wave]) -> None:
         """Does its part of many waves at once. Each has its own states, for those downstream."""
@@ -125,21 +129,24 @@ class Actor:
 
     def look(self, wave: Wave) -> Any:
         # In a batch, it may have been switched off by a later wave than this.
+        index = self.index
         if not self.off or wave.now < self.faults.last_at:
             try:
                 seen = self._seen(wave) if self.sees else ()
-                return self.rules.view(wave.states[self.index], wave.now, seen)
+                view = wave.views[index] = self.rules.view(wave.states[index], wave.now, seen)
+                return view
             except Exception as error:
                 # A neutral view of None is not kept, so each who sees it asks again.
                 if not wave.failed_views & self.bit:
                     wave.failed_views |= self.bit
                     self.fail(wave, error)
-        return self.rules.neutral
+        view = wave.views[index] = self.rules.neutral
+        return view
 
     def foresee(self, step: Callable[[Any, float, Any], Any], wave: Wave, on_fault: Any) -> Any:
         """What a step would give. A fault counts only once the step is really taken."""
         try:
-            return step(self.state, wave.now, self._seen(wave))
+            return step(self.state, wave.now, self._seen_by_step(wave))
         except Exception:
             return on_fault
 
@@ -147,12 +154,15 @@ class Actor:
         views = wave.views
         seen = []
         for index in self.sees:  # In Python 3.11 a comprehension would cost a call.
-            seen.append(views[index] or wave.view(index))
+            seen.append(views[index] or wave.actors[index].look(wave))
         return seen
+
+    def _seen_by_step(self, wave: Wave) -> Any:
+        return LazyViews(wave, self.sees) if self.rules.sees_lazily else self._seen(wave)
 
     def _leap(self, wave: Wave, since: float) -> Any:
         def seen_at(now: float) -> list[Any]:
-            return self._seen(Wave(wave.actors, wave.states, now))
+            return self._seen(wave_at(wave.actors, wave.states, now))
 
         return self.rules.leap(self.state, since, wave.now, seen_at)
 

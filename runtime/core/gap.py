@@ -7,7 +7,7 @@ from vagus.actors.locale import DAY
 from vagus.bus.messages import Lapse
 from vagus.core.actor import Actor
 from vagus.core.timers import Timers, mark_after
-from vagus.core.wave import Wave
+from vagus.core.wave import Wave, wave_at
 
 JUST_BEFORE = 0.5  # marks fall on whole seconds
 
@@ -27,7 +27,7 @@ def missed_waves(
     """
 
     def missed(now: float, due: int = 0, after: float | None = None) -> Wave:
-        wave = Wave(actors, states, now, due)
+        wave = wave_at(actors, states, now, due)
         wave.missed, wave.since = True, after
         return wave
 

@@ -109,6 +109,7 @@ class Topology:
         awaited = {other for others in upstream for other in others}
         self.tiers = _tiers(upstream, awaited)
         self.mark_tiers = _tiers(upstream, {i for i in awaited if not routes[i].steady})
+        self.first_of = Memo(_first_member)
         self.event_order: Order = Memo(partial(_first_of, self.tiers))
         self.mark_order: Order = Memo(partial(_first_of, self.mark_tiers))
 
@@ -121,6 +122,12 @@ class Topology:
 
 def _members(mask: int) -> tuple[int, ...]:
     return tuple(index for index in range(mask.bit_length()) if mask >> index & 1)
+
+
+def _first_member(mask: int) -> tuple[int, int]:
+    """Its index, and a mask of all who stand below it."""
+    index = _members(mask)[0]
+    return index, -2 << index
 
 
 def _tiers(upstream: list[list[int]], awaited: set[int]) -> list[int]:

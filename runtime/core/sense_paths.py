@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from vagus.actors.rules import AnyRules, SenseReader
-from vagus.core.wave import Wave
+from vagus.core.wave import wave_at
 
 
 def sense_reader(actors: Sequence[Any], states: list[Any], now: float) -> SenseReader:
@@ -17,7 +17,7 @@ def sense_reader(actors: Sequence[Any], states: list[Any], now: float) -> SenseR
     def reading_of(name: str) -> object:
         for actor in actors:
             if (rules := actor.rules).name == name and rules.topic and not actor.off:
-                return actor.foresee(partial(_reading, rules), Wave(actors, states, now), None)
+                return actor.foresee(partial(_reading, rules), wave_at(actors, states, now), None)
         return None
 
     def read(path: str) -> str | bool | float | None:

@@ -7,7 +7,7 @@ from typing import Any
 from vagus.actors.rules import Rules
 from vagus.core.actor import Actor
 from vagus.core.timers import mark_after
-from vagus.core.wave import Wave
+from vagus.core.wave import Wave, wave_at
 
 TRIED = 1_000  # the most marks of one actor that are tried out ahead
 
@@ -22,7 +22,7 @@ def kept_waves(
             first, last = mark_after(since, period), until // period * period
             for mark in actor.rules.marks_to_keep(last) if first <= last else ():
                 due[max(first, mark)] = due.get(max(first, mark), 0) | actor.bit
-    waves = [Wave(actors, states, mark, bits) for mark, bits in sorted(due.items())]
+    waves = [wave_at(actors, states, mark, bits) for mark, bits in sorted(due.items())]
     for wave in waves:
         wave.missed = True
     return waves
@@ -41,10 +41,10 @@ def wake_mark(
     """
     earliest = inf
     for actor in (actor for actor in wakers if type(actor.rules).wakes_at is not Rules.wakes_at):
-        wave = Wave(actors, states, now)
+        wave = wave_at(actors, states, now)
         horizon = now + (0 if actor.rules.makes_up else min(look_ahead, TRIED * actor.period))
         while (mark := _next_wake(actor, wave)) <= horizon:
-            wave = Wave(actors, states, mark)
+            wave = wave_at(actors, states, mark)
             step = actor.foresee(actor.rules.tick, wave, on_fault=None)
             if step is None or step[1]:
                 break

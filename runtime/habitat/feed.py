@@ -16,6 +16,7 @@ from functools import cache, partial
 from typing import Any
 
 from vagus.bus.errors import StoreError
+from vagus.bus.publications import Publication
 from vagus.bus.subscriptions import DEFAULT_BUFFER, Inbox
 from vagus.core.engine import Engine
 from vagus.habitat import changes, urges
@@ -42,7 +43,9 @@ class Follower:
     ) -> None:
         self.inbox, self.being, self.mirror, self.background = inbox, being, mirror, background
         self.position = 0
-        self.put = mirror.put if mirror else inbox.put
+
+    def put(self, message: Publication) -> None:
+        (self.mirror or self.inbox).put([message])
 
     @property
     def has_room(self) -> bool:

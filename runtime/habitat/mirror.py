@@ -1,5 +1,8 @@
 """A sleeping being's readings, worked out in a subscriber's process for as long as it listens."""
 
+from collections.abc import Iterable
+from itertools import count
+
 from msgspec.structs import replace
 
 from vagus.bus import limits
@@ -7,7 +10,7 @@ from vagus.bus.publications import Publication
 from vagus.bus.subscriptions import Inbox
 from vagus.core.engine import Engine
 from vagus.core.graph import EVENT_TOPICS
-from vagus.core.wave import Wave
+from vagus.core.wave import wave_at
 
 
 class Mirror:
@@ -15,7 +18,7 @@ class Mirror:
 
     def __init__(self, inbox: Inbox) -> None:
         self.revision: int | None = None  # of the row that the copy was made from
-        self._inbox = inbox
+        self._inbox, self._seqs = inbox, count(1)
         self._readings = Inbox(inbox.topics.difference(EVENT_TOPICS), limits.BUFFERED_MESSAGES)
         self._engine: Engine | None = None
 
@@ -23,9 +26,9 @@ class Mirror:
     def wants_readings(self) -> bool:
         return bool(self._readings.topics)
 
-    def put(self, message: Publication) -> None:
+    def put(self, messages: Iterable[Publication]) -> None:
         """Readings and stored changes share one run of `seq`."""
-        self._inbox.put(replace(message, seq=self._inbox.sent + 1))
+        self._inbox.put([replace(message, seq=next(self._seqs)) for message in messages])
 
     def take_up(self, engine: Engine, revision: int) -> None:
         """Goes on from a later state, and tells which readings differ."""
@@ -36,7 +39,7 @@ class Mirror:
             for actor, old in zip(engine.actors, before.actors, strict=True):
                 if actor.published is not None:
                     actor.published, telling = old.published, telling | actor.bit
-            engine.run_wave(wave := Wave(engine.actors, engine.states, engine.now, 0, telling))
+            engine.run_wave(wave := wave_at(engine.actors, engine.states, engine.now, 0, telling))
             engine.finish(wave)
             self._pass_on()
 
@@ -46,5 +49,5 @@ class Mirror:
             self._pass_on()
 
     def _pass_on(self) -> None:
-        for message in self._readings.drain():
-            self.put(message)
+        if messages := self._readings.drain():
+            self.put(messages)

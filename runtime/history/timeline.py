@@ -14,7 +14,7 @@ from vagus.bus.publications import BondChange, CardChange, Urge
 from vagus.bus.requests import ChangeItems
 from vagus.config.setup import Setup
 from vagus.core.records import Gap, Record, Shift
-from vagus.core.wave import Wave
+from vagus.core.wave import Wave, wave_at
 from vagus.history.bonds import BondHistory
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder
 from vagus.history.replay import Progress, Replay, published
@@ -89,7 +89,7 @@ class Timeline(Replay):
         index = self.engine.topology.index
         if "bond" in index:
             self._note_bonds(wave, index["bond"])
-        heard = wave.messages.get(index["affect_core"], ()) if wave.messages else ()
+        heard = wave.messages.get(index["affect_core"], ())
         for message in heard:
             if isinstance(message, WorkOutcome) and message.kind == "setback":
                 self._mark(wave.now, "setback")
@@ -111,7 +111,7 @@ class Timeline(Replay):
                     self._mark(wave.now, "card", f"{change.card_id} /{command}")
 
     def _note_bonds(self, wave: Wave, index: int) -> None:
-        for message in (wave.messages or {}).get(index, ()):
+        for message in wave.messages.get(index, ()):
             if isinstance(message, HumanMessage):
                 self.bonds.note(self.engine, message.speaker or "")
         for news in wave.news.get(index, ()):
@@ -122,7 +122,7 @@ class Timeline(Replay):
     def sample(self, at: float) -> None:
         self.bonds.begin(self.engine)
         engine, index = self.engine, self.engine.topology.index
-        wave = Wave(engine.actors, engine.states, at)
+        wave = wave_at(engine.actors, engine.states, at)
         views: dict[str, Any] = {
             name: wave.view(index[name])
             for name in SAMPLED

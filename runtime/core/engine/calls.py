@@ -19,7 +19,7 @@ from vagus.core.engine.looking import Looking
 from vagus.core.records import Asked, Message, Start
 from vagus.core.routine import routine_after
 from vagus.core.sense_paths import sense_reader
-from vagus.core.wave import Wave
+from vagus.core.wave import Wave, wave_at
 from vagus.persistence.commit import Commit, Line
 
 DEBUG_PATH = "hormone/events.jsonl"
@@ -92,7 +92,7 @@ class Calls(Looking):
         """The actor's answer. By then, what the request changed has been committed."""
         wave = self._wave((), quiet)
         wave.request = request
-        wave.called |= self.working(request.actor).bit
+        wave.called = wave.stepping = self.working(request.actor).bit
         before = yield from self._transact(wave)
         if self.recorder and any(a is not b for a, b in zip(before, self.states, strict=True)):
             self._record(Asked.of(request))
@@ -145,14 +145,15 @@ class Calls(Looking):
 
     def run_wave(self, wave: Wave) -> None:
         """Runs those who are called, in order. Each may call others that stand below it."""
-        actors, waiting = self.actors, wave.called
+        actors, first_of, waiting = self.actors, self.topology.first_of, wave.called
         while waiting:
-            first = waiting & -waiting
-            actors[first.bit_length() - 1].run(wave)
-            waiting = wave.called & -(first << 1)
+            index, below = first_of[waiting]
+            actors[index].run(wave)
+            waiting = wave.called & below
 
     def _wave(self, messages: Sequence[object], quiet: bool = False) -> Wave:
-        wave = Wave(self.actors, self.states, self.now, 0, 0, 0 if quiet else self._listened)
+        wave = wave_at(self.actors, self.states, self.now)
+        wave.listened = 0 if quiet else self._listened
         for message in messages:
             wave.post(message, self.topology.hearers_of(message))
         wave.event = messages[0] if messages else None
@@ -205,7 +206,7 @@ class Calls(Looking):
 
     def _follow_up(self, cause: Wave, quiet: bool = False) -> Call[None]:
         """Takes news upstream, such as a card's feelings. No sender hears it, so there it ends."""
-        wave = Wave(self.actors, self.states, cause.now)
+        wave = wave_at(self.actors, self.states, cause.now)
         wave.listened = 0 if quiet else self._listened
         read = sense_reader(self.actors, self.states, cause.now)
         for message in chain.from_iterable(one.make(read) for one in cause.follow_ups):

@@ -11,14 +11,14 @@ from vagus.actors.rules import AnyRules, SenseReader
 from vagus.core.actor import Actor
 from vagus.core.engine.publishing import Publishing
 from vagus.core.sense_paths import sense_reader
-from vagus.core.wave import Wave
+from vagus.core.wave import Wave, wave_at
 from vagus.persistence.search.weight import Mood
 
 
 class Looking(Publishing):
     def look(self) -> Wave:
         """A wave of views at the present instant, which stores nothing."""
-        return Wave(self.actors, self.states, self.now)
+        return wave_at(self.actors, self.states, self.now)
 
     def read(self, name: str, show: Callable[[Any], Any]) -> Any:
         """What `show` makes of an actor's present view."""
@@ -32,7 +32,7 @@ class Looking(Publishing):
         actor, much_later = self.actor("affect_core"), self.now + 30 * DAY
         if actor.off:
             return Mood(actor.rules.neutral.valence, actor.rules.neutral.arousal)
-        settled = Wave(self.actors, self.states, much_later).view(actor.index)
+        settled = wave_at(self.actors, self.states, much_later).view(actor.index)
         return mood_of(self.look().view(actor.index), settled, actor.rules.settings)
 
     def sense_reader(self) -> SenseReader:

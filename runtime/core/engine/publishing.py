@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from vagus.actors.rules import Deferred, Reading
+from msgspec.structs import replace
+
+from vagus.actors.rules import Deferred
 from vagus.bus.publications import Publication, ReadingChange
-from vagus.core.actor import Actor
 from vagus.core.engine.state import EngineState
 from vagus.core.wave import Wave
 
@@ -12,27 +13,36 @@ from vagus.core.wave import Wave
 class Publishing(EngineState):
     def finish(self, wave: Wave) -> None:
         """Publishes what came of a wave, in the order of the actors."""
-        self.dirty |= wave.called
-        if not wave.news:
+        self.dirty |= wave.called | wave.due
+        bus, readings, news = self.bus, wave.readings, wave.news
+        if not (bus.has_subscribers and (readings or news)):
             return
-        bus, at = self.bus, wave.at or self.locale.local(wave.now)
-        topics = self.graph.reading_topics
-        for index in sorted(wave.news):
-            for news in wave.news[index]:
-                if isinstance(news, Reading):
-                    seq = bus.seq + 1
-                    bus.deliver(ReadingChange(topic=topics[index], at=at, seq=seq, reading=news))
-                elif not isinstance(news, Deferred):
-                    bus.publish(news, at)
-                elif bus.audiences[news.topic]:
-                    for publication in self._made(news, wave, self.actors[index]):
-                        bus.publish(publication, at)
+        at, topics = wave.at or self.locale.local(wave.now), self.graph.reading_topics
+        seq, messages = bus.seq, []
+        for index in sorted(readings | news if news else readings):
+            if index in news:
+                for publication in self._heard(wave, index):
+                    messages.append(replace(publication, at=at, seq=(seq := seq + 1)))
+            if index in readings:
+                seq += 1
+                change = ReadingChange(topic=topics[index], at=at, seq=seq, reading=readings[index])
+                messages.append(change)
+        if messages:
+            bus.deliver(messages)
 
-    def _made(self, news: Deferred, wave: Wave, actor: Actor) -> Sequence[Publication]:
+    def _heard(self, wave: Wave, index: int) -> list[Publication]:
+        """Those of an actor's publications that have a subscriber."""
+        heard: list[Publication] = []
+        for news in wave.news[index]:
+            if self.bus.audiences[news.topic]:
+                heard += self._made(news, wave, index) if type(news) is Deferred else [news]
+        return heard
+
+    def _made(self, news: Deferred, wave: Wave, index: int) -> Sequence[Publication]:
         try:
             return news.make()
         except Exception as error:
-            actor.fail(wave, error)
+            self.actors[index].fail(wave, error)
             return ()
 
     def publish(self, message: Publication) -> None:

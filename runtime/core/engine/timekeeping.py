@@ -13,7 +13,7 @@ from vagus.core.gap import JUST_BEFORE, missed_waves
 from vagus.core.records import Gap, Shift
 from vagus.core.sleep import kept_waves, wake_mark
 from vagus.core.timers import mark_after
-from vagus.core.wave import Wave
+from vagus.core.wave import Wave, wave_at
 
 GRACE = 90.0  # a mark that is noticed later than this was missed
 BATCH = 64  # waves for each wake-up of the actors, where they need not come one by one
@@ -72,7 +72,7 @@ class Timekeeping(Calls):
         self._record(Gap(until, grace, asleep=True))
         if not grace or self.next_due <= until - grace:
             yield from self._sleep(until - grace)
-        yield from self._in_batches(self._marks(until, unattended=True))
+        yield from self._in_batches(self._late_marks(until))
         yield from self._tell_missed(published=True)
 
     def _sleep(self, until: float) -> Call[None]:
@@ -81,7 +81,7 @@ class Timekeeping(Calls):
             if (mark := wake_mark(wakers, self.actors, self.states, self.now)) > until:
                 break
             yield from self._in_batches(self._slept(mark - JUST_BEFORE))
-            yield from self._in_batches(self._marks(mark, missed=True))
+            yield from self._in_batches(self._late_marks(mark, missed=True))
         yield from self._in_batches(self._slept(until))
 
     def wakes_at(self, look_ahead: float = 0.0) -> float:
@@ -98,19 +98,29 @@ class Timekeeping(Calls):
         self.now = round(self.now + seconds, 3)
         self.timers = self._timers(self.now)
 
-    def _marks(
-        self, until: float, missed: bool = False, unattended: bool = False
-    ) -> Iterator[Wave]:
-        while self.timers.next_mark <= until:
-            wave = self._next_mark()
-            wave.missed, wave.unattended = missed, unattended
-            yield wave
+    def _marks(self, until: float) -> Iterator[Wave]:
+        timers = self.timers
+        while timers.next_mark <= until:
+            yield self._next_mark()
         self.now = max(self.now, until)
 
+    def _late_marks(self, until: float, missed: bool = False) -> Iterator[Wave]:
+        for wave in self._marks(until):
+            wave.plain, wave.missed, wave.unattended = False, missed, not missed
+            yield wave
+
     def _next_mark(self) -> Wave:
+        """An actor with no `tick` and no subscriber has nothing to do on it, so is not called."""
         mark, due = self.timers.next_mark, self.timers.fire()
         self.ticks += due.bit_count()
-        return Wave(self.actors, self.states, mark, due, due & self._listened)
+        views, stepping, telling = (
+            [None] * len(self.states),
+            due & self._ticking,
+            due & self._listened,
+        )
+        return Wave(
+            self.actors, self.states, mark, views, due, stepping, telling, stepping | telling, True
+        )
 
     def _slept(self, until: float) -> Iterator[Wave]:
         actors, states, until = self.actors, self.states, max(self.now, until)
@@ -132,15 +142,15 @@ class Timekeeping(Calls):
             if mark > end:
                 break
             yield from missed_waves(self.actors, self.states, since, mark, until)
-            stop = Wave(self.actors, self.states, mark, cards.bit)
+            stop = wave_at(self.actors, self.states, mark, cards.bit)
             stop.missed, since = True, mark
             yield stop
         yield from missed_waves(self.actors, self.states, since, end, until)
         self.timers = self._timers(end)
-        for wave in self._marks(until, unattended=True):
+        for wave in self._late_marks(until):
             missed &= ~wave.due
             yield wave
-        last = Wave(self.actors, self.states, until, due & missed, missed & self._listened)
+        last = wave_at(self.actors, self.states, until, due & missed, missed & self._listened)
         last.missed = True
         yield last
 
