@@ -4,7 +4,7 @@ A table never changes: an update copies one bucket and shares the others. A buck
 its bonds, the least familiar first, and their ids in the same order. The one user's id is empty.
 """
 
-import secrets
+import os
 import struct
 import zlib
 from bisect import bisect_right
@@ -78,7 +78,7 @@ def remove(table: Table, speaker: str) -> Table:
 
 def alias_for(speaker: str) -> str:
     """A random id that has the same bucket, so that it can take the speaker's very place."""
-    while _home((alias := f"~{secrets.token_hex(8)}").encode()) != _home(speaker.encode()):
+    while _home((alias := f"~{os.urandom(8).hex()}").encode()) != _home(speaker.encode()):
         pass
     return alias
 

@@ -1,6 +1,9 @@
 """The `vagus` command. Each subcommand is a module here, loaded only when it is wanted."""
 
+import gc
 import sys
+
+COLLECT_AFTER = 50_000  # new objects, in place of 700: a command makes many, and hardly a cycle
 
 
 def main() -> None:
@@ -10,6 +13,9 @@ def main() -> None:
 
         sys.exit(hook(sys.argv[2:]))
 
+    gc.set_threshold(COLLECT_AFTER)
     from vagus.cli.group import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Python would otherwise search every object for cycles as it exits.
+    sys.exit(status)

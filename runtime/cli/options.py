@@ -9,12 +9,10 @@ from typing import Any, TypeVar
 
 import click
 import msgspec
-import trio
 
 from vagus.bus.subscriptions import Bus
 from vagus.config.setup import FILE_NAME, Setup, resolve, zone_named
 from vagus.core.graph import Graph
-from vagus.ipc import access
 from vagus.ipc.homes import URL_VARIABLE, Home, InHabitat, habitat_named, habitat_setup
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -64,6 +62,10 @@ def in_zone(setup: Setup, timezone: str | None) -> Setup:
 
 
 def ask(workspace: str | None, config: str | None, operation: str, **arguments: Any) -> Any:
+    import trio  # which the commands that only read a journal do without
+
+    from vagus.ipc import access
+
     return trio.run(partial(access.ask, *locate(workspace, config), operation, **arguments))
 
 

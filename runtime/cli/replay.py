@@ -3,12 +3,8 @@ from pathlib import Path
 import attrs
 import click
 import msgspec
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from vagus.bus.errors import VagusError
-from vagus.cli.charts import sparkline
 from vagus.cli.group import complain
 from vagus.cli.messages import one_line
 from vagus.cli.options import habitat_options, in_habitat, json_flag, json_text, locate, print_json
@@ -16,7 +12,7 @@ from vagus.cli.output import write_output
 from vagus.cli.progress import shown
 from vagus.config.setup import FILE_NAME, Setup, setup_of
 from vagus.history.audit import Audit, audit
-from vagus.history.comparison import Comparison, Course, compare
+from vagus.history.comparison import compare
 from vagus.ipc.homes import Home, own_setup, store_of
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.store import Store
@@ -49,7 +45,9 @@ def command(workspace: str | None, config: str | None, output: str | None, as_js
     else:
         _show(found)
         if comparison:
-            _show_both(comparison, Path(config or "").name)
+            from vagus.cli.comparison import show_both  # rich is slow to import
+
+            show_both(comparison, Path(config or "").name)
     if output:
         _write_scenario(Export(store, end, shown, setup.senses), output)
     return 0 if found.confirmed else 1
@@ -92,38 +90,6 @@ def _show(found: Audit) -> None:
         print("The replay arrives at the stored state.")
     else:
         print("What can be read of the journal arrives at the stored state.")
-
-
-def _show_both(comparison: Comparison, name: str) -> None:
-    lives = comparison.recorded, comparison.other
-    table = Table(box=None, header_style="bold", pad_edge=False)
-    table.add_column()
-    for title in ("as lived", one_line(name)):
-        table.add_column(Text(title), style="cyan", no_wrap=True, max_width=16)
-        table.add_column("mean", justify="right")
-        table.add_column("end", justify="right")
-    for key in lives[0].numbers | lives[1].numbers:
-        courses = [life.numbers.get(key) for life in lives]
-        low, high = min(c.low for c in courses if c), max(c.high for c in courses if c)
-        table.add_row(
-            Text(one_line(key)), *(cell for c in courses for cell in _cells(c, low, high))
-        )
-    table.add_row()
-    rows = {f"tone {tone}": [f"{life.tones.get(tone, 0):.0%}" for life in lives]
-            for tone in lives[0].tones | lives[1].tones}  # fmt: skip
-    rows["gate open"] = [f"{life.gate_open:.0%}" for life in lives]
-    rows["urges"] = [str(life.urges) for life in lives]
-    rows["setbacks"] = [str(life.setbacks) for life in lives]
-    for label, (ours, theirs) in rows.items():
-        table.add_row(label, "", ours, "", "", theirs, "")
-    print()
-    Console().print(table)
-
-
-def _cells(course: Course | None, low: float, high: float) -> list[str]:
-    if course is None:
-        return ["none", "", ""]
-    return [sparkline(course.curve, low, high), f"{course.mean:z.2f}", f"{course.end:z.2f}"]
 
 
 def _write_scenario(export: Export, output: str) -> None:

@@ -3,14 +3,12 @@ import time
 from pathlib import Path
 
 import click
-import trio
 
 from vagus.bus.errors import InputError
 from vagus.cli.group import complain
 from vagus.cli.options import being_options, in_habitat, in_zone, locate, timezone_option
 from vagus.cli.output import write_output
 from vagus.cli.progress import shown
-from vagus.cli.simulate import checked_scenario
 from vagus.config.extras import require
 from vagus.config.setup import Setup, resolve
 from vagus.history.report.lately import lately
@@ -18,7 +16,6 @@ from vagus.history.report.page import render
 from vagus.ipc.homes import own_setup, store_of
 from vagus.persistence.store import MemoryStore, Store
 from vagus.simulation.scenario import instant_of
-from vagus.simulation.simulator import Simulation
 
 DAYS = 7
 WHOLE_JOURNAL = {"enabled": True, "days": 3_650, "megabytes": 10_000}
@@ -70,6 +67,11 @@ def command(
 
 def _simulated(scenario: str, setup: Setup, folder: Path, store: Store) -> Setup:
     """The settings that the scenario ended with."""
+    import trio  # which a report on a journal does without
+
+    from vagus.cli.simulate import checked_scenario
+    from vagus.simulation.simulator import Simulation
+
     simulation = Simulation(setup, folder, store, (), lambda line: None)
     with checked_scenario(scenario, setup) as lines:
         trio.run(simulation.run, iter(shown(lines, "Simulating")))

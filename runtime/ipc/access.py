@@ -18,10 +18,11 @@ from vagus.config.setup import Setup
 from vagus.core.snapshot import json_values
 from vagus.ipc.connection import BROKEN, GREETING, Connection
 from vagus.ipc.endpoint import serve
-from vagus.ipc.homes import Home, InHabitat, visit
+from vagus.ipc.homes import Home, InHabitat
 from vagus.ipc.operations import perform
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, open_driver
+from vagus.live.waiters import AnyLoopWaiter
 from vagus.persistence.holder import SILENT_WAIT, read_holder, waiting_for
 from vagus.persistence.scratch_store import ScratchStore
 from vagus.storage.checkpoint import NO_ROOM
@@ -69,11 +70,23 @@ def _no_room(error: BaseException | None) -> OSError | None:
 async def reach(home: Home, setup: Setup, stay: bool) -> AsyncIterator["Link"]:
     """A link to the being. If nobody holds it, this process does, and with `stay` serves others."""
     if isinstance(home, InHabitat):
-        async with visit(home, setup) as runner:
+        async with _visit(home, setup) as runner:
             yield Local(runner)
     else:
         async with _reach_holder(home, setup, stay) as link:
             yield link
+
+
+@asynccontextmanager
+async def _visit(home: InHabitat, setup: Setup) -> AsyncIterator[Runner]:
+    from vagus.habitat.api import opened
+
+    async with opened(home.url, setup, None, AnyLoopWaiter(), visiting=True) as habitat:
+        if await habitat.settings(home.name) is None:
+            log.warning("the habitat has no being %r yet, so this is a newborn", home.name)
+        runner = habitat.being(home.name)._runner
+        await runner.read(lambda _: None)  # which brings in the being's own settings
+        yield runner
 
 
 @asynccontextmanager

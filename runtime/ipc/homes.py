@@ -1,23 +1,18 @@
 """Where a command finds its being: in a workspace, or in a habitat."""
 
-import logging
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from vagus.api.runner import Runner
 from vagus.bus.errors import InputError
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup, resolve
 from vagus.ipc.inline import with_queued
-from vagus.live.waiters import AnyLoopWaiter
 from vagus.persistence.documents import parse
 from vagus.persistence.store import Store
 
 URL_VARIABLE = "VAGUS_HABITAT"  # which keeps a password off the command line
-log = logging.getLogger("vagus")
 
 
 class InHabitat(NamedTuple):
@@ -48,18 +43,6 @@ def habitat_setup(home: InHabitat, workspace: str | None, config: str | None) ->
     checked_id(home.name, "--being")
     recorded = None if config else recorded_setup(home.url)
     return recorded or resolve(workspace, config, warn=False)[1]
-
-
-@asynccontextmanager
-async def visit(home: InHabitat, setup: Setup) -> AsyncIterator[Runner]:
-    from vagus.habitat.api import opened
-
-    async with opened(home.url, setup, None, AnyLoopWaiter(), visiting=True) as habitat:
-        if await habitat.settings(home.name) is None:
-            log.warning("the habitat has no being %r yet, so this is a newborn", home.name)
-        runner = habitat.being(home.name)._runner
-        await runner.read(lambda _: None)  # which brings in the being's own settings
-        yield runner
 
 
 def store_of(home: Home, setup: Setup) -> Store:

@@ -49,12 +49,16 @@ class Calls(Looking):
 
     def emit(self, messages: Sequence[Message], *more: Sequence[Message]) -> Call[None]:
         """Delivers the messages that `Intake` made of each event: all of them, or none."""
-        yield from self.deliver(messages, *more)
-        if self.graph.tables["hormone"].debug:
-            rows = [{"t": self.now} | msgspec.to_builtins(m[0]) for m in (messages, *more) if m]
-            for row in rows:
-                row.pop("speaker", None)  # `forget` does not reach this log
-            yield Note(Commit(lines=[Line(DEBUG_PATH, row) for row in rows]))
+        delivering = self.deliver(messages, *more)
+        debugs = self.graph.tables["hormone"].debug
+        return self._logged(delivering, (messages, *more)) if debugs else delivering
+
+    def _logged(self, delivering: Call[None], events: Sequence[Sequence[Message]]) -> Call[None]:
+        yield from delivering
+        rows = [{"t": self.now} | msgspec.to_builtins(event[0]) for event in events if event]
+        for row in rows:
+            row.pop("speaker", None)  # `forget` does not reach this log
+        yield Note(Commit(lines=[Line(DEBUG_PATH, row) for row in rows]))
 
     def deliver(self, *events: Sequence[Message], quiet: bool = False) -> Call[None]:
         """A wave for each. If `quiet`, no reading goes out. Raises `ActorError` if one failed."""
@@ -68,8 +72,9 @@ class Calls(Looking):
 
     def once(self, key: int | None, call: Call[Any]) -> Call[Any]:
         """The call's result. If `key` was used lately, its first result instead, as JSON values."""
-        if key is None:
-            return (yield from call)
+        return call if key is None else self._once(key, call)
+
+    def _once(self, key: int, call: Call[Any]) -> Call[Any]:
         if first := keys.find(self.keys, key, self.now):
             return msgspec.json.decode(first.result)
         self._key, before = key, self.states.copy()

@@ -113,14 +113,9 @@ class Timekeeping(Calls):
         """An actor with no `tick` and no subscriber has nothing to do on it, so is not called."""
         mark, due = self.timers.next_mark, self.timers.fire()
         self.ticks += due.bit_count()
-        views, stepping, telling = (
-            [None] * len(self.states),
-            due & self._ticking,
-            due & self._listened,
-        )
-        return Wave(
-            self.actors, self.states, mark, views, due, stepping, telling, stepping | telling, True
-        )
+        stepping, telling = due & self._ticking, due & self._listened
+        views, called = [None] * len(self.states), stepping | telling
+        return Wave(self.actors, self.states, mark, views, due, stepping, telling, called, True)
 
     def _slept(self, until: float) -> Iterator[Wave]:
         actors, states, until = self.actors, self.states, max(self.now, until)
