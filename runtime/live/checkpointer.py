@@ -11,7 +11,7 @@ import trio
 from vagus.bus.errors import LockedError, StoreError
 from vagus.bus.publications import Fault
 from vagus.core.engine import Engine
-from vagus.live.lock import CallLock
+from vagus.live.semaphore import Semaphore
 from vagus.live.threads import WAITERS, WRITERS
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.store import Store
@@ -44,7 +44,7 @@ class Checkpointer:
         wal: WriteAheadLog,
         journal: Journal,
         engine: Engine,
-        lock: CallLock,
+        lock: Semaphore,
     ) -> None:
         self.mount_cards: Callable[[], object] = lambda: None
         self.on_new_owner: list[Callable[[], object]] = []  # after a folder is reclaimed or lost

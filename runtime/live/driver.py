@@ -16,7 +16,7 @@ from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.core.wave import Wave
 from vagus.live.checkpointer import Checkpointer, in_thread
-from vagus.live.lock import CallLock
+from vagus.live.semaphore import Semaphore, shared_by_marks
 from vagus.live.scheduler import Scheduler
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.summary import first_horizon, horizon
@@ -35,6 +35,8 @@ T = TypeVar("T")
 
 
 class Driver:
+    _marks: Semaphore  # from `wake` on, as a driver is made in a thread
+
     def __init__(
         self,
         graph: Graph,
@@ -50,7 +52,7 @@ class Driver:
         self.engine = engine = loaded.engine(graph)
         engine.recorder = self.journal = Journal(store, engine, self._failed)
         self.scheduler = Scheduler(engine)
-        self.lock = CallLock()
+        self.lock = Semaphore()
         self.checkpointer = Checkpointer(store, wal, self.journal, engine, self.lock)
         self.intake = Intake(graph, workspace)
         self.awake = self.closed = False
@@ -163,9 +165,17 @@ class Driver:
             raise ClosedError("the being has closed")
         engine, now = self.engine, self.clock()
         before = engine.now
-        if now >= engine.timers.next_mark and self.source.is_stale(now, self._pulse):
-            await self._drive(engine.see(await self.survey(now)))
-        await self._drive(engine.advance(now))
+        if now < engine.timers.next_mark:
+            await self._drive(engine.advance(now))
+        else:
+            if self.source.is_stale(now, self._pulse):
+                await self._drive(engine.see(await self.survey(now)))
+            if not self._marks.try_acquire():
+                await self._marks.acquire()
+            try:
+                await self._drive(engine.advance(now))
+            finally:
+                self._marks.release()
         if engine.now < before:
             warn_of_step(engine.now - before)
             await self._drive(engine.see(await self.survey(now)))
@@ -236,7 +246,7 @@ class Driver:
 
     async def wake(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Catches up from the last stop to now. Callers wait for their turn meanwhile."""
-        engine = self.engine
+        engine, self._marks = self.engine, shared_by_marks()
         async with self.lock:
             task_status.started()
             now = max(self.clock(), self._latest)

@@ -60,6 +60,9 @@ def test_the_pulse_keeps_the_samples_that_a_plain_list_would(seed):
             rows.append((mark, state.activity, (mark - edited[0]) / 60 if edited else 0, rebuilt))
         assert list(state.samples.rows()) == rows
         assert state.samples.extent() == (len(rows), rows[-1][0] - rows[0][0] if rows else 0)
+        stored = pulse.unpack(memoryview(pulse.pack(state)), now).samples
+        assert stored == state.samples
+        assert (list(stored.rows()), stored.expired, stored.latest) == (rows, 0, b"")
         assert pulse.can_leap(before) == (not edited and not before.activity)
         if rebuilt and pulse.can_leap(before):
             leapt = pulse.leap(before, since, now, lambda _: ())
