@@ -199,9 +199,7 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         held = state.traces[tier]
         if held and trace.shock < self._left(held, tier, trace.at):
             return state
-        traces = list(state.traces)
-        traces[tier] = trace
-        return replace(state, traces=tuple(traces))
+        return replace(state, traces=(*state.traces[:tier], trace, *state.traces[tier + 1 :]))
 
     def _left(self, trace: Trace, tier: int, now: float) -> float:
         return (
@@ -215,8 +213,7 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         for tier, trace in enumerate(state.traces):
             if trace and (left := self._left(trace, tier, now)) > FAINTEST:
                 contributions.append((left, trace))
-        if len(contributions) > 1:
-            contributions.sort(key=_size, reverse=True)
+        contributions.sort(key=_size, reverse=True)
         return Residue(contributions, now)
 
     def reading(self, view: Residue) -> ResidueReading:

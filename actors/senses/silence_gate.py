@@ -141,6 +141,10 @@ def _undelivered(state: GateState, last_dialogue: float | None) -> int:
     return 0 if state.delivered or _is_answered(state, last_dialogue) else state.retries + 1
 
 
+def _hormones(seen: Seen) -> Hormones | None:
+    return seen[5] if len(seen) > 5 else None
+
+
 def _luck(state: GateState, occasion: object) -> float:
     """From 0 to 1. It differs by being and by occasion, and a replay draws the same."""
     return crc32(f"{occasion}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
@@ -155,7 +159,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     makes_up = False
     sees_lazily = True
     settings: GateSettings
-    _last_rest: tuple[GateState | None, float | None, float, float | None] = None, None, 0.0, None
+    _last_rest: tuple[GateState | None, object, float | None] = None, None, None
     _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
 
     def start(self, now: float) -> GateState:
@@ -165,7 +169,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         if not self._is_polite(state, self.locale.local(now)):
             return state, ()
         last_dialogue = seen[2].last_dialogue
-        rested = self._rested_at(state, last_dialogue, self._hormones(seen))
+        rested = self._rested_at(state, last_dialogue, _hormones(seen))
         if rested is None or now < rested:
             return state, ()
         if not (decision := self.view(state, now, seen).verdict).should_speak:
@@ -190,7 +194,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return state, ()  # urges are not made up for
 
     def wakes_at(self, state: GateState, now: float, seen: Seen) -> float | None:
-        if (rested := self._rested_at(state, seen[2].last_dialogue, self._hormones(seen))) is None:
+        if (rested := self._rested_at(state, seen[2].last_dialogue, _hormones(seen))) is None:
             return None
         polite = self._first_polite(state, since := max(rested, now))
         return polite.timestamp() if polite else since + DAY
@@ -221,22 +225,16 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         held = speaker in state.holds.quiet
         return replace(state, holds=state.holds.without(speaker)) if held else state
 
-    def _hormones(self, seen: Seen) -> Hormones | None:
-        return seen[5] if self.settings.waits_for_turns else None
-
     def _rested_at(
         self, state: GateState, last_dialogue: float | None, hormones: Hormones | None
     ) -> float | None:
         """When every wait is over. None if only a message can end one."""
-        at_work_until = hormones.at_work_until if hormones else 0.0
+        times = last_dialogue, hormones.at_work_until if hormones else 0.0
         # The answer is the same until something happens, and is wanted on every tick.
-        known_state, known_dialogue, known_work, over = self._last_rest
-        if state is not known_state or (last_dialogue, at_work_until) != (
-            known_dialogue,
-            known_work,
-        ):
-            over = self._end_of_waits(state, last_dialogue, at_work_until)
-            self._last_rest = state, last_dialogue, at_work_until, over
+        known_state, known_times, over = self._last_rest
+        if state is not known_state or times != known_times:
+            over = self._end_of_waits(state, *times)
+            self._last_rest = state, times, over
         return over
 
     def _end_of_waits(
@@ -322,7 +320,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
         wish = state.card_urges.raised(initiative)
         decision = verdict(pulse.activity, clock.is_late_night, wish, quiet)
-        spoke, hormones = needs.last_dialogue, self._hormones(seen)
+        spoke, hormones = needs.last_dialogue, _hormones(seen)
         return Gate(decision, initiative, pulse.activity, clock, spoke, state, now, hormones)
 
     def reading(self, view: Gate) -> GateReading:

@@ -92,7 +92,7 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
         # It repeats its `Sample` on the marks that fall on the hour, so that a fault in a hearer
         # is not felt for days.
         self.repeats = lcm(int(HOUR), settings.period)
-        self._window, self._full = settings.window * MINUTE, settings.full_activity_files
+        self._window = settings.window * MINUTE
         self._recent: tuple[Files | None, int, tuple[RecentChange, ...]] = (None, 0, ())
 
     def tick(
@@ -100,8 +100,7 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
     ) -> Step[PulseState]:
         mtimes = state.files.mtimes
         before = bisect_left(mtimes, now)
-        changed = before - bisect_right(mtimes, now - self._window)
-        activity = changed / self._full if changed < self._full else 1.0
+        activity = self._level(before - bisect_right(mtimes, now - self._window))
         quiet = (now - mtimes[before - 1]) / MINUTE if before else 0.0
         usual_activity, usual_quiet = state.usual or (activity, quiet)
         weight = self.settings.baseline_weight
@@ -155,14 +154,17 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
     def shift(self, state: PulseState, seconds: float) -> PulseState:
         return replace(state, samples=state.samples.shifted(seconds))
 
+    def _level(self, changed_files: int) -> float:
+        full = self.settings.full_activity_files
+        return 1.0 if changed_files >= full else changed_files / full
+
     def view(self, state: PulseState, now: float, seen: Any) -> Pulse:
         mtimes = state.files.mtimes
         past = bisect_right(mtimes, now)
         if not past:
             return Pulse(0.0, 0.0, None, now, state)
-        changed, newest = past - bisect_right(mtimes, now - self._window), mtimes[past - 1]
-        activity = changed / self._full if changed < self._full else 1.0
-        return Pulse(activity, (now - newest) / MINUTE, newest, now, state)
+        activity = self._level(past - bisect_right(mtimes, now - self._window))
+        return Pulse(activity, (now - mtimes[past - 1]) / MINUTE, mtimes[past - 1], now, state)
 
     def reading(self, view: Pulse) -> PulseReading:
         files, (samples, span) = view.state.files, view.state.samples.extent()

@@ -44,6 +44,8 @@ class Intake:
         self._warned_of_signal = False
 
     def messages(self, event: object) -> list[Message]:
+        if isinstance(event, ToolResult):
+            return [tool_ended(event)]
         if isinstance(event, UserMessage):
             return self._message(event) if _is_human(event) else []
         if isinstance(event, Snooze):
@@ -59,8 +61,6 @@ class Intake:
             return [Travel(str.__str__(str(zone_named(event.timezone.strip(), "Travel"))))]
         if isinstance(event, Signal):
             return self._signal(event)
-        if isinstance(event, ToolResult):
-            return [tool_ended(event)]
         if not isinstance(event, Usage | TurnEnd | Compacted | Outcome | UrgeUndelivered):
             raise InputError(f"emit takes an event such as UserMessage, not {type(event).__name__}")
         return [event]

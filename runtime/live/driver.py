@@ -16,8 +16,8 @@ from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.core.wave import Wave
 from vagus.live.checkpointer import Checkpointer, in_thread
-from vagus.live.semaphore import Semaphore, shared_by_marks
 from vagus.live.scheduler import Scheduler
+from vagus.live.semaphore import Semaphore, shared_by_marks
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.summary import first_horizon, horizon
 from vagus.live.workspace.virtual import VirtualWorkspace
@@ -166,7 +166,7 @@ class Driver:
         engine, now = self.engine, self.clock()
         before = engine.now
         if now < engine.timers.next_mark:
-            await self._drive(engine.advance(now))
+            engine.run_inline(engine.advance(now))  # which has no wave to run
         else:
             if self.source.is_stale(now, self._pulse):
                 await self._drive(engine.see(await self.survey(now)))

@@ -13,7 +13,7 @@ from vagus.core.wave import Wave
 class Publishing(EngineState):
     def finish(self, wave: Wave) -> None:
         """Publishes what came of a wave, in the order of the actors."""
-        self.dirty |= wave.called | wave.due
+        self.dirty |= wave.called
         bus, readings, news = self.bus, wave.readings, wave.news
         if not (bus.has_subscribers and (readings or news)):
             return

@@ -50,7 +50,7 @@ class EngineState:
         self.recorder: Recorder | None = None
         self.timers = self._timers(now)
         self._listened = 0  # whose readings have a subscriber
-        self._ticking = sum([actor.bit for actor in self.actors if actor.ticks])
+        self._ticking = sum(actor.bit for actor in self.actors if actor.ticks)
         self._key: int | None = None  # that of the call under way
         self._absent: dict[str, memoryview] = {}  # the states of actors not in this graph
 

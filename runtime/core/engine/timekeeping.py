@@ -110,12 +110,11 @@ class Timekeeping(Calls):
             yield wave
 
     def _next_mark(self) -> Wave:
-        """An actor with no `tick` and no subscriber has nothing to do on it, so is not called."""
         mark, due = self.timers.next_mark, self.timers.fire()
         self.ticks += due.bit_count()
         stepping, telling = due & self._ticking, due & self._listened
-        views, called = [None] * len(self.states), stepping | telling
-        return Wave(self.actors, self.states, mark, views, due, stepping, telling, called, True)
+        views = [None] * len(self.states)
+        return Wave(self.actors, self.states, mark, views, due, stepping, telling, due, True)
 
     def _slept(self, until: float) -> Iterator[Wave]:
         actors, states, until = self.actors, self.states, max(self.now, until)
