@@ -21,7 +21,7 @@ from vagus import MemoryStore
 from vagus.testing import World
 
 DAYS = 30
-RUNS = 3
+RUNS = 5
 
 
 async def live(workspace):

@@ -6,11 +6,14 @@ interpreters, so its top imports only what both have.
 
 import asyncio
 import json
+import queue
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import ExitStack
 from functools import partial
+from itertools import product
 from statistics import median
 from time import perf_counter, process_time
 
@@ -20,7 +23,7 @@ import vagus
 import vagus.blocking
 
 CALLS = 3_000
-ROUNDS, CALLS_A_ROUND = 15, 300
+ROUNDS, CALLS_A_ROUND = 100, 50
 HOSTS = ("asyncio", "blocking", "trio")
 CONFIG = vagus.Config(dlc={"cards_dir": "bundled"})
 
@@ -78,12 +81,30 @@ async def emit_blocking(workspace):
         await answer_rounds(emit)
 
 
+async def emit_nothing(_):
+    """From asyncio to trio in another thread and back, with no being."""
+    loop, tokens = asyncio.get_running_loop(), queue.SimpleQueue()
+
+    async def idle():
+        tokens.put(trio.lowlevel.current_trio_token())
+        await trio.sleep_forever()
+
+    def cross(_):
+        token.run_sync_soon(loop.call_soon_threadsafe, (back := loop.create_future()).set_result, 0)
+        return back
+
+    threading.Thread(target=trio.run, args=[idle], daemon=True).start()
+    token = tokens.get()
+    await answer_rounds(cross)
+
+
 def be_host(host):
+    on_asyncio = {"asyncio": emit_awaited, "blocking": emit_blocking, "bare": emit_nothing}
     with tempfile.TemporaryDirectory() as workspace:
         if host == "trio":
             trio.run(emit_awaited, workspace)
         else:
-            asyncio.run((emit_awaited if host == "asyncio" else emit_blocking)(workspace))
+            asyncio.run(on_asyncio[host](workspace))
 
 
 def one_round(process):
@@ -96,19 +117,21 @@ def compare():
     from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    pythons = {"old": baseline.python(), "new": sys.executable}
+    with ExitStack() as stack:
+        runs = {}
+        for name, host in [*product(pythons, HOSTS), ("new", "bare")]:
+            process = subprocess.Popen([pythons[name], "-P", __file__, host], **pipes)
+            runs[name, host] = partial(one_round, stack.enter_context(process))
+        found = interleaved(runs, ROUNDS)
     rows, ratios = [], {}
-    for host in HOSTS:
-        with ExitStack() as stack:
-            runs = {}
-            for name, python in ("old", baseline.python()), ("new", sys.executable):
-                process = subprocess.Popen([python, "-P", __file__, host], **pipes)
-                runs[name] = partial(one_round, stack.enter_context(process))
-            found = interleaved(runs, ROUNDS)
-        for column, what in enumerate(("wait", "processor time")):
-            old, new = ([row[column] for row in found[name]] for name in ("old", "new"))
-            ratio = ratios[host, what] = median(a / b for a, b in zip(old, new, strict=True))
-            times = (f"{median(seconds) * 1e6:,.0f}" for seconds in (old, new))
-            rows.append((f"{host}, {what}", *times, f"{ratio:.2f}"))
+    for host, (column, what) in product(HOSTS, enumerate(("wait", "processor time"))):
+        old, new = ([row[column] for row in found[name, host]] for name in pythons)
+        ratio = ratios[host, what] = median(a / b for a, b in zip(old, new, strict=True))
+        times = (f"{median(seconds) * 1e6:,.0f}" for seconds in (old, new))
+        rows.append((f"{host}, {what}", *times, f"{ratio:.2f}"))
+    bare = median(wait for wait, _ in found["new", "bare"])
+    rows.append(("a bare crossing from asyncio, wait", "", f"{bare * 1e6:,.0f}", ""))
     print_table(("emit, µs", baseline.COMMIT, "now", "times as fast"), rows)
     wanted = goal("emit from asyncio, over the baseline", ratios["asyncio", "wait"], least=2.5)
     print_table(GOAL_HEADS, [wanted])
