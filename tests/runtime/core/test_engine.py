@@ -70,6 +70,8 @@ def listen(engine):
 
 def whole(engine):
     states = {actor.rules.name: plain(actor.state) for actor in engine.actors}
+    if pulse := engine.actor("workspace_pulse").state:
+        states["workspace_pulse"]["samples"] = plain(pulse.samples.tidy())
     states["dlc"] = {key: plain(one.state) for key, one in engine.states[-1].instances.items()}
     return {"now": engine.now, "seq": engine.bus.seq, "states": states}
 
