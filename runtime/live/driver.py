@@ -166,7 +166,7 @@ class Driver:
         engine, now = self.engine, self.clock()
         before = engine.now
         if now < engine.timers.next_mark:
-            engine.run_inline(engine.advance(now))  # which has no wave to run
+            await self._drive(engine.advance(now))
         else:
             if self.source.is_stale(now, self._pulse):
                 await self._drive(engine.see(await self.survey(now)))
