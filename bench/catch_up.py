@@ -1,21 +1,21 @@
 """What waking costs: restoring a being's state, a turn, the prompt line and dumping it again."""
 
 from functools import partial
-from pathlib import Path
 from random import Random
 from statistics import median
 from time import process_time
 
 import vagus
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
-from vagus.actors.dlc import library
+from vagus.actors.dlc.format.loading import load_card
+from vagus.actors.dlc.library import BUNDLED
 from vagus.actors.locale import DAY
 from vagus.bus.requests import Execute
 from vagus.config.setup import Setup
 from vagus.core.engine import Engine
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
-from vagus.persistence.card_files import find_cards
+from vagus.persistence.card_files import read_card
 
 START = 1_767_571_200.0
 SLEEPS = {"5 seconds": 5.0, "a day": DAY, "ten years": 3_652 * DAY}
@@ -26,8 +26,7 @@ TEXTS = ("Thanks, that was perfect!", "No, that is wrong again.", "What shall we
 def graph_of(profile, card):
     graph = Graph(Setup({"timezone": "UTC"} | ({"profile": profile} if profile else {})))
     if card:
-        cards, _ = library.load_cards(find_cards(Path(library.__file__).with_name("bundled")))
-        graph.rules[graph.topology.index["dlc"]].offer(card for _, card in cards.values())
+        graph.rules[graph.topology.index["dlc"]].offer([load_card(read_card(BUNDLED / "ember"))])
     return graph
 
 
