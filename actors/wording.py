@@ -105,7 +105,7 @@ class PromptSettings:
     senses: bool = False
     tone_margin: Share = 0.05
     heavy_item: Share = 0.6
-    style: Literal["tagged", "plain"] = "tagged"
+    style: Literal["tagged", "plain"] = "plain"
     phrases: Mapping[str, str] = attrs.field(default={}, hash=False)
 
 

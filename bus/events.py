@@ -11,6 +11,7 @@ from vagus.bus import limits
 from vagus.bus.errors import InputError
 
 Tone = Literal["praise", "blame", "apology", "neutral"]
+Feeling = Literal["distress", "joy"]
 
 
 class UserMessage(Struct, frozen=True):
@@ -27,6 +28,7 @@ class UserMessage(Struct, frozen=True):
     speaker: str | None = None
     addressed: bool = True
     tone: Tone | None = None
+    feeling: Feeling | None = None
 
     def __post_init__(self) -> None:
         _check(self, "text", "text", str)

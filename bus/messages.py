@@ -57,6 +57,7 @@ class HumanMessage(Struct, frozen=True, tag="human_message", omit_defaults=True)
     addressed: bool = True
     session: str | None = None
     leave: Leave | None = None
+    feeling: Literal["distress", "joy"] | None = None
 
 
 class ToolEnded(Struct, frozen=True, tag="tool_result", omit_defaults=True):

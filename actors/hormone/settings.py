@@ -23,7 +23,7 @@ class HormoneSettings:
     cortisol_half_life: Span = 180
     energy_half_life: Span = 240
     dopamine_half_life: Span = 40
-    boredom_half_life: Span = 300
+    boredom_half_life: Span = 240
     boredom_delay: Minutes = 25
     rest_delay: Minutes = 30
 
@@ -32,7 +32,7 @@ class HormoneSettings:
     night_energy: Share = 0.45
     night_from: Hour = 0
     night_until: Hour = 7
-    debt_per_cost: Factor = 1.3
+    debt_per_cost: Factor = 6
     debt_limit: Share = 0.4
     debt_lasts: Span = 1_440
 
@@ -41,28 +41,28 @@ class HormoneSettings:
     cortisol_raises_cost: Factor = 0.4
     dopamine_lowers_cost: Factor = 0.5
 
-    daily_budget: Annotated[float, Within(1, 1e15)] = 13_000_000
-    cached_weight: Share = 1
-    turn_cost: Share = 0
+    daily_budget: Annotated[float, Within(1, 1e15)] = 100_000_000
+    cached_weight: Share = 0.1
+    turn_cost: Share = 0.0045
     least_cost_scale: Factor = 0.4
     most_cost_scale: Factor = 2.5
 
-    message_boredom: Share = 0.3
-    praise_dopamine: Share = 0.4
+    message_boredom: Share = 0.2
+    praise_dopamine: Share = 0.3
     praise_boredom: Share = 0.1
     blame_cortisol: Share = 0.12
-    error_cortisol: Share = 0.08
-    streak_cortisol: Share = 0.15
+    error_cortisol: Share = 0.025
+    streak_cortisol: Share = 0.35
     streak_length: Annotated[int, Within(1, 1_000)] = 3
-    done_cortisol: Share = 0.2
-    done_dopamine: Share = 0.35
+    done_cortisol: Share = 0.18
+    done_dopamine: Share = 0.6
     done_boredom: Share = 0.25
 
-    judge_by_ending: bool = False
-    failure_window: Annotated[int, Within(0, 50)] = 0
-    charge_as_used: bool = False
-    habituation: Factor = 0
-    habituation_half_life: Span = 120
+    judge_by_ending: bool = True
+    failure_window: Annotated[int, Within(0, 50)] = 8
+    charge_as_used: bool = True
+    habituation: Factor = 3.8
+    habituation_half_life: Span = 60
 
     by_speaker: bool | None = None  # whether the next four count; by default, if bonds are on
     praise_wear: Share = 0.25  # what each praise takes from the same speaker's next

@@ -41,13 +41,13 @@ class AffectSettings:
     valence_tau: Span = 180
     arousal_tau: Span = 45
     dominance_tau: Span = 120
-    valence_push: Signed = 0.02
+    valence_push: Signed = 0.005
     arousal_push: Signed = 0.03
     dominance_push: Signed = -0.01
     neutral_activity: Annotated[float, Within(0, 1)] = 0.25
-    setback_share: Share = 0.25
-    success_share: Share = 0.03
-    cheer_limit: Signed = 1.0  # the valence that successes and praise lead to
+    setback_share: Share = 0.3
+    success_share: Share = 0.18
+    cheer_limit: Signed = 0.38  # the valence that successes and praise lead to
     praise_share: Share = 0.0
     blame_share: Share = 0.0
 

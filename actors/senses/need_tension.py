@@ -56,7 +56,7 @@ class NeedSettings:
     stimulation_per_message: Share = 0.05
     messages_per_period: Count = 3
     least_activity: Share = 0.2
-    resolution_rest: Share = 0.0
+    resolution_rest: Share = 0.5
 
 
 class Stretch(Struct, frozen=True, gc=False):

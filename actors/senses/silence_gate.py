@@ -41,12 +41,12 @@ class GateSettings:
     backoff: Annotated[float, Within(1, 4)] = 2
     unanswered_limit: Annotated[int, Within(0, 10)] = 3
     undelivered_backoff: bool = True
-    daily_limit: Count | None = None
-    morning_spread: Annotated[float, Within(0, 1_440)] = 0
-    delay_spread: Annotated[float, Within(0, 1_440)] = 0.0
-    partings: bool = False
-    quiet_requests: bool = False
-    waits_for_turns: bool = False
+    daily_limit: Count | None = 1
+    morning_spread: Annotated[float, Within(0, 1_440)] = 240
+    delay_spread: Annotated[float, Within(0, 1_440)] = 90
+    partings: bool = True
+    quiet_requests: bool = True
+    waits_for_turns: bool = True
 
 
 class Verdict(NamedTuple):

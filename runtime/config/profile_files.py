@@ -10,7 +10,7 @@ from typing import Any
 from vagus.bus.errors import InputError
 from vagus.bus.spelling import meant
 
-NAMES = ("coder", "companion")
+NAMES = ("coder", "companion", "dsh")
 FOLDER = Path(__file__).parent / "profiles"
 # A shared file must not say where a being's data goes, nor import code.
 REFUSED = ("workspace", "state_dir", "senses", "cards_dir", "in_place")
