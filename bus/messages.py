@@ -58,6 +58,7 @@ class HumanMessage(Struct, frozen=True, tag="human_message", omit_defaults=True)
     session: str | None = None
     leave: Leave | None = None
     feeling: Literal["distress", "joy"] | None = None
+    wants_detail: bool = False  # they ask for a long or detailed answer
 
 
 class ToolEnded(Struct, frozen=True, tag="tool_result", omit_defaults=True):
