@@ -11,6 +11,7 @@ from vagus.bus.errors import InputError
 from vagus.bus.spelling import meant
 
 NAMES = ("coder", "companion", "dsh")
+CHOICES = '"coder", "companion" or "dsh"'  # for messages
 FOLDER = Path(__file__).parent / "profiles"
 # A shared file must not say where a being's data goes, nor import code.
 REFUSED = ("workspace", "state_dir", "senses", "cards_dir", "in_place")
@@ -29,7 +30,7 @@ def path_of(profile: str, origin: str) -> Path | None:
         return Path(os.path.expanduser(profile))
     hint = f" (did you mean {name}?)" if (name := meant(profile, NAMES)) else ""
     raise InputError(
-        f'{origin}: profile must be "coder" or "companion", or the path of a .toml file,'
+        f"{origin}: profile must be {CHOICES}, or the path of a .toml file,"
         f" not {profile!r:.60}{hint}"
     )
 
@@ -41,7 +42,7 @@ def check(given: Mapping[str, Any], origin: str) -> None:
         if key in REFUSED:
             raise InputError(f"{origin}: a profile cannot set {key}; put it in your own settings")
     if "profile" in given and not built_in(given["profile"]):
-        raise InputError(f'{origin}: a profile can only build on "coder" or "companion"')
+        raise InputError(f"{origin}: a profile can only build on {CHOICES}")
 
 
 @cache

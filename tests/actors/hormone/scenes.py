@@ -18,8 +18,9 @@ UNCOUPLED = {
 
 
 @asynccontextmanager
-async def scene(start="2026-03-02 09:00", folder=None, **settings):
-    world = World(start, config=Config(**settings), workspace=folder)
+async def scene(start="2026-03-02 09:00", folder=None, profile="dsh", **settings):
+    """With the plugin's numbers, which are easy to work out by hand. `profile=None` has ours."""
+    world = World(start, config=Config(profile=profile, **settings), workspace=folder)
     async with world.open_being() as being:
         yield world, being
 
