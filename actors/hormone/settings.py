@@ -23,7 +23,7 @@ class HormoneSettings:
     cortisol_half_life: Span = 180
     energy_half_life: Span = 240
     dopamine_half_life: Span = 40
-    boredom_half_life: Span = 240
+    boredom_half_life: Span = 600  # a day alone passes with the first message, and two do not
     boredom_delay: Minutes = 25
     rest_delay: Minutes = 30
 
@@ -41,13 +41,14 @@ class HormoneSettings:
     cortisol_raises_cost: Factor = 0.4
     dopamine_lowers_cost: Factor = 0.5
 
+    # Tokens a day differ thirtyfold between agents, so turns count as well.
     daily_budget: Annotated[float, Within(1, 1e15)] = 100_000_000
     cached_weight: Share = 0.1
     turn_cost: Share = 0.0045
     least_cost_scale: Factor = 0.4
     most_cost_scale: Factor = 2.5
 
-    message_boredom: Share = 0.2
+    message_boredom: Share = 0.3
     praise_dopamine: Share = 0.3
     praise_boredom: Share = 0.1
     blame_cortisol: Share = 0.12
@@ -58,9 +59,11 @@ class HormoneSettings:
     done_dopamine: Share = 0.6
     done_boredom: Share = 0.25
 
+    # A failed call is part of the work. What hurts is a stretch in which most of them fail.
     judge_by_ending: bool = True
     failure_window: Annotated[int, Within(0, 50)] = 8
     charge_as_used: bool = True
+    # The day's first successes are a joy, and the fiftieth is routine.
     habituation: Factor = 3.8
     habituation_half_life: Span = 60
 
