@@ -22,6 +22,7 @@ FILES = 60
 PLAIN = ("add a test for the parser", "and what about the weekend?", "I had noodles for lunch")
 PRAISE = ("thanks, that's perfect", "great job!", "well done, thank you")
 BLAME = ("you got it wrong again", "that's not what I asked for", "you're useless")
+PARTING, REQUEST_FOR_QUIET = "good night!", "please stop messaging me"
 
 
 class Touch(NamedTuple):
@@ -153,6 +154,23 @@ def week_away(seed: int, start: datetime = MONDAY) -> Traffic:
     """A day of light coding, seven days of nothing, and another such day."""
     yield from light_coding(seed, 1, start)
     yield from light_coding(seed + 1, 1, start + timedelta(days=8))
+
+
+def comings_and_goings(seed: int, start: datetime = MONDAY) -> Traffic:
+    """Each occasion for a rude urge: partings, days of silence, a long turn, a plea for quiet."""
+    rng = Random(f"comings and goings {seed}")
+    for day in (0, 1, 7):
+        morning = start + timedelta(days=day, hours=rng.uniform(7, 8))
+        yield from chat(seed, morning, 4, 8)
+        yield Moment(morning + timedelta(minutes=10), UserMessage(PLAIN[0]))
+        for minutes in range(20, 300, 10):
+            yield Moment(morning + timedelta(minutes=minutes), ToolResult(ok=True))
+        yield Moment(morning + timedelta(hours=5), TurnEnd())
+        evening = start + timedelta(days=day, hours=rng.uniform(13, 20))
+        yield from chat(seed, evening)
+        last_words = REQUEST_FOR_QUIET if day == 7 else PARTING
+        yield Moment(evening + timedelta(minutes=45), UserMessage(last_words))
+    yield from chat(seed, start + timedelta(days=10, hours=20))
 
 
 def _work(rng: Random, load: Workload, start: datetime, span: timedelta, turns: int) -> Traffic:

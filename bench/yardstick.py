@@ -1,6 +1,6 @@
-"""How believable a life each profile gives under simulated traffic.
+"""How believable a life the defaults and each profile give under simulated traffic.
 
-It prints a table of what a model would see, then checks what the profiles are meant to achieve,
+It prints a table of what a model would see, then checks what the settings are meant to achieve,
 on twenty seeds that they were not tuned on. The exit status is 1 if any seed misses a goal.
 """
 
@@ -21,13 +21,14 @@ from vagus.actors.hormone.levels import HORMONES
 
 SEEDS = range(1_000, 1_020)  # tuning used those below 100
 TABLE_SEEDS = SEEDS[:2]
-PROFILES = ("coder", "companion")
+PROFILES = (None, "coder", "companion")  # those with goals, which `dsh` has not
 TRAFFIC = {
     "light coding": partial(traffic.light_coding, days=3),
     "heavy coding": partial(traffic.heavy_coding, days=2),
     "a bad day": traffic.bad_day,
     "daily chat": traffic.daily_chat,
     "a week away": traffic.week_away,
+    "comings and goings": traffic.comings_and_goings,
 }
 CHEERFUL, UPSET = ("warm", "playful"), ("terse", "withdrawn")
 T = TypeVar("T")
@@ -54,16 +55,37 @@ def each(pool: Executor, life: Callable[[int], Awaitable[T]]) -> list[T]:
     return list(pool.map(partial(trio.run, life), SEEDS))
 
 
-def coder_goals(seen: Sequence[lives.Coding]) -> Iterator[Goal]:
-    for name in ("cortisol", "energy", "dopamine"):
-        out = [share(name in turn.outside for turn in one.ordinary) for one in seen]
-        yield within(f"coder: {name} is out of range on at most 20% of turns", out, 0, 0.2, ".1%")
+async def live(kind: str, profile: str | None, seed: int) -> lives.Lived:
+    return await lives.lived(TRAFFIC[kind](seed), profile)
+
+
+async def month_of_chat(profile: str | None, seed: int) -> float:
+    return lives.commonest_clause((await lives.lived(traffic.daily_chat(seed, 28), profile)).turns)
+
+
+def most_out_of_range(turns: Sequence[lives.Turn]) -> float:
+    return max(share(name in turn.outside for turn in turns) for name in HORMONES)
+
+
+def traffic_goals(pool: Executor) -> Iterator[Goal]:
+    rude = [0] * len(SEEDS)
+    for kind in TRAFFIC:
+        seen = each(pool, partial(live, kind, None))
+        out = [most_out_of_range(one.turns) for one in seen]
+        yield within(f"{kind}: no hormone is out of range on over 20% of turns", out, 0, 0.2, ".1%")
+        rude = [so_far + sum(map(bool, one.urges)) for so_far, one in zip(rude, seen, strict=True)]
+    yield within("in all of those, no urge breaks a manner", rude, 0, 0, ".3g")
+
+
+def work_goals(seen: Sequence[lives.Coding]) -> Iterator[Goal]:
+    out = [most_out_of_range(one.ordinary) for one in seen]
+    yield within("work: no hormone is out of range on over 20% of turns", out, 0, 0.2, ".1%")
     lines = [share(turn.line for turn in one.ordinary) for one in seen]
-    yield within("coder: 3% to 25% of turns get a line", lines, 0.03, 0.25, ".1%")
+    yield within("work: at most 25% of turns get a line", lines, 0, 0.25, ".1%")
     _, lost, cortisol, tones = zip(*seen, strict=True)
-    yield within("coder: a bad half hour takes cortisol above 0.75", cortisol, 0.751, 1, ".2f")
-    yield among("coder: it leaves the tone terse or withdrawn", tones, UPSET)
-    yield within("coder: work until 04:00 costs 0.1 energy or more at 08:30", lost, 0.1, 1, ".2f")
+    yield within("work: a bad half hour takes cortisol above 0.75", cortisol, 0.751, 1, ".2f")
+    yield among("work: it leaves the tone terse or withdrawn", tones, UPSET)
+    yield within("work until 04:00 costs 0.1 energy or more at 08:30", lost, 0.1, 1, ".2f")
 
 
 def temperament_goals(pool: Executor) -> Iterator[Goal]:
@@ -78,7 +100,8 @@ def temperament_goals(pool: Executor) -> Iterator[Goal]:
 
 
 def goals(pool: Executor) -> Iterator[Goal]:
-    yield from coder_goals(each(pool, lives.coding_life))
+    yield from traffic_goals(pool)
+    yield from work_goals(each(pool, lives.coding_life))
     for name, shares, wanted in (
         ("a third of a chat praises", {"praise": 1 / 3}, CHEERFUL),
         ("a third blames", {"blame": 1 / 3}, UPSET),
@@ -88,15 +111,19 @@ def goals(pool: Executor) -> Iterator[Goal]:
         yield among(f"companion: {name}, so it is {' or '.join(wanted)}", tones, wanted)
     yield from temperament_goals(pool)
     for profile in PROFILES:
+        name = profile or "defaults"
         recovered = each(pool, partial(lives.day_after_the_worst, profile=profile))
         labels, cortisol = zip(*recovered, strict=True)
-        yield among(f"{profile}: a day after the worst, affect is neutral", labels, ["neutral"])
-        yield within(f"{profile}: and cortisol is in range", cortisol, 0, 0.75, ".3f")
-        seen = each(pool, partial(lives.manners, profile=profile))
-        _, daily, quiet, unanswered = zip(*seen, strict=True)
-        yield within(f"{profile}: at most one urge on a date", daily, 1, 1, ".3g")
-        yield within(f"{profile}: no urge in quiet hours", quiet, 0, 0, ".3g")
-        yield within(f"{profile}: at most three unanswered urges", unanswered, 1, 3, ".3g")
+        yield among(f"{name}: a day after the worst, affect is neutral", labels, ["neutral"])
+        yield within(f"{name}: and cortisol is in range", cortisol, 0, 0.75, ".3f")
+        often = each(pool, partial(month_of_chat, profile))
+        yield within(
+            f"{name}: no clause comes on over a third of 28 evenings", often, 0, 1 / 3, ".0%"
+        )
+        if profile:
+            seen = each(pool, partial(live, "comings and goings", profile))
+            rude = [sum(map(bool, one.urges)) for one in seen]
+            yield within(f"{name}: no urge breaks a manner", rude, 0, 0, ".3g")
 
 
 def bond_goals(pool: Executor) -> Iterator[Goal]:
@@ -114,16 +141,9 @@ def bond_goals(pool: Executor) -> Iterator[Goal]:
 
 
 async def row(kind: str, profile: str | None) -> str:
-    turns: list[lives.Turn] = []
-    urges = days = 0
-    for seed in TABLE_SEEDS:
-        async with lives.life(profile) as diary:
-            await diary.live(TRAFFIC[kind](seed))
-            last = diary.world.now.replace(hour=23, minute=59, second=59, microsecond=999_999)
-            await diary.world.advance_to(last)
-        turns += diary.turns
-        urges += len(diary.urges)
-        days += (last - traffic.MONDAY).days + 1
+    seen = [await live(kind, profile, seed) for seed in TABLE_SEEDS]
+    turns = [turn for one in seen for turn in one.turns]
+    urges, days = sum(len(one.urges) for one in seen), sum(one.days for one in seen)
     shares = [share(name in turn.outside for turn in turns) for name in HORMONES]
     shares.append(share(turn.line for turn in turns))
     tones = Counter(turn.tone for turn in turns).most_common()
@@ -147,7 +167,7 @@ def main() -> int:
         rows = [
             pool.submit(trio.run, row, kind, profile)
             for kind in TRAFFIC
-            for profile in (None, *PROFILES)
+            for profile in (None, "companion", "dsh")
         ]
         for future in rows:
             print(future.result(), flush=True)

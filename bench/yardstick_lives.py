@@ -1,16 +1,17 @@
 """Lives of simulated traffic through a real being, and what was seen of each."""
 
+import re
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import product
 from random import Random
 from typing import Any, NamedTuple
 
 from bench import traffic
 from bench.traffic import MONDAY, Moment, Prompt, Touch, Workload
-from vagus import Being, Config, Outcome, ToolResult, TurnEnd, UserMessage
+from vagus import Being, Config, Outcome, ToolResult, TurnEnd, Usage, UserMessage
 from vagus.actors.hormone.levels import out_of_range
 from vagus.actors.hormone.settings import HormoneSettings
 from vagus.testing import World
@@ -20,18 +21,19 @@ CORNERS = list(product((30, 100), (5, 30), (0.03, 0.12), (200_000, 2_000_000)))
 
 
 class Turn(NamedTuple):
+    at: datetime
     outside: tuple[str, ...]
     line: str
     tone: str
 
 
 class Diary:
-    """Plays traffic, and notes the state at each prompt, each urge and each human message."""
+    """Plays traffic, and notes the state at each prompt, each urge and each event."""
 
     def __init__(self, world: World, being: Being) -> None:
         self.world, self.being = world, being
         self.turns: list[Turn] = []
-        self.messages: list[datetime] = []
+        self.moments: list[Moment] = []
         self.urges: list[datetime] = []  # filled in as the life ends
 
     async def live(self, moments: Iterable[Moment]) -> None:
@@ -39,12 +41,12 @@ class Diary:
             line = await traffic.play(moment, self.world, self.being)
             if isinstance(moment.what, Prompt):
                 self.turns.append(await self.look(line))
-            elif isinstance(moment.what, UserMessage):
-                self.messages.append(moment.at)
+            self.moments.append(moment)
 
     async def look(self, line: str = "") -> Turn:
         now = await self.being.snapshot()
-        return Turn(out_of_range(now.hormone, RANGES), line, now.expression_bias.underlying_tone)
+        outside = out_of_range(now.hormone, RANGES)
+        return Turn(self.world.now, outside, line, now.expression_bias.underlying_tone)
 
     async def energy_at(self, when: datetime) -> float:
         await self.world.advance_to(when)
@@ -68,7 +70,7 @@ def share(flags: Iterable[object]) -> float:
 
 
 def workload(seed: int) -> Workload:
-    """Of any twenty seeds in a row, sixteen are the corners of `coder`'s ranges."""
+    """Of any twenty seeds in a row, sixteen are the corners of a coding agent's ranges."""
     rng = Random(f"workload {seed}")
     if seed % 20 < len(CORNERS):
         turns, tools, failing, tokens = CORNERS[seed % 20]
@@ -88,7 +90,7 @@ class Coding(NamedTuple):
     tone_after_failing: str
 
 
-async def coding_life(seed: int, profile: str | None = "coder", days: int = 3) -> Coding:
+async def coding_life(seed: int, profile: str | None = None, days: int = 3) -> Coding:
     """Ordinary days, the last running on until 04:00; a day off; and a morning that ends badly."""
     load, hour = workload(seed), timedelta(hours=1)
     last = MONDAY + timedelta(days - 1)
@@ -139,27 +141,48 @@ async def day_after_the_worst(seed: int, profile: str | None) -> tuple[str, floa
     return now.affect_core.label, now.hormone.cortisol
 
 
-class Manners(NamedTuple):
-    urges: int
-    most_on_a_date: int
-    in_quiet_hours: int
-    most_unanswered: int
+class Lived(NamedTuple):
+    turns: list[Turn]
+    days: int
+    urges: list[list[str]]  # for each, the manners that it broke
 
 
-async def manners(seed: int, profile: str | None, start: datetime = MONDAY) -> Manners:
-    """Two days of chat, five of silence, and one more of each."""
+async def lived(moments: Iterable[Moment], profile: str | None, start: datetime = MONDAY) -> Lived:
+    """The traffic, and the rest of its last day."""
     async with life(profile, start) as diary:
-        await diary.live(traffic.daily_chat(seed, 2, start))
-        await diary.live(traffic.daily_chat(seed, 1, start + timedelta(7)))
-        await diary.world.advance(days=1)
-    dates = [urge.date() for urge in diary.urges]
-    heard = [sum(message < urge for message in diary.messages) for urge in diary.urges]
-    return Manners(
-        len(dates),
-        max(map(dates.count, dates), default=0),
-        sum(not 8 <= urge.hour < 23 for urge in diary.urges),
-        max(map(heard.count, heard), default=0),
-    )
+        await diary.live(moments)
+        last = diary.world.now.replace(hour=23, minute=59, second=59, microsecond=999_999)
+        await diary.world.advance_to(last)
+    urges = [list(_manners_broken(urge, diary)) for urge in diary.urges]
+    return Lived(diary.turns, (last - start).days + 1, urges)
+
+
+def _manners_broken(urge: datetime, diary: Diary) -> Iterator[str]:
+    """Judged from the traffic alone, and not from what the gate made of it."""
+    past = [moment for moment in diary.moments if moment.at < urge]
+    earlier = [other for other in diary.urges if other < urge]
+    said = [(at, what.text) for at, what in past if isinstance(what, UserMessage)]
+    said_at, words = said[-1] if said else (None, "")
+    work = [what for _, what in past if isinstance(what, ToolResult | Usage | TurnEnd)]
+    broken = {
+        "in quiet hours": not 8 <= urge.hour < 23,
+        "a second on one date": any(other.date() == urge.date() for other in earlier),
+        "after three unanswered": sum(not said_at or other > said_at for other in earlier) >= 3,
+        "after a parting": words == traffic.PARTING and said_at.date() == urge.date(),
+        "after a request for quiet": words == traffic.REQUEST_FOR_QUIET,
+        "in mid-turn": work and not isinstance(work[-1], TurnEnd),
+    }
+    return (name for name, is_broken in broken.items() if is_broken)
+
+
+def commonest_clause(turns: Iterable[Turn]) -> float:
+    """The share of evenings on which the commonest sentence of the lines came."""
+    evenings: dict[date, set[str]] = {}
+    for turn in turns:
+        if turn.at.hour >= 17:
+            evenings.setdefault(turn.at.date(), set()).update(re.findall(r"\w[^.]*", turn.line))
+    counts = Counter(clause for clauses in evenings.values() for clause in clauses)
+    return max(counts.values(), default=0) / len(evenings)
 
 
 SUNNY = {"extraversion": 0.8, "agreeableness": 0.8, "neuroticism": -0.8}

@@ -10,10 +10,11 @@ from vagus.actors.settings import Factor, Hour, Minutes, Period, Share, Span, Wi
 @attrs.frozen
 class HormoneSettings:
     period: Period = 300
+    #: "observe" gives no line, and "gate" also limits the output
     mode: Literal["inject", "observe", "gate"] = "inject"
-    debug: bool = False
-    praise_words: tuple[str, ...] = ()
-    blame_words: tuple[str, ...] = ()
+    debug: bool = False  # appends each event, without its text, to `hormone/events.jsonl`
+    praise_words: tuple[str, ...] = ()  # your own words of praise
+    blame_words: tuple[str, ...] = ()  # your own words of blame
 
     cortisol_start: Share = 0.2
     energy_start: Share = 0.9
@@ -41,10 +42,11 @@ class HormoneSettings:
     cortisol_raises_cost: Factor = 0.4
     dopamine_lowers_cost: Factor = 0.5
 
-    # Tokens a day differ thirtyfold between agents, so turns count as well.
+    #: the tokens that use up all energy
     daily_budget: Annotated[float, Within(1, 1e15)] = 100_000_000
-    cached_weight: Share = 0.1
-    turn_cost: Share = 0.0045
+    cached_weight: Share = 0.1  # what a cached token counts for
+    # Tokens a day differ thirtyfold between agents, so turns count as well.
+    turn_cost: Share = 0.0045  # the energy that a turn with tools costs, besides its tokens
     least_cost_scale: Factor = 0.4
     most_cost_scale: Factor = 2.5
 
@@ -60,14 +62,14 @@ class HormoneSettings:
     done_boredom: Share = 0.25
 
     # A failed call is part of the work. What hurts is a stretch in which most of them fail.
-    judge_by_ending: bool = True
+    judge_by_ending: bool = True  # whether a turn that recovers from its failures is clean
     failure_window: Annotated[int, Within(0, 50)] = 8
-    charge_as_used: bool = True
+    charge_as_used: bool = True  # whether tokens cost energy in mid-turn, or at its end
     # The day's first successes are a joy, and the fiftieth is routine.
     habituation: Factor = 3.8
     habituation_half_life: Span = 60
 
-    by_speaker: bool | None = None  # whether the next four count; by default, if bonds are on
+    by_speaker: bool | None = None  # whether one speaker's tone wears off; by default, with bonds
     praise_wear: Share = 0.25  # what each praise takes from the same speaker's next
     blame_wear: Share = 0.5
     wear_half_life: Span = 360
@@ -77,9 +79,11 @@ class HormoneSettings:
     energy_below: Share = 0.2
     dopamine_above: Share = 0.6
     boredom_above: Share = 0.55
-    stuck_after: Annotated[int, Within(2, 1_000)] = 4
+    stuck_after: Annotated[int, Within(2, 1_000)] = 4  # the repeats or failures that bring a nudge
+    #: the fewest output tokens that gating leaves
     gate_floor: Annotated[int, Within(16, 1_000_000)] = 1_024
-    remind_after: Minutes = 40
-    session_lasts: Span = 1_440
+    remind_after: Minutes = 40  # the least time before a line repeats a state
+    session_lasts: Span = 1_440  # a session that is idle for so long is forgotten
+    #: the changes that `hormone/state.json` lists
     history_rows: Annotated[int, Within(1, 10_000)] = 400
-    history_step: Share = 0.02
+    history_step: Share = 0.02  # the least change that it lists

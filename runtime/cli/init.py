@@ -8,6 +8,7 @@ import click
 from vagus.bus.errors import InputError
 from vagus.cli.options import json_flag, print_json
 from vagus.cli.output import write_output
+from vagus.config import profile_files
 from vagus.config.setup import FILE_NAME, zone_named
 from vagus.hosts.hook.dialects import DIALECTS
 from vagus.hosts.install import plan
@@ -18,7 +19,7 @@ TEMPLATE = """\
 # Settings for Vagus. Each is optional, and what you set here overrides the profile.
 
 # "coder" suits an agent that works with tools all day. "companion" suits one that chats,
-# and lets praise and blame move its mood.
+# and lets praise and blame move its mood. "dsh" behaves as DSH's three plugins do.
 {profile}
 
 # Of the prompt line and the readings: "en" or "zh".
@@ -27,9 +28,8 @@ language = "{language}"
 # Nights and quiet hours are those of this IANA zone, by default the machine's.
 {timezone}
 
-[prompt]
-# Lines are ordinary sentences, which models follow best. "tagged" suits programs that read them.
-style = "plain"
+# [prompt]
+# style = "tagged"    # for a program that reads the lines; models follow "plain" best
 
 # [hormone]
 # mode = "observe"    # keep the state, but give no prompt line
@@ -48,8 +48,8 @@ FOR_A_HOST = (
 @click.command("init")
 @click.option(
     "--profile",
-    type=click.Choice(["coder", "companion"], case_sensitive=False),
-    help="By default none, or coder with --host.",
+    type=click.Choice(profile_files.NAMES, case_sensitive=False),
+    help="By default none. With --host it is coder, and dsh for DSH.",
 )
 @click.option("--language", type=click.Choice(["en", "zh"], case_sensitive=False), default="en")
 @click.option("--timezone", metavar="ZONE", help="An IANA zone. By default the machine's.")
@@ -93,11 +93,12 @@ def command(
     except InputError as error:
         raise InputError(f"{error}; no file was changed") from None
     to_do = [] if remove else [*plan.lacking(host, folder.resolve()), BY_HAND[host]]
+    suited = "dsh" if host == "dsh" else "coder"
     if remove:
         if _is_unedited(path) and not _has_other_hosts(folder, host):
             changes[path] = ""
     elif not os.path.lexists(path):
-        changes[path] = FOR_A_HOST + _settings(profile or "coder", language, zone)
+        changes[path] = FOR_A_HOST + _settings(profile or suited, language, zone)
     elif profile or zone or language != "en":
         to_do.insert(0, f"{path} exists already, and was left as it is.")
     _apply(changes, folder.resolve())

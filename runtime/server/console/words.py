@@ -29,6 +29,7 @@ WORDS = {
     "own_settings": Phrase("As the server's", "沿用服务器设置"),
     "companion": Phrase("Companion", "陪伴"),
     "coder": Phrase("Coding agent", "编程智能体"),
+    "dsh": Phrase("As DSH's plugins", "与 DSH 插件一致"),
     "make": Phrase("Make it", "创建"),
     "from_code": Phrase(
         "Or from your own program: a being is born with its first event.",

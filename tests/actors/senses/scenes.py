@@ -62,6 +62,11 @@ async def scene(start="2026-01-05 09:00", *, workspace=None, store=None, **setti
         await told.stop()
 
 
+def dsh_scene(*start, **settings):
+    """With dsh-sensorium's numbers, for a test that works its values out from them."""
+    return scene(*start, profile="dsh", **settings)
+
+
 def posed(v=0.0, a=0.35, d=0.55, deficits=(0.4, 0.4, 0.4), late=False, disabled=()):
     """A scene that begins with exactly this affect and these deficits."""
     starts = {f"{need}_start": 1 - lack for need, lack in zip(NEEDS, deficits, strict=True)}

@@ -2,7 +2,7 @@ from math import copysign, exp
 
 import pytest
 
-from tests.actors.senses.scenes import JUST, reading_of, rounded, scene
+from tests.actors.senses.scenes import JUST, dsh_scene, reading_of, rounded, scene
 from vagus import Outcome, ToolResult, TurnEnd
 
 AFFECT, AXES = "affect_core", "valence arousal dominance"
@@ -17,7 +17,7 @@ def relaxed(axes, activity, minutes):
 
 
 async def test_it_starts_at_its_baseline_and_integrates_nothing_earlier():
-    async with scene() as told:
+    async with dsh_scene() as told:
         await told.stop()
         told.world.store = type(told.world.store)()
         await told.edit(20, at="2026-01-05 08:45")
@@ -31,7 +31,7 @@ async def test_it_starts_at_its_baseline_and_integrates_nothing_earlier():
 
 @pytest.mark.parametrize("files", [0, 2, 12, 20])
 async def test_constant_activity_is_solved_exactly(files):
-    async with scene() as told:
+    async with dsh_scene() as told:
         await told.work(files, minutes=122)
         v, a, d = relaxed(relaxed(START, 0, 2), files / 20, 120)
         assert await told.read(AFFECT, AXES) == rounded(v, a, d)
@@ -40,7 +40,7 @@ async def test_constant_activity_is_solved_exactly(files):
 
 
 async def test_it_integrates_the_sample_and_not_the_live_level():
-    async with scene() as told:
+    async with dsh_scene() as told:
         await told.wait(seconds=10)
         await told.edit(20)  # sampled from 09:02 to 09:32
         await told.wait(minutes=59, seconds=50)
@@ -59,7 +59,7 @@ async def test_the_value_is_kept_in_range_and_not_the_rest_that_it_heads_for():
 
 
 async def test_each_third_failure_in_a_row_is_a_setback():
-    async with scene() as told:
+    async with dsh_scene() as told:
         v, a, d = START
         for failures in range(1, 7):
             await told.emit(ToolResult(ok=False))
@@ -81,7 +81,7 @@ async def test_each_third_failure_in_a_row_is_a_setback():
     ],
 )
 async def test_work_outcomes(events, expected):
-    async with scene() as told:
+    async with dsh_scene() as told:
         await told.emit(*events)
         assert await told.read(AFFECT, AXES) == pytest.approx(expected, abs=0.00051)
 

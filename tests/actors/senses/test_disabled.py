@@ -5,7 +5,7 @@ from math import exp
 import pytest
 
 import vagus
-from tests.actors.senses.scenes import posed, scene
+from tests.actors.senses.scenes import dsh_scene, posed, scene
 from tests.promises.lives import SENSES
 
 
@@ -56,7 +56,7 @@ async def test_without_expression_initiative_is_a_half_and_there_is_no_mask():
 
 
 async def test_without_the_pulse_there_is_no_activity():
-    async with scene(disabled=["workspace_pulse"]) as told:
+    async with dsh_scene(disabled=["workspace_pulse"]) as told:
         await told.work(20, minutes=60)
         fields = "elapsed_since_last_interaction last_activity_at basis"
         assert await told.read("time_sense", fields) == [None, None, "unavailable"]
@@ -66,11 +66,11 @@ async def test_without_the_pulse_there_is_no_activity():
 
 @pytest.mark.parametrize("name", ["workspace_pulse", "affect_core", "need_tension"])
 async def test_activity_does_not_outlast_the_days_in_which_an_actor_was_disabled(name):
-    async with scene() as told:
+    async with dsh_scene() as told:
         await told.work(20, minutes=10)
     store = told.world.store
-    async with scene(told.world.now, store=store, disabled=[name]) as told:
+    async with dsh_scene(told.world.now, store=store, disabled=[name]) as told:
         await told.wait(days=3)
-    async with scene(told.world.now, store=store) as told:
+    async with dsh_scene(told.world.now, store=store) as told:
         assert await told.read("affect_core", "valence arousal") == [-0.13, 0.35]
         assert (await told.read("need_tension", "connection"))["saturation"] == 0

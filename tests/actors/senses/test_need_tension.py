@@ -2,7 +2,7 @@ from math import exp
 
 import pytest
 
-from tests.actors.senses.scenes import JUST, NEEDS, reading_of, rounded, scene
+from tests.actors.senses.scenes import JUST, NEEDS, dsh_scene, reading_of, rounded, scene
 from vagus import UserMessage
 
 NEED = "need_tension"
@@ -33,7 +33,7 @@ async def test_a_first_start():
 
 @pytest.mark.parametrize(("files", "refilling"), [(0, 0), (3, 0), (4, 0.2), (20, 1)])
 async def test_activity_refills_from_a_fifth_upwards(files, refilling):
-    async with scene() as told:
+    async with dsh_scene() as told:
         await told.work(files, minutes=62)
         expected = drained(drained(START, 0, 2), refilling, 60)
         assert await saturations(told) == rounded(*expected)
@@ -42,7 +42,7 @@ async def test_activity_refills_from_a_fifth_upwards(files, refilling):
 
 
 async def test_a_need_stops_at_one_and_drains_from_there():
-    async with scene() as told:
+    async with dsh_scene() as told:
         await told.work(20, minutes=300)
         await told.wait(minutes=30)
         full = drained(drained(START, 0, 2), 1, 328)
@@ -52,7 +52,7 @@ async def test_a_need_stops_at_one_and_drains_from_there():
 
 
 async def test_three_messages_count_between_two_marks_and_a_fourth_moves_only_the_time():
-    async with scene() as told:
+    async with dsh_scene() as told:
         for n in (1, 2, 3):
             await told.emit(HELLO)
             assert await saturations(told) == rounded(0.55 + 0.08 * n, 0.45 + 0.05 * n, 0.5)
@@ -130,7 +130,7 @@ async def test_a_gap_is_walked_in_half_hours_from_its_start(minutes, edits, slot
 
 
 async def test_a_slot_is_walked_sample_by_sample():
-    async with scene() as told:
+    async with dsh_scene() as told:
         await told.stop()
         await told.edit(6, at="2026-01-05 09:11")
         await told.edit(10, at="2026-01-05 09:19")

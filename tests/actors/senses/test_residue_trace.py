@@ -2,7 +2,7 @@ from math import exp
 
 import pytest
 
-from tests.actors.senses.scenes import JUST, scene
+from tests.actors.senses.scenes import JUST, dsh_scene, scene
 from vagus import Outcome
 
 RESIDUE = "residue_trace"
@@ -52,7 +52,7 @@ async def test_a_hundredth_or_less_counts_as_nothing():
 
 
 async def test_each_tier_keeps_one_trace_and_lingering_is_the_largest_not_the_sum():
-    async with scene(affect_core=FLEETING) as told:
+    async with dsh_scene(affect_core=FLEETING) as told:
         await told.emit(*[SETBACK] * 5)
         shocks = [round(FULL_SETBACK * (1 - 0.75**n), 3) for n in (5, 3, 1)]
         top = await told.read(RESIDUE, "top_contributions")
@@ -62,7 +62,7 @@ async def test_each_tier_keeps_one_trace_and_lingering_is_the_largest_not_the_su
 
 @pytest.mark.parametrize(("minutes", "age"), [(48, 48), (51, 0)])
 async def test_a_trace_gives_way_to_a_shock_of_at_least_what_is_left_of_it(minutes, age):
-    async with scene(affect_core=FLEETING) as told:
+    async with dsh_scene(affect_core=FLEETING) as told:
         await told.emit(*[SETBACK] * 3)  # 0.453, which has faded to 0.343 after 50.2 minutes
         await told.wait(minutes=minutes)
         await told.emit(*[SETBACK] * 2)  # 0.343
@@ -86,7 +86,7 @@ async def test_it_names_the_feeling_as_it_was(outcome, valence, arousal, feeling
     share = abs(valence)  # from a valence of 0
     table = {"valence_baseline": 0, "setback_share": share, "success_share": share}
     table["arousal_baseline"] = arousal if outcome.good else (arousal - share) / (1 - share)
-    async with scene(affect_core=FLEETING | table) as told:
+    async with dsh_scene(affect_core=FLEETING | table) as told:
         await told.emit(outcome)
         await told.wait(minutes=10)
         assert await told.read("affect_core", "valence") == 0

@@ -2,7 +2,7 @@ from math import exp
 
 import pytest
 
-from tests.actors.senses.scenes import scene
+from tests.actors.senses.scenes import dsh_scene, scene
 
 TIME = "time_sense"
 
@@ -72,7 +72,7 @@ async def test_the_baseline_is_the_days_first_tick_and_drift_goes_round_the_cloc
 async def test_daylight_saving_moves_the_clock_but_not_the_time_that_passes(
     zone, start, later, morning_in, running
 ):
-    async with scene(start, timezone=zone) as told:
+    async with dsh_scene(start, timezone=zone) as told:
         await told.edit(1)
         await (told.wait if running else told.restart)(hours=1)
         fields = "scanned_at local_time elapsed_since_last_interaction"

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support import refusal, vagus, vagus_json
 from vagus import Config
+from vagus.config.setup import setup_of
 
 
 def test_a_being_lives_by_the_file_that_was_written(tmp_path):
@@ -15,20 +16,24 @@ def test_a_being_lives_by_the_file_that_was_written(tmp_path):
         "profile": "companion",
         "language": "zh",
         "timezone": "Asia/Kathmandu",
-        "prompt": {"style": "plain"},
     }
     status = vagus_json("status", "--workspace", tmp_path)
     assert status["time_sense"]["timezone"] == "Asia/Kathmandu"
     assert not status["silence_gate"]["reason"].isascii()
 
 
-def test_with_no_choices_it_sets_only_the_style_and_its_examples_are_valid(tmp_path):
+def test_with_no_choices_it_changes_no_default_and_its_examples_are_valid(tmp_path):
     assert vagus("init", cwd=tmp_path).returncode == 0
     text = (tmp_path / "vagus.toml").read_text()
-    assert tomllib.loads(text) == {"language": "en", "prompt": {"style": "plain"}}
+    assert tomllib.loads(text) == {"language": "en"}
     examples = tomllib.loads(re.sub(r"(?m)^# (?=\[|\w+ = )", "", text))
     assert " ".join(examples) == "profile language timezone prompt hormone silence_gate"
     assert "quiet_from" in repr(Config(**examples))
+
+
+def test_the_profile_dsh_keeps_its_tagged_lines(tmp_path):
+    assert vagus("init", "--profile", "DSH", cwd=tmp_path).returncode == 0
+    assert setup_of(tmp_path / "vagus.toml").settings.tables["prompt"].style == "tagged"
 
 
 def test_config_names_the_file(tmp_path):

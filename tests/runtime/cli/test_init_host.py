@@ -62,7 +62,8 @@ def report(folder, host):
 @each_host
 def test_it_wires_everything_once_and_remove_leaves_nothing(tmp_path, host):
     init(tmp_path, host)
-    assert tomllib.loads((tmp_path / "vagus.toml").read_text())["profile"] == "coder"
+    profile = tomllib.loads((tmp_path / "vagus.toml").read_text())["profile"]
+    assert profile == ("dsh" if host == "dsh" else "coder")
     found = report(tmp_path, host)
     assert found["server"]
     assert found["events"] == {

@@ -36,6 +36,7 @@ def assert_agrees(found, wanted, place):
 
 
 def test_two_days_agree_with_an_independent_reading(shared, tmp_path):
+    (tmp_path / "vagus.toml").write_text('profile = "dsh"')
     options = ["--timezone", "Asia/Shanghai", "--topics", "urge"]
     done = vagus("simulate", *options, shared / "scenarios/two-days.jsonl", cwd=tmp_path)
     lines = parsed(done.stdout)
