@@ -117,9 +117,7 @@ def goals(pool: Executor) -> Iterator[Goal]:
         yield among(f"{name}: a day after the worst, affect is neutral", labels, ["neutral"])
         yield within(f"{name}: and cortisol is in range", cortisol, 0, 0.75, ".3f")
         often = each(pool, partial(month_of_chat, profile))
-        yield within(
-            f"{name}: no clause comes on over a third of 28 evenings", often, 0, 1 / 3, ".0%"
-        )
+        yield within(f"{name}: no clause on over a third of 28 evenings", often, 0, 1 / 3, ".0%")
         if profile:
             seen = each(pool, partial(live, "comings and goings", profile))
             rude = [sum(map(bool, one.urges)) for one in seen]

@@ -169,6 +169,8 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
         return last - self.settings.period, last  # a settle tells of the time between two marks
 
     def receive(self, state: NeedState, message: Any, now: float, seen: Any) -> Step[NeedState]:
+        if isinstance(message, ItemsOpen) and not self.settings.resolution_rest:
+            return state, ()
         stretch, at = self._stretch_until(state, now), max(now, state.at)
         connection, stimulation, resolution = self._saturations(state, now)
         activity, last_dialogue, items_open = state.activity, state.last_dialogue, state.items_open

@@ -46,7 +46,7 @@ def test_the_anxious_are_tenser_and_hit_harder_and_extraverts_want_company_soone
     affect = tables(neuroticism=1)["affect_core"]
     assert affect.valence_baseline == pytest.approx(0.05 - 0.14 * 0.19 / 0.99)
     assert affect.arousal_baseline == pytest.approx(0.35 + 0.12 * 0.57 / 1.02)
-    assert affect.setback_share == 0.375
+    assert affect.setback_share == pytest.approx(0.3 * 1.5)
     assert tables(extraversion=1)["need_tension"].connection_tau == 160
 
 

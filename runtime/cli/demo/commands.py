@@ -28,7 +28,7 @@ VOICES = {
     "threshold": ("card", "yellow"),
 }
 OPENING = (
-    "Three days in the life of an agent, and seven weeks in that of another, on virtual time."
+    "Four days in the life of an agent, and seven weeks in that of another, on virtual time."
     " What happens to them is scripted. Every feeling, figure and curve is computed by the real"
     " actors, with no model. A prompt line is what the agent's model would be given along with the"
     " message."

@@ -84,9 +84,9 @@ async def _late_night(diary: Diary) -> None:
     await diary.skip(hours=6)
     diary.begin("A late night", hours=7, curves=("energy", "cortisol"))
     await diary.say("One more try before bed.")
-    diary.note("scene", "Eight long turns, and half of the tool calls fail.")
+    diary.note("scene", "Eight huge turns, and most of the tool calls fail.")
     for _ in range(8):
-        await diary.work("++--", minutes=25, tokens=1_500_000)
+        await diary.work("+--", minutes=25, tokens=6_000_000)
     await diary.say("Let's stop here.")
     await diary.being.emit(TurnEnd())
     await diary.look()
@@ -94,9 +94,9 @@ async def _late_night(diary: Diary) -> None:
 
 
 async def _silence(diary: Diary) -> None:
-    diary.begin("Nobody comes", hours=27, curves=("boredom", "energy"), topic="urge")
-    diary.note("scene", "No message for a day, and no file changes.")
-    await diary.wait(hours=26)
+    diary.begin("Nobody comes", hours=51, curves=("boredom", "energy"), topic="urge")
+    diary.note("scene", "No message for two days, and no file changes.")
+    await diary.wait(hours=50)
     await diary.say("Sorry, I was out sick. Found it: a typo in the schema.")
     await diary.being.call("sense_unresolved_weight", {"resolve": "the migration"})
     await diary.work("++", minutes=20, tokens=50_000)

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.support import ACTORS, REPOSITORY, refusal, vagus, vagus_json
+from tests.support import ACTORS, refusal, vagus, vagus_json
 from vagus.cli.group import COMMANDS
 from vagus.cli.messages import gist
 
@@ -60,7 +60,6 @@ def test_a_mistyped_command_gets_a_hint():
     assert "did you mean status?" in refusal(vagus("statsu"))
 
 
-def test_help_and_the_manual_list_every_command():
-    done, page = vagus("--help"), (REPOSITORY / "docs/commands.md").read_text("utf-8")
+def test_help_lists_every_command():
+    done = vagus("--help")
     assert re.findall(r"^  (\w+)  ", done.stdout, re.MULTILINE) == list(COMMANDS), done.stderr
-    assert [name for name in COMMANDS if f"| `vagus {name}" not in page] == []

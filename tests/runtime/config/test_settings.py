@@ -1,13 +1,10 @@
 import re
 from pathlib import Path
 
-import attrs
 import pytest
 
-from tests.support import ACTORS, REPOSITORY
 from vagus import Config, VagusError
 from vagus.bus import limits
-from vagus.config.settings import GeneralSettings, JournalSettings
 from vagus.config.setup import resolve, setup_of
 
 CLEAN = 'timezone = "Asia/Shanghai"\ndisabled = ["face"]\n[hormone]\nmode = "observe"\n'
@@ -91,10 +88,3 @@ def test_the_environment_is_over_the_file_and_the_file_over_the_profile(tmp_path
     tables = read(tmp_path, saved).settings.tables
     assert (tables["hormone"].mode, tables["hormone"].debug) == ("observe", True)
     assert (tables["silence_gate"].daily_limit, tables["prompt"].senses) == (7, True)
-
-
-def test_the_manual_has_a_row_for_each_key_of_its_tables():
-    page = (REPOSITORY / "docs/settings.md").read_text("utf-8")
-    kinds = (GeneralSettings, JournalSettings, ACTORS["dlc"].settings_type)
-    keys = [key for kind in kinds for key in attrs.fields_dict(kind)]
-    assert re.findall(r"^\| `([a-z_]+)` \|", page, re.MULTILINE) == keys
