@@ -23,9 +23,18 @@ class Phrase(NamedTuple):
 class Locale:
     """The time zone and the language in which a being tells the time and speaks."""
 
-    def __init__(self, zone: tzinfo, language: Language, day_starts: float = DAY_STARTS) -> None:
+    def __init__(
+        self,
+        zone: tzinfo,
+        language: Language,
+        day_starts: float = DAY_STARTS,
+        learnt_start: float | None = None,
+    ) -> None:
         self.zone = zone
         self.lag = timedelta(hours=day_starts - DAY_STARTS)
+        # The lag of a learnt day that the being does not live by. Only the gate heeds it.
+        apart = learnt_start is not None and learnt_start != day_starts
+        self.sleep_lag = timedelta(hours=(learnt_start or 0) - DAY_STARTS if apart else 0)
         self.language = language
         self._tongue = Phrase._fields.index(language)
         # The actors of a wave all ask for the same few instants.
