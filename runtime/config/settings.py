@@ -25,24 +25,25 @@ if TYPE_CHECKING:
 
 @attrs.frozen
 class GeneralSettings:
-    workspace: str | None = None
-    profile: str | None = None  # a built-in one's name, or the path of a file
-    timezone: str | None = None
-    day_starts: Hour | Literal["learn"] = DAY_STARTS
-    language: Language = "en"
-    state_dir: str = ".dsh"
-    disabled: tuple[str, ...] = ()
-    fsync: Literal["second", "always"] = "second"
+    workspace: str | None = None  # the being's folder, whose files it follows
+    profile: str | None = None  # "coder", "companion", "dsh", or the path of a file
+    timezone: str | None = None  # an IANA zone; by default the machine's
+    day_starts: Hour | Literal["learn"] = DAY_STARTS  # the hour at which the user gets up
+    language: Language = "en"  # the language of lines, hints and notes
+    state_dir: str = ".dsh"  # the state folder, in the workspace
+    disabled: tuple[str, ...] = ()  # the actors to leave out: any sense, `hormone` or `dlc`
+    fsync: Literal["second", "always"] = "second"  # when a change is flushed to the disk
 
 
 @attrs.frozen
 class JournalSettings:
-    enabled: bool = True
-    days: Annotated[int, Within(1, 3_650)] = 30
-    megabytes: Annotated[int, Within(1, 10_000)] = 64
+    enabled: bool = True  # whether it is written
+    days: Annotated[int, Within(1, 3_650)] = 30  # how long it is kept
+    megabytes: Annotated[int, Within(1, 10_000)] = 64  # past this size its oldest part goes
 
 
 LISTED = 30  # names in one message
+NUMBERS = (bool, int, float)
 OTHER_TABLES: dict[str, type] = {
     "temperament": TemperamentSettings,
     "prompt": PromptSettings,
@@ -59,10 +60,18 @@ class Settings:
     general: GeneralSettings
     tables: Mapping[str, Any]
 
-    def given(self) -> dict[str, Any]:
-        """The values that differ from the defaults, from which `check` makes these again."""
-        tables = {name: changed for name, t in self.tables.items() if (changed := _changed(t))}
-        return _changed(self.general) | tables
+    def full(self) -> dict[str, Any]:
+        """Every value, from which `check` makes these again whatever the defaults are by then."""
+        return _values(self.general) | {name: _values(t) for name, t in self.tables.items()}
+
+    def changes_in(self, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the `stored` values that differ from these. Unknown keys are left out."""
+        changes = _changes(stored, self.general)
+        for name in stored.keys() & self.tables.keys():
+            table = stored[name]
+            if not isinstance(table, Mapping) or (table := _changes(table, self.tables[name])):
+                changes[name] = table
+        return changes
 
 
 def check(given: Mapping[str, Any], origin: str, routes: Sequence[Route]) -> Settings:
@@ -150,8 +159,22 @@ def _defaults(kind: type) -> Any:
     return kind()
 
 
-def _changed(table: Any) -> dict[str, Any]:
-    return attrs.asdict(table, filter=lambda field, value: value != field.default)
+def _values(table: Any) -> dict[str, Any]:
+    """A default of a host's sense may be any object, or a secret, so only its numbers count."""
+    ours = type(table).__module__.startswith("vagus.")
+    return attrs.asdict(
+        table,
+        filter=lambda field, value: ours or value != field.default or type(value) in NUMBERS,
+    )
+
+
+def _changes(stored: Mapping[str, Any], table: Any) -> dict[str, Any]:
+    keys = attrs.fields_dict(type(table))
+    return {
+        key: value
+        for key, value in stored.items()
+        if key in keys and getattr(table, key) != (tuple(value) if type(value) is list else value)
+    }
 
 
 @cache

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import attrs
 
@@ -41,7 +41,7 @@ class Config:
         self,
         *,
         workspace: StrPath | None = None,
-        profile: Literal["coder", "companion"] | StrPath | None = None,
+        profile: Literal["coder", "companion", "dsh"] | StrPath | None = None,
         timezone: str | None = None,
         day_starts: float | Literal["learn"] | None = None,
         language: Literal["en", "zh"] | None = None,
@@ -73,6 +73,13 @@ class Config:
         return f"Config({', '.join(f'{k}={v!r}' for k, v in self._setup.given.items())})"
 
 
+class Defaults(NamedTuple):
+    """What lay under the given settings in some release."""
+
+    values: Mapping[str, Any]
+    profiles: Mapping[str, Mapping[str, Any]]  # the built-in ones
+
+
 @attrs.frozen(slots=False)
 class Setup:
     """Checked settings, and where they came from."""
@@ -83,6 +90,7 @@ class Setup:
     tone_of: Callable[[str], object] | None = None
     senses: tuple[Sense, ...] = ()  # never in `given`, which may come from a journal or a scenario
     workspace: Path | None = None  # once it is known
+    defaults: Defaults | None = None  # in place of this release's
     # Copies share this, so that all of them go by one reading of a profile's file.
     profiles_read: dict[Path, dict[str, Any]] = attrs.field(factory=dict, eq=False, repr=False)
 
@@ -106,10 +114,12 @@ class Setup:
 
     @cached_property
     def settings(self) -> settings.Settings:
-        if (name := self.own.general.profile) is None:
+        if (name := self.own.general.profile) is None and not self.defaults:
             return self.own
-        profile = self._read(file) if (file := self.profile_file) else profile_files.built_in(name)
-        return settings.check(overlay(profile or {}, self.given), self.origin, self.routes)
+        base = self._read(file) if (file := self.profile_file) else self._built_in(name)
+        if self.defaults:
+            base = overlay(self.defaults.values, base)
+        return settings.check(overlay(base, self.given), self.origin, self.routes)
 
     @cached_property
     def profile_file(self) -> Path | None:
@@ -125,9 +135,12 @@ class Setup:
             general = settings.check(given, str(path), self.routes).general
             if general.timezone is not None:
                 zone_named(general.timezone, f"{path}: timezone")
-            base = profile_files.built_in(general.profile or "")
-            self.profiles_read[path] = overlay(base or {}, given)
+            self.profiles_read[path] = overlay(self._built_in(general.profile), given)
         return self.profiles_read[path]
+
+    def _built_in(self, name: str | None) -> Mapping[str, Any]:
+        stored = self.defaults.profiles if self.defaults else {}
+        return stored.get(str(name).strip().lower()) or profile_files.built_in(name) or {}
 
     @cached_property
     def zone(self) -> tzinfo:

@@ -14,20 +14,25 @@ import msgspec
 from vagus.actors.dlc.actor import Dlc
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.config import profile_files
 from vagus.config.setup import Setup, overlay
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
+from vagus.core.records import Keyframe
+from vagus.history.replay import setup_of
 from vagus.persistence.sizes import bounded_json
 from vagus.persistence.store import MemoryStore
 from vagus.storage.card_folder import CardFolder, cards_folder
+from vagus.storage.editions import EDITION, without_retired
 from vagus.storage.journal import settings_of
 
 SHARED = 1_024  # configurations that a worker keeps ready
+EARLIER = 8  # of each of them, the variants for beings that an earlier release left
 CARDS_CHECKED_EVERY = 2.0
 # The journal has a being's past, so the hormones' own history need not fill its row.
 DEFAULTS = {"hormone": {"history_rows": 32}}
 HABITAT_ONLY = ("workspace", "state_dir", "fsync", "senses", "tone_of", "cards_dir", "in_place")
-PROFILES = (None, "coder", "companion")
+PROFILES = (None, *profile_files.NAMES)
 
 
 class Configuration:
@@ -39,12 +44,25 @@ class Configuration:
         self.cards = cards
         self.dlc.offer(cards.definitions if self.dlc in graph.enabled else ())
         shaping = (
+            EDITION,
             settings_of(graph),
             setup.settings.tables["journal"].enabled,
             [rules.name for rules in graph.enabled],
             [game.card.digest for game in self.dlc.games.values()],
         )
         self.digest = blake2b(msgspec.json.encode(shaping, order="sorted"), digest_size=8).digest()
+        self._earlier = lru_cache(EARLIER)(self._with_settings)
+
+    def as_of(self, keyframe: Keyframe) -> "Configuration":
+        """The same cards and senses, under the settings of a keyframe."""
+        given = setup_of(keyframe, self.graph.setup.senses).given
+        return self._earlier(msgspec.json.encode(given, order="sorted"))
+
+    def _with_settings(self, recorded: bytes) -> "Configuration":
+        setup = self.graph.setup
+        given = {name: attrs.asdict(setup.settings.tables[name]) for name in ("journal", "memory")}
+        given |= msgspec.json.decode(recorded)
+        return Configuration(attrs.evolve(setup, given=given, defaults=None), self.cards, self.own)
 
 
 class Configurations:
@@ -91,7 +109,7 @@ class Configurations:
 
 def settings_in(own: str | None) -> dict[str, Any]:
     try:
-        return msgspec.json.decode(own or "{}", type=dict[str, Any])
+        return without_retired(msgspec.json.decode(own or "{}", type=dict[str, Any]))
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"the being's settings cannot be read: {error}") from None
 
@@ -105,7 +123,7 @@ def changed(own: Mapping[str, Any], changes: Mapping[str, Any]) -> str | None:
             raise InputError(f"{key} is set for the whole habitat, and not for one being")
     profile = merged.get("profile")
     if (profile.strip().lower() if isinstance(profile, str) else profile) not in PROFILES:
-        raise InputError('a being\'s own profile must be "coder" or "companion", and not a path')
+        raise InputError(f"a being's own profile must be {profile_files.CHOICES}, and not a path")
     bounded_json(merged, "the being's settings", limits.OWN_SETTINGS_BYTES)
     return msgspec.json.encode(merged, order="sorted").decode() if merged else None
 

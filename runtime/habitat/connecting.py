@@ -4,15 +4,18 @@ import logging
 import os
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from vagus.bus.errors import InputError
+from vagus.config import profile_files
 from vagus.config.extras import require
-from vagus.config.setup import Setup
+from vagus.config.setup import Defaults, Setup
 from vagus.habitat.configurations import Configurations, settings_in
 from vagus.habitat.database import Database
 from vagus.habitat.sqlite import Sqlite
+from vagus.storage.editions import completed, early_defaults, without_retired
 
 log = logging.getLogger("vagus")
 
@@ -37,11 +40,14 @@ def open_database(url: object, fsync_always: bool = False, create: bool = True) 
 
 def record_settings(database: Database, configurations: Configurations) -> None:
     """So that a command sees the beings as the workers do, with no `--config`."""
-    text = msgspec.json.encode(configurations.portable()).decode()
+    profiles = {name: profile_files.built_in(name) for name in profile_files.NAMES}
+    defaults = {"values": Setup().settings.full(), "profiles": profiles}
+    text = msgspec.json.encode(configurations.portable() | {"defaults": defaults}).decode()
     database.write(lambda tx: tx.execute("UPDATE vagus_habitat SET settings = ?", text))
 
 
 def recorded_setup(url: str, create: bool = True) -> Setup | None:
+    """With the defaults and profiles of the release that recorded it, which may not be this one."""
     with closing(open_database(url, create=create)) as database:
         ((text,),) = database.read(lambda tx: tx.execute("SELECT settings FROM vagus_habitat"))
     if text is None:
@@ -51,4 +57,13 @@ def recorded_setup(url: str, create: bool = True) -> Setup | None:
     if cards != "bundled" and not os.path.exists(cards):
         log.warning("the habitat's cards are not in %s here; name them in --config", cards)
         del given["dlc"]["cards_dir"]
-    return Setup(given, "the habitat's settings")
+    defaults = _defaults_in(given.pop("defaults", None))
+    return Setup(given, "the habitat's settings", defaults=defaults)
+
+
+def _defaults_in(stored: dict[str, Any] | None) -> Defaults:
+    values, profiles = Defaults(**stored) if stored else early_defaults()
+    return Defaults(
+        Setup().settings.changes_in(completed(values)),
+        {name: without_retired(profile) for name, profile in profiles.items()},
+    )

@@ -9,6 +9,7 @@ from vagus.bus.errors import StoreError
 from vagus.core import keys, routine
 from vagus.core.engine import Dump, Engine
 from vagus.core.graph import Graph
+from vagus.core.records import Stop
 from vagus.habitat import bond_pages
 from vagus.habitat.configurations import Configuration
 from vagus.history.bonds import bonds_of
@@ -18,6 +19,7 @@ from vagus.persistence.wal import WriteAheadLog
 from vagus.storage import forgetting, restore
 from vagus.storage.checkpoint import Checkpoint
 from vagus.storage.journal import Journal, journal_files, refuse_newer_journal
+from vagus.storage.journal_reader import keyframe_of
 
 # Without its card, a card's state cannot be written as the usual files.
 PACKED = "packed.json"
@@ -49,7 +51,11 @@ def close_into(folder: MemoryStore, state: bytes, configuration: Configuration) 
     for file in journal_files(folder)[-1:]:
         journal = Journal(folder, engine, cannot_fail)
         journal.carry_on(file, folder.size(file.path) or 0)
-        journal.stop()
+        keyframe = keyframe_of(folder, file)
+        if keyframe and not journal.belongs_after(keyframe):
+            journal.write(Stop(""))  # which matches no state, so an opening begins a new file
+        else:
+            journal.stop()
     packed = msgspec.msgpack.decode(state, type=Dump).states
     for actor in engine.actors:  # Some may have been disabled since.
         if actor.state is None and (name := actor.rules.name) in packed.keys() - {Bonds.name}:

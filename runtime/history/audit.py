@@ -20,7 +20,7 @@ from vagus.core.records import FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.core.snapshot import json_values
 from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
-from vagus.storage.editions import UNKNOWN_TO_FIRST
+from vagus.storage.editions import EDITION, UNKNOWN_TO_FIRST, changed_since
 from vagus.storage.journal import exact_states, journal_files
 from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, Page
 from vagus.storage.restore import read_document, read_saved, with_bundled
@@ -68,6 +68,12 @@ def audit(store: Store, setup: Setup, progress: Progress = iter) -> Audit:
         return Audit(damaged=bool(replay.damage), notes=tuple(notes or [NO_JOURNAL.en]))
     replay.finish()
     local = replay.engine.locale.local
+    if replay.changed:
+        until, parts = local(max(replay.changed.values())), ", ".join(sorted(replay.changed))
+        notes.append(
+            f"Up to {until:%Y-%m-%d %H:%M:%S} the journal is from an earlier release. The rules"
+            f" for {parts} have changed since, so that is not checked there. It is no damage."
+        )
     return Audit(
         confirmed=not (replay.first or replay.damage),
         start=local(replay.began),
@@ -88,6 +94,7 @@ class _Auditor(Replay):
     def __init__(self, store: Store, setup: Setup, saved: dict[str, tuple[Any, float]]) -> None:
         super().__init__(senses=setup.senses)
         self.unchecked: set[str] = set()
+        self.changed: dict[str, float] = {}  # parts that today's rules lead elsewhere, and when
         self.events = self.checkpoints = 0
         self.resumed: list[float] = []
         self.gaps: list[tuple[float, float]] = []
@@ -97,7 +104,7 @@ class _Auditor(Replay):
         self._earliest = min((at for _, at in saved.values()), default=math.inf)
         self._steps: list[tuple[float, float, list[Any]]] = []  # from, to, the states meanwhile
         self._since = -math.inf
-        self._first_edition_until = -math.inf
+        self._editions: list[tuple[float, int]] = []  # from when on each held
 
     def turn_to(self, page: Page) -> bool:
         lost_since = page.keyframe.lost_since if page.keyframe else None
@@ -106,8 +113,7 @@ class _Auditor(Replay):
             self.gaps.append((lost_since, page.at))
         turned = super().turn_to(page)
         if turned and page.keyframe:
-            ended = min(self._first_edition_until, page.at)
-            self._first_edition_until = math.inf if page.keyframe.edition == 1 else ended
+            self._editions.append((page.at, page.keyframe.edition))
             self.unchecked |= page.keyframe.states.keys() - {
                 *self.engine.topology.index,
                 routine.NAME,
@@ -169,11 +175,23 @@ class _Auditor(Replay):
 
     def _compare(self, place: str, replayed: list[Any], stored: Any, at: float) -> None:
         """Notes the first difference, unless one of the `replayed` values is the stored one."""
-        stored = json_values(stored)
-        skip = UNKNOWN_TO_FIRST if at <= self._first_edition_until else ()
-        found = [next(differences(place, json_values(one), stored, skip), None) for one in replayed]
-        if self.first is None and all(found) and found[-1]:
-            self.first = Difference(self.engine.locale.local(at), *found[-1])
+        stored, edition = json_values(stored), self._edition_at(at)
+        skip, changed = UNKNOWN_TO_FIRST if edition == 1 else (), changed_since(edition)
+        found = [list(differences(place, json_values(one), stored, skip)) for one in replayed]
+        if not all(found):
+            return
+        faults = [[one for one in own if not one[0].startswith(changed)] for own in found]
+        if not all(faults):
+            places = [path for path, _, _ in found[faults.index([])]]
+            self.changed |= {c: at for c in changed if any(p.startswith(c) for p in places)}
+        elif self.first is None:
+            self.first = Difference(self.engine.locale.local(at), *faults[-1][0])
+
+    def _edition_at(self, at: float) -> int:
+        """At the instant of an upgrade, a file may still be the earlier release's."""
+        before = [edition for start, edition in self._editions if start < at]
+        first = [edition for _, edition in self._editions[:1]]
+        return (before or first or [EDITION])[-1]
 
 
 def differences(

@@ -34,7 +34,7 @@ from vagus.core.records import (
 from vagus.core.wave import Wave
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.store import Store
-from vagus.storage.journal import JournalFile
+from vagus.storage.journal import JournalFile, recorded_settings
 from vagus.storage.journal_reader import DAMAGED, LONGEST_PAGE, Damage, Page, read_pages
 
 Progress = Callable[[Sequence[JournalFile]], Iterable[JournalFile]]
@@ -45,7 +45,7 @@ def setup_of(keyframe: Keyframe, senses: Sequence[Sense]) -> Setup:
     """A journal names no class, so a host's sense takes part only if it is among `senses`."""
     setup = Setup(origin="the journal", senses=tuple(senses))
     known = setup.settings.tables
-    given = {k: v for k, v in keyframe.settings.items() if k in known or not isinstance(v, dict)}
+    given = recorded_settings(setup.settings.changes_in(keyframe.settings))
     absent = [sense.name for sense in senses if sense.name not in keyframe.states]
     if disabled := [*(name for name in given.pop("disabled", ()) if name in known), *absent]:
         given["disabled"] = list(dict.fromkeys(disabled))

@@ -11,6 +11,7 @@ from vagus.config.setup import Setup, resolve
 from vagus.ipc.inline import with_queued
 from vagus.persistence.documents import parse
 from vagus.persistence.store import Store
+from vagus.storage.editions import without_retired
 
 URL_VARIABLE = "VAGUS_HABITAT"  # which keeps a password off the command line
 
@@ -59,4 +60,4 @@ def own_setup(copy: Store, setup: Setup) -> Setup:
     """The settings with those of the habitat's being laid over them."""
     from vagus.habitat.archive import SETTINGS_PATH
 
-    return setup.but(**(parse(copy.read(SETTINGS_PATH) or b"") or {}))
+    return setup.but(**without_retired(parse(copy.read(SETTINGS_PATH) or b"") or {}))

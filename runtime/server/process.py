@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import attrs
 import msgspec
 from msgspec import Struct
 
@@ -39,9 +40,11 @@ class Options(Struct):
     max_streams: int
 
     def setup(self) -> Setup:
-        """With no file, the beings keep the settings that their other workers gave them."""
+        """With no file, what the other workers were given lies over this release's defaults."""
         recorded = None if self.config else recorded_setup(self.url)
-        return recorded or setup_of(self.config, self.found)
+        if recorded is None:
+            return setup_of(self.config, self.found)
+        return attrs.evolve(recorded, defaults=None)
 
 
 def free_port(host: str, port: int) -> int:

@@ -1,22 +1,63 @@
-"""How a journal that was written under earlier rules is replayed.
+"""How settings and journals that an earlier release stored are read.
 
-A change that leads the same records to another state, with no new setting given, begins a new
-edition of the rules. It comes with a setting that keeps the old rule, which is listed here.
+A change of a default, or one that leads the same records to another state, begins a new edition.
+A new setting is listed in `ADDED`, and the part of a state whose rule has changed in `CHANGED`.
 """
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
-from vagus.config.setup import overlay
+from vagus.config.setup import Defaults, Setup, overlay
 from vagus.core.records import Keyframe
 
-EDITION = 2
+EDITION = 3
+# For each setting that is newer than the second edition, the value that does what was done before.
+ADDED: dict[str, Any] = {}
+# By edition, the parts of the states to which it leads the same records otherwise than the last.
+CHANGED: dict[int, tuple[str, ...]] = {2: (), 3: ()}
 FIRST_SETTINGS = {"silence_gate": {"undelivered_backoff": False}}
 # The first edition's states lack these keys, and none of its records depends on them.
 UNKNOWN_TO_FIRST = frozenset({"absence", "strained"})
 
 
+@cache
+def early_defaults() -> Defaults:
+    """Those of the first two editions, which stored only what differed from them. Never edit it."""
+    frozen = json.loads(Path(__file__).with_name("edition_2.json").read_bytes())
+    return Defaults(overlay(ADDED, frozen["values"]), frozen["profiles"])
+
+
 def as_lived(keyframe: Keyframe) -> Keyframe:
-    """The keyframe, with the settings under which today's rules are those that it was lived by."""
-    if keyframe.edition > 1:
-        return keyframe
-    return replace(keyframe, settings=overlay(FIRST_SETTINGS, keyframe.settings))
+    """The keyframe, with a value for every setting that it does not name."""
+    if keyframe.edition > 2:
+        return replace(keyframe, settings=overlay(ADDED, keyframe.settings))
+    first = FIRST_SETTINGS if keyframe.edition == 1 else {}
+    return replace(keyframe, settings=completed(overlay(first, keyframe.settings)))
+
+
+def completed(stored: Mapping[str, Any]) -> dict[str, Any]:
+    return overlay(early_defaults().values, stored)
+
+
+def changed_since(edition: int) -> tuple[str, ...]:
+    return tuple(part for later, parts in CHANGED.items() if later > edition for part in parts)
+
+
+def without_retired(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out the settings that a release once had. Any other unknown key is still a mistake."""
+    kept = dict(stored)
+    for name, retired in _retired().items():
+        if isinstance(table := kept.get(name), Mapping):
+            kept[name] = {key: value for key, value in table.items() if key not in retired}
+    return kept
+
+
+@cache
+def _retired() -> dict[str, set[str]]:
+    today, once = Setup().settings.full(), early_defaults().values
+    return {name: t.keys() - today[name].keys() for name, t in once.items() if isinstance(t, dict)}

@@ -98,7 +98,7 @@ def recorded_settings(given: dict[str, Any]) -> dict[str, Any]:
 @lru_cache(64)
 def settings_of(graph: Graph) -> dict[str, Any]:
     setup = graph.setup
-    return recorded_settings(setup.settings.given() | {"timezone": str(setup.zone)})
+    return recorded_settings(setup.settings.full() | {"timezone": str(setup.zone)})
 
 
 class Journal:
@@ -139,6 +139,11 @@ class Journal:
     def leads_here(self) -> bool:
         """After `resume`: whether the last file ends with the states that the being now has."""
         return self._left_off is not None and self._left_off == self._digest()
+
+    def belongs_after(self, keyframe: Keyframe) -> bool:
+        """Whether the being has the rules and the settings that the keyframe tells of."""
+        same = digest(keyframe.settings, {}) == digest(self._settings, {})
+        return same and keyframe.edition == EDITION
 
     def _open(self) -> None:
         self._opened = True

@@ -81,6 +81,11 @@ def read_pages(
         whole = not unread
 
 
+def keyframe_of(store: Store, file: JournalFile) -> Keyframe | None:
+    first_line = (store.read(file.path) or b"").partition(b"\n")[0]
+    return None if format_of(first_line) > FORMAT_VERSION else _parse(first_line, file.start)[1]
+
+
 def _parse(data: bytes, start: float) -> tuple[float, Keyframe | None, list[Entry], list[int]]:
     keyframe, earliest, woke = None, start - 1, None
     entries: list[Entry] = []
