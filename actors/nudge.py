@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from vagus.actors.clauses import listener_of
 from vagus.actors.hormone import loops, sessions
 from vagus.actors.hormone.actor import Hormones
 from vagus.actors.hormone.levels import strains_of
@@ -10,7 +11,7 @@ from vagus.actors.hormone.settings import HormoneSettings
 from vagus.actors.hormone.told import NUDGED
 from vagus.actors.locale import MINUTE
 from vagus.actors.rounding import thousandths
-from vagus.actors.wording import Wording
+from vagus.actors.wording import PromptSettings, Wording
 from vagus.bus.messages import Nudged
 
 LEAST_SHARE = 0.25
@@ -19,9 +20,9 @@ LEAST_SHARE = 0.25
 class Advice(Struct, frozen=True):
     """How a host might pace its agent. Vagus itself never stops a run.
 
-    `output_share`, from 0.25 to 1, is the share of its usual output to allow. `stuck` is whether
-    the session is in a loop or a streak of failures. `reasons` has those that hold of `loop`,
-    `failures`, `cortisol` and `energy`.
+    `output_share`, from 0.25 to 1, is the share of its usual output to allow. It is 1 for a speaker
+    who asks for detail or is in distress. `stuck` is whether the session is in a loop or a streak
+    of failures. `reasons` has those that hold of `loop`, `failures`, `cortisol` and `energy`.
     """
 
     output_share: float = 1.0
@@ -30,7 +31,8 @@ class Advice(Struct, frozen=True):
 
 
 class Nudger:
-    def __init__(self, settings: HormoneSettings, words: Wording) -> None:
+    def __init__(self, settings: HormoneSettings, prompt: PromptSettings, words: Wording) -> None:
+        self._prompt = prompt
         self._settings = settings
         self._words = words
 
@@ -44,7 +46,7 @@ class Nudger:
         if line := self._trouble(session):
             return line, Nudged(name, True, news)
         clauses = [self._words.level(NUDGED[name], getattr(levels, name)) for name in news]
-        return self._words.line(clauses), Nudged(name, False, news, self._words.is_plain)
+        return self._words.line(clauses), Nudged(name, False, news, self._words.takes_back)
 
     def advise(self, hormones: Hormones, name: str | None, now: float) -> Advice:
         s, levels, session = self._settings, hormones.levels, self._session(hormones, name, now)
@@ -52,8 +54,10 @@ class Nudger:
         strains = strains_of(levels, s)
         calm = (1 - levels.cortisol) / (1 - s.cortisol_above) if "cortisol" in strains else 1
         rested = levels.energy / s.energy_below if "energy" in strains else 1
+        listener = listener_of(hormones.state, name, now, self._prompt)
+        is_owed_more = listener.wants_detail or listener.distress_at is not None
         return Advice(
-            thousandths(LEAST_SHARE + (1 - LEAST_SHARE) * calm * rested),
+            1.0 if is_owed_more else thousandths(LEAST_SHARE + (1 - LEAST_SHARE) * calm * rested),
             any(troubles.values()),
             (*(reason for reason, holds in troubles.items() if holds), *strains),
         )

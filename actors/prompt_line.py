@@ -1,10 +1,17 @@
-"""The one short line that tells the model what has changed in it. Most turns have none."""
+"""The one short line that tells the model what has changed in it. Most turns have none.
+
+A line stays in the history, so what it asks for stands until another takes it back. The composer
+compares what should be asked now (`clauses.py`) with what stands in the session, and puts the
+difference into words (`wording.py`). Open items and the clauses of a host's senses follow.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from vagus.actors import clauses
+from vagus.actors.clauses import MOODS, STAGES, STRAINS, TONES, Listener
 from vagus.actors.hormone.actor import Hormones
-from vagus.actors.hormone.levels import out_of_range
+from vagus.actors.hormone.levels import HORMONES, out_of_range
 from vagus.actors.hormone.settings import HormoneSettings
 from vagus.actors.hormone.told import NUDGED, Told
 from vagus.actors.locale import MINUTE
@@ -12,179 +19,191 @@ from vagus.actors.senses.expression_bias import Expression, underlying_tone
 from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.wording import PREFIX as PREFIX
 from vagus.actors.wording import PromptSettings, Wording
-from vagus.actors.wording import quoted as quoted
 from vagus.bus.messages import LineShown
 
 SHORT_CLAUSE = 30  # the others make room for the first added clause, if it is no longer
 BOND = "bond"  # the added sense whose clause is a stage, for which we have the words
-STRAINS = ("cortisol", "energy")
-STAGES = ("acquaintance", "friend", "close", "strained")
-NOTHING = ("stranger", "neutral")  # the stage and the tone that ask for nothing
+ON_LENGTH = {*STRAINS, *NUDGED.values()}  # what the all-clear takes back
 
 
 class Moment(NamedTuple):
     """What one line is made from."""
 
     hormones: Hormones | None
-    outside: tuple[str, ...]
     expression: Expression
     unresolved: Unresolved
-    added: Mapping[str, str]
-    told: Told
+    stage: str | None  # of the bond with the session's speaker, if there is one
+    added: Mapping[str, str]  # what each added sense has to say
     now: float
+    session: str | None
+
+
+class Composer:
+    def __init__(self, settings: PromptSettings, hormone: HormoneSettings, words: Wording) -> None:
+        self.settings, self.hormone, self.words = settings, hormone, words
+
+    def compose(self, moment: Moment) -> tuple[str, LineShown | None, list[str]]:
+        """The line, anything that the actors must remember, and whose `added` clauses are in it."""
+        draft = Draft(self, moment)
+        if self.words.takes_back:
+            draft.add_changes()
+        else:
+            draft.add_news()
+        draft.add_item()
+        draft.add_senses()
+        return self.words.line(draft.clauses), draft.shown(), draft.spoke
 
 
 class Draft:
-    """A line in the making, and what it has told so far."""
+    """A line in the making. What does not fit waits a turn."""
 
-    def __init__(self, wording: Wording) -> None:
-        self._wording = wording
+    def __init__(self, composer: Composer, moment: Moment) -> None:
+        self._settings, self._words, self._moment = composer.settings, composer.words, moment
+        hormones, now = moment.hormones, moment.now
+        # It is the hormone actor that remembers the named sessions.
+        self._session = moment.session if hormones else None
+        self._told = told = _told(self._session, moment)
+        self._outside = out_of_range(hormones.levels, composer.hormone) if hormones else ()
+        self._reminds = now - (told.named_at or 0.0) >= composer.hormone.remind_after * MINUTE
+        self._listener, self._resting = Listener(), set[str]()
+        if hormones:
+            self._listener = clauses.listener_of(hormones.state, self._session, now, self._settings)
+            self._resting = clauses.resting(hormones.state, self._listener, now, self._settings)
+        self._added = {
+            name: self._words.own_sense(words)
+            for name, words in moment.added.items()
+            if name != BOND
+        }
+        self._kept: list[str] = []  # clauses to come, for which room is kept
+        self._said: list[str] = []  # the keys of the states in `clauses`
+        self._standing: set[str] = set()
+        self._tone = told.tone
+        self._item_id: str | None = None
         self.clauses: list[str] = []
-        self.named = False
-        self.tone: str | None = None
-        self.item_id: str | None = None
         self.spoke: list[str] = []
-        self.standing: list[str] = []
 
-    def add(self, clause: str, kept: list[str] | None = None) -> bool:
-        """Whether it fits, beside the clauses for which room is `kept`."""
-        if fits := 0 < len(clause) <= self._wording.room(self.clauses + (kept or [])):
+    def add_changes(self) -> None:
+        """Takes back what has passed, and says what is new."""
+        before = {*self._told.standing, self._told.tone} - {"neutral"}
+        holds = clauses.fitting(self._states(before), self._listener)
+        nudged = before & {NUDGED[name] for name in self._outside if name in NUDGED}
+        passed = before - {*holds, *nudged}
+        strains = [key for key in holds if key in STRAINS]
+        manners = [key for key in holds if key not in STRAINS]
+        again = self._due_again()
+
+        if passed & ON_LENGTH and strains:
+            again.update(strains)
+        elif passed & ON_LENGTH:
+            self._add(self._words.say("all_clear"))
+        # A manner gives way to the next that is asked for, so "as normal" never stands beside one.
+        if passed - ON_LENGTH and before.issuperset(manners):
+            again.update(manners[-1:] or strains)
+            if not holds and not self.clauses:
+                self._add(self._words.say("neutral"))
+        for key in holds:
+            is_due = key in again or key not in before
+            if is_due and not clauses.clash(key, self._said) and self._add(self._phrase(key)):
+                self._said.append(key)
+            if key in self._said or not is_due:
+                self._standing.add(key)
+        self._standing |= nudged
+        self._tone = next((key for key in TONES if key in self._standing), "neutral")
+        if BOND in self._moment.added and self._stage(before) in self._said:
+            self.spoke.append(BOND)
+
+    def add_news(self) -> None:
+        """The plugins' rule: each value as it leaves its range, and nothing is taken back."""
+        told, words = self._told, self._words
+        stage = self._stage(set(told.standing))
+        if stage in STAGES and (BOND in self._moment.added or stage not in told.standing):
+            self._added = {BOND: words.say(stage)} | self._added
+        self._kept = [one for one in list(self._added.values())[:1] if len(one) <= SHORT_CLAUSE]
+        self._standing = {stage}.intersection(STAGES)
+        names = [name for name in self._outside if name not in told.out_of_range]
+        self._said = names or list(self._outside if self._reminds else ())
+        self.clauses = [self._phrase(name) for name in self._said]
+        if self.clauses and len(self.clauses[-1]) > words.room(self.clauses[:-1] + self._kept):
+            self.clauses = [self._phrase(name, brief=True) for name in self._said]
+        if (tone := self._felt_tone()) != told.tone and self._add(words.say(tone)):
+            self._tone = tone
+
+    def add_item(self) -> None:
+        item, s = self._moment.unresolved.heaviest, self._settings
+        if not (s.senses and item) or item.id == self._told.item_id or item.weight < s.heavy_item:
+            return
+        if self._standing & {"distress", "energy"}:  # no moment, or no room, for another subject
+            return
+        if self._add(self._words.still_open(item.title, self.clauses + self._kept)):
+            self._item_id = item.id
+
+    def add_senses(self) -> None:
+        self._kept = []
+        for name, clause in self._added.items():
+            if not self._add(clause):
+                self._standing -= set(STAGES if name == BOND else ())
+            elif name in self._moment.added:
+                self.spoke.append(name)
+
+    def shown(self) -> LineShown | None:
+        """None if there is nothing to remember."""
+        told = self._told
+        standing = tuple(sorted(self._standing)) if self._moment.hormones else ()
+        tone = self._tone if self._tone != told.tone else None
+        if not (self.clauses or tone) and (self._outside, standing) == (
+            told.out_of_range,
+            told.standing,
+        ):
+            return None
+        named = any(key in HORMONES for key in self._said)
+        moods = (key for key in self._said if key in MOODS and not self._settings.unfiltered)
+        mood = next(moods, None)
+        return LineShown(self._outside, named, tone, self._item_id, self._session, standing, mood)
+
+    def _states(self, before: set[str]) -> set[str]:
+        states = {*self._outside, self._felt_tone(), self._stage(before)}
+        return states - (self._resting - before if self._settings.moods else set(MOODS))
+
+    def _due_again(self) -> set[str]:
+        """What is worth repeating although it stands."""
+        again = set(STRAINS if self._reminds else ())
+        distress_at, s = self._listener.distress_at, self._settings
+        if distress_at is not None and distress_at - self._told.at > s.distress_lasts * MINUTE:
+            again.add("distress")
+        return again
+
+    def _stage(self, before: set[str]) -> str:
+        """With nobody known to be speaking, the one that stands goes on standing."""
+        moment = self._moment
+        known = moment.stage or (moment.added.get(BOND) if not moment.hormones else None)
+        return known or next((key for key in STAGES if key in before), "stranger")
+
+    def _felt_tone(self) -> str:
+        """The tone last told until affect is clear of it, so that a cut-off causes no flicker."""
+        if not self._settings.senses:
+            return "neutral" if self._words.takes_back else self._told.tone
+        expression, margin = self._moment.expression, self._settings.tone_margin
+        valence, arousal = expression.affect.valence, expression.affect.arousal
+        steps = (-margin, 0.0, margin)
+        near = {underlying_tone(valence + v, arousal + a) for v in steps for a in steps}
+        return self._told.tone if self._told.tone in near else expression.underlying_tone
+
+    def _phrase(self, key: str, brief: bool = False) -> str:
+        if key in HORMONES and (hormones := self._moment.hormones):
+            return self._words.level(key, getattr(hormones.levels, key), brief)
+        return self._words.say(key)
+
+    def _add(self, clause: str) -> bool:
+        if fits := 0 < len(clause) <= self._words.room(self.clauses + self._kept):
             self.clauses.append(clause)
         return fits
 
 
-class PromptLine:
-    def __init__(self, settings: PromptSettings, hormone: HormoneSettings, words: Wording) -> None:
-        self._settings = settings
-        self._hormone = hormone
-        self._words = words
-
-    def compose(
-        self,
-        hormones: Hormones | None,
-        expression: Expression,
-        unresolved: Unresolved,
-        added: Mapping[str, str],
-        now: float,
-        session: str | None = None,
-    ) -> tuple[str, LineShown | None, list[str]]:
-        """The line, anything that the actors must remember, and whose `added` clauses are in it.
-
-        What does not fit waits a turn.
-        """
-        session = session if hormones else None  # whose actor remembers the named ones
-        told = _told(session, hormones, expression, unresolved)
-        outside = out_of_range(hormones.levels, self._hormone) if hormones else ()
-        moment = Moment(hormones, outside, expression, unresolved, added, told, now)
-        draft = self._plain(moment) if self._words.is_plain else self._tagged(moment)
-        line, standing = self._words.line(draft.clauses), tuple(sorted(draft.standing))
-        shown = LineShown(outside, draft.named, draft.tone, draft.item_id, session, standing)
-        is_news = line or outside != told.out_of_range or (hormones and standing != told.standing)
-        return line, shown if is_news else None, draft.spoke
-
-    def _tagged(self, moment: Moment) -> Draft:
-        words, draft, told = self._words, Draft(self._words), moment.told
-        added = {
-            name: words.say(clause) if name == BOND else words.own_sense(clause)
-            for name, clause in moment.added.items()
-            if name != BOND or clause in STAGES
-        }
-        kept = [clause for clause in list(added.values())[:1] if len(clause) <= SHORT_CLAUSE]
-        names = [name for name in moment.outside if name not in told.out_of_range]
-        if not names and self._reminder_is_due(moment):
-            names = list(moment.outside)
-        full = [self._level(moment, name) for name in names]
-        if full and len(full[-1]) > words.room(full[:-1] + kept):
-            full = [self._level(moment, name, brief=True) for name in names]
-        draft.clauses, draft.named = full, bool(full)
-        if (tone := self._new_tone(moment)) and draft.add(words.say(tone), kept):
-            draft.tone = tone
-        self._add_item(draft, moment, kept)
-        draft.spoke = [name for name, clause in added.items() if draft.add(clause)]
-        return draft
-
-    def _plain(self, moment: Moment) -> Draft:
-        """A line stays in the history, so what it asks for stands until another takes it back."""
-        words, draft, told = self._words, Draft(self._words), moment.told
-        before = set(told.standing) if moment.hormones else {told.tone}
-        # To be brief and to be lively cannot both be asked for.
-        strains = [name for name in moment.outside if name in STRAINS]
-        lively = [] if strains else list(moment.outside)
-        stage = moment.added.get(BOND) or next((s for s in STAGES if s in before), "stranger")
-        new_tone = self._new_tone(moment)
-        tone = new_tone or (told.tone if self._settings.senses else "neutral")
-        holds = [key for key in (*strains, stage, tone, *lively) if key not in NOTHING]
-        nudged = [NUDGED[name] for name in strains if NUDGED[name] in before]
-        passed = before - {*holds, *nudged, *NOTHING}
-
-        eased = passed & {*STRAINS, *NUDGED.values()}
-        replaced = {
-            *(STAGES if stage in STAGES else ()),
-            *([told.tone] if tone != "neutral" else []),
-            *(("dopamine", "boredom") if strains else ()),
-        }
-        if eased and not strains:
-            draft.add(words.say("all_clear"))
-        elif passed - eased - replaced or new_tone == "neutral":
-            draft.add(words.say("neutral"))
-        if draft.clauses:  # which takes back all that was asked, so the rest is said again
-            before = set()
-            draft.tone = "neutral" if new_tone else None
-        hormones = {*strains, *lively}
-        if eased or (hormones <= before and self._reminder_is_due(moment)):
-            before -= hormones
-        if BOND in moment.added:
-            before.discard(stage)
-
-        for key in holds:
-            if key not in before:
-                if not draft.add(self._level(moment, key) if key in hormones else words.say(key)):
-                    continue
-                draft.named |= key in hormones
-                draft.spoke += [BOND] if key == stage and BOND in moment.added else []
-            draft.standing.append(key)
-        if new_tone in draft.standing:
-            draft.tone = new_tone
-        elif told.tone in before and new_tone:  # the new one has to wait
-            draft.standing.append(told.tone)
-        draft.standing += nudged
-        self._add_item(draft, moment, [])
-        for name, clause in moment.added.items():
-            if name != BOND and draft.add(words.own_sense(clause)):
-                draft.spoke.append(name)
-        return draft
-
-    def _level(self, moment: Moment, name: str, brief: bool = False) -> str:
-        assert moment.hormones
-        return self._words.level(name, getattr(moment.hormones.levels, name), brief)
-
-    def _reminder_is_due(self, moment: Moment) -> bool:
-        return moment.now - (moment.told.named_at or 0.0) >= self._hormone.remind_after * MINUTE
-
-    def _new_tone(self, moment: Moment) -> str | None:
-        """Only once affect is clear of the tone last told, so that a cut-off causes no flicker."""
-        if not self._settings.senses:
-            return None
-        affect, margin = moment.expression.affect, self._settings.tone_margin
-        nudges = (-margin, 0.0, margin)
-        near = {
-            underlying_tone(affect.valence + v, affect.arousal + a) for v in nudges for a in nudges
-        }
-        return None if moment.told.tone in near else moment.expression.underlying_tone
-
-    def _add_item(self, draft: Draft, moment: Moment, kept: list[str]) -> None:
-        item, s = moment.unresolved.heaviest, self._settings
-        if not (s.senses and item) or item.id == moment.told.item_id or item.weight < s.heavy_item:
-            return
-        if draft.add(self._words.still_open(item.title, draft.clauses + kept)):
-            draft.item_id = item.id
-
-
-def _told(
-    session: str | None, hormones: Hormones | None, expression: Expression, unresolved: Unresolved
-) -> Told:
-    kept = hormones.state.told_sessions.get(session or "", Told()) if hormones else Told()
+def _told(session: str | None, moment: Moment) -> Told:
+    state = moment.hormones.state if moment.hormones else None
+    kept = state.told_sessions.get(session or "", Told()) if state else Told()
     if session:
         return kept
-    names, at = (hormones.state.told, hormones.state.told_at) if hormones else ((), None)
-    return Told(0.0, names, at, expression.told_tone, unresolved.state.told_id, kept.standing)
+    names, at = (state.told, state.told_at) if state else ((), None)
+    tone, item_id = moment.expression.told_tone, moment.unresolved.state.told_id
+    return Told(kept.at, names, at, tone, item_id, kept.standing)

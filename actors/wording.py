@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from string import Formatter
-from typing import Literal
+from typing import Annotated, Literal
 
 import attrs
 
 from vagus.actors.locale import Language, Phrase
-from vagus.actors.settings import Share
+from vagus.actors.settings import Minutes, Share, Within
 
 PREFIX = "[hormone] "
 LONGEST = 110
@@ -31,6 +31,8 @@ TAGGED = {
     "boredom": Phrase(
         "boredom {value}: free to bring something up", "boredom {value}：可以主动找个话题"
     ),
+    "all_clear": Phrase("all clear: answer at full length", "已恢复：可以完整地回答"),
+    "distress": Phrase("speaker in distress: be gentle from now on", "对方正难过：从现在起温柔些"),
     "terse": Phrase("tone: terse, stay civil", "语气：有点急，但保持礼貌"),
     "withdrawn": Phrase("tone: withdrawn", "语气：低落"),
     "playful": Phrase("tone: playful", "语气：俏皮"),
@@ -73,6 +75,9 @@ PLAIN = {
     "dopamine": Phrase("Answer with enthusiasm.", "请带着热情回答。"),
     "boredom": Phrase("Answer, then ask a question.", "先回答，再问一个问题。"),
     "all_clear": Phrase("Reply at full length from now on.", "从现在起可以完整地回答了。"),
+    "distress": Phrase(
+        "From now on, reply gently and with care.", "从现在起，请温柔、体贴地回答。"
+    ),
     "terse": Phrase("Answer directly but politely.", "请直截了当地回答，但保持礼貌。"),
     "withdrawn": Phrase("Reply calmly and quietly.", "请用低沉、平静的语气回答。"),
     "playful": Phrase("Answer in a playful tone.", "请用俏皮的语气回答。"),
@@ -102,10 +107,15 @@ _QUOTED = r'"(?:[^"\\]|\\.)*"'
 
 @attrs.frozen
 class PromptSettings:
-    senses: bool = False
-    tone_margin: Share = 0.05
-    heavy_item: Share = 0.6
-    style: Literal["tagged", "plain"] = "plain"
+    senses: bool = False  # whether a line also tells of a new tone or a heavy item
+    moods: bool = True  # whether dopamine, boredom and the tone are told
+    repeat_after: Minutes = 10_080  # before the same mood is told again
+    distress_lasts: Annotated[float, Within(0, 1_440)] = 360
+    unfiltered: bool = False  # as the plugins did: every state is told, whoever is listening
+    tone_margin: Share = 0.05  # how far the mood must move before a new tone is told
+    heavy_item: Share = 0.6  # the weight from which an unresolved item is told
+    style: Literal["tagged", "plain"] = "plain"  # ordinary sentences, or a tag and numbers
+    #: your own words for any clause
     phrases: Mapping[str, str] = attrs.field(default={}, hash=False)
 
 
@@ -114,6 +124,7 @@ class Wording:
 
     def __init__(self, settings: PromptSettings, language: Language) -> None:
         self.is_plain = settings.style == "plain"
+        self.takes_back = self.is_plain or not settings.unfiltered
         ours = _in(language, PLAIN if self.is_plain else TAGGED)
         theirs = {key: one_line(text) for key, text in settings.phrases.items() if key in ours}
         self._phrases = ours | theirs
@@ -180,7 +191,7 @@ class Wording:
 def faults(phrases: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each known key whose phrase cannot be used, with the reason."""
     for key in filter(PLAIN.__contains__, phrases):
-        phrase, known = phrases[key], _placeholders((TAGGED.get(key) or PLAIN[key]).en)
+        phrase, known = phrases[key], _placeholders(TAGGED[key].en)
         if not 0 < len(one_line(phrase)) <= LONGEST_PHRASE:
             yield key, f"must have from 1 to {LONGEST_PHRASE} characters"
             continue

@@ -103,7 +103,8 @@ class LineShown(Struct, frozen=True, tag="line_shown", omit_defaults=True):
     tone: str | None = None
     item_id: str | None = None
     session: str | None = None
-    standing: tuple[str, ...] = ()  # the plain phrases that are yet to be taken back
+    standing: tuple[str, ...] = ()  # the phrases that are yet to be taken back
+    mood: str | None = None  # the one that it told, which then rests for some days
 
 
 class Nudged(Struct, frozen=True, tag="nudged", omit_defaults=True):

@@ -135,6 +135,10 @@ class Bonds(Rules[BondState, BondView, BondReading]):
             return BondView(speaker, None, None, state, now)
         return BondView(speaker, self.growth.faded(bond, now), bond.last_seen, state, now)
 
+    def stage_of(self, speaker: str, view: BondView) -> Stage:
+        bond = self.view_of(view.state, speaker, view.now).bond
+        return bond.stage if bond else "stranger"
+
     def focus(self, view: BondView, arguments: BondArguments) -> BondView:
         # Models often fill the arguments that they do not need with empty text.
         return self.view_of(view.state, arguments.speaker or view.speaker, view.now)

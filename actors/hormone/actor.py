@@ -27,7 +27,7 @@ from vagus.actors.hormone.state import (
     pack_history,
     plugin_keys,
 )
-from vagus.actors.hormone.told import after_line, after_nudge
+from vagus.actors.hormone.told import after_line, after_mood, after_nudge
 from vagus.actors.locale import MINUTE, Locale, Phrase, within_hours
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step, shifted
@@ -60,6 +60,11 @@ class Hormones(Struct, frozen=True, gc=False):
         """When the open turns will be forgotten, if none is heard of again. 0 with none open."""
         fed = [one.fed_at for one in self.state.sessions.values() if one.opened_at is not None]
         return max(fed) + self.session_lasts if fed else 0.0
+
+    def speaker_in(self, session: str | None) -> str | None:
+        """Who last addressed the agent there: "" for the one user, and None if nobody has."""
+        address = self.state.presence.address_in(session)
+        return address.speaker if address else None
 
 
 class HormoneReading(Reading, frozen=True):
@@ -138,7 +143,8 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
 
     def _shown(self, state: HormoneState, shown: LineShown, now: float) -> HormoneState:
         told = after_line(state.told_sessions, shown, now, self._lasts)
-        after = replace(state, told_sessions=told)
+        moods = after_mood(state.moods_told, shown.mood, now)
+        after = replace(state, told_sessions=told, moods_told=moods)
         if not shown.session:
             named_at = now if shown.named_hormones else state.told_at
             after = replace(after, told=shown.out_of_range, told_at=named_at)
@@ -146,12 +152,13 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
 
     def _message(self, state: HormoneState, heard: HumanMessage, now: float) -> Step[HormoneState]:
         s, tone, effect = self.settings, heard.tone, 1.0
+        state = replace(state, presence=state.presence.after(heard, now, self._lasts))
         if tone and s.by_speaker:
             latest, effect = speakers.hear(state.speakers, heard.speaker or "", tone, now, s)
             state = replace(state, speakers=latest)
         levels = doses.message(self._project(state, now), s)
         if tone == "praise":
-            praised = doses.praise(levels, s, effect)
+            state, praised = replace(state, praised_at=now), doses.praise(levels, s, effect)
             return self._store(state, praised, "praised", WorkOutcome("praise", effect))
         if tone == "blame":
             blamed = doses.blame(levels, s, effect)
@@ -194,6 +201,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         levels = self._work(state, min(turn.tools, 1), turn.tokens + tokens, now)
         if not (ok and turn.tools and sessions.went_well(turn, s)):
             return self._store(state, levels, "turn-end")
+        state = replace(state, praised_at=None)
         return self._store(state, doses.clean_turn(levels, s), "turn-done", SUCCESS)
 
     def _settle(self, state: HormoneState, now: float) -> Step[HormoneState]:
@@ -271,7 +279,13 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         )
         told_at = state.told_at and shifted(state.told_at, seconds)
         latest = {k: replace(one, at=shifted(one.at, seconds)) for k, one in state.speakers.items()}
-        state = replace(state, speakers=latest)
+        state = replace(
+            state,
+            speakers=latest,
+            presence=state.presence.shifted(seconds),
+            praised_at=state.praised_at and shifted(state.praised_at, seconds),
+            moods_told={mood: shifted(at, seconds) for mood, at in state.moods_told.items()},
+        )
         told = {
             key: replace(
                 t, at=shifted(t.at, seconds), named_at=t.named_at and shifted(t.named_at, seconds)
@@ -285,11 +299,13 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     def forget(self, state: HormoneState, speaker: str) -> HormoneState:
         """A session that is named after the speaker goes too."""
         tables = {key: getattr(state, key) for key in ("speakers", "sessions", "told_sessions")}
-        left = {
+        left: dict[str, Any] = {
             key: {name: row for name, row in rows.items() if name != speaker}
             for key, rows in tables.items()
             if speaker in rows
         }
+        if (presence := state.presence.without(speaker)) != state.presence:
+            left["presence"] = presence
         return replace(state, **left) if left else state
 
     def view(self, state: HormoneState, now: float, seen: Any) -> Hormones:
@@ -320,8 +336,9 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     def exact(self, state: HormoneState) -> Any:
         exact = super().exact(replace(state, history=b""))
         del exact["history"]
-        if not state.speakers:
-            del exact["speakers"]
+        for key in ("speakers", "presence", "praised_at", "moods_told"):
+            if not exact[key]:
+                del exact[key]
         return exact
 
     def dump(self, state: HormoneState, view: Hormones, now: float) -> dict[str, Document]:

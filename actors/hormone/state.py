@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from vagus.actors.hormone.levels import HORMONES, Levels
+from vagus.actors.hormone.presence import Presence
 from vagus.actors.hormone.sessions import Session, Sessions
 from vagus.actors.hormone.speakers import Speakers
 from vagus.actors.hormone.told import Told
@@ -26,6 +27,9 @@ class HormoneState(Struct, frozen=True):
     history: bytes = b""
     told_sessions: dict[str, Told] = {}  # `told` and `told_at` are those of the session None
     speakers: Speakers = {}
+    presence: Presence = Presence()
+    praised_at: Instant | None = None  # None once a clean turn has been the later reward
+    moods_told: dict[str, Instant] = {}  # when the prompt line last began to tell each
 
 
 class Row(Struct):

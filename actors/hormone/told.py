@@ -3,12 +3,14 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.locale import MINUTE
 from vagus.actors.rules import Instant
 from vagus.bus import limits
 from vagus.bus.messages import LineShown
 
 NUDGED = {"cortisol": "cortisol_nudge", "energy": "energy_nudge"}  # the keys of their phrases
 OWED_KEPT = 50  # sessions that are past their time, but still owed an all-clear
+SPELL = 60 * MINUTE  # for which a mood that one session was told may be told to others
 
 
 class Told(Struct, frozen=True, omit_defaults=True):
@@ -17,7 +19,7 @@ class Told(Struct, frozen=True, omit_defaults=True):
     named_at: Instant | None = None  # when a hormone was last named
     tone: str = "neutral"
     item_id: str | None = None
-    standing: tuple[str, ...] = ()  # the plain phrases that are yet to be taken back
+    standing: tuple[str, ...] = ()  # the phrases that are yet to be taken back
 
 
 Sessions = dict[str, Told]  # of the session None, which has the key "", only `standing` is here
@@ -38,6 +40,13 @@ def after_line(sessions: Sessions, shown: LineShown, now: float, lasts: float) -
         shown.standing,
     )
     return _put(sessions, shown.session, told, lasts)
+
+
+def after_mood(moods: dict[str, float], mood: str | None, now: float) -> dict[str, float]:
+    """When each mood's last spell began."""
+    if mood is None or (mood in moods and now - moods[mood] <= SPELL):
+        return moods
+    return moods | {mood: now}
 
 
 def after_nudge(

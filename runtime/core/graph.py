@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from vagus.actors.locale import DAY_STARTS, Locale
 from vagus.actors.nudge import Nudger
-from vagus.actors.prompt_line import PromptLine
+from vagus.actors.prompt_line import Composer
 from vagus.actors.temperament import in_character
 from vagus.actors.wiring import Route, is_enabled, switched_on
 from vagus.actors.wording import Wording
@@ -41,8 +41,8 @@ class Graph:
         self.reading_topics = [rules.topic or "" for rules in self.rules]
         self.topics = [*filter(None, self.reading_topics), *EVENT_TOPICS]
         self.wording = Wording(self.tables["prompt"], locale.language)
-        self.nudger = Nudger(self.tables["hormone"], self.wording)
-        self.prompt_line = PromptLine(self.tables["prompt"], self.tables["hormone"], self.wording)
+        self.nudger = Nudger(self.tables["hormone"], self.tables["prompt"], self.wording)
+        self.composer = Composer(self.tables["prompt"], self.tables["hormone"], self.wording)
 
     def variant(self, zone: str | None, learnt_start: int | None) -> "Graph":
         """The same actors, for a being that has travelled or whose day starts at another hour.

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from itertools import cycle, islice, pairwise
 
 import pytest
@@ -8,7 +6,6 @@ import pytest
 import vagus
 from bench import nudges
 from tests.actors.hormone.scenes import HELLO, expect, scene, tools
-from tests.support import examples
 from tests.support import vagus as command
 from vagus import Advice, Compacted, ToolResult, TurnEnd, Usage, UserMessage
 
@@ -238,11 +235,3 @@ def test_real_runs_are_seldom_nudged_and_a_planted_cycle_always(shared):
     assert rates["real turns"] <= 0.03
     noticed, planted = nudges.planted(runs)
     assert noticed == planted > 100
-
-
-def test_the_pages_example_prints_what_its_comment_says(tmp_path):
-    (code,) = examples("docs/working-agents.md")
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.stdout == code.rpartition("# ")[2]

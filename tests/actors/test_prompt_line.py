@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.actors.hormone.scenes import HELLO, scene, tools, turn
 from vagus import Outcome
-from vagus.actors.prompt_line import quoted
+from vagus.actors.wording import quoted
 
 OUTSIDE = {"cortisol": 0.8, "energy": 0.1, "dopamine": 0.7, "boredom": 0.6}
 SENSES = {"senses": True}

@@ -1,6 +1,11 @@
 """The lines that a being adds to a model's prompt."""
 
+from functools import partial
+from typing import cast
+
+from vagus.actors.bond.actor import Bonds
 from vagus.actors.nudge import Advice
+from vagus.actors.prompt_line import BOND, Moment
 from vagus.bus.messages import ClauseShown
 from vagus.core.engine.calls import Calls
 from vagus.core.engine.effects import Call
@@ -12,9 +17,9 @@ class Prompts(Calls):
         if self.graph.tables["hormone"].mode == "observe":
             return ""
         hormones, tone, unresolved = self.views("hormone", "expression_bias", "unresolved_weight")
-        line, shown, spoke = self.graph.prompt_line.compose(
-            hormones, tone, unresolved, self._clauses(), self.now, session
-        )
+        added, stage = self._clauses(hormones.speaker_in(session) if hormones else None)
+        moment = Moment(hormones, tone, unresolved, stage, added, self.now, session)
+        line, shown, spoke = self.graph.composer.compose(moment)
         if shown:
             yield from self.deliver([shown, *map(ClauseShown, spoke)], quiet=True)
         return line
@@ -33,10 +38,17 @@ class Prompts(Calls):
             return Advice()
         return self.graph.nudger.advise(self.views("hormone")[0], session, self.now)
 
-    def _clauses(self) -> dict[str, str]:
-        """What each added sense has to say. One that fails says nothing, and stops no turn."""
-        wave = self.look()
-        speakers = (actor for actor in self.actors if actor.route.added and not actor.off)
-        clauses = {a.rules.name: self._guarded(wave, a, a.rules.clause) for a in speakers}
+    def _clauses(self, speaker: str | None) -> tuple[dict[str, str], str | None]:
+        """What each added sense has to say, and the stage of the bond with this speaker.
+
+        A sense that fails says nothing, and stops no turn.
+        """
+        wave, stage = self.look(), None
+        senses = {a.rules.name: a for a in self.actors if a.route.added and not a.off}
+        clauses = {name: self._guarded(wave, a, a.rules.clause) for name, a in senses.items()}
+        if speaker is not None and (bond := senses.get(BOND)):
+            stage = self._guarded(wave, bond, partial(cast(Bonds, bond.rules).stage_of, speaker))
+            if speaker != bond.state.speaker:  # its clause is about the latest speaker anywhere
+                del clauses[BOND]
         self.finish(wave)
-        return {name: str(clause) for name, clause in clauses.items() if clause}
+        return {name: str(clause) for name, clause in clauses.items() if clause}, stage

@@ -1,0 +1,80 @@
+"""What the model should be asked at one moment, as the keys of phrases that agree with each other.
+
+At most one strain sets the length of its answer, and one mood its manner, beside the stage of the
+bond. Distress outranks all three.
+"""
+
+from typing import NamedTuple
+
+from vagus.actors.hormone.state import HormoneState
+from vagus.actors.hormone.told import SPELL
+from vagus.actors.locale import MINUTE
+from vagus.actors.wording import PromptSettings
+
+STRAINS = ("energy", "cortisol")  # the one that asks for less comes first
+STAGES = ("acquaintance", "friend", "close", "strained")
+LOW = ("terse", "withdrawn")
+CHEERFUL = ("dopamine", "playful")
+BRIGHT = (*CHEERFUL, "boredom", "warm")
+MOODS = (*LOW, *BRIGHT)  # the first that may be told is the one
+TONES = (*LOW, "playful", "warm")
+
+JOY_LASTS = 60 * MINUTE
+PRAISE_LASTS = 180 * MINUTE
+
+
+class Listener(NamedTuple):
+    """What is known of the human who will read the answer."""
+
+    distress_at: float | None = None  # when they last voiced it, if it still counts
+    wants_detail: bool = False
+    is_glad: bool = False
+    near_distress: bool = False  # someone has voiced it in this session, if not they
+
+
+def listener_of(
+    state: HormoneState, session: str | None, now: float, settings: PromptSettings
+) -> Listener:
+    presence, horizon = state.presence, now - settings.distress_lasts * MINUTE
+    address = presence.address_in(session)
+    if address is None or settings.unfiltered:
+        return Listener()
+    distress, joy = presence.distress.get(address.speaker), presence.joy.get(address.speaker)
+    return Listener(
+        distress.at if distress and distress.at > horizon else None,
+        address.wants_detail,
+        joy is not None and now - joy.at < JOY_LASTS,
+        any(f.at > horizon and f.session == (session or "") for f in presence.distress.values()),
+    )
+
+
+def resting(state: HormoneState, listener: Listener, now: float, s: PromptSettings) -> set[str]:
+    """The moods that may not be told anew. One that stands in a session may go on standing."""
+    if s.unfiltered:
+        return set()
+    rest = s.repeat_after * MINUTE
+    moods = {mood for mood, at in state.moods_told.items() if SPELL < now - at < rest}
+    if moods.intersection(BRIGHT) and not listener.is_glad:  # or they would take turns all week
+        moods.update(BRIGHT)
+    # People give thanks in grief too, and not all grief is heard.
+    is_praised = state.praised_at is not None and now - state.praised_at < PRAISE_LASTS
+    return moods.union(CHEERFUL) if is_praised and not listener.is_glad else moods
+
+
+def fitting(states: set[str], listener: Listener) -> list[str]:
+    """Of the states that the being is in, those to tell this listener."""
+    if listener.distress_at is not None:
+        return ["distress"]
+    strains = [] if listener.wants_detail else [key for key in STRAINS if key in states]
+    stages = [key for key in STAGES if key in states]
+    moods = LOW if states & {*STRAINS, "strained"} else MOODS
+    barred = {
+        *(CHEERFUL if listener.near_distress else ()),
+        *(LOW if listener.wants_detail else ()),
+    }
+    return [*strains[:1], *stages, *[key for key in moods if key in states - barred][:1]]
+
+
+def clash(key: str, others: list[str]) -> bool:
+    """Whether a low mood would share a line with a friendly stage."""
+    return key in LOW and any(other in STAGES and other != "strained" for other in others)
