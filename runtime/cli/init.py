@@ -101,6 +101,8 @@ def command(
         changes[path] = FOR_A_HOST + _settings(profile or suited, language, zone)
     elif profile or zone or language != "en":
         to_do.insert(0, f"{path} exists already, and was left as it is.")
+    elif host == "dsh" and "profile" not in _text_settings(_text_of(path)):
+        to_do.insert(0, f'To behave as the plugins did, begin {path} with: profile = "dsh"')
     _apply(changes, folder.resolve())
     written = [str(changed) for changed in changes if os.path.lexists(changed)]
     deleted = [str(changed) for changed in changes if not os.path.lexists(changed)]
@@ -134,9 +136,17 @@ def _has_other_hosts(workspace: Path, host: str) -> bool:
         return True
 
 
+def _text_of(path: Path) -> str:
+    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+
+
+def _text_settings(text: str) -> dict[str, str]:
+    return dict(re.findall(r"""(?m)^(\w+) *= *["'](.*)["']""", text))
+
+
 def _is_unedited(path: Path) -> bool:
-    text = path.read_text("utf-8", "replace") if path.is_file() and not path.is_symlink() else ""
-    set_to = dict(re.findall(r'(?m)^(\w+) = "(.*)"$', text))
+    text = "" if path.is_symlink() else _text_of(path)
+    set_to = _text_settings(text)
     chosen = set_to.get("profile"), set_to.get("language", ""), set_to.get("timezone")
     return text == FOR_A_HOST + _settings(*chosen)
 

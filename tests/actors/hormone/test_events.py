@@ -170,7 +170,7 @@ async def test_observing_keeps_the_state_and_gives_no_line(by_variable, tmp_path
     mode = "inject" if by_variable else "observe"
     async with scene(folder=tmp_path, profile="companion", hormone={"mode": mode}) as (_, being):
         await tools(being, "xxxxxx")
-        await expect(being, cortisol=0.98)
+        await expect(being, cortisol=1)
         assert await being.prompt_line() == ""
 
 

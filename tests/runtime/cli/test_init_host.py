@@ -174,3 +174,12 @@ def test_doctor_tells_what_came_what_did_not_and_what_is_unknown(tmp_path):
     broken, to_wire, _ = report(tmp_path, "gemini")["advice"]
     assert ".gemini/settings.json, line 1" in broken
     assert to_wire.endswith("vagus init --host gemini")
+
+
+@pytest.mark.parametrize(
+    ("mine", "is_told"), [('language = "zh"', True), ("profile='coder'", False)]
+)
+def test_dsh_is_told_of_its_profile_if_the_settings_there_have_none(tmp_path, mine, is_told):
+    path = save(tmp_path, "vagus.toml", mine)
+    assert ('profile = "dsh"' in init(tmp_path, "dsh")["to_do"][0]) == is_told
+    assert path.read_text() == mine

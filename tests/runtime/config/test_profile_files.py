@@ -21,7 +21,8 @@ def test_it_lies_between_the_users_own_settings_and_the_profile_that_it_builds_o
     settings = resolve(team.parent, config)[1].settings
     hormone = settings.tables["hormone"]
     assert settings.general.language == "en"
-    assert (hormone.blame_cortisol, hormone.praise_dopamine, hormone.habituation) == (0.5, 0.2, 0.5)
+    assert (hormone.blame_cortisol, hormone.praise_dopamine) == (0.5, 0.2)
+    assert settings.tables["affect_core"].praise_share == 0.16
 
 
 def test_a_relative_path_starts_at_the_settings_file_or_else_at_the_workspace(team, tmp_path):
