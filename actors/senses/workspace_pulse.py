@@ -29,6 +29,7 @@ class PulseSettings:
     window: Annotated[float, Within(1, 1_440)] = 30
     full_activity_files: Annotated[int, Within(1, 1_000)] = 20
     baseline_weight: Share = 0.2
+    file_names: bool = False  # whether the model is shown which files changed
 
 
 class PulseState(Struct, frozen=True, gc=False):
@@ -165,6 +166,12 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
             return Pulse(0.0, 0.0, None, now, state)
         activity = self._level(past - bisect_right(mtimes, now - self._window))
         return Pulse(activity, (now - mtimes[past - 1]) / MINUTE, mtimes[past - 1], now, state)
+
+    def focus(self, view: Pulse, arguments: Any) -> Pulse:
+        """A file's name can be private, as in an app's folder of uploads."""
+        if self.settings.file_names:
+            return view
+        return replace(view, state=replace(view.state, files=replace(view.state.files, recent=())))
 
     def reading(self, view: Pulse) -> PulseReading:
         files, (samples, span) = view.state.files, view.state.samples.extent()

@@ -1,5 +1,6 @@
 """The tools that a being offers a model, and the text that introduces them."""
 
+import logging
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -13,7 +14,7 @@ from vagus.api.card import Card, card_id_of
 from vagus.api.memory import Memory
 from vagus.api.runner import Runner
 from vagus.api.summary import summarize
-from vagus.bus.errors import InputError
+from vagus.bus.errors import InputError, LockedError, StoreError, VagusError
 from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
 from vagus.config.settings import nearest
 from vagus.core.engine import Call, Engine
@@ -21,6 +22,7 @@ from vagus.core.keys import key_of
 from vagus.core.snapshot import json_values, take_snapshot
 from vagus.persistence.sizes import shown
 
+log = logging.getLogger("vagus")
 RECALLED, SEARCHED = 20, 10
 SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their tools last showed
 # A small model repeats any state or tag that they name: run `make follows` after a change.
@@ -119,6 +121,14 @@ async def call(runner: Runner, name: object, arguments: object, key: object = No
     keyed = _Keyed(runner, digest)
     result = json_values(await offers[name].run(cast(Runner, keyed), given))
     return result if keyed.used else await keyed.run(lambda _: _returning(result))
+
+
+def refusal(error: Exception) -> str:
+    """What the model is told of a failed call. A fault that may name a file goes to the log."""
+    if isinstance(error, VagusError) and not isinstance(error, StoreError | LockedError):
+        return str(error)
+    log.warning("a tool failed: %s: %s", type(error).__name__, error)
+    return "the state cannot be read or saved at present; the host's log has the cause"
 
 
 class _Keyed:

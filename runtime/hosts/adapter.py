@@ -18,7 +18,7 @@ from vagus.api import tools as ours
 from vagus.api.being import Being
 from vagus.api.blocking import BlockingBeing
 from vagus.bus import limits
-from vagus.bus.errors import InputError, VagusError
+from vagus.bus.errors import ActorError, ClosedError, InputError, VagusError
 from vagus.bus.events import Compacted, Event, Tone, ToolResult, TurnEnd, Usage, UserMessage
 from vagus.config.settings import nearest
 from vagus.core.engine import Call, Engine
@@ -92,9 +92,9 @@ class Link:
             given = parse_json(arguments or "{}", tool) if isinstance(arguments, str) else arguments
             result = await self.being(blocking).call(tool, given)
         except Exception as error:
-            if not isinstance(error, InputError):
+            if isinstance(error, ActorError | ClosedError):
                 _warn(error)
-            result = {"error": str(error)}
+            result = {"error": ours.refusal(error)}
         return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
 
 

@@ -40,12 +40,19 @@ async def _describe(runner: Runner) -> object:
     }
 
 
-async def _status(runner: Runner) -> object:
+async def _status(runner: Runner) -> dict[str, Any]:
     being = Being(runner)
     status = (await being.snapshot()).as_dict()
     is_off = await runner.read(lambda engine: engine.actor("dlc").off)
     if being.cards and not is_off:
         status["dlc"] = {card_id: await being.card(card_id).state() for card_id in being.cards}
+    return status
+
+
+async def _status_for_model(runner: Runner) -> object:
+    status = await _status(runner)
+    if "workspace_pulse" in status and not runner.graph.tables["workspace_pulse"].file_names:
+        status["workspace_pulse"]["recent_changes"] = []
     return status
 
 
@@ -78,6 +85,7 @@ async def _why(runner: Runner, name: str, at: str | None = None) -> object:
 OPERATIONS: dict[str, Callable[..., Awaitable[object]]] = {
     "describe": _describe,
     "status": _status,
+    "status_for_model": _status_for_model,
     "call": _call,
     "emit": _emit,
     "advice": _advice,

@@ -12,6 +12,7 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 from mcp.shared.exceptions import MCPError
 
+from vagus.api.tools import refusal
 from vagus.bus.errors import VagusError
 from vagus.config.setup import Setup
 from vagus.hosts.mcp.link import Tether
@@ -87,7 +88,8 @@ class Handlers:
         try:
             result = await self._request("call", tool=call.name, arguments=call.arguments)
         except VagusError as error:  # as a result, so that the model reads it and can try again
-            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+            text = types.TextContent(text=refusal(error))
+            return types.CallToolResult(content=[text], is_error=True)
         if isinstance(result, str):
             return types.CallToolResult(content=[types.TextContent(text=result)])
         text = types.TextContent(text=_json(result))
@@ -106,7 +108,7 @@ class Handlers:
             resource, text = INSTRUCTIONS, (await self._ask("describe"))["instructions"]
         else:
             _check_uri(read.uri)
-            resource, text = SNAPSHOT, _json(await self._ask("status"))
+            resource, text = SNAPSHOT, _json(await self._ask("status_for_model"))
         contents = types.TextResourceContents(
             uri=resource.uri, mime_type=resource.mime_type, text=text
         )
@@ -116,7 +118,7 @@ class Handlers:
         try:
             return await self._request(operation)
         except VagusError as error:
-            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
+            raise MCPError(types.INTERNAL_ERROR, refusal(error)) from None
 
 
 class AnnouncingHandlers(Handlers):

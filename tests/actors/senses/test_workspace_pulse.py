@@ -56,7 +56,7 @@ async def test_a_time_in_the_future_is_no_activity_until_it_comes():
 
 
 async def test_recent_changes_are_the_twenty_newest_and_age_out():
-    async with scene() as told:
+    async with scene(workspace_pulse={"file_names": True}) as told:
         for n in range(25):
             await told.wait(minutes=1)
             await told.world.touch(f"src\\{n}.py")
