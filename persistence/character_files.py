@@ -13,8 +13,9 @@ from vagus.persistence.text import decode, parse_json, read_text
 
 SPECS = ("chara_card_v2", "chara_card_v3")
 CHUNKS = (b"ccv3", b"chara")  # the first that is there wins
-_V1_TEXTS = ("personality", "scenario", "first_mes", "mes_example")
-_PYGMALION_TEXTS = ("char_persona", "char_greeting", "world_scenario", "example_dialogue")
+# Keys of V1, and of Pygmalion's form of it, that other kinds of JSON have no use for.
+_MARKS = ("first_mes", "mes_example", "char_persona", "char_greeting", "example_dialogue")
+_TEXTS = ("description", "personality", "scenario", "world_scenario")
 
 
 class NoCardError(CardError):
@@ -25,8 +26,11 @@ def is_character_file(path: Path) -> bool:
     return path.suffix.lower() in _READERS and os.path.isfile(path)
 
 
-def is_character(document: Any) -> bool:
-    """V1 has no `spec`, so it is known by its fields."""
+def is_character(document: Any, *, packed: bool = False) -> bool:
+    """V1 has no `spec`, so it is known by its keys, or by being `packed` as only a card is.
+
+    A name and a description are no mark: an app's own records have them, and may be private.
+    """
     if not isinstance(document, dict):
         return False
     if document.get("spec") is not None:
@@ -34,8 +38,9 @@ def is_character(document: Any) -> bool:
     if isinstance(document.get("data"), dict) and "name" in document["data"]:
         document = document["data"]
     named = "name" in document or "char_name" in document
-    has_texts = any(key in document for key in _V1_TEXTS + _PYGMALION_TEXTS)
-    return named and (has_texts or document.keys() == {"name", "description"})
+    marks = _MARKS + _TEXTS if packed else _MARKS
+    is_marked = any(key in document for key in marks)
+    return named and (is_marked or document.keys() >= {"personality", "scenario"})
 
 
 def read_character(path: Path) -> dict[str, Any]:
@@ -43,8 +48,8 @@ def read_character(path: Path) -> dict[str, Any]:
     if os.path.getsize(path) > limits.CHARACTER_FILE_BYTES:
         raise CardError(f"larger than the limit of {limits.CHARACTER_FILE_BYTES:,} bytes")
     document = parse_json(_READERS[path.suffix.lower()](path), path.name)
-    if not is_character(document):
-        raise NoCardError("its JSON is not that of a Character Card")
+    if not is_character(document, packed=path.suffix.lower() != ".json"):
+        raise NoCardError("its JSON lacks a Character Card's marks: `spec`, or `first_mes`")
     return dict(document)
 
 

@@ -57,6 +57,14 @@ async def test_v1_is_flat_and_goes_in_whole(tmp_path, name):
             being.card().lore(None)
 
 
+async def test_a_name_and_a_description_do_in_a_picture_or_beside_a_cards_own_key(tmp_path):
+    bare = {"name": "Mira", "description": "She keeps the lighthouse."}
+    drop(tmp_path, "a.png", as_png(text_chunk(b"chara", bare)))
+    drop(tmp_path, "b.json", as_json(bare | {"first_mes": ""}))
+    async with world_in(tmp_path).open_being() as being:
+        assert being.cards == ["a", "b"]
+
+
 def claiming(size, data):
     """The zip, with its directory saying that the last file unpacks to `size`."""
     at = data.rindex(b"PK\x01\x02") + 24
@@ -79,6 +87,10 @@ REFUSED = {
     "bzip.charx": (lambda: as_charx(b"{}", zipfile.ZIP_BZIP2), "deflate"),
     "cut.charx": (lambda: FORMS["米拉.charx"][:-30], "cut short"),
     "package.json": (lambda: b'{"name": "x", "description": "y", "main": "z"}', "it is no card"),
+    "contact.json": (lambda: as_json({"name": "Ann", "description": "Owes 40"}), "it is no card"),
+    "reply.json": (lambda: as_json({"data": {"name": "Ann", "description": ""}}), "it is no card"),
+    "staff.json": (lambda: as_json({"name": "Ann", "personality": "Shy"}), "it is no card"),
+    "test.json": (lambda: as_json({"name": "Log in", "scenario": "A bad key"}), "it is no card"),
     "list.json": (lambda: b"[]", "it is no card"),
     "typed.json": (lambda: as_json(v2(scenario=5)), "$.data.scenario: expected text"),
     "hollow.json": (lambda: b'{"spec": "chara_card_v2"}', "$.data: expected an object"),
