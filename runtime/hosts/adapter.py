@@ -160,12 +160,16 @@ class Turn:
         details: MessageDetails,
         history: Sequence[str] | None,
         blocking: bool = False,
+        *,
+        in_mid_turn: bool,
     ) -> list[str]:
         """Reports the message that began the run, if one did, and returns the lines to follow it.
 
         `history` has the text of the messages in the user's role, if the adapter can see them.
+        `in_mid_turn` says that `text` came right after a user's message or a tool's result. Only
+        there can it be a line of ours, in the history of a run that is tried again.
         """
-        if text is None or self.link.being().is_line(text) or self.is_part:
+        if text is None or self.is_part or (in_mid_turn and self.link.being().is_line(text)):
             return []
         if history is not None:
             self.check_context(history)

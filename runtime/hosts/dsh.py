@@ -9,7 +9,7 @@ from typing import Any
 from vagus.bus.errors import InputError
 from vagus.bus.events import Compacted, Event, ToolResult, TurnEnd, Usage, UserMessage
 from vagus.hosts.hook.dialects.base import ends_in_failure
-from vagus.hosts.hook.events import is_own_line, is_own_tool, without_caption
+from vagus.hosts.hook.events import is_own_tool, without_caption
 
 __all__ = ["Translator", "translate"]
 
@@ -114,7 +114,7 @@ class Translator:
 
     def _message(self, message: Mapping[str, Any]) -> list[Event]:
         text = _text_of(message.get("content"))
-        source = "plugin" if is_own_line(text) else _object(message, "source").get("kind", "user")
+        source = _object(message, "source").get("kind", "user")
         if source == "user" and self._is_subagent:  # DSH marks a brief as a user's message.
             source = "agent"
         event = UserMessage(text, source, self._cwd, self._session)

@@ -110,7 +110,9 @@ class Vagus(AgentMiddleware[Any, Any]):
             return None
         texts = [text_of(one.content) for one in messages if isinstance(one, HumanMessage)]
         turn = self._turn(None if blocking else await self._binding.link_awaited(runtime))
-        lines = await turn.begin(texts[-1], self._binding.details(runtime), texts, blocking)
+        details = self._binding.details(runtime)
+        in_mid_turn = len(messages) > 1 and isinstance(messages[-2], HumanMessage | ToolMessage)
+        lines = await turn.begin(texts[-1], details, texts, blocking, in_mid_turn=in_mid_turn)
         return {"messages": [HumanMessage(line) for line in lines]} if lines else None
 
     def _turn(self, link: Link | None = None) -> "_GraphTurn":

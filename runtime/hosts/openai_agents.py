@@ -166,7 +166,10 @@ class _Run(agents.RunHooks[Any]):
             texts = _users_texts(items)
             is_whole = self._sees_history and not self.options.get("session")
             history = texts if is_whole else None
-            if lines := await self.turn.begin(texts[-1], self._details, history, blocking):
+            in_mid_turn = len(items) > 1 and (_is_users(items[-2]) or _is_tools(items[-2]))
+            if lines := await self.turn.begin(
+                texts[-1], self._details, history, blocking, in_mid_turn=in_mid_turn
+            ):
                 self.text, self.lines = input if isinstance(input, str) else None, lines
                 input = [*items, *map(_as_users, lines)]
             self._sees_history = self._sees_history and not is_whole
@@ -378,6 +381,10 @@ def _users_texts(items: Iterable[Any]) -> list[str]:
 
 def _is_users(item: object) -> bool:
     return isinstance(item, dict) and item.get("role") == "user"
+
+
+def _is_tools(item: object) -> bool:
+    return isinstance(item, dict) and str(item.get("type")).endswith("_output")
 
 
 def _as_users(text: str) -> agents.TResponseInputItem:

@@ -24,8 +24,10 @@ from pydantic_ai.messages import (
     CompactionPart,
     ModelRequest,
     ModelResponse,
+    RetryPromptPart,
     TextContent,
     ToolCallPart,
+    ToolReturnPart,
     UserPromptPart,
 )
 from pydantic_ai.models import ModelRequestContext
@@ -99,8 +101,8 @@ class Vagus(AbstractCapability[Any]):
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
         """Tells the being of the user's message, and queues the lines that are to follow it."""
-        details = self._binding.details(ctx)
-        for line in await self._turn.begin(_message_of(ctx), details, _users_texts(ctx)):
+        text, details, texts = _message_of(ctx), self._binding.details(ctx), _users_texts(ctx)
+        for line in await self._turn.begin(text, details, texts, in_mid_turn=_in_mid_turn(ctx)):
             ctx.enqueue(line)
 
     async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:
@@ -201,6 +203,12 @@ def _users_texts(ctx: RunContext[Any]) -> list[str]:
         elif isinstance(part, UserPromptPart):
             texts.append(text_of(part.content))
     return texts
+
+
+def _in_mid_turn(ctx: RunContext[Any]) -> bool:
+    parts = [part for message in ctx.messages[-2:] for part in message.parts]
+    before = parts[-2] if ctx.prompt is None and len(parts) > 1 else None
+    return isinstance(before, UserPromptPart | ToolReturnPart | RetryPromptPart)
 
 
 def _message_of(ctx: RunContext[Any]) -> str | None:

@@ -28,15 +28,7 @@ def emit(
 
     Returns the session's prompt line or its nudge, if one of them is asked for.
     """
-    wording = engine.graph.wording
     for action in actions:
-        # DSH submits a hook's line as a prompt, and a hook can tell only a tagged one.
-        if (
-            isinstance(action, scenario.Message)
-            and wording.is_plain
-            and wording.is_line(action.text)
-        ):
-            return ""
         messages = scenario.messages_of(action, intake)
         if isinstance(action, scenario.EVENTS["tool_result"] | scenario.EVENTS["usage"]):
             messages.append(Lasting(getattr(action, "session", None)))

@@ -9,7 +9,6 @@ from vagus.hosts.hook.dialects import base, dialect_of
 from vagus.hosts.hook.dialects.base import Dialect, HookEvent, text_of
 
 # These are written out, since computing them would load the whole being. A test keeps them true.
-LINE_PREFIX = "[hormone] "
 OWN_TOOLS = frozenset({
     "sense_workspace_pulse", "sense_time_sense", "sense_affect_core", "sense_need_tension",
     "sense_expression_bias", "sense_silence_gate", "sense_residue_trace", "sense_unresolved_weight",
@@ -47,11 +46,9 @@ def request_for(event: HookEvent, host: Dialect | None = None) -> dict[str, obje
     }
 
 
-def _message(event: HookEvent, host: Dialect) -> dict[str, object] | None:
+def _message(event: HookEvent, host: Dialect) -> dict[str, object]:
     if (prompt := text_of(event, "prompt")) is None:
         raise InputError(f"{event['hook_event_name']} needs a prompt")
-    if is_own_line(prompt):  # DSH's bridge submits a hook's context as a prompt.
-        return None
     return {
         "type": "user_message",
         "text": prompt[: limits.MESSAGE_CHARS + 1],  # Past the limit, no tone is read.
@@ -85,11 +82,6 @@ def without_caption(arguments: object) -> object:
     if isinstance(arguments, dict) and "command" in arguments:
         return {key: value for key, value in arguments.items() if key != "description"}
     return arguments
-
-
-def is_own_line(text: str) -> bool:
-    """Whether `text` is a prompt line of ours, which must not count as a user's message."""
-    return text.lstrip().startswith(LINE_PREFIX)
 
 
 def is_own_tool(name: str) -> bool:

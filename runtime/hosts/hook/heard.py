@@ -20,17 +20,22 @@ def record(place: BeingPaths, host: str, event: str, *, create: bool) -> None:
     try:
         if os.path.lexists(path):
             return os.utime(path)
-        if create and os.path.isdir(place.workspace):
-            os.makedirs(place.state_dir, 0o700, exist_ok=True)
-        if os.path.isdir(place.state_dir):
-            os.makedirs(folder, 0o700, exist_ok=True)
-            names = set(os.listdir(folder))
-            if IGNORE not in names:  # The state folder has its own only once a being was opened.
-                _create(os.path.join(folder, IGNORE), b"*\n")
-            if len(names - {IGNORE}) < MOST_RECORDS:
-                _create(path)
+        make_folder(place, create=create)
+        if len(set(os.listdir(folder)) - {IGNORE}) < MOST_RECORDS:
+            _create(path)
     except (OSError, ValueError):
         pass
+
+
+def make_folder(place: BeingPaths, *, create: bool) -> None:
+    """Makes `FOLDER`, if there is a state folder or `create` allows one. Raises `OSError`."""
+    if create and os.path.isdir(place.workspace):
+        os.makedirs(place.state_dir, 0o700, exist_ok=True)
+    if os.path.isdir(place.state_dir):
+        os.makedirs(folder := os.path.join(place.state_dir, FOLDER), 0o700, exist_ok=True)
+        # The state folder has its own only once a being was opened.
+        if not os.path.lexists(ignore := os.path.join(folder, IGNORE)):
+            _create(ignore, b"*\n")
 
 
 def _create(path: str, data: bytes = b"") -> None:

@@ -12,7 +12,7 @@ import time
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
-from vagus.hosts.hook import heard
+from vagus.hosts.hook import echoes, heard
 from vagus.hosts.hook.client import ask_holder
 from vagus.hosts.hook.dialects import DIALECTS, dialect_of
 from vagus.hosts.hook.dialects.base import FAILED_TOOL, PROMPT, TOOL, Dialect, HookEvent, text_of
@@ -79,7 +79,11 @@ def _handle(event: HookEvent, options: dict[str, str]) -> None:
     name, line = str(event["hook_event_name"]), ""
     folder = host.folder_of(event) or os.curdir
     place = find_place(options.get("--workspace"), options.get("--config"), folder)
-    if request := request_for(event, host):
+    session, is_echo = host.session_of(event), False
+    if host.echoes_nudges and host.kind_of(event) == PROMPT and (sent := text_of(event, "prompt")):
+        event["prompt"] = rest = echoes.without_nudges(place, session, sent)
+        is_echo = rest != sent and not rest.strip()
+    if not is_echo and (request := request_for(event, host)):
         if request["nudge"] and not host.takes_line_with_prompt:
             request["prompt_line"] = _follows_a_prompt(place, host)
         # The mode may be set for the host alone, and not for the being's holder.
@@ -87,6 +91,8 @@ def _handle(event: HookEvent, options: dict[str, str]) -> None:
         if mode.strip().lower() == "observe":
             request |= {"prompt_line": False, "nudge": False}
         line = _tell(place, request, options)
+        if line and request["nudge"] and host.echoes_nudges:
+            echoes.expect(place, session, line)
     is_unknown = name not in (*host.events, *host.unused)
     # A habitat's being makes no state folder, and `_follows_a_prompt` needs the records.
     keeps_order = "--being" in options and not host.takes_line_with_prompt

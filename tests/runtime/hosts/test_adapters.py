@@ -153,7 +153,6 @@ def test_a_cancelled_run_ends_its_turn(kind, stream):
 @every_host
 @with_pair
 async def test_only_a_humans_message_counts(pair, kind):
-    await kind(pair.being).say(f"[hormone] {PRAISE}")
     await kind(pair.being, source="urge").say(PRAISE)
     assert (await pair.being.snapshot()).hormone.dopamine == 0.1
 

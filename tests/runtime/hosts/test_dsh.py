@@ -27,7 +27,7 @@ USAGE = {"inputTokens": 100, "cacheReadTokens": "900", "cacheWriteTokens": 20, "
         (event("user/message", **message("thanks")), [UserMessage("thanks")]),
         (event("user/message", **message(BLOCKS)), [UserMessage("a\nb")]),
         (event("user/message", **message("thanks", "plugin")), [UserMessage("thanks", "plugin")]),
-        (event("user/message", **message(LINE)), [UserMessage(LINE, "plugin")]),
+        (event("user/message", **message(LINE)), [UserMessage(LINE)]),
         ({"type": "agent/inbox/claimed", "message": message("hi"), "turn": 1}, [UserMessage("hi")]),
         (step(1, **USAGE), [Usage(1023, cached=900)]),
         (step(1, outputTokens=5), [Usage(5)]),

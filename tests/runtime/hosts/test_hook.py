@@ -12,7 +12,6 @@ import pytest
 
 from tests.support import COMMAND, refusal, running, vagus, vagus_json
 from vagus import VagusError, open_being
-from vagus.actors.prompt_line import PREFIX
 from vagus.api.tools import MEMORY_OFFERS
 from vagus.bus import limits
 from vagus.hosts.hook import client as hook_client
@@ -147,7 +146,6 @@ def test_help():
 @pytest.mark.parametrize(
     "given",
     [
-        prompt("[hormone] cortisol 0.80: be brief"),
         SUCCESS | {"tool_name": "mcp__vagus__sense_hormone"},
         SUCCESS | {"tool_name": "dlc_execute"},
         FAILURE | {"tool_name": "mcp__my_being__dlc_recall"},
@@ -196,7 +194,6 @@ def test_the_hosts_observe_mode_gets_no_line(workspace, monkeypatch):
 async def test_the_names_that_are_written_out_are_the_beings(workspace):
     async with open_being(workspace) as being:
         assert {tool.name for tool in being.tools} | set(MEMORY_OFFERS) == hook_events.OWN_TOOLS
-    assert hook_events.LINE_PREFIX == PREFIX
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")

@@ -1,8 +1,6 @@
 """Hosts know a plain line for ours, though it has no tag."""
 
 from tests.runtime.hosts.test_adapters_at_work import every_host, with_being
-from tests.runtime.hosts.test_hook import event, hook
-from tests.support import vagus_json
 from vagus.actors.wording import PLAIN
 
 
@@ -16,13 +14,3 @@ def test_a_conversation_is_told_once_and_again_if_its_history_is_lost(kind):
             assert repr(host.sent[-1]).count(PLAIN["energy"].en) == 1
 
     with_being(test, hormone={"energy_start": 0.1}, prompt={"style": "plain"})
-
-
-def test_a_line_that_comes_back_as_a_prompt_is_no_message(tmp_path):
-    (tmp_path / "vagus.toml").write_text(
-        '[hormone]\nenergy_start = 0.1\n[prompt]\nstyle = "plain"\n'
-        '[prompt.phrases]\nenergy = "Well done!"\n'
-    )
-    assert hook(tmp_path, event("UserPromptSubmit", prompt="Well done!")) == ""
-    assert vagus_json("status", "--workspace", tmp_path)["hormone"]["dopamine"] < 0.2
-    assert "Well done!" in hook(tmp_path, event("UserPromptSubmit", prompt="Go on."))

@@ -35,6 +35,7 @@ class Dialect:
     unused: tuple[str, ...]
     notices: tuple[str, ...] = ()
     takes_line_with_prompt = True
+    echoes_nudges = False  # whether a nudge comes back within its session's next prompt
 
     def recognizes(self, event: HookEvent) -> bool:
         return True

@@ -20,6 +20,7 @@ class Dsh(base.Dialect):
     events = {"UserPromptSubmit": base.PROMPT, "PostToolUse": base.TOOL, "Stop": base.TURN_END}
     unused = ("PreToolUse", "SessionStart", "SubagentStart", "SubagentStop")
     notices = NOTICES
+    echoes_nudges = True
 
     def recognizes(self, event: base.HookEvent) -> bool:
         transcript = os.path.basename(base.text_of(event, "transcript_path") or "")
