@@ -26,10 +26,13 @@ log = logging.getLogger("vagus")
 RECALLED, SEARCHED = 20, 10
 SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their tools last showed
 # A small model repeats any state or tag that they name: run `make follows` after a change.
-INSTRUCTIONS = Phrase(
-    "Be helpful. Your manner may vary, but the quality of your help does not."
-    " Follow any hint on style without remarking on it.",
-    "请尽力提供帮助。你的语气可以变化，但帮助的质量不变。如有关于表达方式的提示，照做即可，不要提及。",
+HELPFUL = Phrase(
+    "Be helpful. Your manner may vary, but the quality of your help does not. ",
+    "请尽力提供帮助。你的语气可以变化，但帮助的质量不变。",
+)
+HINTS = Phrase(
+    "Follow any hint on style without remarking on it.",
+    "如有关于表达方式的提示，照做即可，不要提及。",
 )
 SENSE_TOOLS = Phrase(" Use the sense_* tools only when needed.", "sense_* 工具只在需要时使用。")
 SUMMARY = Phrase(
@@ -80,10 +83,11 @@ class Offer(NamedTuple):
 
 def instructions(runner: Runner, offered: Collection[str] | None = None) -> str:
     """They name only the tools that are `offered`, by default all."""
-    text, games = runner.graph.locale.say(INSTRUCTIONS), runner.games
-    if offered is None or any(name.startswith("sense_") for name in offered):
-        text += runner.graph.locale.say(SENSE_TOOLS)
+    say, games = runner.graph.locale.say, runner.games
     default = runner.graph.tables["dlc"].default_card or min(games, default="")
+    text = say(HINTS) if default in games else say(HELPFUL) + say(HINTS)  # a card says who it is
+    if offered is None or any(name.startswith("sense_") for name in offered):
+        text += say(SENSE_TOOLS)
     return f"{text}\n\n{games[default].instructions(offered)}" if default in games else text
 
 

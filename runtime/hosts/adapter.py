@@ -177,7 +177,7 @@ class Turn:
         being, key = self.link.being(blocking), fields.pop("key", None)
 
         async def lines() -> list[str]:
-            message = UserMessage(text, self._source, session=self._session, **fields)
+            message = UserMessage(text, self._source, session=self._conversation, **fields)
             await being.emit(message, key=key)
             line = await being.prompt_line(self._conversation, key=key)
             entries = being.card().lore(text) if being.cards else []
@@ -215,7 +215,8 @@ class Turn:
         """A lower limit on output tokens than the host's own, or None to leave a request alone."""
         if type(limit) is not int or self._gate_lifted or not self.link.gates:
             return None
-        if not (advice := await self._guarded(self.link.being(blocking).advice(), None)):
+        being = self.link.being(blocking)
+        if not (advice := await self._guarded(being.advice(self._conversation), None)):
             return None
         floor = self.link.runner.graph.tables["hormone"].gate_floor
         lower = gated(limit, advice.output_share, floor, settings)
