@@ -21,8 +21,8 @@ async def test_a_line_has_no_tag_and_its_advice_is_taken_back_once():
 
 async def test_rewards_wear_off():
     async with scene(profile=None) as (world, being):
-        for _ in range(30):
-            await world.advance(minutes=2)
+        for _ in range(40):
+            await world.advance(minutes=4)
             await turn(being, "...")
             await being.emit(PRAISE)
         assert (await hormones(being)).dopamine < 0.6
