@@ -23,7 +23,7 @@ SLOW := \
 	tests/test_manual.py \
 	tests/test_packaging.py
 
-.PHONY: demo serve quick test lowest hosts lint bench soak yardstick follows
+.PHONY: demo serve quick test lowest hosts lint docs bench soak yardstick follows
 
 demo: $(VENV)/linked-$(SOURCES)
 	@$(BIN)/vagus demo
@@ -64,6 +64,9 @@ lint: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict --package vagus
 	$(BIN)/lint-imports
+
+docs: $(VENV)/linked-$(SOURCES)
+	$(BIN)/python docs/generate.py
 
 bench: $(VENV)/dev $(VENV)/linked-$(SOURCES)
 	$(BIN)/python -m bench

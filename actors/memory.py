@@ -21,9 +21,10 @@ Stemmer = Literal[
 
 @attrs.frozen
 class MemorySettings:
-    tools: bool = False
-    stemmer: Stemmer = "english"  # for words in Latin letters
-    half_life: Annotated[float, Within(0.01, 100_000)] = 14  # days, for an entry of salience 0
+    tools: bool = False  # whether the model can record and search
+    stemmer: Stemmer = "english"  # the Snowball stemmer for words in Latin letters
+    #: days in which an entry of salience 0 fades by half
+    half_life: Annotated[float, Within(0.01, 100_000)] = 14
     sway: Annotated[float, Within(0, 10)] = 0.4  # the share of its relevance that an entry can gain
 
 

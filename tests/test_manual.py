@@ -10,10 +10,11 @@ import tomllib
 import pytest
 
 import vagus
+from docs import generate
 from tests.support import REPOSITORY, examples
 
 DOCS = sorted((REPOSITORY / "docs").glob("*.md"))
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *DOCS]
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("examples/*/*.md"), *DOCS])
 
 
 def output_of(code, folder):
@@ -39,32 +40,30 @@ def test_the_tutorial_goes_as_it_says(tmp_path, monkeypatch):
         (tmp_path / name).write_text(code, "utf-8")
 
     shell = 'vagus() { python -m vagus "$@"; }\n'
-    _, meet, chat, why, later = (
+    _, meet, chat, why = (
         subprocess.check_output(["sh", "-ec", shell + script], cwd=tmp_path, text=True, timeout=120)
         for script in examples("docs/tutorial.md", "sh")
     )
-    assert [meet, chat, later] == examples("docs/tutorial.md", "text")
+    assert [meet, chat] == examples("docs/tutorial.md", "text")
     assert why.count("blame") == 4
 
 
-def test_the_example_of_virtual_time_runs(tmp_path):
-    (code,) = examples("docs/api.md")
-    assert output_of(code, tmp_path)[0].startswith("[hormone] boredom")
+@pytest.mark.parametrize("page", ["api", "bonds-and-manners", "memory", "own-senses"])
+def test_a_pages_programs_print_what_it_says(page, tmp_path):
+    path = f"docs/{page}.md"
+    printed = [line for code in examples(path) for line in output_of(code, tmp_path)]
+    assert printed == examples(path, "text")[0].splitlines()
 
 
-def test_the_example_of_bonds_prints_what_the_page_says(tmp_path):
-    (code,), (printed,) = (examples("docs/bonds.md", kind) for kind in ("python", "text"))
-    assert output_of(code, tmp_path) == printed.splitlines()
+def test_the_example_of_a_nudge_prints_what_its_comment_says(tmp_path):
+    (code,) = examples("docs/coding-agents.md")
+    assert output_of(code, tmp_path) == [code.rpartition("# ")[2].strip()]
 
 
-def test_the_example_of_memory_prints_what_the_page_says(tmp_path):
-    (code,), (printed,) = (examples("docs/memory.md", kind) for kind in ("python", "text"))
-    assert output_of(code, tmp_path) == printed.splitlines()
-
-
-def test_the_sense_of_ones_own_prints_what_the_page_says(tmp_path):
-    (code,), (printed,) = (examples("docs/own-senses.md", kind) for kind in ("python", "text"))
-    assert output_of(code, tmp_path) == printed.splitlines()
+def test_the_examples_of_settings_are_valid():
+    for page in ("docs/settings.md", "docs/from-dsh.md", "CHANGELOG.md"):
+        for example in examples(page, "toml"):
+            vagus.Config(**tomllib.loads(example))
 
 
 def test_the_sense_of_ones_own_runs_from_the_pages_settings_and_scenario(tmp_path):
@@ -77,26 +76,39 @@ def test_the_sense_of_ones_own_runs_from_the_pages_settings_and_scenario(tmp_pat
     assert "3 GB of disk left" in subprocess.check_output(command, cwd=tmp_path, text=True)
 
 
+def test_the_reference_is_current():
+    assert generate.PAGE.read_text("utf-8") == generate.page(), "run `make docs`"
+
+
 def test_the_api_page_names_everything_public():
-    page = (REPOSITORY / "docs/api.md").read_text("utf-8")
+    page = (REPOSITORY / "docs/api.md").read_text("utf-8") + generate.page()
     members = [name for name in vars(vagus.Being) if not name.startswith("_")]
     assert [n for n in (*vagus.__all__, *members) if not re.search(rf"`(await )?{n}\b", page)] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 def test_links_to_headings_lead_somewhere(page):
     def anchors(path):
-        headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+        prose = re.sub(r"(?ms)^```.*?^```", "", path.read_text("utf-8"))
+        headings = re.findall(r"(?m)^#+ (.*)", prose)
         return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
 
     links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8"))
     assert [(to, at) for to, at in links if at not in anchors(page.parent / (to or page))] == []
+
+
+def test_the_source_names_only_pages_that_exist():
+    folders = ("actors", "bench", "bus", "examples", "persistence", "runtime")
+    files = [file for folder in folders for file in (REPOSITORY / folder).rglob("*")]
+    texts = (file.read_text("utf-8") for file in files if file.suffix in (".py", ".toml", ".txt"))
+    named = {page for text in texts for page in re.findall(r"docs/[\w-]+\.md", text)}
+    assert named and [page for page in named if not (REPOSITORY / page).exists()] == []
 
 
 def test_install_commands_work_from_a_clone():
@@ -108,5 +120,5 @@ def test_install_commands_work_from_a_clone():
 
 
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text("utf-8")
+    readme = (REPOSITORY / "README.md").read_text("utf-8")
     assert [page.name for page in DOCS if f"(docs/{page.name})" not in readme] == []

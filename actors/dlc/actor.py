@@ -51,15 +51,17 @@ BACKUP_NAME = re.compile(fnmatch.translate(BACKUP_GLOB))
 
 @attrs.frozen
 class DlcSettings:
-    cards_dir: str | None = None
-    default_card: str | None = None
-    tick: Period | Literal["command"] = 300
-    seed: Annotated[int, Within(0, 2**63 - 1)] | None = None
-    in_place: bool = False
-    backups: Count = 100
+    cards_dir: str | None = None  # a folder of cards, one card, or "bundled"; by default `cards`
+    default_card: str | None = None  # the card for calls that name none; by default the first by id
+    tick: Period | Literal["command"] = 300  # seconds between ticks; "command" for one with each
+    seed: Annotated[int, Within(0, 2**63 - 1)] | None = None  # fixes the cards' random choices
+    in_place: bool = False  # keeps `state/` and `MEMORY/` in the card's own folder
+    backups: Count = 100  # how many backups each card keeps; 0 keeps all
+    #: the most that a typed intensity counts for
     max_intensity: Annotated[float, Within(0, 1e6)] | None = None
-    away_limit: Annotated[float, Within(0, 1e6)] | None = None  # hours
-    user_name: str = "User"
+    #: hours after the last message or command at which ticks stop
+    away_limit: Annotated[float, Within(0, 1e6)] | None = None
+    user_name: str = "User"  # what `{{user}}` stands for in a Character Card
 
 
 class Absence(Struct, frozen=True, omit_defaults=True, gc=False):

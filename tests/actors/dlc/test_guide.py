@@ -7,7 +7,7 @@ from tests.actors.dlc.tables import write_card
 from vagus.actors.dlc.lint.check import check_card
 from vagus.testing import World
 
-GUIDE = (Path(__file__).parents[3] / "docs/card-guide.md").read_text("utf-8")
+GUIDE = (Path(__file__).parents[3] / "docs/cards.md").read_text("utf-8")
 
 
 async def test_the_guides_card_plays_as_the_guide_shows(tmp_path):

@@ -15,11 +15,11 @@ from vagus.testing import World
 PAGE = (REPOSITORY / "docs" / "embedding.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"^#+ ([^\n]+)\n(?:(?!^#).)*?```python\n(.*?)```", PAGE, re.M | re.S))
 PRINTED = {
-    "asyncio and trio": "[hormone] dopamine 0.85",
-    "No event loop": "cortisol 0.28\n",
-    "Pydantic AI": "dopamine 0.5\n",
-    "OpenAI Agents SDK": "dopamine 0.5\n",
-    "LangChain": "dopamine 0.5\n",
+    "asyncio and trio": "Answer with enthusiasm.\n",
+    "No event loop": "cortisol 0.23\n",
+    "Pydantic AI": "dopamine 0.4\n",
+    "OpenAI Agents SDK": "dopamine 0.4\n",
+    "LangChain": "dopamine 0.4\n",
     "Speaking first": "How did the release go?\n",
 }
 
@@ -72,7 +72,7 @@ def test_only_urges_that_were_delivered_count_as_unanswered(run_example, reachab
             tasks.create_task(speak_first(being, send))
             await being.emit(vagus.UserMessage("back soon"))
             async with being.subscribe("urge") as urges:
-                for _ in range(72):
+                for _ in range(6 * 24):
                     await world.advance(hours=1)
                     for _ in urges.drain():
                         await sent.get()

@@ -32,7 +32,7 @@ connection_per_message = 0
 
 
 def test_the_pages_program_and_commands(tmp_path):
-    (code,), (commands,) = (examples("docs/habitat.md", kind) for kind in ("python", "sh"))
+    code, commands = examples("docs/service.md")[0], examples("docs/service.md", "sh")[-1]
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed == "['user-42']\n"
     for line in commands.splitlines():

@@ -216,5 +216,5 @@ async def test_a_message_may_hold_a_lone_surrogate_as_the_manual_says(field, tmp
             return await being.snapshot()
 
     assert await after("\ud800") == await after("\ufffd")
-    page = " ".join((REPOSITORY / "docs/limits.md").read_text("utf-8").split())
+    page = " ".join((REPOSITORY / "docs/reliability.md").read_text("utf-8").split())
     assert f"`{field}`" in page.partition("except in a `UserMessage`")[2].partition(":")[0]

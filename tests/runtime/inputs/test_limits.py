@@ -1,7 +1,6 @@
 import io
 import json
 import math
-import re
 from contextlib import suppress
 from datetime import UTC
 
@@ -9,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import REPOSITORY
 from vagus import Config, Snooze, ToolResult, TurnEnd, Usage, UserMessage, VagusError
 from vagus.api import arguments
 from vagus.api.tools import CARD_OFFERS
@@ -28,13 +26,6 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2),
     max_leaves=4,
 )
-
-
-def test_the_manual_gives_every_limit_with_its_value():
-    page = (REPOSITORY / "docs/limits.md").read_text("utf-8")
-    rows = re.findall(r"^\|[^|]+\| ([\d,]+)( MiB)?[^|]*\|.*\| `(\w+)` \|$", page, re.MULTILINE)
-    stated = {name: int(n.replace(",", "")) * (2**20 if mib else 1) for n, mib, name in rows}
-    assert stated == {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
 async def after(message):

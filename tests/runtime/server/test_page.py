@@ -17,7 +17,7 @@ from tests.support import examples
 def output_of(language, server, *command, **env):
     if not (shutil.which(needed := {"sh": "curl", "js": "node"}[language]) or "CI" in os.environ):
         pytest.skip(f"there is no {needed} on PATH")
-    (code,) = examples("docs/server.md", language)
+    code = examples("docs/service.md", language)[0]
     code, env = code.replace("http://127.0.0.1:8737", server.url), os.environ | env
     return subprocess.check_output([*command, code], env=env | {"no_proxy": "*"}, encoding="utf-8")
 
@@ -33,12 +33,12 @@ def test_javascript():
     with serving(token="secret", settings=SETTINGS) as server:
         node = "node", "--input-type=module", "-e"
         printed = output_of("js", server, *node, VAGUS_TOKEN="secret")
-        assert "again.\n[hormone] tone: " in printed and "Cortisol" in printed
+        assert "again.\nAnswer directly" in printed and "Cortisol" in printed
         assert heard(server.http, "user-42") == 3
 
 
 def test_the_mounted_app(tmp_path):
-    (code,), names = examples("docs/server.md"), {}
+    code, names = examples("docs/service.md")[-1], {}
     exec(code, names)
     with chdir(tmp_path), TestClient(names["app"]) as http:
         assert http.get("/vagus/v1/beings").status_code == 401

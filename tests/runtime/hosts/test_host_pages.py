@@ -1,4 +1,4 @@
-"""Runs what docs/mcp-and-hooks.md and docs/from-dsh.md tell a user to type."""
+"""Runs what docs/coding-agents.md and docs/from-dsh.md tell a user to type."""
 
 import json
 import os
@@ -17,7 +17,7 @@ from vagus.cli.mcp import command as mcp_command
 from vagus.hosts.hook.dialects import DIALECTS
 from vagus.hosts.install.hosts import files_of
 
-HOSTS, MOVING = "docs/mcp-and-hooks.md", "docs/from-dsh.md"
+HOSTS, MOVING = "docs/coding-agents.md", "docs/from-dsh.md"
 
 
 @pytest.fixture
@@ -30,9 +30,8 @@ def run(workspace, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("page", [HOSTS, MOVING], ids=["mcp", "dsh"])
-def test_the_program_prints_what_its_comment_says(run, page):
-    (program,) = examples(page, "python")
+def test_the_program_prints_what_its_comment_says(run):
+    (program,) = examples(MOVING, "python")
     (promised,) = re.findall(r"print\(.*\)  # (.*)", program)
     assert run([sys.executable, "-c", program]).strip() == promised
 
@@ -42,7 +41,7 @@ def test_the_shell_example(run, workspace):
     (script,), (promised,) = examples(HOSTS, "sh"), examples(HOSTS, "text")
     with running(workspace):
         printed = run(["sh", "-ec", script])
-    assert re.sub(r"0\.8\d", "0.85", printed) == promised  # real time passes
+    assert printed == promised
 
 
 def test_the_servers_configuration():
@@ -55,7 +54,7 @@ def test_the_hooks_configuration(run, workspace):
     failure = json.dumps({"hook_event_name": name, "tool_response": "Error: no"})
     run(shlex.split(group["hooks"][0]["command"]), input=failure)
     cortisol = vagus_json("status", "--workspace", workspace)["hormone"]["cortisol"]
-    assert cortisol == pytest.approx(0.2 + 0.08, abs=0.01)
+    assert cortisol == pytest.approx(0.2 + 0.025, abs=0.005)
 
 
 def test_the_page_names_each_hosts_events_and_files(workspace):
