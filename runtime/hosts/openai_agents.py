@@ -138,6 +138,7 @@ class _Run(agents.RunHooks[Any]):
         self.lines: list[str] = []
         self._running: list[tuple[str, Any]] = []  # each tool's name and context
         self.agent: Agent[Any] | None = None  # the one that has the word
+        self.first: Agent[Any] | None = None  # the caller's, which is lent the being's tools
         self._queue = self._config.input_queue or agents.RunInputQueue()
         self._sees_history = not any(map(options.get, SERVER_MANAGED))
         stored = getattr(options.get("session"), "session_id", None)
@@ -192,6 +193,8 @@ class _Run(agents.RunHooks[Any]):
         self.turn.end(error)
 
     async def on_agent_start(self, context: Any, agent: Any) -> None:
+        if agent is not self.agent:
+            _lend_tools(agent)
         self.agent = agent
         _watch_servers(agent)
         await self._hooks.on_agent_start(context, agent)
@@ -229,7 +232,7 @@ class _Run(agents.RunHooks[Any]):
                 self._queue.add_input(line)
 
     def _equip(self, agent: Agent[Any], resumed: bool) -> Agent[Any]:
-        self.agent = agent
+        self.agent = self.first = agent
         _watch_servers(agent)
         if resumed or agent.handoffs:
             _lend_tools(agent)
@@ -259,7 +262,7 @@ class _Run(agents.RunHooks[Any]):
             self._sees_history = False
             self.turn.check_context(_users_texts(given.input))
         link = self.turn.link
-        has_tools = _is_ours(data.agent.get_all_tools) or any(
+        has_tools = (data.agent is self.first and _is_ours(data.agent.get_all_tools)) or any(
             t.name in link.own for t in data.agent.tools
         )
         instructions = [
@@ -294,6 +297,7 @@ def _lend_tools(agent: Agent[Any]) -> None:
     """A handoff back, or a state from JSON, leads to the caller's own agent and not to our copy.
 
     So that agent lists the being's tools too, but only while it has the word in a run of ours.
+    Any other agent that is handed the word only has its own tools watched.
     """
     if not _is_ours(agent.get_all_tools):
         agent.get_all_tools = partial(_with_run_tools, agent, agent.get_all_tools)  # type: ignore[method-assign]
@@ -303,8 +307,8 @@ async def _with_run_tools(agent: Agent[Any], theirs: Any, *given: Any, **named: 
     tools, run = await theirs(*given, **named), _current.get(None)
     if run is None or run.agent is not agent:
         return tools
-    names = {tool.name for tool in tools}
-    return [*map(_watched, tools), *(tool for tool in run.tools if tool.name not in names)]
+    names, lent = {tool.name for tool in tools}, run.tools if agent is run.first else ()
+    return [*map(_watched, tools), *(tool for tool in lent if tool.name not in names)]
 
 
 def _sparing_lines(guardrails: list[agents.InputGuardrail[Any]]) -> list[Any]:

@@ -79,6 +79,20 @@ async def test_openai_sees_timeouts_and_errors_that_a_tool_formats(pair):
 
 
 @with_pair
+async def test_openai_sees_those_failures_after_a_handoff_too(pair):
+    host = OpenAIAgents(pair.being)
+    work, _, pause = host.functions(ValueError)
+    host.agent.tools = [
+        agents.function_tool(work, failure_error_function=lambda *_: "their words"),
+        agents.function_tool(pause, timeout=0.01),
+    ]
+    desk = host.agent.clone(name="desk", handoffs=[host.agent], tools=[])
+    await host.runner.run(desk, host.script("build", ("transfer_to_engineer", {}), BAD, PAUSE))
+    await pair.expect("build", False, False, calls=4)
+    assert host.sent[-1].tools == ["work", "pause"]
+
+
+@with_pair
 async def test_openai_keeps_one_turn_across_a_handoff_and_spares_an_agent_that_is_a_tool(pair):
     host = OpenAIAgents(pair.being)
     aide = host.agent.clone(name="aide").as_tool("aide", "Helps.")

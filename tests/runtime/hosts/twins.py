@@ -13,7 +13,12 @@ from vagus import ToolResult, TurnEnd, Usage, UserMessage
 from vagus.testing import World
 
 PRAISE = "thanks, that works"
-SETTINGS = 'timezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n[hormone]\ncached_weight = 0.5\n'
+SETTINGS = """
+profile = "dsh"
+timezone = "UTC"
+dlc.cards_dir = "bundled"
+hormone.cached_weight = 0.5
+"""
 
 
 class Pair:
