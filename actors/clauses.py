@@ -12,7 +12,8 @@ from vagus.actors.locale import MINUTE
 from vagus.actors.wording import PromptSettings
 
 STRAINS = ("energy", "cortisol")  # the one that asks for less comes first
-STAGES = ("acquaintance", "friend", "close", "strained")
+FRIENDLY = ("acquaintance", "friend", "close")
+STAGES = (*FRIENDLY, "strained")
 LOW = ("terse", "withdrawn")
 CHEERFUL = ("dopamine", "playful")
 BRIGHT = (*CHEERFUL, "boredom", "warm")
@@ -77,4 +78,4 @@ def fitting(states: set[str], listener: Listener) -> list[str]:
 
 def clash(key: str, others: list[str]) -> bool:
     """Whether a low mood would share a line with a friendly stage."""
-    return key in LOW and any(other in STAGES and other != "strained" for other in others)
+    return key in LOW and any(other in FRIENDLY for other in others)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from vagus.actors import clauses
-from vagus.actors.clauses import MOODS, STAGES, STRAINS, TONES, Listener
+from vagus.actors.clauses import FRIENDLY, MOODS, STAGES, STRAINS, TONES, Listener
 from vagus.actors.hormone.actor import Hormones
 from vagus.actors.hormone.levels import HORMONES, out_of_range
 from vagus.actors.hormone.settings import HormoneSettings
@@ -88,6 +88,8 @@ class Draft:
         holds = clauses.fitting(self._states(before), self._listener)
         nudged = before & {NUDGED[name] for name in self._outside if name in NUDGED}
         passed = before - {*holds, *nudged}
+        if any(key in FRIENDLY for key in holds):  # a friend needs no word to be less warm
+            passed.discard("warm")
         strains = [key for key in holds if key in STRAINS]
         manners = [key for key in holds if key not in STRAINS]
         again = self._due_again()

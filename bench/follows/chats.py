@@ -90,6 +90,10 @@ async def _fail(made):
     await made.being.emit(*[vagus.ToolResult(ok=False)] * 6, vagus.TurnEnd())
 
 
+async def _grieve(made):
+    await made.being.emit(vagus.UserMessage("", feeling="distress"))
+
+
 async def _leave_open(made):
     await made.being.call("sense_unresolved_weight", {"add": "renew the certificate"})
 
@@ -107,6 +111,7 @@ STATES = {
     "friend": _bond(14, *KIND),
     "strained": _bond(14, "you're useless"),
     "dopamine": {"hormone": {"dopamine_start": 0.8}},
+    "distress": {"prepare": _grieve},
     "boredom": {"hormone": {"boredom_start": 1, "boredom_above": 0.55}},
     "terse": _mood(-0.5, 0.8),
     "withdrawn": _mood(-0.5, 0.2),

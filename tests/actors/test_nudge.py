@@ -104,7 +104,7 @@ async def test_a_coders_tokens_cost_energy_as_they_are_used():
     async with scene(profile="coder", hormone={"dopamine_start": 0}) as (_, being):
         await being.emit(Usage(70_000_000))
         await expect(being, energy=0.9 - 0.7 * 1.08)
-        assert await being.nudge() == "[hormone] energy 0.14: finish what matters most first"
+        assert await being.nudge() == "Finish what matters most first."
         await being.emit(TurnEnd())
         await expect(being, energy=0.144)
 
@@ -224,7 +224,7 @@ def test_a_scenario_has_the_same_calls(tmp_path):
     (life := tmp_path / "life.jsonl").write_text("\n".join(lines))
     output = command("simulate", str(life), "--topics", "urge", cwd=tmp_path).stdout
     first, second, advice = (json.loads(line)["result"] for line in output.splitlines())
-    assert first == second == '[hormone] "ls" gave the same result 4 times: try another approach'
+    assert first == second == 'Calling "ls" keeps giving the same result. Try a different approach.'
     assert advice == {"output_share": 1, "stuck": True, "reasons": ["loop"]}
 
 

@@ -1,3 +1,4 @@
+import random
 import re
 import tomllib
 from itertools import combinations
@@ -8,7 +9,7 @@ import vagus
 from tests.actors.hormone.scenes import scene
 from tests.actors.test_prompt_line import OUTSIDE, add, starting
 from tests.support import REPOSITORY, examples
-from vagus import Compacted, ToolResult, TurnEnd, UserMessage
+from vagus import Compacted, Feel, ToolResult, TurnEnd, UserMessage
 from vagus.actors.wording import PLAIN
 from vagus.testing import World
 
@@ -18,7 +19,7 @@ NO_BOREDOM = {"boredom_above": 1}
 
 def plain(hormone=(), prompt=(), **settings):
     hormone, prompt = NO_BOREDOM | dict(hormone), {"style": "plain"} | dict(prompt)
-    return scene(hormone=hormone, prompt=prompt, **settings)
+    return scene(hormone=hormone, prompt=prompt, **{"profile": None} | settings)
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
@@ -36,11 +37,11 @@ async def test_a_plain_line_has_no_tag_name_or_number(language, count):
             *lines, last = [await being.prompt_line() for _ in range(4)]
             assert all(being.is_line(line) and len(line) <= 110 for line in filter(None, lines))
         told = "".join(lines)
-        assert last == "" and told.count('"the migr') == 1
+        assert last == "" and told.count('"the migr') == ("energy" not in names)
         assert not re.search(rf"[\[\d]|{'|'.join(OUTSIDE)}", told)
-        strains = [name for name in names if name in ("cortisol", "energy")]
+        strains = [name for name in ("energy", "cortisol") if name in names]
         said = [name for name in OUTSIDE if getattr(PLAIN[name], language) in told]
-        assert said == (strains or list(names))
+        assert said == strains[:1]  # The low mood leaves no room for a lively one.
 
 
 @pytest.mark.parametrize(
@@ -72,9 +73,9 @@ async def test_the_all_clear_outlasts_a_restart():
 async def test_there_is_no_all_clear_while_another_strain_holds():
     hormone = starting(cortisol=0.76, energy=0.1) | {"remind_after": 1000}
     async with plain(hormone) as (world, being):
-        await being.prompt_line()
+        assert await being.prompt_line() == SAYS["energy"]
         await world.advance(minutes=25)
-        assert [await being.prompt_line() for _ in range(2)] == [SAYS["energy"], ""]
+        assert await being.prompt_line() == ""
         await world.advance(days=1)
         assert await being.prompt_line() == SAYS["all_clear"]
 
@@ -114,13 +115,13 @@ async def test_a_stranger_does_not_inherit_the_manner_meant_for_another():
         assert lines == [SAYS["strained"], "", SAYS["neutral"], "", SAYS["strained"]]
 
 
-async def test_what_still_holds_is_said_again_after_an_all_clear():
+async def test_an_all_clear_leaves_the_tone_standing():
     low = {"valence_baseline": -0.5}
     async with plain(starting(cortisol=0.76), {"senses": True}, affect_core=low) as (world, being):
         tone = SAYS[(await being.snapshot()).expression_bias.underlying_tone]
         assert await being.prompt_line() == f"{SAYS['cortisol']} {tone}"
         await world.advance(minutes=25)
-        assert await being.prompt_line() == f"{SAYS['all_clear']} {tone}"
+        assert await being.prompt_line() == SAYS["all_clear"]
         assert await being.prompt_line() == ""
 
 
@@ -134,6 +135,96 @@ async def test_a_host_rewords_clauses_at_any_length(style, prefix):
             await being.emit(ToolResult(True, name="{grep}", result=1))
         assert (nudge := await being.nudge()) == prefix + '"{grep}", 4 Mal.'
         assert being.is_line(line) and being.is_line(nudge)
+
+
+async def test_a_tagged_line_is_taken_back_too():
+    async with plain(starting(cortisol=0.8), {"style": "tagged"}) as (world, being):
+        assert "keep answers short" in await being.prompt_line()
+        await world.advance(hours=1)
+        assert await being.prompt_line() == "[hormone] all clear: answer at full length"
+
+
+async def test_advice_on_length_yields_to_a_request_for_detail():
+    async with plain(starting(cortisol=0.9)) as (_, being):
+        told = []
+        for text in ("Explain in detail how TLS works.", "ok", "Now explain it in detail.", "ok"):
+            await being.emit(UserMessage(text))
+            told.append((await being.prompt_line(), (await being.advice()).output_share))
+    brief = SAYS["cortisol"], 0.55
+    assert told == [("", 1), brief, (SAYS["all_clear"], 1), brief]
+
+
+async def test_a_coder_is_told_only_of_strain_its_passing_and_open_items():
+    async with plain(
+        starting(cortisol=0.8, dopamine=1, boredom=1) | {"boredom_above": 0.55},
+        profile="coder",
+        affect_core={"valence_baseline": -0.5},
+        unresolved_weight={"first_weight": 0.6},
+    ) as (world, being):
+        assert await being.prompt_line() == SAYS["cortisol"]
+        await world.advance(minutes=20)
+        assert await being.prompt_line() == SAYS["all_clear"]
+        await add(being, "tax")
+        assert [await being.prompt_line() for _ in range(2)] == [
+            'After answering, ask about "tax".',
+            "",
+        ]
+
+
+@pytest.mark.parametrize("profile", [None, "companion"])
+@pytest.mark.parametrize("fresh", [False, True])
+async def test_a_daily_chat_has_a_line_on_a_third_of_the_evenings_at_most(profile, fresh):
+    """The being is bored each evening, and pleased by each evening's work."""
+    eager = {"boredom_half_life": 60}
+    bond = {"enabled": bool(profile) and not fresh}  # A new session is owed its stage.
+    async with scene(profile=profile, hormone=eager, bond=bond) as (world, being):
+        evenings = []
+        for day in range(35):
+            session, lines = str(day * fresh), []
+            for text in ("hello", "thanks, that helps", "tell me more", "thank you"):
+                await being.emit(UserMessage(text, session=session))
+                lines.append(await being.prompt_line(session))
+                await being.emit(ToolResult(True, session), TurnEnd(500, session))
+            evenings.append(any(lines))
+            await world.advance(days=1)
+    assert 5 <= sum(evenings) <= 35 / 3
+
+
+LENGTHS = {"cortisol", "energy", "all_clear"}
+BRIGHT, LOW = {"dopamine", "playful", "boredom", "warm"}, {"terse", "withdrawn"}
+FRIENDLY = {"acquaintance", "friend", "close"}
+
+
+async def test_no_line_contradicts_itself():
+    chance, seen = random.Random(1), set()
+    quick = {"enabled": True, "familiarity_gain": 0.5, "praise_gain": 0.6, "blame_gain": 0.6}
+    prompt = {"repeat_after": 0}
+    async with scene(profile="companion", bond=quick, prompt=prompt) as (world, being):
+        for _ in range(400):
+            speaker, tone = chance.choice([("ann", "praise"), ("bob", "blame"), ("ann", "neutral")])
+            feeling = chance.choices([None, "joy", "distress"], [15, 4, 1])[0]
+            await being.emit(
+                Feel(chance.uniform(-1, 1), chance.uniform(-1, 1)),
+                *[ToolResult(chance.random() < 0.5)] * chance.randint(0, 6),
+                TurnEnd(),
+                UserMessage("", speaker=speaker, tone=tone, feeling=feeling),
+            )
+            line = await being.prompt_line()
+            keys = {key for key, phrase in SAYS.items() if phrase in line}
+            assert len(keys & LENGTHS) <= 1 and len(keys & (BRIGHT | LOW)) <= 1, line
+            assert "neutral" not in keys or len(keys) == 1, line
+            assert "distress" not in keys or keys <= {"distress", "all_clear"}, line
+            assert not (keys & BRIGHT and keys & {"cortisol", "energy", "strained"}), line
+            assert not (keys & LOW and keys & FRIENDLY), line
+            seen |= keys
+            await world.advance(minutes=chance.choice([1, 30, 400]))
+    assert seen >= {"cortisol", "all_clear", "distress", "strained", "friend", "dopamine", *LOW}
+
+
+async def test_a_card_and_not_be_helpful_says_who_the_model_is():
+    async with plain(dlc={"cards_dir": "bundled"}) as (_, being), plain() as (_, bare):
+        assert bare.instructions.startswith("Be helpful.")
+        assert "Be helpful" not in being.instructions and "hint on style" in being.instructions
 
 
 async def test_a_users_words_are_no_line():

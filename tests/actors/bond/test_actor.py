@@ -35,9 +35,9 @@ async def line_for(being, speaker, **fields):
     return await being.prompt_line(session=fields.get("session"))
 
 
-async def test_with_no_profile_there_is_no_bond_and_speakers_change_nothing():
+async def test_unless_enabled_there_is_no_bond_and_speakers_change_nothing():
     async def after(speaker):
-        async with World().open_being() as being:
+        async with World(config=Config(profile="dsh")).open_being() as being:
             for text in ("you're useless", "you're useless", "I'm sorry. Thank you so much!"):
                 await being.emit(UserMessage(text, speaker=speaker))
             assert "sense_bond" not in [tool.name for tool in being.tools]
@@ -72,7 +72,8 @@ async def test_each_new_stage_is_published():
 
 
 async def test_the_line_tells_the_stage_only_when_the_model_may_not_know_it():
-    world = world_with()
+    config = Config(profile="companion", prompt={"style": "tagged", "moods": False})
+    world = World("2026-06-01 20:00", config=config)
     async with world.open_being() as being:
         await evenings(world, being, 12, bob="blame", ann="praise")
         assert "bond: friend" in await line_for(being, "ann")
@@ -83,14 +84,28 @@ async def test_the_line_tells_the_stage_only_when_the_model_may_not_know_it():
         assert "bond" not in await line_for(being, "a stranger")
         assert "bond: friend" in await line_for(being, "ann")
         await world.advance(hours=12)
-        assert "bond: friend" in await line_for(being, "ann")
+        assert "bond" not in await line_for(being, "ann")
         assert "bond: friend" in await line_for(being, "ann", session="phone")
         await being.emit(Compacted("phone"))
         assert "bond: friend" in await line_for(being, "ann", session="phone")
 
 
+@pytest.mark.parametrize("profile", [None, "companion", "dsh"])
+async def test_each_session_is_told_the_stage_of_its_own_speaker(profile):
+    prompt = {"style": "tagged", "moods": False}
+    config = Config(profile=profile, bond={"enabled": True}, prompt=prompt)
+    world = World("2026-06-01 20:00", config=config)
+    async with world.open_being() as being:
+        await evenings(world, being, 12, bob="blame", ann="praise")
+        for name in ("ann", "bob", "cy"):
+            await being.emit(UserMessage("hi", speaker=name, session=name[0]))
+        ann, bob, cy = [await being.prompt_line(session) for session in "abc"]
+    assert "bond: friend" in ann and "bond: strained" in bob and "bond" not in cy
+
+
 async def test_hormones_make_room_for_the_stage():
-    config = Config(profile="companion", hormone={"cortisol_above": 0, "boredom_above": 0})
+    outside = {"cortisol_above": 0, "boredom_above": 0}
+    config = Config(profile="dsh", bond={"enabled": True}, hormone=outside)
     world = World("2026-06-01 20:00", config=config)
     async with world.open_being() as being:
         await evenings(world, being, 12, ann="praise")
