@@ -8,7 +8,7 @@ from itertools import pairwise
 from random import Random
 
 from bench.traffic import BLAME, MONDAY, PLAIN, PRAISE
-from vagus import UserMessage
+from vagus import Compacted, UserMessage
 from vagus.actors.bond.growth import STAGES
 from vagus.actors.locale import DAY, HOUR, MINUTE
 from vagus.config.setup import Setup
@@ -30,7 +30,7 @@ TEXTS = {
         "sorry": ("对不起，我刚才不该那样说你", "抱歉，是我态度不好"),
     },
 }
-TOLD = {"en": ("bond: friend", "bond: close"), "zh": ("关系：朋友", "关系：亲近")}
+TOLD = {"en": ("a friend", "a close friend"), "zh": ("像朋友", "像知心朋友")}
 Results = Iterator[tuple[str, float | str, bool]]  # a goal, what was seen, and whether it is met
 
 
@@ -82,9 +82,10 @@ def kind_weeks(chat: Chat) -> Results:
     yield "21 evenings, a third kind: friend or close", bond.stage, bond.stage in STAGES[-2:]
     yield "and affection is 0.4 or more", bond.affection, bond.affection >= 0.4
     chat.next_evening()
+    chat.engine.run_inline(chat.engine.emit([Compacted()]))
     line = chat.say("plain")
     told = any(words in line for words in TOLD[chat.language])
-    yield "and the next evening's line says so", "told" if told else "untold", told
+    yield "and a new context is told so", "told" if told else "untold", told
 
 
 def cruel_weeks(chat: Chat) -> Results:

@@ -67,11 +67,11 @@ class Diary:
     def note(self, kind: Kind, text: str) -> None:
         self.chapters[-1].moments.append(Jotting(self._world.now, kind, text))
 
-    async def say(self, text: str) -> None:
+    async def say(self, text: str, session: str | None = None) -> None:
         """A human message, and the line that the model would get with it."""
         self.note("user", text)
-        await self.being.emit(UserMessage(text))
-        if line := await self.being.prompt_line():
+        await self.being.emit(UserMessage(text, session=session))
+        if line := await self.being.prompt_line(session):
             self.note("prompt", line)
 
     async def chat(self, *texts: str) -> None:

@@ -27,12 +27,12 @@ async def make_a_friend(setup: Setup) -> Chapter:
     async with world.open_being() as being, being.subscribe("bond/change") as bus:
         diary = Diary(world, being, bus, sleeps=True)
         curves = ("familiarity", "affection")
-        diary.begin("A friendship forms", hours=50 * 24, curves=curves, topic="bond/change")
+        diary.begin("A friendship forms", hours=51 * 24, curves=curves, topic="bond/change")
         await diary.say("Hi. Do you know anything about otters?")
         diary.note("scene", "Another agent, a companion. A chat each evening, some of it kind.")
         await _evenings(diary, 20)
         await diary.next_evening()
-        await diary.say("Guess who saw an otter today.")
+        await diary.say("Guess who saw an otter today.", "a new chat")
         await diary.feel_for_them()
         diary.note("scene", "The evening ends in a quarrel.")
         await diary.chat(*["You got it wrong again.", "You're useless."] * 2)
@@ -42,7 +42,9 @@ async def make_a_friend(setup: Setup) -> Chapter:
         await _evenings(diary, 21)
         await diary.next_evening(7)
         diary.note("scene", "A week has passed without a word.")
-        await diary.say("Back from the coast!")
+        await diary.say("Back from the coast!", "after the trip")
+        await diary.next_evening()
+        await diary.say("Thanks for being here. My dog died today.", "after the trip")
         await diary.finish()
     return diary.chapters[0]
 
@@ -60,7 +62,7 @@ async def _good_work(diary: Diary) -> None:
     diary.note("scene", "Three turns of work. Every tool call succeeds.")
     for _ in range(3):
         await diary.work("++++", minutes=30, tokens=150_000)
-    await diary.say("Perfect, thank you!")
+    await diary.say("Perfect, thank you! I am so happy with it.")
     await diary.wait(minutes=20)
     await diary.work("+++", minutes=60, tokens=100_000)
     await diary.finish()

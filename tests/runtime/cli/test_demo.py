@@ -20,10 +20,13 @@ def test_each_chapter_shows_what_its_script_is_for(chapters):
     good, failing, night, silence, card = chapters
     assert max(good["curves"]["dopamine"]) > 0.6
     assert max(failing["curves"]["cortisol"]) > 0.75
-    assert "cortisol" in told(failing, "prompt")[0]
+    assert "Reply briefly" in told(failing, "prompt")[-1]
+    assert "full length" in told(night, "prompt")[0]
     assert told(failing, "mood")[0].startswith("tense")
     assert min(night["curves"]["energy"]) < 0.2
     assert "the migration" in told(silence, "urge")[0]
+    days = [moment["at"][:10] for moment in silence["moments"] if moment["kind"] == "urge"]
+    assert len(days) == len(set(days))
     assert any("roasts the chestnut" in text for text in told(card, "card"))
     assert "The stove needs a log" in told(card, "threshold")[0]
     assert card["curves"]["warmth"][-1] < max(card["curves"]["warmth"]) / 2
@@ -39,7 +42,7 @@ def test_a_friendship_forms_and_outlasts_a_quarrel():
     ]
     before, hurt, mended = (float(text.split()[-1]) for text in bonds if "affection" in text)
     assert hurt < mended < before
-    assert "bond: close" in told(friendship, "prompt")[-1]
+    assert "close friend" in told(friendship, "prompt")[-2]
 
 
 def test_the_page_tells_every_moment_in_80_columns_and_writes_nothing(chapters, tmp_path):
