@@ -117,11 +117,9 @@ class Draft:
     def add_news(self) -> None:
         """The plugins' rule: each value as it leaves its range, and nothing is taken back."""
         told, words = self._told, self._words
-        stage = self._stage(set(told.standing))
-        if stage in STAGES and (BOND in self._moment.added or stage not in told.standing):
-            self._added = {BOND: words.say(stage)} | self._added
+        if (stage := self._moment.added.get(BOND)) in STAGES:
+            self._added = {BOND: words.say(str(stage))} | self._added
         self._kept = [one for one in list(self._added.values())[:1] if len(one) <= SHORT_CLAUSE]
-        self._standing = {stage}.intersection(STAGES)
         names = [name for name in self._outside if name not in told.out_of_range]
         self._said = names or list(self._outside if self._reminds else ())
         self.clauses = [self._phrase(name) for name in self._said]
@@ -142,9 +140,7 @@ class Draft:
     def add_senses(self) -> None:
         self._kept = []
         for name, clause in self._added.items():
-            if not self._add(clause):
-                self._standing -= set(STAGES if name == BOND else ())
-            elif name in self._moment.added:
+            if self._add(clause):
                 self.spoke.append(name)
 
     def shown(self) -> LineShown | None:

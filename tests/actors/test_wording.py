@@ -185,9 +185,10 @@ async def test_a_daily_chat_has_a_line_on_a_third_of_the_evenings_at_most(profil
                 await being.emit(UserMessage(text, session=session))
                 lines.append(await being.prompt_line(session))
                 await being.emit(ToolResult(True, session), TurnEnd(500, session))
-            evenings.append(any(lines))
+            evenings.append(set(lines) - {""})
             await world.advance(days=1)
-    assert 5 <= sum(evenings) <= 35 / 3
+    new_stages = 2 if bond["enabled"] else 0  # Each is worth a line of its own.
+    assert 5 <= sum(map(bool, evenings)) - new_stages <= 35 / 3
 
 
 LENGTHS = {"cortisol", "energy", "all_clear"}

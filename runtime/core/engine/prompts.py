@@ -17,9 +17,13 @@ class Prompts(Calls):
         if self.graph.tables["hormone"].mode == "observe":
             return ""
         hormones, tone, unresolved = self.views("hormone", "expression_bias", "unresolved_weight")
-        added, stage = self._clauses(hormones.speaker_in(session) if hormones else None)
+        speaker = hormones.speaker_in(session) if hormones else None
+        added, (stage, is_latest) = self._clauses(), self._stage_of(speaker)
+        if stage and not is_latest:  # The bond's own clause is about the latest speaker anywhere.
+            added = added | {BOND: stage}
         moment = Moment(hormones, tone, unresolved, stage, added, self.now, session)
         line, shown, spoke = self.graph.composer.compose(moment)
+        spoke = [name for name in spoke if is_latest or name != BOND]
         if shown:
             yield from self.deliver([shown, *map(ClauseShown, spoke)], quiet=True)
         return line
@@ -38,17 +42,19 @@ class Prompts(Calls):
             return Advice()
         return self.graph.nudger.advise(self.views("hormone")[0], session, self.now)
 
-    def _clauses(self, speaker: str | None) -> tuple[dict[str, str], str | None]:
-        """What each added sense has to say, and the stage of the bond with this speaker.
-
-        A sense that fails says nothing, and stops no turn.
-        """
-        wave, stage = self.look(), None
-        senses = {a.rules.name: a for a in self.actors if a.route.added and not a.off}
-        clauses = {name: self._guarded(wave, a, a.rules.clause) for name, a in senses.items()}
-        if speaker is not None and (bond := senses.get(BOND)):
-            stage = self._guarded(wave, bond, partial(cast(Bonds, bond.rules).stage_of, speaker))
-            if speaker != bond.state.speaker:  # its clause is about the latest speaker anywhere
-                del clauses[BOND]
+    def _clauses(self) -> dict[str, str]:
+        """What each added sense has to say. One that fails says nothing, and stops no turn."""
+        wave = self.look()
+        speakers = (actor for actor in self.actors if actor.route.added and not actor.off)
+        clauses = {a.rules.name: self._guarded(wave, a, a.rules.clause) for a in speakers}
         self.finish(wave)
-        return {name: str(clause) for name, clause in clauses.items() if clause}, stage
+        return {name: str(clause) for name, clause in clauses.items() if clause}
+
+    def _stage_of(self, speaker: str | None) -> tuple[str | None, bool]:
+        """The stage of the bond with this speaker, and whether nobody else has spoken since."""
+        if speaker is None or BOND not in self.topology.index or (bond := self.actor(BOND)).off:
+            return None, True
+        wave, is_latest = self.look(), speaker == bond.state.speaker
+        stage = self._guarded(wave, bond, partial(cast(Bonds, bond.rules).stage_of, speaker))
+        self.finish(wave)
+        return stage, is_latest
