@@ -25,7 +25,7 @@ async def cortisol_on_reopening(workspace):
 
 @on_every_loop
 async def test_reads_reflect_each_event():
-    async with World().open_being() as being:
+    async with World(config=vagus.Config(profile="dsh")).open_being() as being:
         assert await being.prompt_line() == ""
         for event in (PRAISE, ToolResult(ok=True), TurnEnd(tokens=12_000)):
             await being.emit(event)
@@ -45,10 +45,10 @@ async def test_a_world_moves_time_and_files():
         await world.touch("a.py", "b.py")
         assert (await being.snapshot()).workspace_pulse != before.workspace_pulse
         await world.advance(minutes=40)
-        assert (await being.snapshot()).hormone.dopamine == 0.25
+        assert (await being.snapshot()).hormone.dopamine == 0.2
     await world.advance(minutes=40)
     async with world.open_being() as being:
-        assert (await being.snapshot()).hormone.dopamine == 0.125
+        assert (await being.snapshot()).hormone.dopamine == 0.1
 
 
 @on_every_loop
@@ -98,7 +98,7 @@ async def test_a_subscriber_hears_everything_in_order_until_the_being_closes():
         await tasks.start(listen, being)
         for _ in range(3):
             await being.emit(ToolResult(ok=False))
-    assert [change.reading.cortisol for change in heard[:3]] == [0.28, 0.36, 0.59]
+    assert [change.reading.cortisol for change in heard[:3]] == [0.225, 0.25, 0.625]
     assert [change.seq for change in heard] == sorted({change.seq for change in heard})
 
 
@@ -109,7 +109,7 @@ async def test_a_slow_subscriber_is_told_what_it_missed():
             await being.emit(ToolResult(ok=False))
         lagged = await anext(slow)
         assert (type(lagged), lagged.missed) == (vagus.Lagged, 2)
-        assert (await anext(slow)).reading.cortisol == 0.59
+        assert (await anext(slow)).reading.cortisol == 0.625
 
 
 @on_every_loop
@@ -120,7 +120,7 @@ async def test_a_cancelled_wait_loses_nothing_and_leaving_ends_the_subscription(
                 await anext(changes)
             assert waiting.cancelled_caught
             await being.emit(PRAISE)
-            assert (await anext(changes)).reading.dopamine == 0.5
+            assert (await anext(changes)).reading.dopamine == 0.4
         await being.emit(PRAISE)
         assert [change async for change in changes] == []
 
@@ -163,7 +163,7 @@ async def test_the_blocks_own_exception_arrives_as_itself_after_saving(workspace
                 await being.emit(ToolResult(ok=False, session=str(number)))
                 raise error
         assert raised.value is error
-        assert await cortisol_on_reopening(workspace) == pytest.approx(0.2 + 0.08 * number)
+        assert await cortisol_on_reopening(workspace) == pytest.approx(0.2 + 0.025 * number)
 
 
 @on_every_loop
@@ -174,7 +174,7 @@ async def test_a_cancelled_block_saves_and_unlocks(workspace):
             scope.cancel()
             await anyio.sleep_forever()
     assert scope.cancelled_caught
-    assert await cortisol_on_reopening(workspace) == 0.28
+    assert await cortisol_on_reopening(workspace) == 0.225
 
 
 @on_every_loop
@@ -186,4 +186,4 @@ async def test_closing_settles_the_turn_and_later_calls_are_refused(workspace):
     for call in [*late, card.execute("/pet"), card.backups(), being.subscribe().__aenter__()]:
         with pytest.raises(vagus.ClosedError):
             await call
-    assert await cortisol_on_reopening(workspace) == 0
+    assert await cortisol_on_reopening(workspace) == 0.02

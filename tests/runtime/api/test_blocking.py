@@ -24,9 +24,9 @@ def test_events_tools_and_cards(workspace):
     with opened(workspace) as being, being.subscribe("dlc/change") as changes:
         for _ in range(6):
             being.emit(ToolResult(ok=False))
-        assert being.snapshot().hormone.cortisol == 0.98
-        assert being.call("sense_hormone")["reading"]["cortisol"] == 0.98
-        assert being.prompt_line().startswith("[hormone] cortisol 0.98")
+        assert being.snapshot().hormone.cortisol == 1
+        assert being.call("sense_hormone")["reading"]["cortisol"] == 1
+        assert being.prompt_line().startswith("Reply briefly")
         card = being.card()
         assert being.cards == [card.id]
         before = card.state()
@@ -44,7 +44,7 @@ def test_threads_share_a_being_and_a_reader_ends_with_it(workspace):
             subscribing = being.subscribe("hormone/change")
             heard = threads.submit(list, subscribing.__enter__())
             list(threads.map(being.emit, [ToolResult(False, name) for name in "abcd"]))
-        assert [c.reading.cortisol for c in heard.result(30)[:4]] == [0.28, 0.36, 0.44, 0.52]
+        assert [c.reading.cortisol for c in heard.result(30)[:4]] == [0.225, 0.25, 0.275, 0.3]
         subscribing.__exit__(None, None, None)
 
 
@@ -59,4 +59,4 @@ def test_an_exception_arrives_as_itself_after_saving(workspace, error):
     with pytest.raises(vagus.ClosedError):
         being.snapshot()
     with opened(workspace) as being:
-        assert being.snapshot().hormone.cortisol == 0.28
+        assert being.snapshot().hormone.cortisol == 0.225

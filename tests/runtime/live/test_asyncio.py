@@ -78,7 +78,7 @@ def test_beings_share_one_thread_which_ends_with_the_last():
             async with World().open_being():
                 assert len(threads()) == 1
             await beings[0].emit(ToolResult(ok=False))
-            assert [(await b.snapshot()).hormone.cortisol for b in beings] == [0.28, 0.2, 0.2]
+            assert [(await b.snapshot()).hormone.cortisol for b in beings] == [0.225, 0.2, 0.2]
         assert threads() == []
 
     asyncio.run(main())
@@ -95,7 +95,7 @@ def test_loops_in_many_threads_open_and_close_at_once():
     async def main():
         return await asyncio.gather(*(asyncio.to_thread(asyncio.run, live()) for _ in range(4)))
 
-    assert asyncio.run(main()) == [0.28] * 4
+    assert asyncio.run(main()) == [0.225] * 4
     assert "vagus" not in [thread.name for thread in threading.enumerate()]
 
 
@@ -107,7 +107,7 @@ def test_calls_made_together_keep_their_order():
                 calls += [being.emit(ToolResult(False, str(number))), being.snapshot()]
             return [now.hormone.cortisol for now in (await asyncio.gather(*calls))[1::2]]
 
-    assert asyncio.run(main()) == pytest.approx([0.28 + 0.08 * number for number in range(8)])
+    assert asyncio.run(main()) == pytest.approx([0.225 + 0.025 * number for number in range(8)])
 
 
 def test_cancelling_a_call_that_waits_its_turn_withdraws_it():
@@ -141,7 +141,7 @@ def test_a_task_cancelled_twice_still_saves_and_unlocks(workspace, moment):
 
     async def main():
         await cancel_twice_at(store.gate, asyncio.create_task(live()))
-        assert cortisol_in(workspace) == (0.2 if moment == "opening" else 0.28)
+        assert cortisol_in(workspace) == (0.2 if moment == "opening" else 0.225)
 
     asyncio.run(main())
 
@@ -198,7 +198,7 @@ def test_ctrl_c_is_a_keyboard_interrupt_and_the_being_closes(workspace, way):
     assert process.returncode == -signal.SIGINT
     assert "\nKeyboardInterrupt\n" in complaints
     assert "Exception ignored" not in complaints
-    assert cortisol_in(workspace) == 0  # only closing settles the open turn
+    assert cortisol_in(workspace) == 0.02  # only closing settles the open turn
 
 
 def test_no_thread_is_left_behind_but_the_idle_ones_in_the_cache_of_trio(workspace):

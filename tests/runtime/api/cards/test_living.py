@@ -139,7 +139,7 @@ async def test_she_asks_once_to_be_fed_and_keeps_the_manners(profile):
 
 async def test_she_does_not_ask_once_fed_and_asks_again_if_nobody_heard():
     quiet = {"quiet_from": 0, "quiet_until": 0, "unanswered_limit": 10, "backoff": 1}
-    world = ember(silence_gate=quiet)
+    world = ember("dsh", silence_gate=quiet)  # with no daily limit
     async with world.open_being() as being, being.subscribe("urge") as urges:
         await being.emit(vagus.Snooze(MORNING + timedelta(hours=12)))
         await world.advance(hours=11)

@@ -34,8 +34,8 @@ async def test_an_entry_gets_the_feeling_of_its_moment(tmp_path):
     rest, upset, marked = map(json.loads, lines)
     assert (rest["feeling"], rest["salience"]) == ({"valence": 0.05, "arousal": 0.35}, 0)
     assert upset["feeling"] == marked["feeling"] == {"valence": -0.475, "arousal": 0.675}
-    # With no work going on, valence rests at -0.13. So it is 0.345 away, and arousal 0.325.
-    assert (upset["salience"], upset["topic"], marked["salience"]) == (0.474, "work", 0)
+    # With no work going on, valence rests at 0.005. So it is 0.48 away, and arousal 0.325.
+    assert (upset["salience"], upset["topic"], marked["salience"]) == (0.58, "work", 0)
 
 
 async def test_so_does_a_cards():
