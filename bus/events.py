@@ -11,14 +11,15 @@ from vagus.bus import limits
 from vagus.bus.errors import InputError
 
 Tone = Literal["praise", "blame", "apology", "neutral"]
-Feeling = Literal["distress", "joy"]
+Feeling = Literal["distress", "joy", "neutral"]
 
 
 class UserMessage(Struct, frozen=True):
     """A message reached the agent. Only the source `user` is human. The text is never stored.
 
     `speaker` is the id of who wrote it; None is the one user. Talk in a group that is not
-    `addressed` to the agent is company, but has no tone. `tone` is the host's own verdict.
+    `addressed` to the agent is company, but is not read. `tone` and `feeling`, the writer's own,
+    are the host's verdicts, and each replaces the built-in reading.
     """
 
     text: str
@@ -40,12 +41,8 @@ class UserMessage(Struct, frozen=True):
         if self.speaker is not None:
             check_speaker(self.speaker, "UserMessage")
         _check(self, "addressed", "true or false", bool)
-        _check(self, "tone", "praise, blame, apology or neutral", str, NoneType)
-        if self.tone is not None and self.tone not in get_args(Tone):
-            raise InputError(
-                "UserMessage: tone must be praise, blame, apology or neutral,"
-                f" not {self.tone!r:.40}"
-            )
+        _check_choice(self, "tone", get_args(Tone))
+        _check_choice(self, "feeling", get_args(Feeling))
 
 
 class ToolResult(Struct, frozen=True, tag="tool_result", omit_defaults=True):
@@ -148,8 +145,16 @@ class Snooze(Struct, frozen=True):
             raise InputError("Snooze: until must be a time from 1970 to 9000, in seconds")
 
 
-class UrgeUndelivered(Struct, frozen=True, tag="urge_undelivered"):
-    """The latest urge reached nobody, so it does not count as unanswered."""
+class UrgeUndelivered(Struct, frozen=True, tag="urge_undelivered", omit_defaults=True):
+    """The latest urge reached nobody, so it does not count as unanswered.
+
+    Several in a row put the next off ever longer, unless `backoff` is false.
+    """
+
+    backoff: bool = True
+
+    def __post_init__(self) -> None:
+        _check(self, "backoff", "true or false", bool)
 
 
 class Travel(Struct, frozen=True, tag="travel"):
@@ -228,6 +233,13 @@ def _check_count(event: Struct, field: str, most: int) -> None:
     _check(event, field, "a whole number", int)
     if not 0 <= getattr(event, field) <= most:
         raise InputError(f"{type(event).__name__}: {field} must be from 0 to {most:,}")
+
+
+def _check_choice(event: Struct, field: str, choices: tuple[str, ...]) -> None:
+    wanted, value = f"{', '.join(choices[:-1])} or {choices[-1]}", getattr(event, field)
+    _check(event, field, wanted, str, NoneType)
+    if value is not None and value not in choices:
+        raise InputError(f"{type(event).__name__}: {field} must be {wanted}, not {value!r:.40}")
 
 
 def _check_length(event: Struct, field: str, text: str, most: int) -> None:

@@ -5,7 +5,7 @@ Names are imported when they are first used, so that a command hook starts witho
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vagus.actors.hormone.tone import tone_of
+    from vagus.actors.hormone.tone import feeling_of, tone_of
     from vagus.actors.nudge import Advice
     from vagus.api.avatar import avatar
     from vagus.api.being import Being
@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from vagus.persistence.store import MemoryStore, Store
 
 _HOMES = {
-    "actors.hormone.tone": "tone_of",
+    "actors.hormone.tone": "feeling_of tone_of",
     "actors.nudge": "Advice",
     "api.avatar": "avatar",
     "api.being": "Being",
@@ -108,6 +108,7 @@ __all__ = [
     "UserMessage",
     "VagusError",
     "avatar",
+    "feeling_of",
     "open_being",
     "open_habitat",
     "tone_of",

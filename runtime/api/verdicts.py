@@ -8,7 +8,7 @@ import inspect
 import logging
 import os
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
@@ -18,8 +18,8 @@ import trio
 from msgspec.structs import replace
 
 from vagus.api.runner import Runner
-from vagus.bus.events import Tone, UserMessage
-from vagus.core.intake import needs_tone
+from vagus.bus.events import Feeling, Tone, UserMessage
+from vagus.core.intake import FEELINGS, needs_tone
 from vagus.live.waiters import AnyLoopWaiter, BlockingWaiter
 
 if TYPE_CHECKING:
@@ -31,17 +31,29 @@ log = logging.getLogger("vagus")
 
 
 async def with_verdict(runner: Runner, event: T) -> T | UserMessage:
-    """The event, with the host's verdict as its `tone` if it is a message that needs one."""
+    """The event, with the host's verdict if it is a message that needs one.
+
+    The verdict is a tone, a feeling, or a pair of both. Only a pair can say that there is no
+    feeling, so a judge that knows only of tone leaves the feeling to our own reading.
+    """
     tone_of = runner.graph.setup.tone_of
     if tone_of is None or not isinstance(event, UserMessage) or not needs_tone(event):
         return event
     try:
         verdict = await (_ask_blocking if runner.blocks else _ask)(tone_of, event.text)
-        tone = next((known for known in get_args(Tone) if known == verdict), "neutral")
+        if isinstance(verdict, tuple | list):
+            words, feeling = verdict, _first(get_args(Feeling), verdict) or "neutral"
+        else:
+            words, feeling = [verdict], _first(FEELINGS, [verdict])
+        tone = _first(get_args(Tone), words) or "neutral"
     except Exception as error:  # Its own words may quote the message, which is never logged.
         log.warning("tone_of raised %s, so the message has no tone", type(error).__name__)
-        tone = "neutral"
-    return replace(event, tone=tone)
+        tone, feeling = "neutral", None
+    return replace(event, tone=tone, feeling=event.feeling or feeling)
+
+
+def _first(known: Sequence[str], words: Sequence[object]) -> str | None:
+    return next((each for each in known if each in words), None)
 
 
 async def _ask(tone_of: ToneOf, text: str) -> object:

@@ -23,7 +23,7 @@ from vagus.bus.events import (
     Usage,
     UserMessage,
 )
-from vagus.bus.messages import Conversation, HumanMessage, Leave, SnoozeUntil
+from vagus.bus.messages import Conversation, HumanMessage, SnoozeUntil
 from vagus.config.clock import checked
 from vagus.config.setup import zone_named
 from vagus.core.digests import tool_ended
@@ -32,6 +32,7 @@ from vagus.core.records import Message
 from vagus.persistence.sizes import bounded_json
 
 TONES: Final = ("praise", "blame", "apology")
+FEELINGS: Final = ("distress", "joy")
 log = logging.getLogger("vagus")
 
 
@@ -66,10 +67,7 @@ class Intake:
         return [event]
 
     def _message(self, message: UserMessage) -> list[Message]:
-        verdict, leave = self._read(message) if message.addressed else (None, None)
-        tone = next((known for known in TONES if known == verdict), None)
-        speaker = message.speaker and str.__str__(message.speaker)
-        heard = HumanMessage(tone, speaker, message.addressed, message.session, leave)
+        heard = self._read(message)
         return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
 
     def _signal(self, signal: Signal) -> list[Message]:
@@ -82,20 +80,32 @@ class Intake:
             log.warning("no sense hears the signal %r, so it is ignored", signal.name)
         return []
 
-    def _read(self, message: UserMessage) -> tuple[str | None, Leave | None]:
-        """The host's own verdict replaces our reading of the tone, but not that of a leave."""
-        text, verdict = message.text, message.tone
-        if not text or len(text) > limits.MESSAGE_CHARS:
-            return verdict, None
-        if verdict and not any(self._heeded.values()):
-            return verdict, None
-        from vagus.actors.hormone.tone import read_message, tone_of
+    def _read(self, message: UserMessage) -> HumanMessage:
+        """The host's own verdicts replace our reading of the tone and of the feeling."""
+        tone = next((known for known in TONES if known == message.tone), None)
+        feeling = next((known for known in FEELINGS if known == message.feeling), None)
+        speaker = message.speaker and str.__str__(message.speaker)
+        if not message.addressed:
+            return HumanMessage(None, speaker, False, message.session, feeling=feeling)
+        if not _is_readable(message):
+            return HumanMessage(tone, speaker, True, message.session, feeling=feeling)
+        from vagus.actors.hormone.tone import read_message
 
-        praise, blame = self._hormone.praise_words, self._hormone.blame_words
-        tone, leave = read_message(text, praise=praise, blame=blame)
-        if tone == "apology" and not self._hormone.by_speaker:  # "Sorry, and thanks" stays praise.
-            tone = tone_of(text, praise=praise, blame=blame)
-        return verdict or tone, leave if leave and self._heeded[leave] else None
+        read = read_message(
+            message.text,
+            praise=self._hormone.praise_words,
+            blame=self._hormone.blame_words,
+            feeling=feeling,
+            apologies=self._hormone.by_speaker,  # Otherwise "Sorry, and thanks" stays praise.
+        )
+        return HumanMessage(
+            tone if message.tone else read.tone,
+            speaker,
+            session=message.session,
+            leave=read.leave if read.leave and self._heeded[read.leave] else None,
+            feeling=feeling if message.feeling else read.feeling,
+            wants_detail=read.wants_detail,
+        )
 
     def _is_here(self, cwd: str | os.PathLike[str] | None) -> bool:
         if not cwd or self._workspace is None:
@@ -108,8 +118,12 @@ class Intake:
 
 def needs_tone(message: UserMessage) -> bool:
     """Whether its text is to be read for a tone, by the host's `tone_of` or by ours."""
-    readable = 0 < len(message.text) <= limits.MESSAGE_CHARS
-    return readable and message.tone is None and message.addressed and _is_human(message)
+    wanted = message.tone is None and message.addressed
+    return wanted and _is_readable(message) and _is_human(message)
+
+
+def _is_readable(message: UserMessage) -> bool:
+    return 0 < len(message.text) <= limits.MESSAGE_CHARS
 
 
 def _is_human(message: UserMessage) -> bool:

@@ -29,7 +29,8 @@ async def tell(runner: Runner, body: Events, key: str | None) -> str:
     session = session_of(next(filter(None, named), None) if body.session is None else body.session)
     for action in (action for batch in batches for action in batch.actions):
         if isinstance(action, scenario.Message):
-            action.tone = (await with_verdict(runner, action.event())).tone
+            judged = await with_verdict(runner, action.event())
+            action.tone, action.feeling = judged.tone, judged.feeling
 
     def call(engine: Engine) -> Call[str]:
         for own, actions in batches:

@@ -39,11 +39,20 @@ class Message(Struct):
     speaker: str | int | None = None  # Chat exports often number their people.
     addressed: bool = True
     leave: Leave | None = None  # an export has this in place of the words
+    feeling: events.Feeling | None = None
+    wants_detail: bool = False  # as with `leave`
 
     def event(self) -> events.UserMessage:
         speaker = None if self.speaker is None else str(self.speaker)
         return events.UserMessage(
-            self.text, self.source, self.cwd, self.session, speaker, self.addressed, self.tone
+            self.text,
+            self.source,
+            self.cwd,
+            self.session,
+            speaker,
+            self.addressed,
+            self.tone,
+            self.feeling,
         )
 
 
@@ -257,8 +266,9 @@ def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str
                 raise InputError(f"{place}: {name} needs {key}, which is null")
     for key in fields.keys() - set(known):
         raise InputError(f"{place}: {name} has no field {key!r:.40}{nearest(key, known)}")
-    if isinstance(fields.get("tone"), str):
-        fields["tone"] = fields["tone"].lower()
+    for key in "tone", "feeling":
+        if isinstance(fields.get(key), str):
+            fields[key] = fields[key].lower()
     try:
         action = msgspec.convert(fields, kinds[name])
         if isinstance(action, SnoozeAction):
@@ -276,8 +286,9 @@ def messages_of(action: Struct, intake: Intake) -> list[records.Message]:
     """The messages for a line that is one of `EVENTS`."""
     if isinstance(action, Message):
         messages = intake.messages(action.event())
-        if action.leave and messages and isinstance(heard := messages[0], HumanMessage):
-            messages[0] = replace(heard, leave=action.leave)
+        if messages and isinstance(heard := messages[0], HumanMessage):
+            detail = action.wants_detail or heard.wants_detail
+            messages[0] = replace(heard, leave=action.leave or heard.leave, wants_detail=detail)
         return [one for one in messages if not (action.elsewhere and type(one) is Conversation)]
     if isinstance(action, ToolLine) and action.digest:
         return [replace(tool_ended(action), digest=action.digest)]

@@ -1,4 +1,4 @@
-"""Whether a message praises or blames the agent, apologises or takes leave. In doubt, none."""
+"""Reads a message for its tone, its writer's feeling, and what they ask for. In doubt, none."""
 
 import re
 from collections.abc import Sequence
@@ -7,13 +7,15 @@ from typing import Literal, NamedTuple
 from vagus.actors.hormone.tone.clauses import clauses_of
 from vagus.actors.hormone.tone.evidence import Evidence
 from vagus.actors.hormone.tone.kinds import Kind
-from vagus.actors.hormone.tone.lexicon import lexicon_for, own_words
+from vagus.actors.hormone.tone.lexicon import Lexicon, lexicon_for, own_words
 from vagus.actors.hormone.tone.prose import prose_of
+from vagus.actors.hormone.tone.writer import Writer
 from vagus.bus.errors import InputError
 
-__all__ = ["Intent", "Tone", "read_message", "tone_of"]
+__all__ = ["Intent", "Tone", "feeling_of", "read_message", "tone_of"]
 
 Tone = Literal["praise", "blame"]
+Feeling = Literal["distress", "joy"]
 
 # Capitals raise the voice only in these words. In others they are a name, or mere emphasis.
 _SHOUTED = {Kind.NO, Kind.QUIT, Kind.STILL, Kind.AGAIN, Kind.WHY, Kind.YOU, Kind.CURSE}
@@ -26,17 +28,37 @@ class Intent(NamedTuple):
     tone: Literal["praise", "blame", "apology"] | None = None
     # "parting" is "good night"; "quiet" is "stop messaging me", and wins if a message has both.
     leave: Literal["parting", "quiet"] | None = None
+    feeling: Feeling | None = None
+    wants_detail: bool = False
 
 
-def read_message(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ()) -> Intent:
-    """Read a message for its tone, and for whether the writer takes leave or asks for quiet.
+def read_message(
+    text: str,
+    *,
+    praise: Sequence[str] = (),
+    blame: Sequence[str] = (),
+    feeling: Feeling | None = None,
+    apologies: bool = True,
+) -> Intent:
+    """Read all that a being keeps of a message. `feeling` is the host's verdict, if it has one.
 
-    Blame wins over an apology, and an apology over praise. The arguments are those of `tone_of`.
+    Blame wins over an apology, and an apology over praise. `praise` and `blame` are as in
+    `tone_of`.
     """
-    evidence = _evidence(text, praise, blame)
-    tone = evidence.tone(lambda: _loudness(text))
-    apology = tone != "blame" and evidence.apologises()
-    return Intent("apology" if apology else tone, evidence.leave())
+    lexicon, tokens = _tokens(text, "tone_of")
+    for name, words in ("praise", praise), ("blame", blame):
+        is_list = isinstance(words, Sequence) and not isinstance(words, str)
+        if not is_list or not all(isinstance(word, str) for word in words):
+            raise InputError(f"tone_of: {name} must be a list of strings")
+    own = own_words(lexicon, tuple(praise), tuple(blame))
+    evidence = Evidence(clauses_of(lexicon.kinds(tokens, own)))
+    writer = Writer(lexicon.cues(tokens))
+    feeling = feeling or writer.feeling()
+    personal = feeling is not None or writer.exclaims_at_self()
+    tone = evidence.tone(lambda: _loudness(text), personal=personal)
+    apology = apologies and tone != "blame" and evidence.apologises()
+    leave = "quiet" if writer.opts_out() else evidence.leave()
+    return Intent("apology" if apology else tone, leave, feeling, writer.wants_detail())
 
 
 def tone_of(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ()) -> Tone | None:
@@ -47,20 +69,26 @@ def tone_of(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ())
 
     Returns "praise", "blame" or None. Raises `InputError` for an argument of the wrong type.
     """
-    return _evidence(text, praise, blame).tone(lambda: _loudness(text))
+    tone = read_message(text, praise=praise, blame=blame, apologies=False).tone
+    return None if tone == "apology" else tone
 
 
-def _evidence(text: str, praise: Sequence[str], blame: Sequence[str]) -> Evidence:
+def feeling_of(text: str) -> Feeling | None:
+    """Read a message for its writer's own feeling. Distress wins over joy.
+
+    It matches words, misses much, and is no way to detect a crisis.
+
+    Returns "distress", "joy" or None. Raises `InputError` if `text` is not a string.
+    """
+    lexicon, tokens = _tokens(text, "feeling_of")
+    return Writer(lexicon.cues(tokens)).feeling()
+
+
+def _tokens(text: str, caller: str) -> tuple[Lexicon, list[str]]:
     if not isinstance(text, str):
-        raise InputError(f"tone_of: text must be a string, not {type(text).__name__}")
-    for name, words in ("praise", praise), ("blame", blame):
-        is_list = isinstance(words, Sequence) and not isinstance(words, str)
-        if not is_list or not all(isinstance(word, str) for word in words):
-            raise InputError(f"tone_of: {name} must be a list of strings")
+        raise InputError(f"{caller}: text must be a string, not {type(text).__name__}")
     lexicon = lexicon_for(text)
-    tokens = lexicon.tokens(prose_of(lexicon.plain(text)))
-    own = own_words(lexicon, tuple(praise), tuple(blame))
-    return Evidence(clauses_of(lexicon.kinds(tokens, own)))
+    return lexicon, lexicon.tokens(prose_of(lexicon.plain(text)))
 
 
 def _loudness(text: str) -> int:

@@ -30,6 +30,9 @@ _SIGN_OFF_CLAUSES = 2  # "Thanks" this soon after a request is only manners.
 _RAISED_VOICE = 3  # the most that capitals and marks can add
 _SENTENCE_ENDS = {Kind.STOP, Kind.LINE, Kind.QUERY, Kind.BUT, Kind.ELLIPSIS}
 _APPROVAL = frozenset({Sign.THANKS, Sign.CREDITS, Sign.PRAISES, Sign.APPROVES, Sign.EXCLAIMS})
+_REPROACH = frozenset(
+    {Sign.ACCUSES, Sign.DISAPPROVES, Sign.RECALLS, Sign.HOLDS_TO, Sign.HARMED, Sign.CHALLENGES}
+)
 _DISTANCING = frozenset({Sign.SUPPOSES, Sign.REPORTS})
 _NAMES = {Kind.OTHER, Kind.OTHER * 2, Kind.PAST, Kind.ING}
 
@@ -42,6 +45,7 @@ class Evidence:
         self._opening: set[Sign] = set()  # those of the first clauses, if there are more
         self._clauses = 0
         self._disapproved = False
+        self._aimed = False  # whether a reproach is plainly meant for the agent
         self._praise: Sign | None = None  # the surest praise that still stands
         self._praised_at = 0
         self._asked_at = -_SIGN_OFF_CLAUSES
@@ -71,11 +75,18 @@ class Evidence:
                     break  # "Translate this:" makes all the rest someone else's words.
                 quoting = True
 
-    def tone(self, loudness: Callable[[], int]) -> Literal["praise", "blame"] | None:
-        """Blame wins over praise. `loudness` is asked only when it could decide."""
+    def tone(
+        self, loudness: Callable[[], int], *, personal: bool
+    ) -> Literal["praise", "blame"] | None:
+        """Blame wins over praise. `loudness` is asked only when it could decide.
+
+        In a `personal` message, a verdict with no subject is on the writer's own life.
+        """
         signs = self._signs
         praised = (self._praise is not None or Sign.CREDITS in signs) and Sign.SOUR not in signs
-        if Sign.JOKES not in signs:
+        if personal and self._praise is Sign.EXCLAIMS:
+            praised = praised and Sign.CREDITS in signs
+        if Sign.JOKES not in signs and (self._aimed or not personal):
             if Sign.ACCUSES in signs or (self._disapproved and Sign.OWNS_UP not in signs):
                 return "blame"
             if not praised and Sign.OWNS_UP not in signs and self._hints_at_blame(loudness):
@@ -109,6 +120,8 @@ class Evidence:
             self._asked_at = self._clauses
         if Sign.DISAPPROVES in signs and Sign.NEW_SUBJECT not in earlier:
             self._disapproved = True
+        if Sign.AIMS in signs and not signs.isdisjoint(_REPROACH):
+            self._aimed = True
         if Sign.SORRY not in signs and not signs.isdisjoint({Sign.NEW_SUBJECT, Sign.ASKS}):
             self._sorry_alone &= Sign.PARTS in signs
         if not signs.isdisjoint(_APPROVAL):

@@ -1,19 +1,30 @@
 """The parts that a word or phrase can play in a message."""
 
+import re
 from enum import StrEnum, auto
+from functools import cache
 
 
-class Kind(StrEnum):
+class Role(StrEnum):
     """A role that is the same in every language, so that one set of rules serves them all.
 
-    A language's file lists its phrases under these names, in lower case. Each value is one
-    letter, so a clause is a string and a rule is a regular expression.
+    Each value is one letter, so a clause is a string and a rule is a regular expression.
     """
 
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[str]) -> str:
         letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
         return (letters + "àáâãäåæçèéêëìíîïðñòóôõöøùúûü")[count]
+
+
+@cache
+def compiled(rule: str, roles: type[Role]) -> re.Pattern[str]:
+    """A regular expression that is written with the names of roles, and spaced freely."""
+    return re.compile("".join(re.sub("[A-Z_]{2,}", lambda name: roles[name[0]], rule).split()))
+
+
+class Kind(Role):
+    """A language's file lists its phrases under these names, in the table `[phrases]`."""
 
     OTHER = auto()  # unlisted words, and idioms that only look like a verdict: "no thanks"
     PAST = auto()  # any verb in the past tense

@@ -7,13 +7,14 @@ so a short-lived process pays for few of them.
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from vagus.actors.hormone.tone.kinds import Kind
+from vagus.actors.hormone.tone.cues import Cue
+from vagus.actors.hormone.tone.kinds import Kind, Role
 
 # Each token leads to the tokens that may follow it, and "" to the kind of the phrase so far.
 Trie = dict[str, Any]
@@ -35,6 +36,40 @@ _MARKS = (
     | dict.fromkeys(".!", Kind.STOP)
     | {"\n": Kind.LINE, "?": Kind.QUERY, ":": Kind.COLON, "_": Kind.OTHER}
 )
+_CUE_MARKS = (
+    dict.fromkeys(",;-()~", Cue.COMMA)
+    | dict.fromkeys((".", "!", "?", "..", "..."), Cue.STOP)
+    | {"\n": Cue.LINE, ":": Cue.COLON, "_": Cue.OTHER}
+)
+_CODE = re.compile(r"_|/.*/|\.(?:py|[jt]sx?|json|md|html|css|go|rs|java|sh|ya?ml|toml|txt|cs|php)$")
+
+
+class _Index:
+    """The entries of one table, filed under their first tokens."""
+
+    def __init__(self, trie: Callable[[Iterable[tuple[str, Role]]], Trie]) -> None:
+        self.entries: dict[str, list[tuple[str, Role]]] = defaultdict(list)
+        self._tries: dict[str, Trie] = {}
+        self._trie = trie
+
+    def file(self, entry: str, role: Role) -> None:
+        word = entry.partition(" ")[0]
+        if word.isascii() and word.isalpha():  # the usual case, and quicker than the pattern
+            self.entries[word].append((entry, role))
+        elif entry.startswith("{"):
+            choices, _, rest = entry[1:].partition("}")
+            for choice in choices.split("|"):
+                self.file((choice + rest).lstrip(), role)
+        elif first := _TOKEN.match(entry):
+            self.entries[first[0]].append((entry, role))
+
+    def trie(self, token: str) -> Trie:
+        """The phrases that start with a token of `entries`."""
+        if token not in self._tries:
+            entries = self.entries[token]
+            phrases = ((each, role) for entry, role in entries for each in spelled_out(entry))
+            self._tries[token] = self._trie(phrases)
+        return self._tries[token]
 
 
 class Lexicon:
@@ -45,8 +80,7 @@ class Lexicon:
         self._letters = str.maketrans(_TYPOGRAPHY | {pair[0]: pair[1] for pair in pairs})
         self._spellings: dict[str, str] = {}
         self._endings: dict[str, Kind] = {}
-        self._entries: dict[str, list[tuple[str, Kind]]] = defaultdict(list)
-        self._tries: dict[str, Trie] = {}
+        self._kinds, self._cues = _Index(self.trie), _Index(self.trie)
         for language in languages:
             self._learn(language)
         self._any_ending = tuple(self._endings)
@@ -65,11 +99,11 @@ class Lexicon:
 
     def kinds(self, tokens: Sequence[str], own: Trie) -> Iterator[Kind]:
         """The kind of each phrase. The longest wins, and of two as long, the host's `own`."""
-        start, entries = 0, self._entries
+        start, entries = 0, self._kinds.entries
         while start < len(tokens):
             token, end, kind = tokens[start], start + 1, None
             if token in entries:
-                end, kind = _longest(self._tries.get(token) or self._grow(token), tokens, start)
+                end, kind = _longest(self._kinds.trie(token), tokens, start)
             if token in own:
                 its_end, its_kind = _longest(own, tokens, start)
                 if its_kind and its_end >= end:
@@ -77,7 +111,17 @@ class Lexicon:
             yield kind or _MARKS.get(token) or self._unlisted(token)
             start = end
 
-    def trie(self, phrases: Iterable[tuple[str, Kind]]) -> Trie:
+    def cues(self, tokens: Sequence[str]) -> Iterator[Cue]:
+        """The cue of each phrase. The longest wins."""
+        start, entries = 0, self._cues.entries
+        while start < len(tokens):
+            token, end, cue = tokens[start], start + 1, None
+            if token in entries:
+                end, cue = _longest(self._cues.trie(token), tokens, start)
+            yield cue or _CUE_MARKS.get(token) or _unlisted_cue(token)
+            start = end
+
+    def trie(self, phrases: Iterable[tuple[str, Role]]) -> Trie:
         """An index of `plain` phrases."""
         root: Trie = {}
         for phrase, kind in phrases:
@@ -94,28 +138,11 @@ class Lexicon:
             self._spellings |= dict.fromkeys(spellings.split(), word)
         for ending, name in language.get("endings", {}).items():
             self._endings[ending] = Kind[name.upper()]
-        for name, listing in language["phrases"].items():
-            kind = Kind[name.upper()]
-            for entry in self.plain(listing).split(","):
-                self._file(entry.strip(), kind)
-
-    def _file(self, entry: str, kind: Kind) -> None:
-        """Files an entry under its first token."""
-        word = entry.partition(" ")[0]
-        if word.isascii() and word.isalpha():  # the usual case, and quicker than the pattern
-            self._entries[word].append((entry, kind))
-        elif entry.startswith("{"):
-            choices, _, rest = entry[1:].partition("}")
-            for choice in choices.split("|"):
-                self._file((choice + rest).lstrip(), kind)
-        elif first := _TOKEN.match(entry):
-            self._entries[first[0]].append((entry, kind))
-
-    def _grow(self, token: str) -> Trie:
-        entries = self._entries[token]
-        trie = self.trie((each, kind) for entry, kind in entries for each in spelled_out(entry))
-        self._tries[token] = trie
-        return trie
+        for table, index, roles in ("phrases", self._kinds, Kind), ("feelings", self._cues, Cue):
+            for name, listing in language.get(table, {}).items():
+                role = roles[name.upper()]
+                for entry in self.plain(listing).split(","):
+                    index.file(entry.strip(), role)
 
     def _unlisted(self, token: str) -> Kind:
         if token.endswith(self._any_ending):
@@ -155,14 +182,22 @@ def _lexicon(script: str) -> Lexicon:
     return Lexicon(list(languages(script).values()))
 
 
-def _longest(node: Trie, tokens: Sequence[str], start: int) -> tuple[int, Kind | None]:
-    found: tuple[int, Kind | None] = (start + 1, None)
+def _longest(node: Trie, tokens: Sequence[str], start: int) -> tuple[int, Any]:
+    found = (start + 1, None)
     while start < len(tokens) and tokens[start] in node:
         node = node[tokens[start]]
         start += 1
         if "" in node:
             found = start, node[""]
     return found
+
+
+def _unlisted_cue(token: str) -> Cue:
+    if token.isalnum():
+        return Cue.OTHER
+    if len(token) == 1:
+        return Cue.FILLER
+    return Cue.TECH if _CODE.search(token) else Cue.OTHER
 
 
 def _typos(word: str) -> Iterator[str]:

@@ -3,12 +3,11 @@
 A rule is a regular expression over the names of kinds, and is matched at a clause's start.
 """
 
-import re
 from collections.abc import Iterator
 from enum import IntEnum, auto
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from vagus.actors.hormone.tone.kinds import Kind
+from vagus.actors.hormone.tone.kinds import Kind, compiled
 
 
 class Sign(IntEnum):
@@ -26,6 +25,7 @@ class Sign(IntEnum):
 
     ACCUSES = auto()  # "you broke it"
     DISAPPROVES = auto()  # "that's wrong", where "that" may be anything
+    AIMS = auto()  # names the agent or its work, or has words that can only be meant for it
     CURSES = auto()
     SIGHS = auto()
     REFUSES = auto()  # "no"
@@ -77,6 +77,7 @@ _ALWAYS = {
     Sign.NEGATES: f".* [{_NEGATION}]",
     Sign.PERSISTS: ".* [STILL AGAIN]",
     Sign.OF_WORK: ".* [YOUR WORK]",
+    Sign.AIMS: ".* [YOU YOUR WORK BLAME ASKED CLAIMED USER_BLAME] | [NO PLEASE]* QUIT",
     Sign.OF_OTHERS: "THEY",
     Sign.ADDRESSES: ".* [YOU YOUR CLAIMED] | NO* [PLEASE REQUEST QUIT UNDO NOT HARM WHY]",
     Sign.REFUSES: "NO (?! [FAILS BAD])",
@@ -207,7 +208,7 @@ def _own_part(clause: str) -> str:
     """The clause as far as the word that supposes or reports the rest."""
     if Kind.IF_BEFORE in clause:
         return ""
-    found = _compiled(_DISTANCING).search(clause)
+    found = compiled(_DISTANCING, Kind).search(clause)
     return clause[: found.start()] + Kind.OTHER * 2 if found else clause
 
 
@@ -218,9 +219,4 @@ def _matching(clause: str, rules: dict[Sign, str]) -> list[Sign]:
 
 
 def _fits(clause: str, rule: str) -> bool:
-    return _compiled(rule).match(clause) is not None
-
-
-@cache
-def _compiled(rule: str) -> re.Pattern[str]:
-    return re.compile("".join(re.sub("[A-Z_]{2,}", lambda name: Kind[name[0]], rule).split()))
+    return compiled(rule, Kind).match(clause) is not None

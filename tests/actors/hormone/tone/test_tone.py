@@ -35,7 +35,7 @@ def test_a_message_has_its_tone(text, tone):
 
 @pytest.mark.parametrize(("text", "label"), cases(HERE / "manners.tsv"))
 def test_apologies_partings_and_requests_for_quiet(text, label):
-    tone, leave = read_message(text)
+    tone, leave, *_ = read_message(text)
     assert (leave or tone) == label
 
 

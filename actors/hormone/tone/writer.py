@@ -1,0 +1,146 @@
+"""What a message tells of its writer: how they feel, and what they want of the answer.
+
+As in `rules.py`, a clause is a string of cues and a rule is a regular expression. These rules are
+searched for anywhere in a clause.
+"""
+
+from collections.abc import Iterable, Iterator
+from enum import IntEnum, auto
+from functools import lru_cache
+from typing import Literal
+
+from vagus.actors.hormone.tone.cues import Cue
+from vagus.actors.hormone.tone.kinds import compiled
+
+
+class Tells(IntEnum):
+    """Something that a clause tells."""
+
+    SUFFERS = auto()
+    TROUBLED = auto()  # distress, unless the message is about software or is a joke
+    UNEASY = auto()  # distress only if the message is about life
+    REJOICES = auto()
+    EXCLAIMS = auto()  # a bare "terrible" or "idiot"
+    SLIPS = auto()
+    WANTS_DETAIL = auto()
+
+
+_ELSE = "YOU THEY KIN IT NOT"  # between the writer and a feeling, these make it not theirs
+_BAD = "HURT UNEASY ANGRY LOW WORTHLESS"
+_ENDS = "($ | [AND ABOUT ME JOKE])"
+_I = "(?<! NOT) ME FEEL* (OTHER{1,2} AND FEEL*)?"
+_FEELS = f"(^ | (?<! NOT) ME [^{_ELSE}]{{0,2}}) FEEL+ ME? (OTHER{{1,2}} AND)?"
+
+# These hold even in a clause about software.
+_GRAVE = "(?<! NOT) DISTRESS | MY OTHER{0,2} KIN [OTHER KIN]? LOSS (?! TECH)"
+_RULES = {
+    Tells.SUFFERS: f"({_I} | {_FEELS}) HURT",
+    Tells.TROUBLED: f"""
+        (^ | ME) [^YOU THEY KIN NOT]* WOE
+        | ^ LIFE* HURT ({_ENDS} | [MY LIFE KIN]) | ME [^{_ELSE}]{{1,4}} HURT {_ENDS}
+        | {_FEELS} ([{_BAD} FOOL ILL] | OTHER [HURT UNEASY])
+        | ({_I} | ^ LIFE*) UNEASY ($ | AND) | {_I} WORTHLESS ($ | [AND ME JOKE])
+        | (?<! NOT) (ME [^{_ELSE}]{{0,5}} | MY OTHER? | WANT [^{_ELSE}]{{0,2}} ABOUT) ILL
+        | KIN [OTHER KIN ABOUT MY]{{0,3}} LOSS | (^ | AND) THEY OTHER? LOSS | LOSS ABOUT MY? KIN
+        | (^ | ME) (NOT FEEL | FEEL NOT) WELL | ME NOT WELL $ | MY? LIFE [LOW WORTHLESS] $
+    """,
+    Tells.UNEASY: f"""
+        (^ | ME [^{_ELSE}]{{0,3}}) [UNEASY ANGRY] | {_I} [FOOL WORTHLESS LOW] {_ENDS}
+        | ME NOT WELL ABOUT | ^ [IT LIFE]+ [HURT UNEASY] {_ENDS} | ^ [LIFE MY]* ILL
+    """,
+    Tells.REJOICES: f"""
+        (?<! NOT) JOY | ({_I} | {_FEELS}) GLAD | ^ (MY? KIN)? GLAD {_ENDS} | {_FEELS} WELL $
+    """,
+    Tells.EXCLAIMS: "^ [LOW WORTHLESS FOOL]+ $",
+}
+_WANTS_DETAIL = "(^ | (?<! NOT) [YOU WANT]) [^ME THEY KIN NOT]* DETAIL"
+_OPTS_OUT = "[WANT ME]* OPT_OUT [OPT_OUT WANT]*"
+_CLAUSE_ENDS = {Cue.COMMA, Cue.COLON, Cue.STOP, Cue.LINE}
+_SUBJECTS = (Cue.ME, Cue.MY, Cue.IT, Cue.YOU, Cue.THEY, Cue.KIN)
+# A clause with nothing but these tells of no feeling, and most clauses are such.
+_PLAIN = "".join((*_SUBJECTS, Cue.OTHER, Cue.NOT, Cue.ABOUT, Cue.AND, Cue.TECH, Cue.WANT, Cue.LIFE))
+_SEVERAL = Cue.OTHER * 2
+_LONGEST = 48  # cues in a clause: a longer one is cut, which keeps every search quick
+
+
+class Writer:
+    """What the clauses of a message tell of its writer, added up."""
+
+    def __init__(self, cues: Iterable[Cue]) -> None:
+        clauses = list(_own_clauses(cues))
+        self._all = "".join(clause for clause, _ in clauses)
+        self._tells = {each for clause in clauses for each in _tells(*clause)}
+        self._at_work = Cue.TECH in self._all
+        self._of_life = not self._at_work and (Cue.LIFE in self._all or Cue.KIN in self._all)
+
+    def feeling(self) -> Literal["distress", "joy"] | None:
+        """Distress wins over joy, as cheer at grief is the worse mistake."""
+        tells = self._tells
+        if Tells.SUFFERS in tells:
+            return "distress"
+        if self._at_work:
+            return None
+        troubled = Tells.TROUBLED in tells or (Tells.UNEASY in tells and self._of_life)
+        if troubled and Cue.JOKE not in self._all:
+            return "distress"
+        return "joy" if Tells.REJOICES in tells and not troubled else None
+
+    def exclaims_at_self(self) -> bool:
+        """Whether a bare "terrible" or "idiot" is about their own day or their own mistake."""
+        return Tells.EXCLAIMS in self._tells and (self._of_life or Tells.SLIPS in self._tells)
+
+    def wants_detail(self) -> bool:
+        return Tells.WANTS_DETAIL in self._tells
+
+    def opts_out(self) -> bool:
+        return Cue.OPT_OUT in self._all and bool(compiled(_OPTS_OUT, Cue).fullmatch(self._all))
+
+
+def _own_clauses(cues: Iterable[Cue]) -> Iterator[tuple[str, bool]]:
+    """Each clause, and whether it goes on with a supposition."""
+    clause, subject, supposed, quoting = "", "", False, False
+    for cue in (*cues, Cue.LINE):
+        if quoting:
+            quoting = cue is not Cue.LINE
+        elif cue not in _CLAUSE_ENDS:
+            if cue is not Cue.FILLER and not (cue is Cue.OTHER and clause.endswith(_SEVERAL)):
+                clause += cue
+        else:
+            if clause:
+                if clause.startswith(_SUBJECTS):
+                    subject = ""
+                yield subject + clause[:_LONGEST], supposed
+                if clause[0] == Cue.THEY:  # "She is tired, lonely" is all about her.
+                    subject = Cue.THEY
+            supposed = supposed or Cue.IF in clause
+            if cue is Cue.COLON:
+                if supposed:
+                    return  # "Translate this:" makes all the rest someone else's words.
+                quoting = not clause or Cue.TECH in clause
+            if cue is not Cue.COMMA:
+                subject, supposed = "", False
+            clause = ""
+
+
+@lru_cache(maxsize=4096)
+def _tells(clause: str, supposed: bool) -> tuple[Tells, ...]:
+    tells = []
+    if Cue.DETAIL in clause and _has(clause, _WANTS_DETAIL):
+        tells.append(Tells.WANTS_DETAIL)
+    own, supposes, _ = clause.partition(Cue.IF)
+    if supposed or not own.strip(_PLAIN):
+        return tuple(tells)
+    if supposes:
+        own += Cue.OTHER
+    if Cue.SLIP in own:
+        tells.append(Tells.SLIPS)
+    if _has(own, _GRAVE):
+        tells.append(Tells.SUFFERS)
+    if Cue.TECH not in own:
+        own = own.replace(Cue.SLIP, Cue.ME + Cue.OTHER)
+        tells += (each for each, rule in _RULES.items() if _has(own, rule))
+    return tuple(tells)
+
+
+def _has(clause: str, rule: str) -> bool:
+    return compiled(rule, Cue).search(clause) is not None
