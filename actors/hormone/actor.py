@@ -336,7 +336,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     def exact(self, state: HormoneState) -> Any:
         exact = super().exact(replace(state, history=b""))
         del exact["history"]
-        for key in ("speakers", "presence", "praised_at", "moods_told"):
+        for key in ("speakers", "praised_at", "moods_told"):
             if not exact[key]:
                 del exact[key]
         return exact

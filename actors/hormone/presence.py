@@ -29,7 +29,7 @@ class Feeling(Struct, frozen=True, gc=False, array_like=True):
 Row = TypeVar("Row", Address, Feeling)
 
 
-class Presence(Struct, frozen=True, gc=False, omit_defaults=True):
+class Presence(Struct, frozen=True, gc=False):
     """Each table has its latest row last. The session None has the key ""."""
 
     sessions: dict[str, Address] = {}

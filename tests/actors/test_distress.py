@@ -7,7 +7,9 @@ import pytest
 from tests.actors.hormone.scenes import saved, scene, turn
 from tests.actors.test_wording import SAYS
 from tests.support import vagus
-from vagus import UserMessage
+from vagus import Config, UserMessage
+from vagus.config.setup import setup_of
+from vagus.history.audit import audit
 
 GENTLE, CHEER, NORMAL = SAYS["distress"], SAYS["dopamine"], SAYS["neutral"]
 PLEASED = {"dopamine_start": 1, "dopamine_half_life": 10_000}
@@ -88,6 +90,17 @@ async def test_forgetting_a_speaker_forgets_their_distress():
         await being.forget("annabel")
         assert await being.prompt_line("a") == NORMAL
     assert "annabel" not in json.dumps(saved(world))
+
+
+@pytest.mark.parametrize("speaker", ["joy", "distress", "sessions"])
+async def test_the_journal_is_whole_after_forgetting_whatever_the_speakers_name(speaker):
+    async with scene(profile=None) as (world, being):
+        for _ in range(2):
+            await say(being, speaker, speaker, "joy")
+            await say(being, speaker, "group", "distress")
+            await world.advance(days=1)
+        await being.forget(speaker)
+    assert audit(world.store, setup_of(Config())).confirmed
 
 
 @pytest.mark.parametrize(("earned", "line"), [(None, ""), ("joy", CHEER), ("work", CHEER)])
