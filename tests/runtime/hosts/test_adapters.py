@@ -9,6 +9,7 @@ import pytest
 
 import vagus
 import vagus.blocking
+from tests.dsh import on_dsh
 from tests.runtime.hosts.frameworks import (
     BAD,
     EXPLODE,
@@ -90,7 +91,7 @@ async def test_a_chosen_few_tools(pair, kind):
 @streamed_or_not
 def test_a_run_reports_everything_and_ends_its_turn(kind, stream):
     async def main():
-        async with World().open_being() as being:
+        async with World(config=vagus.Config(profile="dsh")).open_being() as being:
             host = kind(being)
             assert await host.say(PRAISE, GOOD, stream=stream) == "done"
             assert (await being.snapshot()).hormone.dopamine == 0.85
@@ -136,7 +137,10 @@ async def test_parallel_conversations_keep_their_own_turns(pair, kind, chats):
 @streamed_or_not
 def test_a_cancelled_run_ends_its_turn(kind, stream):
     async def main():
-        async with World().open_being() as being, being.subscribe("hormone/change") as changes:
+        async with (
+            World(config=vagus.Config(profile="dsh")).open_being() as being,
+            being.subscribe("hormone/change") as changes,
+        ):
             host = kind(being)
             run = asyncio.create_task(host.say("build", GOOD, PAUSE, stream=stream))
             await host.paused.wait()
@@ -194,6 +198,7 @@ def test_the_run_goes_on_when_the_being_fails(kind, workspace, caplog):
 
 @every_host
 def test_a_synchronous_program(kind, workspace):
+    on_dsh(workspace)
     with vagus.blocking.open_being(workspace) as being:
         host = kind(being)
         for text in (host.script(PRAISE, GOOD), host.script("go on", ("sense_hormone", {}))):

@@ -41,7 +41,7 @@ def with_being(test, **settings):
 
 @every_host
 @pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
-@pytest.mark.parametrize("profile", [{}, {"profile": "coder"}], ids=str)
+@pytest.mark.parametrize("profile", ["dsh", "coder", None])
 def test_thirty_failures_bring_a_line_by_the_fifth_call_and_history_stays(kind, stream, profile):
     async def test(being):
         host = kind(being)
@@ -61,7 +61,7 @@ def test_thirty_failures_bring_a_line_by_the_fifth_call_and_history_stays(kind, 
         assert unchanged(host.requests)
         assert len({sent.system for sent in host.sent}) == 1
 
-    with_being(test, **profile)
+    with_being(test, profile=profile, prompt={"style": "tagged"})
 
 
 @every_host
@@ -156,7 +156,7 @@ async def test_langchain_counts_a_sub_agent_that_has_no_being(pair):
 @every_host
 def test_each_run_finds_its_being_in_a_habitat(kind, tmp_path):
     async def main():
-        config = vagus.Config(dlc={"cards_dir": "bundled"})
+        config = vagus.Config(profile="dsh", dlc={"cards_dir": "bundled"})
         async with vagus.open_habitat(
             tmp_path / "b.db", config=config, clock=lambda: 1.8e9
         ) as habitat:
@@ -197,7 +197,7 @@ def test_a_message_has_a_speaker_a_tone_and_a_key(kind):
         await host.say(PRAISE)
         assert (await being.snapshot()).hormone.dopamine == once.hormone.dopamine == 0.7
 
-    with_being(test, bond={"enabled": True}, hormone={"dopamine_start": 0.3})
+    with_being(test, profile="dsh", bond={"enabled": True}, hormone={"dopamine_start": 0.3})
 
 
 @with_pair

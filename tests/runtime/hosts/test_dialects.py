@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.dsh import on_dsh
 from tests.runtime.hosts.recordings import RECORDED, SECRET, humans_in, stored_in
 from tests.support import running, vagus, vagus_json
 from vagus.hosts.hook.dialects import dialect_of
@@ -37,6 +38,7 @@ def meaning(event):
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "dsh"])
 def test_a_recorded_turn(workspace, host):
     """A command succeeds, one fails four times, and a sub-agent's fails once."""
+    on_dsh(workspace)
     events = recorded(host, workspace)
     assert {dialect_of(event).name for event in events} == {host}
     results = [fields for fields in map(meaning, events) if fields and "name" in fields]
@@ -57,6 +59,8 @@ def test_a_recorded_turn(workspace, host):
 
 
 def test_a_turn_in_cursor_gets_its_line_with_the_first_result(workspace):
+    on_dsh(workspace)
+
     def send(name, **fields):
         common = {"conversation_id": "c", "workspace_roots": [str(workspace)]}
         return hook(workspace, common | {"hook_event_name": name} | fields)
@@ -166,4 +170,4 @@ def test_the_outside_samples(shared, tmp_path):
         hook(workspace, case["event"] | {"cwd": str(workspace)})
         cortisol = vagus_json("status", "--workspace", workspace)["hormone"]["cortisol"]
         wanted = (case["counts_as"] == "a human", case["counts_as"] == "a failed tool")
-        assert (humans_in(workspace), cortisol > 0.25) == wanted, case
+        assert (humans_in(workspace), cortisol > 0.21) == wanted, case

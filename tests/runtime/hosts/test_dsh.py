@@ -1,5 +1,6 @@
 import pytest
 
+from tests.dsh import on_dsh
 from vagus import Compacted, InputError, ToolResult, TurnEnd, Usage, UserMessage, open_being
 from vagus.hosts.dsh import Translator, translate
 
@@ -120,6 +121,7 @@ def test_a_malformed_event_is_refused_and_changes_nothing(given, cause):
 
 
 async def test_a_session_moves_the_hormones(workspace):
+    on_dsh(workspace)
     failed = event("tool/result", message={"content": [{"isError": True}]})
     events = [event("user/message", **message("thanks")), step(1, inputTokens=1_300_000)]
     async with open_being(workspace, clock=lambda: 1_772_452_800) as being:  # at noon

@@ -10,6 +10,7 @@ from contextlib import nullcontext
 
 import pytest
 
+from tests.dsh import on_dsh
 from tests.support import COMMAND, refusal, running, vagus, vagus_json
 from vagus import VagusError, open_being
 from vagus.api.tools import MEMORY_OFFERS
@@ -53,6 +54,7 @@ def outside_any_host(monkeypatch):
 
 @pytest.mark.parametrize("beside", [nullcontext, running], ids=["alone", "running"])
 def test_a_turn_lasts_until_its_stop_and_the_next_prompt_gets_the_line(workspace, beside):
+    on_dsh(workspace)
     with beside(workspace):
         assert hook(workspace, prompt("thanks, that works \ud83d")) == ""
         assert hook(workspace, SUCCESS) == ""
@@ -66,6 +68,7 @@ def test_a_turn_lasts_until_its_stop_and_the_next_prompt_gets_the_line(workspace
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
 def test_a_turn_outlasts_the_being_that_heard_its_start(workspace):
+    on_dsh(workspace)
     with running(workspace) as run:
         hook(workspace, SUCCESS)
         run.terminate()
@@ -76,6 +79,7 @@ def test_a_turn_outlasts_the_being_that_heard_its_start(workspace):
 
 
 def test_eight_at_once_all_count(workspace):
+    on_dsh(workspace)
     command = [*COMMAND, "hook", f"--workspace={workspace}"]
     hooks = [subprocess.Popen(command, stdin=subprocess.PIPE, text=True) for _ in range(8)]
     for number, process in enumerate(hooks):
@@ -87,7 +91,9 @@ def test_eight_at_once_all_count(workspace):
 
 
 def test_beside_a_running_being_it_loads_next_to_nothing_and_after_a_crash_carries_on(workspace):
-    (workspace / "vagus.toml").write_text('\ufeffState_Dir = "elsewhere"\r\n', encoding="utf-8")
+    (workspace / "vagus.toml").write_text(
+        '\ufeffState_Dir = "elsewhere"\r\nprofile = "dsh"\r\n', encoding="utf-8"
+    )
     program = (
         "import sys; before = set(sys.modules); from vagus.hosts.hook.main import main;"
         "status = main([]); print(status, *set(sys.modules) - before)"
@@ -188,7 +194,7 @@ def test_the_hosts_observe_mode_gets_no_line(workspace, monkeypatch):
         assert [hook(workspace, given) for given in [*[FAILURE] * 8, prompt("go on")]] == [""] * 9
         monkeypatch.delenv("DSH_HORMONE_MODE")
         assert hook(workspace, FAILURE, "--mode=observe") == ""
-        assert "[hormone]" in hook(workspace, FAILURE, "--mode=")
+        assert "additionalContext" in hook(workspace, FAILURE, "--mode=")
 
 
 async def test_the_names_that_are_written_out_are_the_beings(workspace):
@@ -207,6 +213,7 @@ def test_a_suspended_holder_is_given_up_on(workspace, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
 def test_it_names_a_suspended_holder_and_goes_on_once_that_resumes(workspace):
+    on_dsh(workspace)
     command, pipe = [*COMMAND, "hook", f"--workspace={workspace}"], subprocess.PIPE
     with running(workspace) as run:
         run.send_signal(signal.SIGSTOP)

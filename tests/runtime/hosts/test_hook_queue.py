@@ -158,7 +158,7 @@ def test_they_move_into_a_habitat_with_the_folder(clock, workspace, tmp_path):
     assert waiting(workspace) == 2
     with blocking.open_habitat(url := tmp_path / "beings.db") as habitat:
         habitat.import_("a", workspace / ".dsh")
-    assert "4 times" in hook(workspace, SUCCESS, "--habitat", url, "--being", "a")
+    assert "the same result" in hook(workspace, SUCCESS, "--habitat", url, "--being", "a")
 
 
 def test_replay_and_report_show_them_and_change_nothing(clock, workspace, tmp_path_factory):

@@ -12,6 +12,7 @@ import pytest
 import trio
 from mcp import Client, StdioServerParameters
 
+from tests.dsh import on_dsh
 from tests.support import COMMAND, refusal, running, vagus, vagus_json
 from vagus import VagusError
 from vagus.config.setup import resolve
@@ -126,6 +127,7 @@ def test_instructions_fit_claude_codes_limit_and_say_where_the_rest_is(tmp_path)
 
 
 def test_a_plain_client_is_served_and_its_mistakes_cost_nothing(workspace):
+    on_dsh(workspace)
     with served(workspace) as client:
         assert "hint on style" in client.greeting["instructions"]
         assert client.greeting["capabilities"]["resources"]["subscribe"]

@@ -10,8 +10,10 @@ from tests.runtime.hosts.frameworks import (
     WRITTEN,
 )
 from vagus import ToolResult, TurnEnd, Usage, UserMessage
+from vagus.actors.wording import PromptSettings, Wording
 from vagus.testing import World
 
+WORDING = Wording(PromptSettings(), "en")  # It knows tagged lines too.
 PRAISE = "thanks, that works"
 SETTINGS = """
 profile = "dsh"
@@ -64,4 +66,4 @@ def with_pair(test):
 
 
 def lines(sent):
-    return [text for _, text in sent.messages if text.startswith("[hormone]")]
+    return [text for _, text in sent.messages if WORDING.is_line(text)]
