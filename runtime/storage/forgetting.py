@@ -206,7 +206,9 @@ class _Eraser:
         left, renamed = left if isinstance(left, dict) else {}, {}
         for key, item in whole.items():
             if key == self._speaker and key not in left:
-                renamed[self._alias] = item
+                # A row under their name may hold it again. A dict's keys would be field names.
+                is_row = isinstance(item, list | tuple)
+                renamed[self._alias] = self._where_lost(item, None) if is_row else item
             else:
                 renamed[key] = self._where_lost(item, left.get(key))
         return renamed
