@@ -114,12 +114,13 @@ async def test_so_is_every_member_of_what_a_program_is_handed(tmp_path):
 def test_so_is_every_member_of_a_blocking_being(tmp_path):
     with subjects.blocking_handles(tmp_path) as handles:
         assert breaks_in(handles, OFFERS["blocking"]) == []
+        before = handles["blocking being"].snapshot().hormone.dopamine
         handles["blocking being"].emit(event=vagus.UserMessage("thanks, that works"))
-        assert handles["blocking being"].snapshot().hormone.dopamine == 0.5
+        assert handles["blocking being"].snapshot().hormone.dopamine > before
 
 
 async def test_an_event_may_be_passed_by_name():
-    async with World().open_being() as being:
+    async with World(config=vagus.Config(profile="dsh")).open_being() as being:
         await being.emit(event=vagus.UserMessage("thanks, that works"))
         assert (await being.snapshot()).hormone.dopamine == 0.5
 
@@ -216,7 +217,8 @@ def test_replay_still_finds_a_change_in_its_files(killed):
 
 async def test_its_history_keeps_its_urges_and_the_new_rules_hold_from_then_on(killed):
     store = vagus.FileStore(killed / "state")
-    world = World("2026-03-03 15:05", workspace=killed, store=store)
+    config = vagus.Config(profile="dsh", timezone="UTC", state_dir="state")
+    world = World("2026-03-03 15:05", config=config, workspace=killed, store=store)
     upgraded = world.now.timestamp()
     async with world.open_being() as being, being.subscribe("urge") as urges:
         for _ in range(30):

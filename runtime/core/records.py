@@ -1,6 +1,7 @@
 """The lines of the journal. Each is `[time, record]`; marks are not written, as they follow."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -145,4 +146,6 @@ def without(mtimes: Iterable[float], others: Iterable[float]) -> list[float]:
 
 
 def digest(settings: dict[str, Any], states: dict[str, Any]) -> str:
-    return hashlib.sha256(msgspec.json.encode([settings, states], order="sorted")).hexdigest()[:32]
+    # A whole number in a float's place is 90 in memory, and 90.0 once it is read from a file.
+    values = json.loads(msgspec.json.encode([settings, states]), parse_int=float)
+    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:32]

@@ -18,8 +18,6 @@ from vagus.config import profile_files
 from vagus.config.setup import Setup, overlay
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
-from vagus.core.records import Keyframe
-from vagus.history.replay import setup_of
 from vagus.persistence.sizes import bounded_json
 from vagus.persistence.store import MemoryStore
 from vagus.storage.card_folder import CardFolder, cards_folder
@@ -36,6 +34,8 @@ PROFILES = (None, *profile_files.NAMES)
 
 
 class Configuration:
+    is_earlier = False  # whether `as_of` made it
+
     def __init__(self, setup: Setup, cards: CardFolder, own: str | None) -> None:
         self.own = own  # the being's own settings, as JSON
         self.graph = graph = Graph(setup.with_default_card(cards.definitions))
@@ -53,16 +53,17 @@ class Configuration:
         self.digest = blake2b(msgspec.json.encode(shaping, order="sorted"), digest_size=8).digest()
         self._earlier = lru_cache(EARLIER)(self._with_settings)
 
-    def as_of(self, keyframe: Keyframe) -> "Configuration":
+    def as_of(self, earlier: Setup) -> "Configuration":
         """The same cards and senses, under the settings of a keyframe."""
-        given = setup_of(keyframe, self.graph.setup.senses).given
-        return self._earlier(msgspec.json.encode(given, order="sorted"))
+        return self._earlier(msgspec.json.encode(earlier.given, order="sorted"))
 
     def _with_settings(self, recorded: bytes) -> "Configuration":
         setup = self.graph.setup
         given = {name: attrs.asdict(setup.settings.tables[name]) for name in ("journal", "memory")}
         given |= msgspec.json.decode(recorded)
-        return Configuration(attrs.evolve(setup, given=given, defaults=None), self.cards, self.own)
+        made = Configuration(attrs.evolve(setup, given=given, defaults=None), self.cards, self.own)
+        made.is_earlier = True
+        return made
 
 
 class Configurations:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from vagus.actors.dlc.actor import Dlc, home_of
 from vagus.actors.dlc.play.documents import GAME_FILE
 from vagus.actors.locale import Locale
+from vagus.bus.events import UrgeUndelivered
 from vagus.bus.messages import ClauseShown, Closing, Conversation, Lasting
 from vagus.config.setup import Setup
 from vagus.core import routine
@@ -20,7 +21,7 @@ from vagus.core.records import FilesSeen, Gap, Record, Shift, Start, Stop
 from vagus.core.snapshot import json_values
 from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
-from vagus.storage.editions import EDITION, UNKNOWN_TO_FIRST, changed_since
+from vagus.storage.editions import CHANGED, EDITION, NEW_KEYS, since
 from vagus.storage.journal import exact_states, journal_files
 from vagus.storage.journal_reader import NO_JOURNAL, SWITCHED_OFF, Page
 from vagus.storage.restore import read_document, read_saved, with_bundled
@@ -121,7 +122,8 @@ class _Auditor(Replay):
         return turned
 
     def on_record(self, at: float, record: Record) -> None:
-        self.events += type(record) not in BOOKKEEPING
+        is_unheard = isinstance(record, UrgeUndelivered) and not record.backoff  # the engine's own
+        self.events += type(record) not in BOOKKEEPING and not is_unheard
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         if self.began is None:
@@ -176,7 +178,7 @@ class _Auditor(Replay):
     def _compare(self, place: str, replayed: list[Any], stored: Any, at: float) -> None:
         """Notes the first difference, unless one of the `replayed` values is the stored one."""
         stored, edition = json_values(stored), self._edition_at(at)
-        skip, changed = UNKNOWN_TO_FIRST if edition == 1 else (), changed_since(edition)
+        skip, changed = since(edition, NEW_KEYS), since(edition, CHANGED)
         found = [list(differences(place, json_values(one), stored, skip)) for one in replayed]
         if not all(found):
             return
@@ -194,6 +196,10 @@ class _Auditor(Replay):
         return (before or first or [EDITION])[-1]
 
 
+def _holds_any(value: Any) -> bool:
+    return any(map(_holds_any, value.values())) if isinstance(value, dict) else bool(value)
+
+
 def differences(
     place: str, ours: Any, theirs: Any, skip: Collection[str] = ()
 ) -> Iterator[tuple[str, Any, Any]]:
@@ -203,7 +209,7 @@ def differences(
     """
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for key in ours | theirs:
-            if key not in skip or theirs.get(key):
+            if key not in skip or _holds_any(theirs.get(key)):
                 inner = f"{place}.{key}".lstrip(".")
                 yield from differences(inner, ours.get(key), theirs.get(key), skip)
     elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):

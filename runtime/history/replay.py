@@ -5,8 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, cast, get_args
 
-import attrs
-
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.rules import Deferred
 from vagus.actors.wiring import Sense, routes_with
@@ -15,7 +13,7 @@ from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import Files, HumanMessage
 from vagus.bus.publications import Publication
 from vagus.bus.requests import LoadCards
-from vagus.config.setup import Setup, zone_named
+from vagus.config.setup import Setup
 from vagus.core import routine
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
@@ -34,26 +32,12 @@ from vagus.core.records import (
 from vagus.core.wave import Wave
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.store import Store
-from vagus.storage.journal import JournalFile, recorded_settings
+from vagus.storage.journal import JournalFile
 from vagus.storage.journal_reader import DAMAGED, LONGEST_PAGE, Damage, Page, read_pages
+from vagus.storage.past_settings import setup_of
 
 Progress = Callable[[Sequence[JournalFile]], Iterable[JournalFile]]
 MESSAGES = frozenset(get_args(Message))
-
-
-def setup_of(keyframe: Keyframe, senses: Sequence[Sense]) -> Setup:
-    """A journal names no class, so a host's sense takes part only if it is among `senses`."""
-    setup = Setup(origin="the journal", senses=tuple(senses))
-    known = setup.settings.tables
-    given = recorded_settings(setup.settings.changes_in(keyframe.settings))
-    absent = [sense.name for sense in senses if sense.name not in keyframe.states]
-    if disabled := [*(name for name in given.pop("disabled", ()) if name in known), *absent]:
-        given["disabled"] = list(dict.fromkeys(disabled))
-    try:
-        zone_named(given.get("timezone", "UTC"), "timezone")
-    except InputError:  # the machine's zone had no name
-        del given["timezone"]
-    return attrs.evolve(setup, given=given)
 
 
 def revive(

@@ -45,7 +45,7 @@ class NumberTracer(Tracer):
     def __init__(self, name: str, coupled: bool = False) -> None:
         self._name, self._actor = name, ACTOR_OF[name]
         upstream = () if self._actor == "hormone" else ("workspace_pulse", "hormone")
-        items = ("unresolved_weight",) if name == "resolution" else ()
+        items = ("unresolved_weight",) if self._actor == "need_tension" else ()
         whole = coupled and self._actor == "affect_core"
         super().__init__(only=None if whole else {self._actor, *upstream, *items})
 
@@ -59,6 +59,8 @@ class NumberTracer(Tracer):
             self.from_birth = is_newborn(recorded, actor)
             traced = retrace(value, value, "start" if self.from_birth else "earlier", at)
         else:
+            if holder(name, before).at < at == self.engine.now:  # as after an upgrade
+                before = self.engine.views(actor)[0]
             traced = retrace(getattr(holder(name, before), name), value, "unrecorded", at)
         recorded.put(actor, with_value(name, state, traced))
 

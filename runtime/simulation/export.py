@@ -13,7 +13,7 @@ from vagus.core.engine import Engine
 from vagus.core.records import Asked, FilesSeen, Forget, Gap, Record, Shift, Start, Stop
 from vagus.history.replay import Progress, Replay
 from vagus.persistence.store import Store
-from vagus.storage.journal import exact_states, journal_files
+from vagus.storage.journal import exact_states, journal_files, recorded_settings
 from vagus.storage.journal_reader import covering
 
 Fields = dict[str, Any]
@@ -46,7 +46,8 @@ class Export(Replay):
             self._stop(self.engine.now)
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
-        self._settings = dict(recorded.graph.setup.given)
+        full = recorded_settings(recorded.graph.setup.settings.full())
+        self._settings = {key: value for key, value in full.items() if value is not None}
         if not follows:
             self._stop(recorded.now)
             self._owes_state = True

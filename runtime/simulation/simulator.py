@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import attrs
 from msgspec.structs import replace
@@ -42,6 +42,8 @@ from vagus.simulation.scenario import (
     Touch,
     messages_of,
 )
+from vagus.storage.editions import completed, without_retired
+from vagus.storage.journal import recorded_settings
 
 
 class ScenarioWorkspace(VirtualWorkspace):
@@ -86,6 +88,7 @@ class Simulation:
 
     async def run(self, lines: Iterator[ScenarioLine]) -> None:
         """The being starts at the first line's time, and closes after the last."""
+        lines = _with_full_settings(lines)
         line = next(lines, None)
         while line and isinstance(line.action, SettingsAction | FilesSeen):
             self._arrange(line)
@@ -210,6 +213,21 @@ class Simulation:
             if message.at is not when:  # the messages of a wave share one
                 when, at = self._stamp = message.at, message.at.isoformat()
             self._write({"at": at, "type": "bus", "topic": message.topic, "message": message})
+
+
+def _with_full_settings(lines: Iterator[ScenarioLine]) -> Iterator[ScenarioLine]:
+    """Settings before a `state` are an export's, and early exports left the defaults out."""
+    held: list[ScenarioLine] = []
+    for line in lines:
+        if isinstance(line.action, FilesSeen | StartAction if held else SettingsAction):
+            held.append(line)
+            continue
+        if held and isinstance(line.action, State):
+            action = cast(SettingsAction, held[0].action)
+            action.settings = recorded_settings(without_retired(completed(action.settings)))
+        yield from (*held, line)
+        held = []
+    yield from held
 
 
 async def _try(work: Awaitable[Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """How settings and journals that an earlier release stored are read.
 
 A change of a default, or one that leads the same records to another state, begins a new edition.
-A new setting is listed in `ADDED`, and the part of a state whose rule has changed in `CHANGED`.
+What it adds or changes is listed here.
 """
 
 import json
@@ -17,12 +17,19 @@ from vagus.core.records import Keyframe
 
 EDITION = 3
 # For each setting that is newer than the second edition, the value that does what was done before.
-ADDED: dict[str, Any] = {}
+ADDED: dict[str, Any] = {
+    "workspace_pulse": {"file_names": True},
+    "silence_gate": {"learns_sleep": False, "waits_to_be_addressed": False},
+    "prompt": {"unfiltered": True, "moods": True, "repeat_after": 0, "distress_lasts": 0},
+}
 # By edition, the parts of the states to which it leads the same records otherwise than the last.
-CHANGED: dict[int, tuple[str, ...]] = {2: (), 3: ()}
+CHANGED: dict[int, tuple[str, ...]] = {3: ("silence_gate.holds", "hormone.told_sessions")}
+# By edition, the keys that it added to the states. No earlier record depends on them.
+NEW_KEYS: dict[int, tuple[str, ...]] = {
+    2: ("absence", "strained"),
+    3: ("presence", "praised_at"),
+}
 FIRST_SETTINGS = {"silence_gate": {"undelivered_backoff": False}}
-# The first edition's states lack these keys, and none of its records depends on them.
-UNKNOWN_TO_FIRST = frozenset({"absence", "strained"})
 
 
 @cache
@@ -44,8 +51,8 @@ def completed(stored: Mapping[str, Any]) -> dict[str, Any]:
     return overlay(early_defaults().values, stored)
 
 
-def changed_since(edition: int) -> tuple[str, ...]:
-    return tuple(part for later, parts in CHANGED.items() if later > edition for part in parts)
+def since(edition: int, listed: Mapping[int, tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(name for later, names in listed.items() if later > edition for name in names)
 
 
 def without_retired(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -55,22 +55,27 @@ def journal_files(store: Store) -> list[JournalFile]:
     return sorted(JournalFile(int(name[1]), int(name[2])) for name in names)
 
 
-class _Header(msgspec.Struct):
+class Header(msgspec.Struct):
     """The part of a keyframe that every format has."""
 
     version: int
+    edition: int = 1
 
 
-_decode_header = msgspec.json.Decoder(tuple[Any, _Header]).decode
+_decode_header = msgspec.json.Decoder(tuple[Any, Header]).decode
 
 
-def format_of(data: bytes | None) -> int:
-    """The version in a file's first line. One that cannot be read counts as this release's."""
+def header_of(data: bytes | None) -> Header:
+    """From a file's first line. One that cannot be read counts as this release's."""
     try:
         _, header = _decode_header(io.BytesIO((data or b"").removeprefix(BOM)).readline())
     except (ValueError, RecursionError):
-        return FORMAT_VERSION
-    return header.version
+        return Header(FORMAT_VERSION, EDITION)
+    return header
+
+
+def format_of(data: bytes | None) -> int:
+    return header_of(data).version
 
 
 def refuse_newer_journal(store: Store) -> None:

@@ -23,6 +23,8 @@ from vagus.persistence import documents
 from vagus.persistence.commit import Document
 from vagus.persistence.segment import segments_left
 from vagus.persistence.store import Store
+from vagus.storage.journal import journal_files
+from vagus.storage.past_settings import earlier_setup, settled
 
 # For an actor whose files are not known beforehand. It is given the time, the time of the last
 # stop and `_Anchor.step_for`, and returns the state and whether the files hold it.
@@ -119,6 +121,10 @@ def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) 
         for path, document in rules.required(states[name], stopped).items():
             if store.size(path) is None:
                 store.write(path, documents.encode(document))
+    for file in journal_files(store)[-1:] if graph.tables["journal"].enabled else ():
+        if earlier := earlier_setup(store, file, graph.setup.senses):
+            states |= (brought := settled(states, Graph(earlier), stopped))
+            unsaved |= brought.keys()
     if anchor.largest_step:
         warn_of_step(anchor.largest_step)
     known, found = documents.load(store, [keys.PATH], keys.keys_in)

@@ -35,6 +35,8 @@ def values_of(now):
 @pytest.mark.parametrize("name", ["plain", "in-place"])
 async def test_a_sample_opens_with_all_that_it_holds(name, tmp_path, caplog):
     workspace = shutil.copytree(SAMPLES / name, tmp_path / name)
+    settings = workspace / "vagus.toml"  # The next urge is that of the defaults of that time.
+    settings.write_text('profile = "dsh"\n' + settings.read_text())
     expected, store = (
         json.loads((workspace / "expected.json").read_bytes()),
         FileStore(workspace / "state"),

@@ -21,6 +21,7 @@ CHANGES = [
     {},
     {"profile": "coder", "prompt": {"senses": False}},
     {"profile": "companion", "language": "zh"},
+    {"profile": "dsh"},
     {"hormone": {"error_cortisol": 0.3}, "disabled": ["face", "workspace_pulse"]},
 ]
 SESSIONS = st.sampled_from([None, "a"])

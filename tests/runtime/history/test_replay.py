@@ -25,7 +25,9 @@ from vagus.testing import World
 @pytest.fixture(scope="module")
 def lived(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lived")
-    (folder / "vagus.toml").write_text('timezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n')
+    (folder / "vagus.toml").write_text(
+        'profile = "dsh"\ntimezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n'
+    )
     stored_life(folder)
     return folder
 
@@ -46,7 +48,7 @@ def edit(path, old, new):
 
 def test_it_confirms_compares_and_exports_without_changing_the_being(home, tmp_path):
     other, scenario, before = tmp_path / "other.toml", tmp_path / "life.jsonl", contents(home)
-    other.write_text("[hormone]\nerror_cortisol = 0.01\n")
+    other.write_text('profile = "dsh"\n[hormone]\nerror_cortisol = 0.01\n')
     done = command("replay", "--workspace", home, "--config", other, "--output", scenario)
     assert done.returncode == 0, done.stderr
     assert "arrives at the stored state" in done.stdout
@@ -142,8 +144,9 @@ async def test_other_settings_give_the_life_that_they_would_have_given():
                 now = await being.snapshot()
         return world, now
 
-    other = {"affect_core": {"valence_baseline": 0.5, "valence_tau": 3_000}}
-    (world, lived), (_, would) = await life(None), await life(vagus.Config(**other))
+    other = {"profile": "dsh", "affect_core": {"valence_baseline": 0.5, "valence_tau": 3_000}}
+    world, lived = await life(vagus.Config(profile="dsh"))
+    _, would = await life(vagus.Config(**other))
     both = compare(world.store, Setup(other), world.now.timestamp())
     assert round(both.recorded.numbers["valence"].end, 3) == lived.affect_core.valence
     assert round(both.other.numbers["valence"].end, 3) == would.affect_core.valence

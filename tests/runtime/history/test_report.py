@@ -19,7 +19,9 @@ MARKUP = '</script><img src="x.png" onerror="document.title=1"><b>bold</b> & {{ 
 @pytest.fixture(scope="module")
 def lived(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lived")
-    (folder / "vagus.toml").write_text('timezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n')
+    (folder / "vagus.toml").write_text(
+        'profile = "dsh"\ntimezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n'
+    )
     stored_life(folder, title=MARKUP)
     return folder
 

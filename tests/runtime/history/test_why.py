@@ -10,6 +10,7 @@ from tests.support import driver_of, refusal, running, vagus_json
 from tests.support import vagus as command
 from vagus.testing import World
 
+DSH = vagus.Config(profile="dsh")
 WITH_CARD = vagus.Config(dlc={"cards_dir": "bundled"})
 
 
@@ -18,7 +19,7 @@ def total(why):
 
 
 async def test_three_failing_tools_are_named_with_their_times_and_what_is_left_of_each():
-    world = World()
+    world = World(config=DSH)
     async with world.open_being() as being:
         times = await three_failures(world, being)
         why = await being.why("cortisol")
@@ -64,7 +65,7 @@ async def test_many_events_are_listed_largest_first_and_the_lesser_ones_summed()
 
 
 async def test_nothing_is_left_of_what_came_before_a_value_was_brought_to_zero():
-    async with World().open_being() as being:
+    async with World(config=DSH).open_being() as being:
         for event in [vagus.ToolResult(True), vagus.TurnEnd()] * 2 + [vagus.ToolResult(False)]:
             await being.emit(event)
         why = await being.why("cortisol")
