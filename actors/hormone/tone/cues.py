@@ -35,13 +35,15 @@ class Cue(Role):
     FOOL = auto()  # likewise, but also after any small slip: "idiot"
     ILL = auto()  # a noun for what one suffers from: "anxiety"
     LOSS = auto()  # what befalls someone close: "died"
+    SICK = auto()  # what befalls the writer or someone close: "in hospital"
     WELL = auto()  # distress when it is negated: "okay"
-    SLIP = auto()  # the writer owns a mistake: "I forgot"
+    SLIP = auto()  # a mistake, when the writer is its subject: "forgot"
 
     JOY = auto()  # says whose it is: "best day of my life"
     GLAD = auto()  # needs the writer as its subject, or no subject: "thrilled", "got the job"
 
     LIFE = auto()  # shows that the talk is of the writer's life: "rent"
+    DAY = auto()  # likewise, but is nothing to despair of: "bus"
     TECH = auto()  # shows that it is of software: "query"
     JOKE = auto()
 

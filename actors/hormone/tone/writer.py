@@ -21,6 +21,7 @@ class Tells(IntEnum):
     UNEASY = auto()  # distress only if the message is about life
     REJOICES = auto()
     EXCLAIMS = auto()  # a bare "terrible" or "idiot"
+    OWNS = auto()  # "that is what I am"
     SLIPS = auto()
     WANTS_DETAIL = auto()
 
@@ -31,29 +32,35 @@ _ENDS = "($ | [AND ABOUT ME JOKE])"
 _I = "(?<! NOT) ME FEEL* (OTHER{1,2} AND FEEL*)?"
 _FEELS = f"(^ | (?<! NOT) ME [^{_ELSE}]{{0,2}}) FEEL+ ME? (OTHER{{1,2}} AND)?"
 
-# These hold even in a clause about software.
-_GRAVE = "(?<! NOT) DISTRESS | MY OTHER{0,2} KIN [OTHER KIN]? LOSS (?! TECH)"
+# This holds even in a clause about software.
+_GRAVE = "(?<! NOT) DISTRESS | MY OTHER{0,2} KIN [OTHER KIN]? [LOSS SICK] (?! TECH)"
+_SLIPS = "(^ | ME) SLIP"
 _RULES = {
-    Tells.SUFFERS: f"({_I} | {_FEELS}) HURT",
+    Tells.SUFFERS: f"({_I} | {_FEELS}) HURT (?! OTHER)",
     Tells.TROUBLED: f"""
-        (^ | ME) [^YOU THEY KIN NOT]* WOE
-        | ^ LIFE* HURT ({_ENDS} | [MY LIFE KIN]) | ME [^{_ELSE}]{{1,4}} HURT {_ENDS}
+        (^ | ME) [^YOU THEY KIN NOT]* WOE | ({_I} | {_FEELS}) [HURT SICK]
+        | ^ (LIFE* | OTHER AND) HURT ({_ENDS} | [MY LIFE KIN DAY])
+        | ME [^{_ELSE}]{{1,8}} HURT {_ENDS} | ME .{{1,8}} AND FEEL? HURT {_ENDS}
         | {_FEELS} ([{_BAD} FOOL ILL] | OTHER [HURT UNEASY])
-        | ({_I} | ^ LIFE*) UNEASY ($ | AND) | {_I} WORTHLESS ($ | [AND ME JOKE])
-        | (?<! NOT) (ME [^{_ELSE}]{{0,5}} | MY OTHER? | WANT [^{_ELSE}]{{0,2}} ABOUT) ILL
-        | KIN [OTHER KIN ABOUT MY]{{0,3}} LOSS | (^ | AND) THEY OTHER? LOSS | LOSS ABOUT MY? KIN
-        | (^ | ME) (NOT FEEL | FEEL NOT) WELL | ME NOT WELL $ | MY? LIFE [LOW WORTHLESS] $
+        | ({_I} | ^ LIFE* | ^ OTHER AND) UNEASY ($ | AND | ABOUT MY)
+        | {_I} WORTHLESS ($ | [AND ME JOKE]) | ^ WORTHLESS ME $
+        | (?<! NOT) (ME [^YOU THEY KIN NOT]{{0,6}} | MY OTHER? | WANT [^YOU THEY KIN]{{0,4}}) ILL
+        | KIN [OTHER KIN ABOUT MY DAY]{{0,3}} [LOSS SICK] | (^ | AND) THEY OTHER? [LOSS SICK]
+        | LOSS ABOUT MY? KIN | ^ MY? LIFE [LOW WORTHLESS] $
+        | (^ | ME) (NOT FEEL | FEEL NOT) [WELL GLAD] | ME NOT WELL $
     """,
     Tells.UNEASY: f"""
-        (^ | ME [^{_ELSE}]{{0,3}}) [UNEASY ANGRY] | {_I} [FOOL WORTHLESS LOW] {_ENDS}
-        | ME NOT WELL ABOUT | ^ [IT LIFE]+ [HURT UNEASY] {_ENDS} | ^ [LIFE MY]* ILL
+        (^ | ME [^{_ELSE}]{{0,3}}) [UNEASY ANGRY] | {_I} [WORTHLESS LOW] {_ENDS}
+        | ME NOT [WELL GLAD] {_ENDS} | ^ NOT WELL $
+        | (^ | AND) [IT MY LIFE]+ [HURT UNEASY] {_ENDS} | ^ [LIFE MY]* ILL
     """,
     Tells.REJOICES: f"""
-        (?<! NOT) JOY | ({_I} | {_FEELS}) GLAD | ^ (MY? KIN)? GLAD {_ENDS} | {_FEELS} WELL $
+        (?<! NOT) JOY | ({_I} | {_FEELS}) GLAD | ^ (MY? KIN)? GLAD ({_ENDS} | MY | DAY)
     """,
-    Tells.EXCLAIMS: "^ [LOW WORTHLESS FOOL]+ $",
+    Tells.EXCLAIMS: "^ IT? [LOW WORTHLESS FOOL]+ (ME | DAY)? $",
+    Tells.OWNS: "^ ME $",
 }
-_WANTS_DETAIL = "(^ | (?<! NOT) [YOU WANT]) [^ME THEY KIN NOT]* DETAIL"
+_WANTS_DETAIL = "(^ [^ME THEY KIN NOT]* | (?<! NOT) [YOU WANT] [^NOT]*) DETAIL"
 _OPTS_OUT = "[WANT ME]* OPT_OUT [OPT_OUT WANT]*"
 _CLAUSE_ENDS = {Cue.COMMA, Cue.COLON, Cue.STOP, Cue.LINE}
 _SUBJECTS = (Cue.ME, Cue.MY, Cue.IT, Cue.YOU, Cue.THEY, Cue.KIN)
@@ -70,8 +77,9 @@ class Writer:
         clauses = list(_own_clauses(cues))
         self._all = "".join(clause for clause, _ in clauses)
         self._tells = {each for clause in clauses for each in _tells(*clause)}
-        self._at_work = Cue.TECH in self._all
-        self._of_life = not self._at_work and (Cue.LIFE in self._all or Cue.KIN in self._all)
+        life = self._all.count(Cue.LIFE) + self._all.count(Cue.KIN)
+        self._at_work = 2 * self._all.count(Cue.TECH) > life
+        self._of_life = life > 0 and not self._at_work
 
     def feeling(self) -> Literal["distress", "joy"] | None:
         """Distress wins over joy, as cheer at grief is the worse mistake."""
@@ -81,13 +89,15 @@ class Writer:
         if self._at_work:
             return None
         troubled = Tells.TROUBLED in tells or (Tells.UNEASY in tells and self._of_life)
+        troubled = troubled or {Tells.EXCLAIMS, Tells.OWNS} <= tells
         if troubled and Cue.JOKE not in self._all:
             return "distress"
         return "joy" if Tells.REJOICES in tells and not troubled else None
 
     def exclaims_at_self(self) -> bool:
         """Whether a bare "terrible" or "idiot" is about their own day or their own mistake."""
-        return Tells.EXCLAIMS in self._tells and (self._of_life or Tells.SLIPS in self._tells)
+        of_day = self._of_life or (Cue.DAY in self._all and not self._at_work)
+        return Tells.EXCLAIMS in self._tells and (of_day or Tells.SLIPS in self._tells)
 
     def wants_detail(self) -> bool:
         return Tells.WANTS_DETAIL in self._tells
@@ -128,16 +138,16 @@ def _tells(clause: str, supposed: bool) -> tuple[Tells, ...]:
     if Cue.DETAIL in clause and _has(clause, _WANTS_DETAIL):
         tells.append(Tells.WANTS_DETAIL)
     own, supposes, _ = clause.partition(Cue.IF)
-    if supposed or not own.strip(_PLAIN):
+    if supposed or not (own.strip(_PLAIN) or clause == Cue.ME):
         return tuple(tells)
     if supposes:
         own += Cue.OTHER
-    if Cue.SLIP in own:
+    if _has(own, _SLIPS):
         tells.append(Tells.SLIPS)
     if _has(own, _GRAVE):
         tells.append(Tells.SUFFERS)
     if Cue.TECH not in own:
-        own = own.replace(Cue.SLIP, Cue.ME + Cue.OTHER)
+        own = own.replace(Cue.SLIP, Cue.OTHER)
         tells += (each for each, rule in _RULES.items() if _has(own, rule))
     return tuple(tells)
 
