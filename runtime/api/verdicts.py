@@ -18,7 +18,7 @@ import trio
 from msgspec.structs import replace
 
 from vagus.api.runner import Runner
-from vagus.bus.events import Feeling, Tone, UserMessage
+from vagus.bus.events import Tone, UserMessage
 from vagus.core.intake import FEELINGS, needs_tone
 from vagus.live.waiters import AnyLoopWaiter, BlockingWaiter
 
@@ -41,10 +41,8 @@ async def with_verdict(runner: Runner, event: T) -> T | UserMessage:
         return event
     try:
         verdict = await (_ask_blocking if runner.blocks else _ask)(tone_of, event.text)
-        if isinstance(verdict, tuple | list):
-            words, feeling = verdict, _first(get_args(Feeling), verdict) or "neutral"
-        else:
-            words, feeling = [verdict], _first(FEELINGS, [verdict])
+        words = verdict if isinstance(verdict, tuple | list) else [verdict]
+        feeling = _first(FEELINGS, words) or ("neutral" if words is verdict else None)
         tone = _first(get_args(Tone), words) or "neutral"
     except Exception as error:  # Its own words may quote the message, which is never logged.
         log.warning("tone_of raised %s, so the message has no tone", type(error).__name__)

@@ -49,8 +49,8 @@ class _Index:
 
     def __init__(self, trie: Callable[[Iterable[tuple[str, Role]]], Trie]) -> None:
         self.entries: dict[str, list[tuple[str, Role]]] = defaultdict(list)
-        self._tries: dict[str, Trie] = {}
         self._trie = trie
+        self.trie = cache(self._grow)
 
     def file(self, entry: str, role: Role) -> None:
         word = entry.partition(" ")[0]
@@ -63,13 +63,10 @@ class _Index:
         elif first := _TOKEN.match(entry):
             self.entries[first[0]].append((entry, role))
 
-    def trie(self, token: str) -> Trie:
+    def _grow(self, token: str) -> Trie:
         """The phrases that start with a token of `entries`."""
-        if token not in self._tries:
-            entries = self.entries[token]
-            phrases = ((each, role) for entry, role in entries for each in spelled_out(entry))
-            self._tries[token] = self._trie(phrases)
-        return self._tries[token]
+        entries = self.entries[token]
+        return self._trie((each, role) for entry, role in entries for each in spelled_out(entry))
 
 
 class Lexicon:
@@ -111,15 +108,17 @@ class Lexicon:
             yield kind or _MARKS.get(token) or self._unlisted(token)
             start = end
 
-    def cues(self, tokens: Sequence[str]) -> Iterator[Cue]:
-        """The cue of each phrase. The longest wins."""
-        start, entries = 0, self._cues.entries
-        while start < len(tokens):
-            token, end, cue = tokens[start], start + 1, None
+    def cues(self, tokens: Sequence[str]) -> str:
+        """The cue of each phrase, as one string. The longest phrase wins."""
+        found, end, entries, other = [], 0, self._cues.entries, Cue.OTHER
+        for start, token in enumerate(tokens):
+            if start < end:
+                continue
+            cue = None
             if token in entries:
                 end, cue = _longest(self._cues.trie(token), tokens, start)
-            yield cue or _CUE_MARKS.get(token) or _unlisted_cue(token)
-            start = end
+            found.append(cue or (other if token.isalnum() else _cue_of_signs(token)))
+        return "".join(found)
 
     def trie(self, phrases: Iterable[tuple[str, Role]]) -> Trie:
         """An index of `plain` phrases."""
@@ -192,9 +191,10 @@ def _longest(node: Trie, tokens: Sequence[str], start: int) -> tuple[int, Any]:
     return found
 
 
-def _unlisted_cue(token: str) -> Cue:
-    if token.isalnum():
-        return Cue.OTHER
+def _cue_of_signs(token: str) -> Cue:
+    """The cue of an unlisted token that is no plain word."""
+    if token in _CUE_MARKS:
+        return _CUE_MARKS[token]
     if len(token) == 1:
         return Cue.FILLER
     return Cue.TECH if _CODE.search(token) else Cue.OTHER

@@ -4,7 +4,7 @@ As in `rules.py`, a clause is a string of cues and a rule is a regular expressio
 searched for anywhere in a clause.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import IntEnum, auto
 from functools import lru_cache
 from typing import Literal
@@ -41,7 +41,7 @@ _RULES = {
         (^ | ME) [^YOU THEY KIN NOT]* WOE | ({_I} | {_FEELS}) [HURT SICK]
         | ^ (LIFE* | OTHER AND) HURT ({_ENDS} | [MY LIFE KIN DAY])
         | ME [^{_ELSE}]{{1,8}} HURT {_ENDS} | ME .{{1,8}} AND FEEL? HURT {_ENDS}
-        | {_FEELS} ([{_BAD} FOOL ILL] | OTHER [HURT UNEASY])
+        | {_FEELS} ([{_BAD} ILL] | OTHER [HURT UNEASY])
         | ({_I} | ^ LIFE* | ^ OTHER AND) UNEASY ($ | AND | ABOUT MY)
         | {_I} WORTHLESS ($ | [AND ME JOKE]) | ^ WORTHLESS ME $
         | (?<! NOT) (ME [^YOU THEY KIN NOT]{{0,6}} | MY OTHER? | WANT [^YOU THEY KIN]{{0,4}}) ILL
@@ -51,7 +51,7 @@ _RULES = {
     """,
     Tells.UNEASY: f"""
         (^ | ME [^{_ELSE}]{{0,3}}) [UNEASY ANGRY] | {_I} [WORTHLESS LOW] {_ENDS}
-        | ME NOT [WELL GLAD] {_ENDS} | ^ NOT WELL $
+        | {_FEELS} FOOL | ME NOT [WELL GLAD] {_ENDS} | ^ NOT WELL $
         | (^ | AND) [IT MY LIFE]+ [HURT UNEASY] {_ENDS} | ^ [LIFE MY]* ILL
     """,
     Tells.REJOICES: f"""
@@ -62,19 +62,21 @@ _RULES = {
 }
 _WANTS_DETAIL = "(^ [^ME THEY KIN NOT]* | (?<! NOT) [YOU WANT] [^NOT]*) DETAIL"
 _OPTS_OUT = "[WANT ME]* OPT_OUT [OPT_OUT WANT]*"
-_CLAUSE_ENDS = {Cue.COMMA, Cue.COLON, Cue.STOP, Cue.LINE}
+_CLAUSE = "([^COMMA COLON STOP LINE]*) (.)"
 _SUBJECTS = (Cue.ME, Cue.MY, Cue.IT, Cue.YOU, Cue.THEY, Cue.KIN)
-# A clause with nothing but these tells of no feeling, and most clauses are such.
-_PLAIN = "".join((*_SUBJECTS, Cue.OTHER, Cue.NOT, Cue.ABOUT, Cue.AND, Cue.TECH, Cue.WANT, Cue.LIFE))
-_SEVERAL = Cue.OTHER * 2
+# Most messages have nothing but these, which tell nothing by themselves.
+_PLAIN = """
+    [OTHER FILLER ME MY YOU THEY KIN IT FEEL NOT ABOUT IF LIFE DAY TECH JOKE WANT
+    AND COMMA COLON STOP LINE]*
+"""
 _LONGEST = 48  # cues in a clause: a longer one is cut, which keeps every search quick
 
 
 class Writer:
     """What the clauses of a message tell of its writer, added up."""
 
-    def __init__(self, cues: Iterable[Cue]) -> None:
-        clauses = list(_own_clauses(cues))
+    def __init__(self, cues: str) -> None:
+        clauses = [] if compiled(_PLAIN, Cue).fullmatch(cues) else list(_own_clauses(cues))
         self._all = "".join(clause for clause, _ in clauses)
         self._tells = {each for clause in clauses for each in _tells(*clause)}
         life = self._all.count(Cue.LIFE) + self._all.count(Cue.KIN)
@@ -106,30 +108,27 @@ class Writer:
         return Cue.OPT_OUT in self._all and bool(compiled(_OPTS_OUT, Cue).fullmatch(self._all))
 
 
-def _own_clauses(cues: Iterable[Cue]) -> Iterator[tuple[str, bool]]:
+def _own_clauses(cues: str) -> Iterator[tuple[str, bool]]:
     """Each clause, and whether it goes on with a supposition."""
-    clause, subject, supposed, quoting = "", "", False, False
-    for cue in (*cues, Cue.LINE):
-        if quoting:
-            quoting = cue is not Cue.LINE
-        elif cue not in _CLAUSE_ENDS:
-            if cue is not Cue.FILLER and not (cue is Cue.OTHER and clause.endswith(_SEVERAL)):
-                clause += cue
-        else:
-            if clause:
-                if clause.startswith(_SUBJECTS):
-                    subject = ""
-                yield subject + clause[:_LONGEST], supposed
-                if clause[0] == Cue.THEY:  # "She is tired, lonely" is all about her.
-                    subject = Cue.THEY
-            supposed = supposed or Cue.IF in clause
-            if cue is Cue.COLON:
-                if supposed:
-                    return  # "Translate this:" makes all the rest someone else's words.
-                quoting = not clause or Cue.TECH in clause
-            if cue is not Cue.COMMA:
-                subject, supposed = "", False
-            clause = ""
+    cues = compiled("OTHER{3,}", Cue).sub(Cue.OTHER * 2, cues.replace(Cue.FILLER, ""))
+    subject, supposed, quoting = "", False, False
+    for clause, end in compiled(_CLAUSE, Cue).findall(cues + Cue.LINE):
+        if quoting:  # The rest of a line after a colon is an example or a log.
+            quoting = end != Cue.LINE
+            continue
+        if clause:
+            if clause.startswith(_SUBJECTS):
+                subject = ""
+            yield subject + clause[:_LONGEST], supposed
+            if clause[0] == Cue.THEY:  # "She is tired, lonely" is all about her.
+                subject = Cue.THEY
+        supposed = supposed or Cue.IF in clause
+        if end == Cue.COLON:
+            if supposed:
+                return  # "Translate this:" makes all the rest someone else's words.
+            quoting = not clause or Cue.TECH in clause
+        if end != Cue.COMMA:
+            subject, supposed = "", False
 
 
 @lru_cache(maxsize=4096)
@@ -138,7 +137,7 @@ def _tells(clause: str, supposed: bool) -> tuple[Tells, ...]:
     if Cue.DETAIL in clause and _has(clause, _WANTS_DETAIL):
         tells.append(Tells.WANTS_DETAIL)
     own, supposes, _ = clause.partition(Cue.IF)
-    if supposed or not (own.strip(_PLAIN) or clause == Cue.ME):
+    if supposed or (clause != Cue.ME and compiled(_PLAIN, Cue).fullmatch(own)):
         return tuple(tells)
     if supposes:
         own += Cue.OTHER

@@ -60,7 +60,7 @@ def test_opting_out_asks_for_quiet(text):
     [
         *("stop the server", "Stop, use the other file", "don't stop", "add an unsubscribe link"),
         *("cancel my 3pm meeting", "`stop`", "how do I unsubscribe from Netflix?", "停止服务"),
-        *("加一个退订按钮", "stop\n```\nnpm run dev\n```"),
+        *("加一个退订按钮", "停止了", "stop\n```\nnpm run dev\n```"),
     ],
 )
 def test_stop_inside_an_order_does_not(text):
@@ -111,6 +111,16 @@ def test_every_listed_phrase_is_found_and_has_one_cue(language):
     for cue, listing in LANGUAGES[language]["feelings"].items():
         for phrase in (each for entry in listing.split(",") for each in spelled_out(entry.strip())):
             tokens = lexicon.tokens(lexicon.plain(phrase.strip()))
-            assert len(list(lexicon.cues(tokens))) == 1, phrase
+            assert len(lexicon.cues(tokens)) == 1, phrase
             cues[tuple(tokens)].add(cue)
     assert {tokens: each for tokens, each in cues.items() if len(each) > 1} == {}
+
+
+def test_the_manuals_examples():
+    page = (Path(__file__).parents[4] / "docs/tone.md").read_text(encoding="utf-8")
+    rows = page.split("## Feelings")[1].split("\n## ")[0].splitlines()
+    labelled = [
+        (row.split()[1], text) for row in rows if row[:2] == "| " for text in row.split("`")[1::2]
+    ]
+    assert len(labelled) > 10
+    assert [(feeling_of(text) or "none", text) for _, text in labelled] == labelled
