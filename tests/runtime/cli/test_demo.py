@@ -19,6 +19,7 @@ def told(chapter, kind):
 def test_each_chapter_shows_what_its_script_is_for(chapters):
     good, failing, night, silence, card = chapters
     assert max(good["curves"]["dopamine"]) > 0.6
+    assert "enthusiasm" in told(good, "prompt")[0]
     assert max(failing["curves"]["cortisol"]) > 0.75
     assert "Reply briefly" in told(failing, "prompt")[-1]
     assert "full length" in told(night, "prompt")[0]
@@ -43,6 +44,7 @@ def test_a_friendship_forms_and_outlasts_a_quarrel():
     before, hurt, mended = (float(text.split()[-1]) for text in bonds if "affection" in text)
     assert hurt < mended < before
     assert "close friend" in told(friendship, "prompt")[-2]
+    assert "gently" in told(friendship, "prompt")[-1]
 
 
 def test_the_page_tells_every_moment_in_80_columns_and_writes_nothing(chapters, tmp_path):

@@ -50,7 +50,7 @@ def test_by_keyboard_a_being_is_found_told_and_explained(browser, server, http):
             page.locator("#say input").fill("You got it wrong again.")
             page.keyboard.press("Enter")
         expect(page.locator("#said .gets")).to_have_count(3)
-        expect(page.locator("#said")).to_contain_text("[hormone] tone: terse")
+        expect(page.locator("#said")).to_contain_text("Answer directly but politely.")
         expect(value(page, "valence")).to_contain_text("-0.")
 
         page.locator("[data-why=valence]").focus()

@@ -11,7 +11,7 @@ from vagus.simulation.scenario import EVENTS
 def test_a_turns_start_is_one_round_trip(http, me):
     assert "id: there is no being" in refused(http.get(path(me)), 404)
     assert ok(tell(http, me, *FAILURES)) == {"line": ""}
-    assert ok(tell(http, me, HELLO, prompt=True))["line"].startswith("[hormone] cortisol")
+    assert ok(tell(http, me, HELLO, prompt=True))["line"].startswith("Reply briefly")
     status = ok(http.get(path(me)))
     assert status["hormone"]["cortisol"] > 0.75
     assert status["dlc"]["ember"]["ember"]["channels"]["trust"] == 10
@@ -20,12 +20,18 @@ def test_a_turns_start_is_one_round_trip(http, me):
 def test_the_line_is_for_the_session_that_the_events_name(http, me):
     ok(tell(http, me, *FAILURES))
     lines = [ok(tell(http, me, HELLO | {"session": s}, prompt=True))["line"] for s in "aab"]
-    assert ["cortisol" in line for line in lines] == [True, False, True]
+    assert ["briefly" in line for line in lines] == [True, False, True]
+
+
+def test_a_being_under_dsh_has_tagged_lines(http, me):
+    ok(http.patch(path(me), json={"profile": "dsh"}))
+    line = ok(tell(http, me, *FAILURES, HELLO, prompt=True))["line"]
+    assert line.startswith("[hormone] cortisol")
 
 
 def test_a_loop_gets_a_nudge_and_advice(http, me):
     failure = {"type": "tool_result", "ok": False, "name": "make", "arguments": {}, "result": "no"}
-    assert ok(tell(http, me, *[failure] * 6, nudge=True))["line"].startswith("[hormone]")
+    assert "approach" in ok(tell(http, me, *[failure] * 6, nudge=True))["line"]
     assert ok(http.get(path(me, "/advice")))["stuck"]
     assert not ok(http.get(path(me, "/advice"), params={"session": "other"}))["stuck"]
 
