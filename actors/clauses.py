@@ -24,7 +24,7 @@ JOY_LASTS = 60 * MINUTE
 PRAISE_LASTS = 180 * MINUTE
 
 
-class Listener(NamedTuple):
+class Addressee(NamedTuple):
     """What is known of the human who will read the answer."""
 
     distress_at: float | None = None  # when they last voiced it, if it still counts
@@ -33,15 +33,15 @@ class Listener(NamedTuple):
     near_distress: bool = False  # someone has voiced it in this session, if not they
 
 
-def listener_of(
+def addressee_of(
     state: HormoneState, session: str | None, now: float, settings: PromptSettings
-) -> Listener:
+) -> Addressee:
     presence, horizon = state.presence, now - settings.distress_lasts * MINUTE
     address = presence.address_in(session)
     if address is None or settings.unfiltered:
-        return Listener()
+        return Addressee()
     distress, joy = presence.distress.get(address.speaker), presence.joy.get(address.speaker)
-    return Listener(
+    return Addressee(
         distress.at if distress and distress.at > horizon else None,
         address.wants_detail,
         joy is not None and now - joy.at < JOY_LASTS,
@@ -49,29 +49,29 @@ def listener_of(
     )
 
 
-def resting(state: HormoneState, listener: Listener, now: float, s: PromptSettings) -> set[str]:
+def resting(state: HormoneState, addressee: Addressee, now: float, s: PromptSettings) -> set[str]:
     """The moods that may not be told anew. One that stands in a session may go on standing."""
     if s.unfiltered:
         return set()
     rest = s.repeat_after * MINUTE
     moods = {mood for mood, at in state.moods_told.items() if SPELL < now - at < rest}
-    if moods.intersection(BRIGHT) and not listener.is_glad:  # or they would take turns all week
+    if moods.intersection(BRIGHT) and not addressee.is_glad:  # or they would take turns all week
         moods.update(BRIGHT)
     # People give thanks in grief too, and not all grief is heard.
     is_praised = state.praised_at is not None and now - state.praised_at < PRAISE_LASTS
-    return moods.union(CHEERFUL) if is_praised and not listener.is_glad else moods
+    return moods.union(CHEERFUL) if is_praised and not addressee.is_glad else moods
 
 
-def fitting(states: set[str], listener: Listener) -> list[str]:
-    """Of the states that the being is in, those to tell this listener."""
-    if listener.distress_at is not None:
+def fitting(states: set[str], addressee: Addressee) -> list[str]:
+    """Of the states that the being is in, those to tell this addressee."""
+    if addressee.distress_at is not None:
         return ["distress"]
-    strains = [] if listener.wants_detail else [key for key in STRAINS if key in states]
+    strains = [] if addressee.wants_detail else [key for key in STRAINS if key in states]
     stages = [key for key in STAGES if key in states]
     moods = LOW if states & {*STRAINS, "strained"} else MOODS
     barred = {
-        *(CHEERFUL if listener.near_distress else ()),
-        *(LOW if listener.wants_detail else ()),
+        *(CHEERFUL if addressee.near_distress else ()),
+        *(LOW if addressee.wants_detail else ()),
     }
     return [*strains[:1], *stages, *[key for key in moods if key in states - barred][:1]]
 

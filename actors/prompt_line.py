@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from vagus.actors import clauses
-from vagus.actors.clauses import FRIENDLY, MOODS, STAGES, STRAINS, TONES, Listener
+from vagus.actors.clauses import FRIENDLY, MOODS, STAGES, STRAINS, TONES, Addressee
 from vagus.actors.hormone.actor import Hormones
 from vagus.actors.hormone.levels import HORMONES, out_of_range
 from vagus.actors.hormone.settings import HormoneSettings
@@ -65,10 +65,12 @@ class Draft:
         self._told = told = _told(self._session, moment)
         self._outside = out_of_range(hormones.levels, composer.hormone) if hormones else ()
         self._reminds = now - (told.named_at or 0.0) >= composer.hormone.remind_after * MINUTE
-        self._listener, self._resting = Listener(), set[str]()
+        self._addressee, self._resting = Addressee(), set[str]()
         if hormones:
-            self._listener = clauses.listener_of(hormones.state, self._session, now, self._settings)
-            self._resting = clauses.resting(hormones.state, self._listener, now, self._settings)
+            self._addressee = clauses.addressee_of(
+                hormones.state, self._session, now, self._settings
+            )
+            self._resting = clauses.resting(hormones.state, self._addressee, now, self._settings)
         self._added = {
             name: self._words.own_sense(words)
             for name, words in moment.added.items()
@@ -85,7 +87,7 @@ class Draft:
     def add_changes(self) -> None:
         """Takes back what has passed, and says what is new."""
         before = {*self._told.standing, self._told.tone} - {"neutral"}
-        holds = clauses.fitting(self._states(before), self._listener)
+        holds = clauses.fitting(self._states(before), self._addressee)
         nudged = before & {NUDGED[name] for name in self._outside if name in NUDGED}
         passed = before - {*holds, *nudged}
         if any(key in FRIENDLY for key in holds):  # a friend needs no word to be less warm
@@ -165,7 +167,7 @@ class Draft:
     def _due_again(self) -> set[str]:
         """What is worth repeating although it stands."""
         again = set(STRAINS if self._reminds else ())
-        distress_at, s = self._listener.distress_at, self._settings
+        distress_at, s = self._addressee.distress_at, self._settings
         if distress_at is not None and distress_at - self._told.at > s.distress_lasts * MINUTE:
             again.add("distress")
         return again
