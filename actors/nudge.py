@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from vagus.actors.clauses import listener_of
+from vagus.actors.clauses import addressee_of
 from vagus.actors.hormone import loops, sessions
 from vagus.actors.hormone.actor import Hormones
 from vagus.actors.hormone.levels import strains_of
@@ -54,8 +54,8 @@ class Nudger:
         strains = strains_of(levels, s)
         calm = (1 - levels.cortisol) / (1 - s.cortisol_above) if "cortisol" in strains else 1
         rested = levels.energy / s.energy_below if "energy" in strains else 1
-        listener = listener_of(hormones.state, name, now, self._prompt)
-        is_owed_more = listener.wants_detail or listener.distress_at is not None
+        addressee = addressee_of(hormones.state, name, now, self._prompt)
+        is_owed_more = addressee.wants_detail or addressee.distress_at is not None
         return Advice(
             1.0 if is_owed_more else thousandths(LEAST_SHARE + (1 - LEAST_SHARE) * calm * rested),
             any(troubles.values()),
