@@ -50,7 +50,7 @@ class Run:
         self.environment |= self.program.prepare(home, self.project, model.url)
         self.start("vagus", "init", "--host", host)
         settings = self.project / "vagus.toml"  # A tag makes lines easy to find in any request.
-        save(settings, settings.read_text().replace('style = "plain"', 'style = "tagged"'))
+        save(settings, settings.read_text() + '[prompt]\nstyle = "tagged"\n')
 
     def start(self, *command):
         done = subprocess.run(
