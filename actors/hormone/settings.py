@@ -24,7 +24,8 @@ class HormoneSettings:
     cortisol_half_life: Span = 180
     energy_half_life: Span = 240
     dopamine_half_life: Span = 40
-    boredom_half_life: Span = 600  # a day alone passes with the first message, and two do not
+    # A day alone passes with the first message, and two do not.
+    boredom_half_life: Span = 600
     boredom_delay: Minutes = 25
     rest_delay: Minutes = 30
 
@@ -70,7 +71,8 @@ class HormoneSettings:
     habituation_half_life: Span = 60
 
     by_speaker: bool | None = None  # whether one speaker's tone wears off; by default, with bonds
-    praise_wear: Share = 0.25  # what each praise takes from the same speaker's next
+    # Each praise or blame takes this share from the same speaker's next.
+    praise_wear: Share = 0.25
     blame_wear: Share = 0.5
     wear_half_life: Span = 360
     apology_relief: Share = 0.5
