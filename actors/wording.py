@@ -109,8 +109,8 @@ _QUOTED = r'"(?:[^"\\]|\\.)*"'
 class PromptSettings:
     senses: bool = False  # whether a line also tells of a new tone or a heavy item
     moods: bool = True  # whether dopamine, boredom and the tone are told
-    repeat_after: Minutes = 10_080  # before the same mood is told again
-    distress_lasts: Annotated[float, Within(0, 1_440)] = 360
+    repeat_after: Minutes = 10_080  # the least time before a mood is told again
+    distress_lasts: Annotated[float, Within(0, 1_440)] = 360  # how long the line stays gentle
     unfiltered: bool = False  # as the plugins did: every state is told, whoever is listening
     tone_margin: Share = 0.05  # how far the mood must move before a new tone is told
     heavy_item: Share = 0.6  # the weight from which an unresolved item is told

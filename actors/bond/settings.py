@@ -10,7 +10,7 @@ from vagus.bus import limits
 
 @attrs.frozen
 class BondSettings:
-    enabled: bool = False
+    enabled: bool = False  # whether bonds form
     most_bonds: Annotated[int, Within(1, limits.BONDS)] = limits.BONDS
 
     # A message takes its portion of an allowance. A whole allowance is worth the gain.
@@ -25,7 +25,7 @@ class BondSettings:
     blame_portion: Share = 0.4
     blame_gain: Share = 0.15
     apology_mends: Share = 0.5
-    apology_within: Span = 720  # after the last cross word, if its day is over
+    apology_within: Span = 720  # how long after a cross word an apology counts, past its day
 
     familiarity_half_life: Span = 525_600
     affection_half_life: Span = 259_200
