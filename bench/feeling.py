@@ -2,8 +2,9 @@
 
     python -m bench.feeling ESCONV_DEV.tsv [MESSAGES.jsonl ...]
 
-The first file is codes/dataset/devWithStrategy_short.tsv of thu-coai/Emotional-Support-Conversation.
-Each further file has messages to a coding agent, as one JSON string on each line.
+The first file is codes/dataset/devWithStrategy_short.tsv of the GitHub repository
+thu-coai/Emotional-Support-Conversation. Each further file has messages to a coding agent, as one
+JSON string on each line.
 """
 
 import json

@@ -44,7 +44,7 @@ _CUE_MARKS = (
 _CODE = re.compile(r"_|/.*/|\.(?:py|[jt]sx?|json|md|html|css|go|rs|java|sh|ya?ml|toml|txt|cs|php)$")
 
 
-class _Index:
+class _Table:
     """The entries of one table, filed under their first tokens."""
 
     def __init__(self, trie: Callable[[Iterable[tuple[str, Role]]], Trie]) -> None:
@@ -77,7 +77,7 @@ class Lexicon:
         self._letters = str.maketrans(_TYPOGRAPHY | {pair[0]: pair[1] for pair in pairs})
         self._spellings: dict[str, str] = {}
         self._endings: dict[str, Kind] = {}
-        self._kinds, self._cues = _Index(self.trie), _Index(self.trie)
+        self._kinds, self._cues = _Table(self.trie), _Table(self.trie)
         for language in languages:
             self._learn(language)
         self._any_ending = tuple(self._endings)

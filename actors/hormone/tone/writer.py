@@ -42,7 +42,7 @@ _RULES = {
         | ^ (LIFE* | OTHER AND) HURT ({_ENDS} | [MY LIFE KIN DAY])
         | ME [^{_ELSE}]{{1,8}} HURT {_ENDS} | ME .{{1,8}} AND FEEL? HURT {_ENDS}
         | {_FEELS} ([{_BAD} ILL] | OTHER [HURT UNEASY])
-        | ({_I} | ^ LIFE* | ^ OTHER AND) UNEASY ($ | AND | ABOUT MY)
+        | ({_I} | ^ LIFE* | ^ OTHER AND) UNEASY ($ | AND | ABOUT [MY THEY])
         | {_I} WORTHLESS ($ | [AND ME JOKE]) | ^ WORTHLESS ME $
         | (?<! NOT) (ME [^YOU THEY KIN NOT]{{0,6}} | MY OTHER? | WANT [^YOU THEY KIN]{{0,4}}) ILL
         | KIN [OTHER KIN ABOUT MY DAY]{{0,3}} [LOSS SICK] | (^ | AND) THEY OTHER? [LOSS SICK]
@@ -116,7 +116,7 @@ def _own_clauses(cues: str) -> Iterator[tuple[str, bool]]:
         if quoting:  # The rest of a line after a colon is an example or a log.
             quoting = end != Cue.LINE
             continue
-        if clause:
+        if clause := clause.lstrip(Cue.AND):
             if clause.startswith(_SUBJECTS):
                 subject = ""
             yield subject + clause[:_LONGEST], supposed

@@ -5,6 +5,7 @@ import pytest
 import vagus
 import vagus.blocking
 from vagus import InputError, UserMessage
+from vagus.ipc import emitting
 
 NOON = 1_780_315_207.0
 GRIEF, GENTLE = "My mum died this morning.", "GENTLY"
@@ -53,3 +54,9 @@ def test_the_journal_keeps_the_feeling_and_not_the_words(tmp_path):
 def test_an_unknown_feeling_is_refused(feeling):
     with pytest.raises(InputError, match="feeling must be distress, joy or neutral"):
         UserMessage("hi", feeling=feeling)
+
+
+def test_a_scenario_line_gives_a_feeling_or_a_wish_for_detail():
+    line = {"type": "user_message", "feeling": "Distress", "wants_detail": True}
+    (action,) = emitting.actions_of([line])
+    assert (action.event().feeling, action.wants_detail) == ("distress", True)

@@ -19,7 +19,10 @@ everywhere = pytest.mark.parametrize("home", ["folder", "habitat"])
 
 
 def options(tone_of):
-    return {"config": vagus.Config(profile="dsh", timezone="UTC", tone_of=tone_of), "clock": lambda: NOON}
+    return {
+        "config": vagus.Config(profile="dsh", timezone="UTC", tone_of=tone_of),
+        "clock": lambda: NOON,
+    }
 
 
 @asynccontextmanager
