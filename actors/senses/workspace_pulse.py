@@ -25,7 +25,7 @@ SAMPLES_PATH = "sensory/pulse_samples.json"
 
 @attrs.frozen
 class PulseSettings:
-    period: Annotated[int, Within(10, 86_400)] = 120  # a day of samples must stay small
+    period: Annotated[int, Within(10, 86_400)] = 120  # between samples, of which a day is kept
     window: Annotated[float, Within(1, 1_440)] = 30
     full_activity_files: Annotated[int, Within(1, 1_000)] = 20
     baseline_weight: Share = 0.2
