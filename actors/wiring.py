@@ -64,20 +64,21 @@ class Route(NamedTuple):
 
 SESSION_EVENTS = (HumanMessage, ToolEnded, Usage, TurnEnd, Outcome, Lasting, Closing)
 LINES = (LineShown, Compacted)
+CARD_URGES = (CardUrge, CardUrgeEnded)
 
 BUILT_IN = (
     Route(Pulse, hears=(Started, Files, Lapse), sends=(Sample,)),
     Route(Time, sees=(Pulse,), steady=True),
-    Route(Needs, hears=(Started, Sample, Conversation), steady=True),
+    Route(Needs, hears=(Started, Sample, Conversation, ItemsOpen), steady=True),
     Route(Hormone, hears=(Started, Nudged, *LINES, *SESSION_EVENTS), sends=(WorkOutcome,),
           steady=True),
     Route(Affect, hears=(Started, Sample, WorkOutcome, Feel, CardFeeling), sends=(Shaken,),
           steady=True),
     Route(Residue, hears=(Shaken,), sees=(Affect,)),
     Route(Expression, hears=LINES, sees=(Affect, Needs), steady=True),
-    Route(Unresolved, hears=LINES, steady=True),
-    Route(Gate, hears=(SnoozeUntil, UrgeUndelivered, CardUrge, CardUrgeEnded),
-         sees=(Pulse, Time, Needs, Expression, Unresolved)),
+    Route(Unresolved, hears=(Started, *LINES), steady=True),
+    Route(Gate, hears=(HumanMessage, TurnEnd, SnoozeUntil, UrgeUndelivered, *CARD_URGES),
+          sees=(Pulse, Time, Needs, Expression, Unresolved, Hormone)),
     Route(Body, sees=(Time, Affect, Needs, Expression)),
     Route(Face, sees=(Affect, Needs, Expression)),
     Route(Dlc, hears=(Conversation,), reads_paths=True),
@@ -119,25 +120,7 @@ def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
 def switched_on(routes: Sequence[Route], tables: Mapping[str, Any]) -> tuple[Route, ...]:
     """Leaves out the added senses that are off and that nobody sees, so that they cost nothing."""
     seen = {sense for route in routes for sense in route.sees}
-    kept = (route for route in routes if is_enabled(route, tables) or route.rules in seen)
-    return tuple(_with_manners(route, tables) for route in kept)
-
-
-def _with_manners(route: Route, tables: Mapping[str, Any]) -> Route:
-    """The routes that exist only while a setting needs them."""
-    gate, rests = tables[Gate.name], tables[Needs.name].resolution_rest
-    hears, sees = route.hears, route.sees
-    if route.rules is Gate:
-        hears += (
-            (HumanMessage,) if gate.partings or gate.quiet_requests or gate.delay_spread else ()
-        )
-        if gate.waits_for_turns:
-            hears, sees = (*hears, TurnEnd), (*sees, Hormone)
-    elif rests and route.rules is Needs:
-        hears += (ItemsOpen,)
-    elif rests and route.rules is Unresolved:
-        hears += (Started,)
-    return route._replace(hears=hears, sees=sees)
+    return tuple(route for route in routes if is_enabled(route, tables) or route.rules in seen)
 
 
 def is_enabled(route: Route, tables: Mapping[str, Any]) -> bool:

@@ -3,19 +3,25 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.locale import DAY
+from vagus.actors.locale import DAY, HOUR
 from vagus.actors.rules import Instant, shifted
 from vagus.bus.messages import HumanMessage
 
 REQUESTS_KEPT = 20
 # One who asked for quiet and left must not silence a group for ever.
 OTHERS_MAY_END_AFTER = 7 * DAY
+# "I mean it" belongs to the request. Only a new conversation, after such a pause, ends it.
+PAUSE = 3 * HOUR
 
 
 class Holds(Struct, frozen=True, omit_defaults=True, gc=False):
     parted_at: Instant | None = None
     turn_ended_at: Instant | None = None
-    quiet: dict[str, Instant] = {}  # who asked for it, and when; the one user is ""
+    quiet: dict[str, Instant] = {}  # who asked for it, and last spoke of it; the one user is ""
+    addressed: bool | None = None  # whether a human ever has; None if no track was kept
+
+    def has_met(self, last_dialogue: float | None) -> bool:
+        return last_dialogue is not None if self.addressed is None else self.addressed
 
     def after_message(self, heard: HumanMessage, now: float) -> "Holds":
         """The same object, if the message neither makes nor ends one."""
@@ -23,8 +29,12 @@ class Holds(Struct, frozen=True, omit_defaults=True, gc=False):
             return self
         speaker, horizon = heard.speaker or "", now - OTHERS_MAY_END_AFTER
         quiet = [(who, at) for who, at in self.quiet.items() if who != speaker and at > horizon]
-        if heard.leave == "quiet":
+        asked = self.quiet.get(speaker)
+        insists = asked is not None and (now - asked < PAUSE or heard.leave == "parting")
+        if heard.leave == "quiet" or insists:
             quiet.append((speaker, now))
+        elif asked is not None and heard.tone == "blame":  # which is no invitation
+            quiet.append((speaker, asked))
         parted_at = now if heard.leave == "parting" else self.parted_at
         return replace(self, parted_at=parted_at, quiet=dict(quiet[-REQUESTS_KEPT:]))
 
@@ -33,6 +43,7 @@ class Holds(Struct, frozen=True, omit_defaults=True, gc=False):
             self.parted_at and shifted(self.parted_at, seconds),
             self.turn_ended_at and shifted(self.turn_ended_at, seconds),
             {who: shifted(at, seconds) for who, at in self.quiet.items()},
+            self.addressed,
         )
 
     def without(self, speaker: str) -> "Holds":

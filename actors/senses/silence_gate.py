@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 from math import ceil
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 from zlib import crc32
 
 import attrs
@@ -22,31 +22,35 @@ from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.senses.workspace_pulse import Pulse
 from vagus.actors.settings import Count, Hour, Period, Within
 from vagus.bus import limits
-from vagus.bus.events import TurnEnd
+from vagus.bus.events import TurnEnd, UrgeUndelivered
 from vagus.bus.messages import CardUrge, CardUrgeEnded, HumanMessage, SnoozeUntil
 from vagus.bus.publications import Urge
 
-# The hormones, who know of open turns, are there only with `waits_for_turns`.
-Seen = tuple[Pulse, Time, Needs, Expression, Unresolved, *tuple[Hormones | None, ...]]
+Seen = tuple[Pulse, Time, Needs, Expression, Unresolved, Hormones | None]
 SHORTEST_NIGHT = 7 * HOUR  # after a parting in the small hours
 LONGEST_RETRY = 7 * DAY
+LIE_IN = 60  # minutes of `morning_spread`, at most, after a sleep by day
 
 
 @attrs.frozen
 class GateSettings:
     period: Period = 300
-    quiet_from: Hour = 23
-    quiet_until: Hour = 8
-    first_delay: Annotated[float, Within(0, 43_200)] = 120
-    backoff: Annotated[float, Within(1, 4)] = 2
-    unanswered_limit: Annotated[int, Within(0, 10)] = 3
-    undelivered_backoff: bool = True
-    daily_limit: Count | None = 1
+    quiet_from: Hour = 23  # the local hour at which the quiet hours begin; 7.5 is 07:30
+    quiet_until: Hour = 8  # the hour at which they end; equal hours mean none
+    first_delay: Annotated[float, Within(0, 43_200)] = 120  # the wait after a message or an urge
+    backoff: Annotated[float, Within(1, 4)] = 2  # each unanswered urge multiplies that wait
+    unanswered_limit: Annotated[int, Within(0, 10)] = 3  # after so many, it waits for a message
+    undelivered_backoff: bool = True  # whether undelivered urges double the wait
+    daily_limit: Count | Literal["none"] | None = 1  # the most urges in one day
+    #: the most that is added to the wait for a day's first urge
     morning_spread: Annotated[float, Within(0, 1_440)] = 240
+    #: the most that is added to any other wait
     delay_spread: Annotated[float, Within(0, 1_440)] = 90
-    partings: bool = True
-    quiet_requests: bool = True
-    waits_for_turns: bool = True
+    partings: bool = True  # whether "good night" holds urges back until the morning
+    quiet_requests: bool = True  # whether "stop messaging me" holds them back
+    waits_for_turns: bool = True  # whether an open turn holds them back
+    learns_sleep: bool = True  # no urge while someone who writes at night sleeps by day
+    waits_to_be_addressed: bool = False  # only cards urge until a human has; true in a habitat
 
 
 class Verdict(NamedTuple):
@@ -141,10 +145,6 @@ def _undelivered(state: GateState, last_dialogue: float | None) -> int:
     return 0 if state.delivered or _is_answered(state, last_dialogue) else state.retries + 1
 
 
-def _hormones(seen: Seen) -> Hormones | None:
-    return seen[5] if len(seen) > 5 else None
-
-
 def _luck(state: GateState, occasion: object) -> float:
     """From 0 to 1. It differs by being and by occasion, and a replay draws the same."""
     return crc32(f"{occasion}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
@@ -163,13 +163,14 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
 
     def start(self, now: float) -> GateState:
-        return GateState(now, spread=self.settings.delay_spread)
+        holds = Holds(addressed=False if self.settings.waits_to_be_addressed else None)
+        return GateState(now, holds=holds, spread=self.settings.delay_spread)
 
     def tick(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
         if not self._is_polite(state, self.locale.local(now)):
             return state, ()
         last_dialogue = seen[2].last_dialogue
-        rested = self._rested_at(state, last_dialogue, _hormones(seen))
+        rested = self._rested_at(state, last_dialogue, self._hormones(seen))
         if rested is None or now < rested:
             return state, ()
         if not (decision := self.view(state, now, seen).verdict).should_speak:
@@ -186,6 +187,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             urges_that_day=self._urges_on(state, self._day_of(now)) + 1,
             card_urges=state.card_urges.after_urge(),
             retries=_undelivered(state, last_dialogue) if self.settings.undelivered_backoff else 0,
+            holds=Holds(addressed=state.holds.addressed),
             spread=self.settings.delay_spread,
         )
         return after, (urge,)
@@ -194,7 +196,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return state, ()  # urges are not made up for
 
     def wakes_at(self, state: GateState, now: float, seen: Seen) -> float | None:
-        if (rested := self._rested_at(state, seen[2].last_dialogue, _hormones(seen))) is None:
+        if (rested := self._rested_at(state, seen[2].last_dialogue, self._hormones(seen))) is None:
             return None
         polite = self._first_polite(state, since := max(rested, now))
         return polite.timestamp() if polite else since + DAY
@@ -208,13 +210,16 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             return replace(state, snoozed_until=min(max(instant, 0.0), limits.LAST_INSTANT)), ()
         if isinstance(message, HumanMessage):
             holds = state.holds.after_message(message, now)
+            if message.addressed and holds.addressed is False:
+                holds = replace(holds, addressed=True)
             return (state if holds is state.holds else replace(state, holds=holds)), ()
-        if isinstance(message, TurnEnd):
+        if isinstance(message, TurnEnd) and self.settings.waits_for_turns:
             return replace(state, holds=replace(state.holds, turn_ended_at=now)), ()
         if isinstance(message, CardUrge | CardUrgeEnded):
             return replace(state, card_urges=state.card_urges.after(message)), ()
-        if state.delivered and state.unanswered:  # `UrgeUndelivered`
-            state = replace(state, card_urges=state.card_urges.undelivered())
+        if isinstance(message, UrgeUndelivered) and state.delivered and state.unanswered:
+            retries = state.retries if message.backoff else 0
+            state = replace(state, card_urges=state.card_urges.undelivered(), retries=retries)
             return replace(state, unanswered=state.unanswered - 1, delivered=False), ()
         return state, ()
 
@@ -224,6 +229,10 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def forget(self, state: GateState, speaker: str) -> GateState:
         held = speaker in state.holds.quiet
         return replace(state, holds=state.holds.without(speaker)) if held else state
+
+    def _hormones(self, seen: Seen) -> Hormones | None:
+        """They know which turns are open."""
+        return seen[5] if self.settings.waits_for_turns else None
 
     def _rested_at(
         self, state: GateState, last_dialogue: float | None, hormones: Hormones | None
@@ -242,6 +251,10 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     ) -> float | None:
         s, holds, unanswered = self.settings, state.holds, _unanswered(state, last_dialogue)
         if unanswered >= s.unanswered_limit or (holds.quiet and s.quiet_requests):
+            return None
+        if s.waits_to_be_addressed and not (
+            holds.has_met(last_dialogue) or state.card_urges.pending
+        ):
             return None
         since = max(state.first_start, state.last_urge or 0.0, last_dialogue or 0.0)
         wait = s.first_delay * MINUTE * s.backoff**unanswered
@@ -281,11 +294,32 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         minutes = ceil(round(opens + _luck(state, day) * spread, 6))
         return self._midnight(day) + timedelta(minutes=minutes)
 
+    def _is_asleep(self, state: GateState, local: datetime) -> bool:
+        """Whether these are quiet hours by the day that they were found to keep."""
+        s, theirs = self.settings, local - self.locale.sleep_lag
+        if not s.learns_sleep or s.quiet_from % 24 == s.quiet_until % 24:
+            return False
+        wakes = self._waking(state, theirs.date())
+        return within_hours(theirs, s.quiet_from, s.quiet_until) or (
+            wakes - self._lie_in(state, theirs.date()) <= local < wakes
+        )
+
+    def _lie_in(self, state: GateState, day: date) -> timedelta:
+        return timedelta(
+            minutes=ceil(_luck(state, day) * min(self.settings.morning_spread, LIE_IN))
+        )
+
+    def _waking(self, state: GateState, day: date) -> datetime:
+        hours = timedelta(hours=self.settings.quiet_until % 24) + self.locale.sleep_lag
+        return datetime.combine(day, time(), self.locale.zone) + hours + self._lie_in(state, day)
+
     def _is_polite(self, state: GateState, local: datetime) -> bool:
         s, felt = self.settings, self.locale.body_time(local)
         if within_hours(felt, s.quiet_from, s.quiet_until):
             return False
-        if s.daily_limit is not None and self._urges_on(state, felt.date()) >= s.daily_limit:
+        if type(limit := s.daily_limit) is int and self._urges_on(state, felt.date()) >= limit:
+            return False
+        if self.locale.sleep_lag and self._is_asleep(state, local):
             return False
         return not s.morning_spread or local >= self._opening(state, felt.date())
 
@@ -302,14 +336,14 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         if self._is_polite(state, local):
             return local
         for days in range(3):
-            opening = self._opening(state, day := self._day_of(since) + timedelta(days))
-            # Daylight saving may repeat the opening, or skip it so that it comes on the hour.
-            starts = (
-                self._midnight(day),
-                opening.replace(minute=0),
-                opening,
-                opening.replace(fold=1),
-            )
+            day = self._day_of(since) + timedelta(days)
+            starts, openings = [self._midnight(day)], [self._opening(state, day)]
+            if self.locale.sleep_lag:
+                wakings = (self._waking(state, day + timedelta(n)) for n in range(-2, 3))
+                openings += [at for at in wakings if self._day_of(at.timestamp()) == day]
+            for opening in openings:
+                # Daylight saving may repeat an opening, or skip it so that it comes on the hour.
+                starts += opening.replace(minute=0), opening, opening.replace(fold=1)
             for instant in sorted(start.timestamp() for start in starts):
                 if instant > since and self._is_polite(state, at := self.locale.local(instant)):
                     return at
@@ -320,7 +354,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
         wish = state.card_urges.raised(initiative)
         decision = verdict(pulse.activity, clock.is_late_night, wish, quiet)
-        spoke, hormones = needs.last_dialogue, _hormones(seen)
+        spoke, hormones = needs.last_dialogue, self._hormones(seen)
         return Gate(decision, initiative, pulse.activity, clock, spoke, state, now, hormones)
 
     def reading(self, view: Gate) -> GateReading:

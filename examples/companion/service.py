@@ -4,14 +4,14 @@ import asyncio
 import json
 import logging
 import os
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
 from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart
 from pydantic_ai.models.function import FunctionModel
 from starlette.applications import Starlette
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 import vagus
@@ -54,20 +54,41 @@ async def chat(request):
     return JSONResponse({"reply": result.output, "worker": os.getpid()})
 
 
+async def delete(request):
+    try:
+        await request.state.habitat.erase(request.path_params["user"])
+    except vagus.InputError as error:
+        return JSONResponse({"error": str(error)}, 400)
+    return Response(status_code=204)
+
+
 def send(user, text):
     with open("outbox.jsonl", "a", encoding="utf-8") as outbox:
         outbox.write(json.dumps({"to": user, "text": text}) + "\n")
 
 
+async def has_account(being):
+    """Here an account is a being that its user has written to. Ask your own table instead."""
+    return (await being.snapshot()).need_tension.last_dialogue_at is not None
+
+
+async def follow(urge, habitat):
+    being = habitat.being(urge.being_id)
+    try:
+        result = await opening.run(f"Write to the user first: {urge.reason}.", deps=Chat(being))
+        if await has_account(being):
+            await asyncio.to_thread(send, being.id, result.output)
+    except Exception:
+        logging.exception("an urge could not be sent")
+        await being.emit(vagus.UrgeUndelivered())
+    if not await has_account(being):  # deleted meanwhile, so the run's reports began a new being
+        await habitat.erase(being.id)
+
+
 async def speak_first(habitat):
     async for urge in habitat.urges():
-        being = habitat.being(urge.being_id)
-        try:
-            result = await opening.run(f"Write to the user first: {urge.reason}.", deps=Chat(being))
-            await asyncio.to_thread(send, urge.being_id, result.output)
-        except Exception:
-            logging.exception("an urge could not be sent")
-            await being.emit(vagus.UrgeUndelivered())
+        with suppress(vagus.StoreError):  # An outage costs this urge, and not the loop.
+            await follow(urge, habitat)
 
 
 @asynccontextmanager
@@ -79,4 +100,8 @@ async def lifespan(_):
         urges.cancel()
 
 
-app = Starlette(routes=[Route("/chat/{user}", chat, methods=["POST"])], lifespan=lifespan)
+routes = [
+    Route("/chat/{user}", chat, methods=["POST"]),
+    Route("/chat/{user}", delete, methods=["DELETE"]),
+]
+app = Starlette(routes=routes, lifespan=lifespan)

@@ -28,7 +28,7 @@ class Graph:
         general = setup.settings.general
         routes = switched_on(setup.routes, self.tables)
         self.topology = _topology(routes)
-        self.learns = general.day_starts == "learn"
+        self.learns = general.day_starts == "learn" or self.tables["silence_gate"].learns_sleep
         self.home = self  # for a variant, the graph that it was made from
         self._variants: dict[tuple[str | None, int | None], Graph] = {}
         self.locale = locale = locale or self._locale(setup.zone, None)
@@ -63,7 +63,8 @@ class Graph:
     def _locale(self, zone: tzinfo, learnt_start: int | None) -> Locale:
         general = self.setup.settings.general
         starts = learnt_start if isinstance(general.day_starts, str) else general.day_starts
-        return Locale(zone, general.language, DAY_STARTS if starts is None else starts)
+        starts = DAY_STARTS if starts is None else starts
+        return Locale(zone, general.language, starts, learnt_start)
 
 
 class Memo(dict[int, T]):

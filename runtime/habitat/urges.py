@@ -65,7 +65,7 @@ def _take(being: WokenBeing) -> Urge | None:
     if being.urge and not _is_fresh(being.urge, being):
         being.urge = None
         with suppress(ActorError):
-            being.run(being.engine.emit([UrgeUndelivered()]))
+            being.run(being.engine.emit([UrgeUndelivered(backoff=False)]))
     being.wake(FRESH)
     being.hear()
     urge, being.urge = being.urge, None
@@ -73,10 +73,12 @@ def _take(being: WokenBeing) -> Urge | None:
 
 
 def _is_fresh(urge: Urge, being: WokenBeing) -> bool:
-    """One that waited in the row is void once it is old, or the person has written since."""
+    """One that waited in the row is void once it is old, or a message or a hold has come since."""
     needs = being.engine.actor("need_tension").state
     spoke = (needs and needs.last_dialogue) or 0.0
-    return being.now - FRESH < urge.at.timestamp() >= spoke
+    gate = being.engine.actor("silence_gate").state
+    held = gate and (gate.holds.quiet or (gate.snoozed_until or 0.0) > being.now)
+    return not held and urge.at.timestamp() > max(being.now - FRESH, spoke)
 
 
 def _postpone(tx: Transaction, row: BeingRow, now: float, error: Exception) -> None:

@@ -118,6 +118,7 @@ class WokenBeing:
         self._inbox = Inbox(HEARD, limits.BUFFERED_MESSAGES)
         self._folder: MemoryStore | None = None  # a newborn's files, which follow its row
         self._outdated = self._had_pages = False
+        self._woken_states: list[object] = []
         if row.revision:
             self._restore()
         else:
@@ -126,11 +127,16 @@ class WokenBeing:
     @property
     def changed(self) -> bool:
         """Whether there is more to store than the passing of time."""
-        return bool(self.engine.dirty or self._outdated)
+        engine = self.engine
+        if self.row.revision:
+            return bool(engine.dirty or self._outdated)
+        # A call that leaves a newborn as it was, such as a late `UrgeUndelivered`, creates nobody.
+        elsewhere = engine.dirty & (engine.memory_bit | engine.routine_bit) or self._commits
+        return bool(elsewhere) or engine.states != self._woken_states
 
     def wake(self, grace: float = GRACE) -> None:
         self.run(self.engine.wake(self.now, grace))
-        self.engine.dirty = 0
+        self.engine.dirty, self._woken_states = 0, self.engine.states.copy()
 
     def run(self, call: Call[T]) -> T:
         return self.engine.run_inline(call, self._commit)

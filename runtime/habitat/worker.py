@@ -219,6 +219,10 @@ class Worker:
         self.database.write(transaction)
         self._own.pop(being, None)
         self._variants.pop(being, None)
+        self._known_keys.pop(being, None)
+        for taken in [one for one in self._taken.copy() if one[1].being_id == being]:
+            with suppress(ValueError):  # it was handed over meanwhile
+                self._taken.remove(taken)
         self.feed.written([being], published=False)
 
     # All beings

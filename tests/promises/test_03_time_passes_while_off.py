@@ -114,7 +114,7 @@ async def test_activity_more_than_a_day_before_the_start_counts_as_quiet():
 
 @pytest.mark.parametrize("gap", [DAY + HOUR, 30 * DAY, TEN_YEARS])
 async def test_a_long_gap_is_solved_in_closed_form(gap):
-    world = BUSY_MORNING.world()
+    world = BUSY_MORNING.world("dsh")
     async with world.open_being():
         pass
     await world.advance(seconds=gap)

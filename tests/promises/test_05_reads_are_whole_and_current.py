@@ -76,7 +76,7 @@ async def test_an_event_has_reached_the_farthest_sense_when_emit_returns(profile
 @given(seconds=seconds_up_to(900), asleep=st.booleans())
 async def test_a_read_is_valued_at_any_present_instant(profile, seconds, asleep):
     table = {"resolution_start": 0.9, "resolution_tau": 360}
-    rest = 0.5 if profile else 0  # where it heads while nothing is unresolved
+    rest = 0.5  # where it heads while nothing is unresolved
     world = World(config=vagus.Config(profile=profile, need_tension=table))
     async with world.open_being() as being:
         if asleep:

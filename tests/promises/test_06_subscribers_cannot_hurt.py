@@ -16,7 +16,8 @@ from vagus.testing import World
 @given(life=lives(), buffer=st.integers(1, 12))
 async def test_one_that_never_reads_loses_only_its_own_oldest_messages(profile, life, buffer):
     world = life.world(profile)
-    async with world.open_being() as being:
+    # An urge that has no subscriber at all does not count as unanswered.
+    async with world.open_being() as being, being.subscribe("urge"):
         await live(world, being, life)
         await world.advance(minutes=15)
         unheard = await exact(being)
@@ -85,7 +86,10 @@ async def test_one_that_raises_or_is_cancelled_takes_nothing_with_it(profile):
 
 
 async def test_one_may_call_the_being_as_it_reads():
-    async with World().open_being() as being, being.subscribe("hormone/change") as changes:
+    async with (
+        World(config=vagus.Config(profile="dsh")).open_being() as being,
+        being.subscribe("hormone/change") as changes,
+    ):
         await being.emit(vagus.ToolResult(ok=False))
         async for change in changes:
             if change.reading.cortisol > 0.5:

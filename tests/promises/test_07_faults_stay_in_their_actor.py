@@ -196,7 +196,7 @@ async def test_a_refused_request_is_no_fault():
 
 
 async def test_a_pulse_that_is_switched_off_leaves_no_activity_behind(monkeypatch):
-    defect, world = Defect(monkeypatch, "workspace_pulse", "tick"), MORNING.world()
+    defect, world = Defect(monkeypatch, "workspace_pulse", "tick"), MORNING.world("dsh")
     async with world.open_being() as being:
         await live(world, being, MORNING)
         with defect.striking():

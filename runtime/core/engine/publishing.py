@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from vagus.actors.rules import Deferred
-from vagus.bus.publications import Publication, ReadingChange
+from vagus.bus.publications import Publication, ReadingChange, Urge
 from vagus.core.engine.state import EngineState
 from vagus.core.wave import Wave
 
@@ -15,6 +15,9 @@ class Publishing(EngineState):
         """Publishes what came of a wave, in the order of the actors."""
         self.dirty |= wave.called
         bus, readings, news = self.bus, wave.readings, wave.news
+        if news and not bus.audiences["urge"]:
+            own = news.get(self.topology.index["silence_gate"], ())
+            self._urge_unheard |= any(type(one) is Urge for one in own)
         if not (bus.has_subscribers and (readings or news)):
             return
         at, topics = wave.at or self.locale.local(wave.now), self.graph.reading_topics

@@ -51,6 +51,7 @@ class EngineState:
         self.timers = self._timers(now)
         self._listened = 0  # whose readings have a subscriber
         self._ticking = sum(actor.bit for actor in self.actors if actor.ticks)
+        self._urge_unheard = False  # whether the gate is yet to learn that one had no subscriber
         self._key: int | None = None  # that of the call under way
         self._absent: dict[str, memoryview] = {}  # the states of actors not in this graph
 

@@ -1,11 +1,14 @@
 """How time passes for a being: mark by mark, across a gap, asleep, or with its clock set back."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from heapq import merge
 from itertools import islice
 from operator import attrgetter
 
 from vagus.actors.locale import DAY
+from vagus.bus.errors import ActorError
+from vagus.bus.events import UrgeUndelivered
 from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.core.engine.calls import Calls
 from vagus.core.engine.effects import Call
@@ -32,6 +35,8 @@ class Timekeeping(Calls):
             self.now = now
         elif now < self.now - STANDSTILL_SECONDS:
             self.shift(now - self.now)
+        if self._urge_unheard:
+            yield from self._take_urge_back()
         if self.recorder:
             self.recorder.rotate()
 
@@ -48,9 +53,22 @@ class Timekeeping(Calls):
     def live_until(self, until: float) -> Call[None]:
         """The same in batches, which spares the actors' tasks wake-ups on virtual time."""
         while self.now < until:
-            yield from self._in_batches(self._marks(min(until, self.now + DAY)))
+            end = min(until, self.now + DAY)
+            if not self.bus.audiences["urge"]:  # so that each is taken back before the next
+                gate = [self.actor("silence_gate")]
+                end = min(end, wake_mark(gate, self.actors, self.states, self.now))
+            yield from self._in_batches(self._marks(end))
+            if self._urge_unheard:
+                yield from self._take_urge_back()
             if self.recorder:
                 self.recorder.rotate()
+
+    def _take_urge_back(self) -> Call[None]:
+        """An urge that no subscriber heard is not unanswered. The journal tells a replay so."""
+        self._urge_unheard = False
+        if self.recorder:  # A copy that is only read has no subscriber either.
+            with suppress(ActorError):  # which is published as a fault
+                yield from self.deliver([UrgeUndelivered(backoff=False)])
 
     def cross(self, until: float, grace: float = 0) -> Call[None]:
         """Makes up for a time off or asleep. The marks of the last `grace` seconds are lived."""

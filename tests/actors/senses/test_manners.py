@@ -1,4 +1,4 @@
-"""Each of the manners, over lives that a seed makes up, in both languages and both profiles."""
+"""Each of the manners, over lives that a seed makes up, in both languages, by default too."""
 
 import random
 from datetime import UTC, datetime, time, timedelta
@@ -56,7 +56,7 @@ class Life:
         self.dice = dice = random.Random(seed)
         self.zone, self.words = ZoneInfo(dice.choice(ZONES)), WORDS[language]
         self.born = datetime(2026, 1, 1, tzinfo=self.zone) + timedelta(dice.randrange(365))
-        given = {"profile": dice.choice(["coder", "companion"]), "timezone": self.zone.key}
+        given = {"profile": dice.choice([None, "coder", "companion"]), "timezone": self.zone.key}
         self.graph = graph = Graph(setup_of(Config(language=language, **given | settings)))
         now = self.born.timestamp()
         self.engine = Engine(graph, {rules.name: rules.start(now) for rules in graph.enabled}, now)
@@ -137,6 +137,29 @@ def test_after_a_request_for_quiet_no_urge_comes_until_they_write_again(life):
     assert life.until(day + 2)
 
 
+@pytest.mark.parametrize("profile", [None, "companion", "dsh"])
+@pytest.mark.parametrize("pauses", [[0], [1], [0.2, 5, 40], [170, 170, 170]])
+def test_the_rest_of_that_conversation_does_not_end_it_and_the_next_does(profile, pauses):
+    life = Life(profile=profile)
+    life.until(0, hour := 9)
+    life.say("quiet")
+    for minutes in pauses:
+        life.until(0, hour := hour + minutes / 60)
+        life.emit(UserMessage("I mean it"))
+    assert life.until(6, 12) == []
+    life.say()
+    assert life.until(8)
+
+
+@pytest.mark.parametrize("text", ["good night", "you are useless"])
+def test_nor_does_a_later_parting_or_blame(text):
+    life = Life(profile=None)
+    life.say("quiet")
+    life.until(2, 12)
+    life.emit(UserMessage(text))
+    assert life.until(9) == []
+
+
 @pytest.mark.parametrize("host", [{"tone_of": lambda text: None}, {"disabled": ["hormone"]}])
 def test_a_request_for_quiet_is_heeded_whoever_judges_the_tone(host):
     life = Life(**host)
@@ -195,7 +218,7 @@ def test_day_starts_shifts_the_quiet_hours(seed, language):
 def test_day_starts_shifts_every_night(hour):
     seen = []
     for lag in (0, 9):
-        life = Life(profile=None, timezone="UTC", day_starts=7 + lag)
+        life = Life(profile="dsh", timezone="UTC", day_starts=7 + lag)
         life.born = life.born.replace(tzinfo=UTC) + timedelta(1)
         life.until(0, lag + hour - 0.4)
         life.emit(ToolResult(True))
@@ -217,6 +240,18 @@ def test_within_a_week_it_learns_not_to_wake_one_who_works_nights(life):
     assert [at for at in later if 8 <= hour_of(at) < 14] == []
 
 
+def test_by_default_the_gate_alone_learns_it_and_keeps_the_usual_night_too(seed):
+    life = Life(seed, profile=None, silence_gate={"daily_limit": "none", "backoff": 1})
+    life.chat(range(10), [22, 25, 29])
+    later = [at for at in life.urges if at >= life.time(5, 0)]
+    assert len(later) >= 5
+    assert all(16 <= hour_of(at) < 23 for at in later)
+    life.until(10, 12)
+    assert life.reading("time_sense").is_late_night is False
+    foretold = life.reading("silence_gate").next_urge_not_before
+    assert timedelta(0) <= life.until(11)[0] - foretold < timedelta(minutes=5)
+
+
 def test_it_goes_back_to_the_day_with_them(life):
     life.chat(range(7), [22, 25, 29])
     life.chat(range(8, 20), [18, 20])
@@ -229,12 +264,12 @@ def test_late_evenings_early_mornings_and_a_few_bad_nights_move_nothing(life):
     for day in range(14):
         hours = life.dice.sample([0, 5, 6, 12, 19, 22, 23], 3) + [3] * (day % 7 in (1, 2, 5))
         life.chat([day], sorted(hours))
-        assert not life.engine.locale.lag
+        assert not (life.engine.locale.lag or life.engine.locale.sleep_lag)
     assert all(8 <= hour_of(at) < 23 for at in life.urges)
 
 
 def test_one_broken_sleep_moves_nothing_that_was_learnt():
-    life = Life()
+    life = Life(profile="companion")
     life.chat(range(6), [22, 25, 29])
     lag = life.engine.locale.lag
     life.chat([6], [11, 22, 25, 29])
@@ -267,7 +302,7 @@ def test_nor_at_a_fixed_time_after_a_turn_or_a_snooze(seed, ending):
     assert len({at.time() for at in life.urges}) >= 4
 
 
-@pytest.mark.parametrize("profile", [None, "companion"])
+@pytest.mark.parametrize("profile", [None, "dsh"])
 def test_a_dead_channel_is_tried_ever_more_rarely_until_it_works(seed, profile):
     life, pause = Life(seed, profile=profile), random.Random(seed).uniform(0.5, 2)
     for step in range(int(30 * 24 / pause)):
@@ -312,9 +347,9 @@ def test_a_clock_set_back_by_hours_shortens_no_manner_and_stalls_none(life):
     assert life.until(2, 23)
 
 
-def test_with_no_profile_only_a_dead_channel_is_heeded():
+def test_dsh_heeds_a_request_for_quiet_but_no_parting_and_no_open_turn():
     def urges(*events):
-        life = Life(profile=None)
+        life = Life(profile="dsh")
         life.until(0, 9)
         for event in events:
             life.emit(event)
@@ -322,5 +357,6 @@ def test_with_no_profile_only_a_dead_channel_is_heeded():
 
     plain = urges(UserMessage("hello"))
     assert [f"{at:%H:%M}" for at in plain[:2]] == ["11:00", "15:00"]
-    assert urges(UserMessage("good night")) == urges(UserMessage("stop messaging me")) == plain
+    assert urges(UserMessage("good night")) == plain
+    assert urges(UserMessage("stop messaging me")) == []
     assert urges(UserMessage("hello"), ToolResult(True)) == plain

@@ -6,8 +6,10 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.actors.hormone.scenes import HELLO, scene, turn
-from vagus import Snooze, UrgeUndelivered, UserMessage
+from vagus import Config, Snooze, UrgeUndelivered, UserMessage
 from vagus.actors.senses.silence_gate import verdict
+from vagus.history.audit import audit
+from vagus.testing import World
 
 NEW_YORK = {"timezone": "America/New_York"}
 EAGER = {"first_delay": 0, "unanswered_limit": 10, "daily_limit": 1}
@@ -237,3 +239,19 @@ async def test_quiet_hours_follow_the_clock_across_daylight_saving_and_delays_do
         assert await not_before(being, "%d %H:%M%z") == expected
         await world.advance(hours=14)
         assert times(urges, "%d %H:%M%z")[0] == expected
+
+
+@pytest.mark.parametrize("profile", [None, "dsh"])
+@pytest.mark.parametrize("hours", [7, 240])
+async def test_urges_that_no_subscriber_heard_are_not_unanswered(profile, hours):
+    world = World("2026-03-02 09:00", config=Config(profile=profile))
+    async with world.open_being() as being:
+        await being.emit(HELLO)
+        for _ in range(240 // hours):
+            await world.advance(hours=hours)
+    async with world.open_being() as being, being.subscribe("urge") as urges:
+        await world.advance(days=2)
+        assert (first := urges.drain())
+        await world.advance(days=5)
+        assert len(first + urges.drain()) == 3
+    assert audit(world.store, world._setup).confirmed

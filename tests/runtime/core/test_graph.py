@@ -10,7 +10,7 @@ from collections import defaultdict
 import pytest
 
 import vagus
-from tests.support import ACTORS, REPOSITORY, examples
+from tests.support import ACTORS, REPOSITORY
 from vagus.actors.wiring import BUILT_IN, Route
 from vagus.core.graph import Topology
 from vagus.testing import World
@@ -33,8 +33,11 @@ def heard(monkeypatch):
 @pytest.mark.parametrize(
     ("event", "hearers"),
     [
-        (vagus.UserMessage("hi"), {"hormone", "need_tension", "dlc"}),
-        (vagus.UserMessage("thanks"), {"hormone", "need_tension", "affect_core", "dlc"}),
+        (vagus.UserMessage("hi"), {"hormone", "need_tension", "silence_gate", "dlc"}),
+        (
+            vagus.UserMessage("thanks"),
+            {"hormone", "need_tension", "affect_core", "silence_gate", "dlc"},
+        ),
         (vagus.UserMessage("hi", source="cron"), set()),
         (vagus.ToolResult(ok=False), {"hormone"}),
         (vagus.Usage(100), {"hormone"}),
@@ -100,6 +103,53 @@ def test_a_route_that_leads_upwards_is_refused(wiring):
         Topology(wiring)
 
 
+ECHO = """
+from math import exp
+
+import attrs
+from msgspec import Struct
+
+from vagus.actors.locale import Phrase
+from vagus.actors.rules import Reading, Rules
+from vagus.actors.settings import Period, Span
+
+
+@attrs.frozen
+class EchoSettings:
+    period: Period = 300
+    tau: Span = 60
+
+
+class EchoState(Struct, frozen=True):
+    heard_at: float | None = None
+
+
+class EchoReading(Reading, frozen=True):
+    loudness: float
+
+
+class Echo(Rules):
+    name = "echo"
+    about = Phrase("How fresh the last message is.", "上一条消息还有多新。")
+    settings_type = EchoSettings
+    state_type = EchoState
+    instants = ("heard_at",)
+
+    def receive(self, state, message, now, seen):
+        return EchoState(now), ()
+
+    def view(self, state, now, seen):
+        return exp((state.heard_at - now) / 60 / self.settings.tau) if state.heard_at else 0.0
+
+    def reading(self, view):
+        return EchoReading(round(view, 3))
+
+    def baseline(self, view):
+        return {"loudness": 0}
+
+    def drift(self, view):
+        return view
+"""
 ITS_LIFE = """
 import json, trio, vagus
 
@@ -121,10 +171,10 @@ def test_a_new_sense_is_one_file_and_one_line_of_wiring(tmp_path):
     package = shutil.copytree(REPOSITORY / "runtime", tmp_path / "vagus")
     for folder in ("actors", "bus", "persistence"):
         shutil.copytree(REPOSITORY / folder, package / folder)
-    (sense,), (wire,) = (examples("docs/architecture.md", kind) for kind in ("python", "text"))
-    (package / "actors/senses/echo.py").write_text(sense, "utf-8")
+    (package / "actors/senses/echo.py").write_text(ECHO, "utf-8")
     wiring = package / "actors/wiring.py"
-    wired = wiring.read_text("utf-8").replace("    Route(Dlc", f"    {wire}    Route(Dlc")
+    wire = "Route(Echo, hears=(Conversation,)),"
+    wired = wiring.read_text("utf-8").replace("Route(Dlc", f"{wire} Route(Dlc")
     wiring.write_text(f"from vagus.actors.senses.echo import Echo\n{wired}", "utf-8")
     done = subprocess.run(
         [sys.executable, "-c", ITS_LIFE],

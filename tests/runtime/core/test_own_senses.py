@@ -97,7 +97,7 @@ async def test_a_sense_gets_a_tool_a_topic_a_file_a_timer_and_a_place_in_the_jou
 
 
 async def test_a_clause_is_one_line_and_its_sense_learns_that_it_was_told():
-    config = vagus.Config(timezone="UTC", senses=[Queue])
+    config = vagus.Config(profile="dsh", timezone="UTC", senses=[Queue])
     world = World(config=config)
     async with world.open_being() as being:
         await being.emit(tickets(3))

@@ -47,7 +47,7 @@ async def test_it_lasts_through_a_restart_until_the_setting_is_changed():
 
 @pytest.mark.parametrize("start", ["2026-06-01 22:00", "2026-06-02 00:30"])
 async def test_hopping_between_zones_brings_no_rest(start):
-    async with (world := world_at(start)).open_being() as being:
+    async with (world := world_at(start, profile="dsh")).open_being() as being:
         await being.emit(ToolResult(True), TurnEnd(9_000_000))
         tired = await energy(being)
         for zone in [LOS_ANGELES, TOKYO, "Pacific/Kiritimati", "Pacific/Pago_Pago"] * 2:
@@ -58,7 +58,8 @@ async def test_hopping_between_zones_brings_no_rest(start):
 
 async def test_the_midnight_that_follows_one_just_lived_brings_no_new_day_but_the_next_does():
     no_rest = {"rest_delay": 10_000, "debt_per_cost": 0}
-    async with (world := world_at("2026-06-02 00:30", hormone=no_rest)).open_being() as being:
+    world = world_at("2026-06-02 00:30", profile="dsh", hormone=no_rest)
+    async with world.open_being() as being:
         await being.emit(ToolResult(True), TurnEnd(9_000_000), Travel(LOS_ANGELES))
         tired = await energy(being)
         await world.advance(hours=32)
@@ -80,7 +81,8 @@ async def test_a_wrong_zone_is_refused_and_so_is_all_that_came_with_it():
 
 
 async def test_times_without_a_zone_and_why_are_in_the_new_one():
-    async with (world := world_at()).open_being() as being:
+    world = world_at(profile="dsh")
+    async with world.open_being() as being, being.subscribe("urge"):
         await being.emit(ToolResult(False))
         await being.emit(Travel(LOS_ANGELES), Snooze(datetime(2026, 6, 1, 18)))
         await world.advance(hours=12)

@@ -66,7 +66,7 @@ def with_settles():
     return Setup(setup_for().given, senses=(Settles,))
 
 
-@pytest.mark.parametrize("profile", [None, "coder", "companion"])
+@pytest.mark.parametrize("profile", [None, "dsh", "companion"])
 def test_a_mark_comes_out_the_same_with_each_actor_before_the_steady_ones_that_it_needs(profile):
     setup = setup_for(profile)
     assert life(setup, graph_for(setup).topology.mark_tiers) == life(setup)

@@ -99,7 +99,7 @@ async def test_time_stands_still_until_a_clock_that_stepped_back_has_caught_up()
 
 async def test_after_a_step_back_of_more_than_an_hour_every_stored_time_moves(caplog):
     async def lived(days_back):
-        world = World()
+        world = World(config=vagus.Config(silence_gate={"morning_spread": 0, "delay_spread": 0}))
         async with world.open_being() as being:
             await being.emit(vagus.UserMessage("thanks"))
             await being.emit(vagus.Outcome(good=False))

@@ -143,7 +143,8 @@ async def test_a_caller_that_is_cancelled_beforehand_has_no_effect():
 
 
 async def test_callers_that_come_together_get_a_wave_each():
-    async with World().open_being() as being, being.subscribe("sense/affect_core") as bus:
+    world = World(config=vagus.Config(profile="dsh"))
+    async with world.open_being() as being, being.subscribe("sense/affect_core") as bus:
         async with trio.open_nursery() as nursery:
             for _ in range(8):
                 nursery.start_soon(being.emit, SETBACK)

@@ -11,7 +11,7 @@ from tests.support import refusal, vagus, vagus_json
 
 
 def test_it_feeds_that_being_under_the_workers_settings(habitat_url, workspace, monkeypatch):
-    with opened(habitat_url, Clock(time.time()), hormone={"stuck_after": 2}):
+    with opened(habitat_url, Clock(time.time()), profile="dsh", hormone={"stuck_after": 2}):
         pass
     at = "--habitat", habitat_url, "--being", "a"
     first = vagus("hook", *at, input=json.dumps(FAILURE), cwd=workspace)

@@ -13,9 +13,10 @@ from tests.support import REPOSITORY, vagus_json
 from vagus import InputError, LockedError, VagusError
 from vagus.actors.locale import HOUR
 from vagus.blocking import open_being
+from vagus.habitat.configurations import DEFAULTS
 
 SETTINGS = {"profile": "companion", "timezone": "UTC", "dlc": EMBER}
-CONFIG = vagus.Config(**SETTINGS, hormone={"history_rows": 32})  # as in a habitat
+CONFIG = vagus.Config(**SETTINGS, **DEFAULTS)  # as in a habitat
 
 
 def live(being, clock):

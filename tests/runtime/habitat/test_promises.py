@@ -63,7 +63,8 @@ def test_a_sleeper_is_the_same_as_one_that_ran(habitat_url, profile, life):
     ]
     moments += [(life.length + 11 * HOUR, PRAISE), (life.length + 30 * HOUR, lives.Look())]
     world = life.world(profile)
-    config = vagus.Config(profile=profile, timezone=life.zone, dlc=EMBER)
+    as_running = {"silence_gate": {"waits_to_be_addressed": False}}
+    config = vagus.Config(profile=profile, timezone=life.zone, dlc=EMBER, **as_running)
     clock = Clock(life.start.timestamp())
 
     async def main():
@@ -161,7 +162,7 @@ def test_each_urge_goes_to_one_caller(habitat_url):
 
 
 def test_after_an_outage_a_being_is_judged_as_it_is_now(habitat_url):
-    with opened(habitat_url, clock := Clock()) as habitat:
+    with opened(habitat_url, clock := Clock(), profile="dsh") as habitat:
         habitat.being("a").emit(PRAISE)
         clock.now += 3 * DAY + 14 * HOUR  # two in the morning
         assert habitat.take_urges() == []
@@ -175,7 +176,7 @@ def test_after_an_outage_a_being_is_judged_as_it_is_now(habitat_url):
     [(vagus.Usage(1), 60, 1), (vagus.Usage(1), 10 * HOUR, 0), (PRAISE, 60, 0)],
 )
 def test_an_urge_that_a_call_came_upon_waits_only_while_it_holds(habitat_url, event, delay, count):
-    with opened(habitat_url, clock := Clock()) as habitat:
+    with opened(habitat_url, clock := Clock(), profile="dsh") as habitat:
         habitat.being("a").emit(PRAISE)
         clock.now += 3 * HOUR
         habitat.being("a").emit(event)
@@ -308,8 +309,9 @@ def test_a_change_that_commits_late_is_not_skipped(postgres):
 @pytest.mark.parametrize("journal", [True, False])
 def test_a_damaged_row_is_set_aside_with_a_fault_and_the_sweep_goes_on(habitat_url, journal):
     clock = Clock()
-    with opened(habitat_url, clock, journal={"enabled": journal}) as habitat:
+    with opened(habitat_url, clock, profile="dsh", journal={"enabled": journal}) as habitat:
         for name in "abc":
+            habitat.being(name).emit(PRAISE)
             add(habitat.being(name), "kept")
         sql(habitat_url, "UPDATE vagus_beings SET state = ? WHERE being = 'b'", b"garbage")
         clock.now += 3 * HOUR

@@ -7,9 +7,9 @@ import pytest
 from tests.support import vagus
 
 
-@pytest.fixture
-def play(shared, tmp_path):
-    def play(name, profile="companion"):
+@pytest.fixture(params=[None, "companion"])
+def play(shared, tmp_path, request):
+    def play(name, profile=request.param):
         (tmp_path / "vagus.toml").write_text(f'profile = "{profile}"' if profile else "")
         options = "--timezone", "Europe/Berlin", "--topics", "urge", "--workspace", tmp_path
         done = vagus("simulate", shared / "cases" / f"{name}.jsonl", *options)
@@ -33,9 +33,17 @@ def test_leave_me_alone(play):
     assert min(urges(play("leave-me-alone"))) > (5, "09:00")
 
 
+def test_stop(play):
+    assert [at for at in urges(play("open/stop")) if at > (2, "18:00")] == []
+
+
+def test_stop_i_mean_it(play):
+    assert urges(play("open/stop-i-mean-it")) == []
+
+
 def test_urge_at_work(play):
-    assert urges(play("urge-at-work", None))
-    assert urges(play("urge-at-work", "coder")) == []
+    assert urges(play("urge-at-work", "dsh"))
+    assert urges(play("urge-at-work")) == []
 
 
 def test_night_shift(play):
@@ -54,7 +62,7 @@ def test_clockwork(play):
 
 
 def test_dead_channel(play):
-    assert 0 < len(urges(play("dead-channel", None))) <= 12
+    assert 0 < len(urges(play("dead-channel", "dsh"))) <= 12
 
 
 def test_no_workspace(play):
