@@ -50,7 +50,7 @@ def _wake(
 ) -> HabitatUrge | None:
     tx.execute("SAVEPOINT waking")
     try:
-        being = WokenBeing(tx, row, configuration_of(row, configurations), now)
+        being = WokenBeing(tx, row, configuration_of(row, configurations), now, grace=FRESH)
         urge = _take(being)
         being.save(look_ahead=DAY)
     except Exception as error:

@@ -29,6 +29,7 @@ from vagus.persistence.store import MemoryStore
 from vagus.persistence.wal import WriteAheadLog
 from vagus.storage import forgetting, queued
 from vagus.storage.journal import Journal, JournalFile
+from vagus.storage.past_settings import earlier_setup, settled
 
 COLUMNS = "being, revision, due, settings, urge, bookmark, state"
 SOON = 60.0  # a nearer wake is announced to the other workers; they look for later ones themselves
@@ -85,6 +86,11 @@ def looked_at(
     outdated = _bookmark_of(row).digest != configuration.digest
     if outdated and _waiting_files(DatabaseStore(tx, row.being), configuration):
         return None
+    if outdated and (earlier := _fell_asleep_under(tx, row, configuration)):
+        slept = _restored(row, earlier, now)
+        slept.run_inline(slept.wake(now, 0))
+        _settle(slept)
+        engine = Engine.restore(configuration.graph, slept.dump())
     # The pages are read in one statement, and only if there are any.
     pages = cache(partial(DatabaseStore(tx, row.being).read_many, bond_pages.PATHS))
     if bond_pages.attach(engine, lambda path: pages().get(path)):
@@ -96,6 +102,7 @@ def looked_at(
 class WokenBeing:
     """`engine` is as it was stored until `wake`. Nothing lasts until `save`."""
 
+    row: BeingRow
     engine: Engine
     _journal: Journal
 
@@ -106,8 +113,18 @@ class WokenBeing:
         configuration: Configuration,
         now: float,
         folder: MemoryStore | None = None,
+        grace: float = 0.0,
     ) -> None:
-        """A being that has no row yet comes from `folder`, or is a newborn."""
+        """A being that has no row yet comes from `folder`, or is a newborn.
+
+        One that an earlier release left first sleeps on as it was, up to `grace` seconds ago.
+        """
+        if row.revision and (earlier := _fell_asleep_under(tx, row, configuration)):
+            sleeper = WokenBeing(tx, row, earlier, now - grace)
+            sleeper.wake(0)
+            _settle(sleeper.engine)
+            sleeper.save()
+            row = sleeper.row
         self.row, self.configuration, self.now = row, configuration, now
         self.store = DatabaseStore(tx, row.being)
         self.published: list[Publication] = []  # once saved, what went into the log of changes
@@ -288,6 +305,24 @@ def _restored(row: BeingRow, configuration: Configuration, now: float) -> Engine
         if actor.faults.in_a_row and now - actor.faults.last_at > HOUR:
             actor.resume(NO_FAULTS)
     return engine
+
+
+def _fell_asleep_under(
+    tx: Transaction, row: BeingRow, configuration: Configuration
+) -> Configuration | None:
+    """Its settings, if an earlier release wrote the row. New defaults must not change its past."""
+    bookmark = _bookmark_of(row)
+    if bookmark.digest == configuration.digest or not bookmark.number or configuration.is_earlier:
+        return None
+    file = JournalFile(bookmark.number, bookmark.start)
+    earlier = earlier_setup(DatabaseStore(tx, row.being), file, configuration.graph.setup.senses)
+    return configuration.as_of(earlier) if earlier else None
+
+
+def _settle(engine: Engine) -> None:
+    states = {actor.rules.name: actor.state for actor in engine.actors}
+    for name, state in settled(states, engine.graph, engine.now).items():
+        engine.put(name, state)
 
 
 def _waiting_files(store: DatabaseStore, configuration: Configuration) -> set[str]:
