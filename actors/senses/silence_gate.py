@@ -45,7 +45,7 @@ class GateSettings:
     #: the most that is added to the wait for a day's first urge
     morning_spread: Annotated[float, Within(0, 1_440)] = 240
     #: the most that is added to any other wait
-    delay_spread: Annotated[float, Within(0, 1_440)] = 90
+    delay_spread: Annotated[float, Within(0, 1_440)] = 90.0
     partings: bool = True  # whether "good night" holds urges back until the morning
     quiet_requests: bool = True  # whether "stop messaging me" holds them back
     waits_for_turns: bool = True  # whether an open turn holds them back
