@@ -30,6 +30,7 @@ from vagus.habitat.waking import (
     looked_at,
     row_of,
 )
+from vagus.habitat.zone import with_shared_zone
 from vagus.persistence.logs import KnownKeys
 from vagus.persistence.store import MemoryStore, Store
 
@@ -57,6 +58,8 @@ class Worker:
         self._taken: deque[tuple[float, HabitatUrge]] = deque()
         self._pruned_at = -math.inf
         try:
+            if (shared := with_shared_zone(self.database, setup)) is not setup:
+                self.configurations = Configurations(shared)
             if record:
                 record_settings(self.database, self.configurations)
         except BaseException:
