@@ -29,7 +29,7 @@ async def test_patterns_choose_topics_and_each_message_comes_once(workspace, pat
     async with world.open_being() as being, being.subscribe(*patterns) as bus:
         await being.call("sense_unresolved_weight", {"add": "the release"})
         await world.touch("a.py")
-        await world.advance(hours=6)
+        await world.advance(hours=14)
         messages = bus.drain()
     assert {message.topic for message in messages} == topics
     assert [message.seq for message in messages] == sorted({message.seq for message in messages})
@@ -59,7 +59,7 @@ async def test_a_subscriber_gets_what_happens_inside_its_block_and_no_more():
         async with being.subscribe("hormone/change") as changes:
             await being.emit(FAILURE)
         await being.emit(FAILURE)
-        assert [change.reading.cortisol async for change in changes] == [0.36]
+        assert [change.reading.cortisol async for change in changes] == [0.25]
 
 
 async def test_a_buffer_that_is_exactly_full_has_lost_nothing():
@@ -85,7 +85,7 @@ async def test_iteration_ends_when_the_being_closes_after_its_last_message():
     async with trio.open_nursery() as nursery, World().open_being() as being:
         await nursery.start(listen, being)
         await being.emit(vagus.ToolResult(ok=True))  # closing ends this turn
-    assert got == [0.45]
+    assert got == [0.7]
 
 
 async def test_cancelling_a_wait_loses_no_message():
@@ -100,4 +100,4 @@ async def test_cancelling_a_wait_loses_no_message():
         with trio.CancelScope() as scope:
             scope.cancel()
             await anext(changes)
-        assert (await anext(changes)).reading.cortisol == 0.28
+        assert (await anext(changes)).reading.cortisol == 0.225

@@ -13,8 +13,8 @@ PUBLIC = {
         ActorError Advice Being BondChange Card CardChange CardError ClosedError Compacted Config
         Explanation Fault Feel FileStore Habitat HormoneEdge InputError Lagged LockedError
         MemoryStore Outcome ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult
-        Travel TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError avatar open_being
-        open_habitat tone_of
+        Travel TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError avatar feeling_of
+        open_being open_habitat tone_of
     """,
     "vagus.blocking": "Being Habitat open_being open_habitat",
     "vagus.testing": "World",
