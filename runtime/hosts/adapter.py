@@ -19,7 +19,16 @@ from vagus.api.being import Being
 from vagus.api.blocking import BlockingBeing
 from vagus.bus import limits
 from vagus.bus.errors import ActorError, ClosedError, InputError, VagusError
-from vagus.bus.events import Compacted, Event, Tone, ToolResult, TurnEnd, Usage, UserMessage
+from vagus.bus.events import (
+    Compacted,
+    Event,
+    Feeling,
+    Tone,
+    ToolResult,
+    TurnEnd,
+    Usage,
+    UserMessage,
+)
 from vagus.config.settings import nearest
 from vagus.core.engine import Call, Engine
 from vagus.hosts import lore
@@ -38,6 +47,7 @@ class MessageDetails(TypedDict, total=False):
     speaker: str | None
     addressed: bool
     tone: Tone | None
+    feeling: Feeling | None
     key: str | None
 
 

@@ -52,7 +52,7 @@ class Vagus(AgentMiddleware[Any, Any]):
     """`tools` names those to offer, by default all. Messages are human if `source` is `user`.
 
     `being` may be a function from a run's `Runtime` to its being. `message` is a function from the
-    same to any of `speaker`, `addressed`, `tone` and `key`.
+    same to any of `speaker`, `addressed`, `tone`, `feeling` and `key`.
     """
 
     def __init__(

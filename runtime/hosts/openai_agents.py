@@ -49,7 +49,7 @@ class Runner:
     to any other agent that should have them. Inputs are human if `source` is `user`.
 
     `being` may be a function from a run's `RunContextWrapper` to its being. `message` is a function
-    from the same to any of `speaker`, `addressed`, `tone` and `key`.
+    from the same to any of `speaker`, `addressed`, `tone`, `feeling` and `key`.
     """
 
     def __init__(

@@ -43,7 +43,7 @@ class Vagus(AbstractCapability[Any]):
     """`tools` names those to offer, by default all. Prompts are human if `source` is `user`.
 
     `being` may be a function from a run's `RunContext` to its being. `message` is a function from
-    the same to any of `speaker`, `addressed`, `tone` and `key`.
+    the same to any of `speaker`, `addressed`, `tone`, `feeling` and `key`.
     """
 
     # Each run has its own copy of the capability.

@@ -64,7 +64,8 @@ async def _emit(runner: Runner, events: list[dict[str, Any]], **asked: Any) -> s
     actions = emitting.actions_of(events)
     for action in actions:
         if isinstance(action, scenario.Message):
-            action.tone = (await with_verdict(runner, action.event())).tone
+            judged = await with_verdict(runner, action.event())
+            action.tone, action.feeling = judged.tone, judged.feeling
     return await runner.run(lambda engine: emitting.emit(engine, runner.intake, actions, **asked))
 
 
