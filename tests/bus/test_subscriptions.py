@@ -26,7 +26,7 @@ FAILURE = vagus.ToolResult(ok=False)
 )
 async def test_patterns_choose_topics_and_each_message_comes_once(workspace, patterns, topics):
     world = World(workspace=workspace)
-    async with world.open_being() as being, being.subscribe(*patterns) as bus:
+    async with world.open_being() as being, being.subscribe(*patterns, buffer=9_999) as bus:
         await being.call("sense_unresolved_weight", {"add": "the release"})
         await world.touch("a.py")
         await world.advance(hours=14)
