@@ -55,6 +55,8 @@ async def test_after_any_event_every_way_of_reading_agrees(profile, life):
         now = await being.snapshot()
         assert now.at.timestamp() == world.now.timestamp()
         for name, reading in now.as_dict().items():
+            if name == "workspace_pulse" and profile != "coder":  # its tool names no file
+                reading["recent_changes"] = []
             assert (await being.call(f"sense_{name}"))["reading"] == reading
 
 
