@@ -23,7 +23,7 @@ ADDED: dict[str, Any] = {
     "prompt": {"unfiltered": True, "moods": True, "repeat_after": 0, "distress_lasts": 0},
 }
 # By edition, the parts of the states to which it leads the same records otherwise than the last.
-CHANGED: dict[int, tuple[str, ...]] = {3: ("silence_gate.holds", "hormone.told_sessions")}
+CHANGED: dict[int, tuple[str, ...]] = {3: ("silence_gate.holds",)}
 # By edition, the keys that it added to the states. No earlier record depends on them.
 NEW_KEYS: dict[int, tuple[str, ...]] = {
     2: ("absence", "strained"),
