@@ -1,8 +1,12 @@
 import errno
 from datetime import timedelta
+from pathlib import Path
+
+import attrs
 
 import vagus
 from tests.runtime.history.lives import contents, journal_files, journal_paths, stored_life
+from vagus.config.settings import GeneralSettings, Settings
 from vagus.history.audit import audit
 from vagus.testing import World
 
@@ -75,3 +79,15 @@ async def test_after_a_full_disk_it_begins_a_new_file():
         await being.emit(vagus.ToolResult(False))
     found = audit(world.store, world._setup)
     assert (found.confirmed, found.events, len(found.gaps)) == (True, 1, 1)
+
+
+def test_of_a_senses_defaults_only_the_numbers_are_recorded():
+    @attrs.frozen
+    class Odd:
+        tau: float = 5.0
+        token: str = "secret"
+        place: object = Path("/")
+        label: str = "none"
+
+    settings = Settings(GeneralSettings(), {"odd": Odd(label="given")})
+    assert settings.full()["odd"] == {"tau": 5.0, "label": "given"}
