@@ -28,7 +28,8 @@ SHARED = 1_024  # configurations that a worker keeps ready
 EARLIER = 8  # of each of them, the variants for beings that an earlier release left
 CARDS_CHECKED_EVERY = 2.0
 # The journal has a being's past, so the hormones' own history need not fill its row.
-DEFAULTS = {"hormone": {"history_rows": 32}}
+# A late report may bring an erased id back, and nobody is there to get its urges.
+DEFAULTS = {"hormone": {"history_rows": 32}, "silence_gate": {"waits_to_be_addressed": True}}
 HABITAT_ONLY = ("workspace", "state_dir", "fsync", "senses", "tone_of", "cards_dir", "in_place")
 PROFILES = (None, *profile_files.NAMES)
 
