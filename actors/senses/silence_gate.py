@@ -218,10 +218,18 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         if isinstance(message, CardUrge | CardUrgeEnded):
             return replace(state, card_urges=state.card_urges.after(message)), ()
         if isinstance(message, UrgeUndelivered) and state.delivered and state.unanswered:
-            retries = state.retries if message.backoff else 0
-            state = replace(state, card_urges=state.card_urges.undelivered(), retries=retries)
-            return replace(state, unanswered=state.unanswered - 1, delivered=False), ()
+            return self._taken_back(state, message.backoff, seen[2].last_dialogue), ()
         return state, ()
+
+    def _taken_back(self, state: GateState, failed: bool, last_dialogue: float | None) -> GateState:
+        # One who never spoke and cannot be reached may have been erased, so no card tries again.
+        if not (failed and self._awaits_human(state, last_dialogue)):
+            state = replace(state, card_urges=state.card_urges.undelivered())
+        retries = state.retries if failed else 0
+        return replace(state, unanswered=state.unanswered - 1, delivered=False, retries=retries)
+
+    def _awaits_human(self, state: GateState, last_dialogue: float | None) -> bool:
+        return self.settings.waits_to_be_addressed and not state.holds.has_met(last_dialogue)
 
     def shift(self, state: GateState, seconds: float) -> GateState:
         return replace(super().shift(state, seconds), holds=state.holds.shifted(seconds))
@@ -252,9 +260,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         s, holds, unanswered = self.settings, state.holds, _unanswered(state, last_dialogue)
         if unanswered >= s.unanswered_limit or (holds.quiet and s.quiet_requests):
             return None
-        if s.waits_to_be_addressed and not (
-            holds.has_met(last_dialogue) or state.card_urges.pending
-        ):
+        if self._awaits_human(state, last_dialogue) and not state.card_urges.pending:
             return None
         since = max(state.first_start, state.last_urge or 0.0, last_dialogue or 0.0)
         wait = s.first_delay * MINUTE * s.backoff**unanswered

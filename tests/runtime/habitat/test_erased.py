@@ -6,7 +6,7 @@ import importlib.util
 import pytest
 
 import vagus
-from tests.runtime.habitat.support import PRAISE, TABLES, Clock, opened, rows
+from tests.runtime.habitat.support import EMBER, PRAISE, TABLES, Clock, opened, rows
 from tests.support import REPOSITORY
 from vagus.actors.locale import DAY, HOUR
 
@@ -93,3 +93,15 @@ def test_the_example_sends_nothing_to_an_account_deleted_meanwhile(tmp_path, mon
 
     assert asyncio.run(life()) == ([] if erased else ["ann"])
     assert (tmp_path / "outbox.jsonl").exists() is not erased
+
+
+def test_a_cards_urge_is_not_tried_again_on_someone_who_never_spoke(habitat_url):
+    with opened(habitat_url, clock := Clock(), dlc=EMBER) as habitat:
+        habitat.being("erased").emit(*LATE["a tool"])
+        reasons = []
+        for _ in range(60):
+            clock.now += 6 * HOUR
+            for urge in habitat.take_urges():
+                reasons.append(urge.reason)
+                habitat.being("erased").emit(vagus.UrgeUndelivered())
+    assert 0 < len(reasons) == len(set(reasons))
