@@ -120,7 +120,10 @@ def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
 def switched_on(routes: Sequence[Route], tables: Mapping[str, Any]) -> tuple[Route, ...]:
     """Leaves out the added senses that are off and that nobody sees, so that they cost nothing."""
     seen = {sense for route in routes for sense in route.sees}
-    return tuple(route for route in routes if is_enabled(route, tables) or route.rules in seen)
+    kept = [route for route in routes if is_enabled(route, tables) or route.rules in seen]
+    if not tables[Gate.name].waits_for_turns:  # or each dose would publish the gate's reading anew
+        kept = [r._replace(sees=r.sees[:-1]) if r.rules is Gate else r for r in kept]
+    return tuple(kept)
 
 
 def is_enabled(route: Route, tables: Mapping[str, Any]) -> bool:

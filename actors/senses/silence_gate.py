@@ -26,7 +26,8 @@ from vagus.bus.events import TurnEnd, UrgeUndelivered
 from vagus.bus.messages import CardUrge, CardUrgeEnded, HumanMessage, SnoozeUntil
 from vagus.bus.publications import Urge
 
-Seen = tuple[Pulse, Time, Needs, Expression, Unresolved, Hormones | None]
+# The hormones, who know of open turns, are there only with `waits_for_turns`.
+Seen = tuple[Pulse, Time, Needs, Expression, Unresolved, *tuple[Hormones | None, ...]]
 SHORTEST_NIGHT = 7 * HOUR  # after a parting in the small hours
 LONGEST_RETRY = 7 * DAY
 LIE_IN = 60  # minutes of `morning_spread`, at most, after a sleep by day
@@ -145,6 +146,10 @@ def _undelivered(state: GateState, last_dialogue: float | None) -> int:
     return 0 if state.delivered or _is_answered(state, last_dialogue) else state.retries + 1
 
 
+def _hormones(seen: Seen) -> Hormones | None:
+    return seen[5] if len(seen) > 5 else None
+
+
 def _luck(state: GateState, occasion: object) -> float:
     """From 0 to 1. It differs by being and by occasion, and a replay draws the same."""
     return crc32(f"{occasion}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
@@ -170,7 +175,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         if not self._is_polite(state, self.locale.local(now)):
             return state, ()
         last_dialogue = seen[2].last_dialogue
-        rested = self._rested_at(state, last_dialogue, self._hormones(seen))
+        rested = self._rested_at(state, last_dialogue, _hormones(seen))
         if rested is None or now < rested:
             return state, ()
         if not (decision := self.view(state, now, seen).verdict).should_speak:
@@ -196,7 +201,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return state, ()  # urges are not made up for
 
     def wakes_at(self, state: GateState, now: float, seen: Seen) -> float | None:
-        if (rested := self._rested_at(state, seen[2].last_dialogue, self._hormones(seen))) is None:
+        if (rested := self._rested_at(state, seen[2].last_dialogue, _hormones(seen))) is None:
             return None
         polite = self._first_polite(state, since := max(rested, now))
         return polite.timestamp() if polite else since + DAY
@@ -237,10 +242,6 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def forget(self, state: GateState, speaker: str) -> GateState:
         held = speaker in state.holds.quiet
         return replace(state, holds=state.holds.without(speaker)) if held else state
-
-    def _hormones(self, seen: Seen) -> Hormones | None:
-        """They know which turns are open."""
-        return seen[5] if self.settings.waits_for_turns else None
 
     def _rested_at(
         self, state: GateState, last_dialogue: float | None, hormones: Hormones | None
@@ -360,7 +361,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
         wish = state.card_urges.raised(initiative)
         decision = verdict(pulse.activity, clock.is_late_night, wish, quiet)
-        spoke, hormones = needs.last_dialogue, self._hormones(seen)
+        spoke, hormones = needs.last_dialogue, _hormones(seen)
         return Gate(decision, initiative, pulse.activity, clock, spoke, state, now, hormones)
 
     def reading(self, view: Gate) -> GateReading:
