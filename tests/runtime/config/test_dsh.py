@@ -10,6 +10,7 @@ import pytest
 
 from bench import yardstick_lives as lives
 from bench.yardstick import TRAFFIC
+from vagus import ToolResult, TurnEnd
 
 RECORDED = Path(__file__).with_name("dsh_lives.json")
 KINDS = ("a bad day", "daily chat")
@@ -32,3 +33,10 @@ async def told(kind, profile):
 @pytest.mark.parametrize("kind", KINDS)
 async def test_a_life_goes_as_it_did(kind):
     assert await told(kind, "dsh") == json.loads(RECORDED.read_bytes())[kind]
+
+
+async def test_a_turn_with_no_news_publishes_nothing_of_the_gate():
+    async with lives.life("dsh") as diary, diary.being.subscribe("sense/silence_gate") as gate:
+        await diary.world.advance(minutes=1)
+        await diary.being.emit(ToolResult(ok=False), TurnEnd())
+        assert gate.drain() == []
