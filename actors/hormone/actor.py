@@ -339,6 +339,9 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         for key in ("speakers", "praised_at", "moods_told"):
             if not exact[key]:
                 del exact[key]
+        for told in exact["told_sessions"].values():  # omit_defaults misses an equal string
+            if told.get("tone") == "neutral":
+                del told["tone"]
         return exact
 
     def dump(self, state: HormoneState, view: Hormones, now: float) -> dict[str, Document]:

@@ -16,6 +16,7 @@ from tests.runtime.history.lives import (
 from tests.support import driver_of, refusal, running, vagus_json
 from tests.support import vagus as command
 from vagus.config.setup import Setup, resolve
+from vagus.core.graph import Graph
 from vagus.history.audit import audit, differences
 from vagus.history.comparison import compare
 from vagus.storage.journal import exact_states
@@ -224,3 +225,11 @@ def test_a_state_line_does_not_overwrite_a_stored_being():
     with pytest.raises(vagus.InputError, match="would overwrite"):
         simulate([AT | {"type": "state", "states": {"unresolved_weight": {}}}], store)
     assert b'"title": "x"' in store.read("sensory/unresolved_weight.json")
+
+
+def test_a_neutral_tone_is_the_same_whether_it_was_stored_or_left_out():
+    rules = next(rules for rules in Graph(Setup()).rules if rules.name == "hormone")
+    newborn = rules.exact(rules.start(0.0))
+    rows = map(json.loads, ('{"at": 1.0}', '{"at": 1.0, "tone": "neutral"}'))
+    states = (rules.from_exact(newborn | {"told_sessions": {"a": row}}) for row in rows)
+    assert list(differences("", *map(rules.exact, states))) == []
