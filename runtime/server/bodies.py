@@ -10,8 +10,10 @@ from vagus.habitat.urges import HabitatUrge
 
 
 class Events(Struct, forbid_unknown_fields=True):
-    """What happened, and which line to give back: with `prompt` that for a turn's start, with
-    `nudge` that to follow a tool's result. `session` is by default the last that an event names.
+    """What happened, and which line to give back.
+
+    With `prompt` it is the line for a turn's start, and with `nudge` that to follow a tool's
+    result. `session` is by default the last that an event names.
     """
 
     events: Annotated[list[dict[str, Any]], Meta(max_length=limits.EVENTS)] = []

@@ -1,11 +1,9 @@
 """Wrote the fixtures of this folder: `python -m tests.release_1.record`, with 7d67ff6 installed.
 
 It reaches into that release, and runs under no other. Never edit the fixtures to make a test pass:
-users have such programs and such files.
+users have such files.
 """
 
-import ast
-import inspect
 import json
 import shutil
 import tempfile
@@ -15,16 +13,11 @@ import attrs
 import trio
 
 import vagus
-from tests.release_1 import subjects
+from tests.release_1.contents import contents
 from vagus.settings import TABLES, GeneralSettings
 from vagus.testing import World
 
 HERE = Path(__file__).parent
-# These modules have no `__all__`, and the manual names only one thing in each.
-ONLY = {"vagus.cli": ["main"], "vagus.actors.hormone.tone": ["tone_of"]}
-# Programs are handed these and never make them, so their members are read from an instance.
-HANDED_OUT = ("Being", "Card", "Snapshot")
-PROTOCOLS = ("__aiter__", "__anext__", "__iter__", "__next__")
 # For the settings whose default, None, cannot be written in TOML.
 SAMPLES = {"workspace": ".", "profile": "coder", "timezone": "UTC", "cards_dir": "bundled",
            "default_card": "ember", "seed": 7, "daily_limit": 3}  # fmt: skip
@@ -37,65 +30,6 @@ state_dir = "state"
 cards_dir = "cards"
 seed = 7
 """
-
-
-def names_in(module):
-    if listed := ONLY.get(module.__name__) or getattr(module, "__all__", None):
-        return listed
-    body = ast.parse(inspect.getsource(module)).body
-    names = [node.name for node in body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
-    names += [node.targets[0].id for node in body if isinstance(node, ast.Assign)]
-    return [name for name in names if len(name) > 1]  # which leaves out the type variables
-
-
-def described(thing):
-    return subjects.signature_of(thing) if inspect.isroutine(thing) else None
-
-
-def class_entries(name, kind):
-    if name in HANDED_OUT:
-        return {name: None}
-    ours = [base for base in kind.__mro__ if base.__module__.startswith("vagus")]
-    is_made = hasattr(kind, "__struct_fields__") or any(
-        inspect.isfunction(vars(base).get(maker)) and not vars(base).get("_is_protocol")
-        for base in ours
-        for maker in ("__init__", "__new__")
-    )
-    members = sorted({m for base in ours for m in vars(base) if not m.startswith("_")})
-    return {name: subjects.signature_of(kind) if is_made else None} | {
-        f"{name}.{member}": described(getattr(kind, member)) for member in members
-    }
-
-
-def module_entries(module):
-    entries = {}
-    for name in names_in(module):
-        thing = getattr(module, name)
-        is_class = isinstance(thing, type)
-        entries |= class_entries(name, thing) if is_class else {name: described(thing)}
-    return entries
-
-
-def handle_entries(handles):
-    return {
-        words: {
-            name: described(getattr(handle, name))
-            for name in dir(handle)
-            if name in PROTOCOLS or not name.startswith("_")
-        }
-        for words, handle in handles.items()
-    }
-
-
-async def offers(folder):
-    found = {"modules": {name: module_entries(m) for name, m in subjects.modules().items()}}
-    with subjects.blocking_handles(folder) as handles:
-        found["blocking"] = handle_entries(handles)
-    async with subjects.handles(folder) as handles:
-        found["handles"] = handle_entries(handles)
-        found["tools"] = subjects.tools_of(handles["being"])
-        found["topics"] = list(handles["being"]._life.organism.bus.audiences)
-    return found | {"commands": subjects.commands()}
 
 
 def every_setting():
@@ -153,14 +87,13 @@ async def live_two_evenings(workspace):
 
 
 async def record(scratch):
-    write(HERE / "offers.json", await offers(scratch))
     (HERE / "every_setting.toml").write_text(every_setting())
     workspace = HERE / "workspace"
     closed_at = await live_two_evenings(workspace)
     (workspace / "state/.gitignore").unlink()  # It would keep the fixture out of the repository.
     copy = shutil.copytree(workspace, scratch / "copy")
     async with world_in(copy, closed_at).open_being() as being:
-        found = await subjects.contents(being)
+        found = await contents(being)
     write(HERE / "contents.json", {"at": closed_at.isoformat(), "contents": found})
 
 
