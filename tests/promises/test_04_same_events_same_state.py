@@ -35,7 +35,7 @@ async def outcome(life, profile, one_by_one, topic="*"):
             await world.advance()
 
     life = life.plus([(life.length + HOUR, Look())])
-    async with world.open_being() as being, being.subscribe(topic, buffer=100_000) as bus:
+    async with world.open_being() as being, being.subscribe(topic, "urge", buffer=10**5) as bus:
         await (live(world, being, life, walk) if one_by_one else live(world, being, life))
         return await exact(being), plain(bus.drain())
 
