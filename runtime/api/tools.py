@@ -16,7 +16,7 @@ from vagus.api.runner import Runner
 from vagus.api.summary import summarize
 from vagus.bus.errors import InputError, LockedError, StoreError, VagusError
 from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
-from vagus.bus.spelling import nearest
+from vagus.config.settings import nearest
 from vagus.core.engine import Call, Engine
 from vagus.core.keys import key_of
 from vagus.core.snapshot import json_values, take_snapshot

@@ -5,11 +5,12 @@ from typing import Any
 
 from vagus.api.being import Being
 from vagus.api.runner import Runner
-from vagus.api.telling import tell
+from vagus.api.verdicts import with_verdict
 from vagus.bus.errors import InputError
 from vagus.config.dates import parse_time
-from vagus.core import reports
 from vagus.core.snapshot import json_values
+from vagus.ipc import emitting
+from vagus.simulation import scenario
 
 CARD_METHODS = (
     "state",
@@ -59,8 +60,13 @@ async def _call(runner: Runner, tool: str, arguments: Any = None, key: str | Non
     return await Being(runner).call(tool, arguments, key=key)
 
 
-async def _emit(runner: Runner, **request: Any) -> str:
-    return await tell(runner, reports.of_command(**request))
+async def _emit(runner: Runner, events: list[dict[str, Any]], **asked: Any) -> str:
+    actions = emitting.actions_of(events)
+    for action in actions:
+        if isinstance(action, scenario.Message):
+            judged = await with_verdict(runner, action.event())
+            action.tone, action.feeling = judged.tone, judged.feeling
+    return await runner.run(lambda engine: emitting.emit(engine, runner.intake, actions, **asked))
 
 
 async def _advice(runner: Runner, session: str | None = None) -> object:

@@ -17,7 +17,7 @@ from vagus.server.errors import JSON, refusal
 from vagus.server.metrics import Metrics
 from vagus.server.streams import Streams
 
-HttpRequest = Request[Any, Any, Any]
+Call = Request[Any, Any, Any]
 Answer = Response[bytes]
 T = TypeVar("T")
 
@@ -35,17 +35,17 @@ class Service:
         return self.opened
 
 
-def service_of(request: HttpRequest) -> Service:
+def service_of(request: Call) -> Service:
     service: Service = request.app.state.service
     return service
 
 
-def being_of(request: HttpRequest, id: str) -> HabitatBeing:
+def being_of(request: Call, id: str) -> HabitatBeing:
     """`id` is a segment of the path, in which `/` and `%` are still escaped."""
     return service_of(request).habitat.being(unquote(id))
 
 
-async def stored(request: HttpRequest, being: HabitatBeing) -> HabitatBeing:
+async def stored(request: Call, being: HabitatBeing) -> HabitatBeing:
     if await service_of(request).habitat.settings(being.id) is None:
         raise refusal(404, f"id: there is no being {being.id!r}")
     return being
@@ -61,7 +61,7 @@ async def up_to_date(being: HabitatBeing) -> HabitatBeing:
     return being
 
 
-async def bytes_of(request: HttpRequest, most: int = limits.BODY_BYTES) -> bytes:
+async def bytes_of(request: Call, most: int = limits.BODY_BYTES) -> bytes:
     too_large = refusal(413, f"the body is larger than {most:,} bytes")
     if (request.content_length or 0) > most:
         raise too_large
@@ -76,7 +76,7 @@ async def bytes_of(request: HttpRequest, most: int = limits.BODY_BYTES) -> bytes
     return bytes(body)
 
 
-async def body_of(request: HttpRequest, kind: type[T], mend: bool = False) -> T:
+async def body_of(request: Call, kind: type[T], mend: bool = False) -> T:
     """It is JSON whatever its Content-Type, as `curl -d` calls it a form. None counts as `{}`.
 
     With `mend`, half of an emoji is not refused. JavaScript leaves one where it cuts a text short.
