@@ -227,6 +227,11 @@ class Rules(Generic[S, V, R]):
 
     # Keeping
 
+    @property
+    def codec(self) -> "Rules[S, V, R]":
+        """What turns its state into files and bytes, and back."""
+        return self
+
     def pack(self, state: S) -> bytes:
         """All of the state, for `Engine.dump`."""
         return _pack(state)

@@ -74,6 +74,10 @@ class Calls(Looking):
         """The call's result. If `key` was used lately, its first result instead, as JSON values."""
         return call if key is None else self._once(key, call)
 
+    def transaction(self, call: Call[T]) -> Call[T]:
+        """Makes one call of others."""
+        return call
+
     def _once(self, key: int, call: Call[Any]) -> Call[Any]:
         if first := keys.find(self.keys, key, self.now):
             return msgspec.json.decode(first.result)

@@ -15,7 +15,7 @@ class Publishing(EngineState):
         """Publishes what came of a wave, in the order of the actors."""
         self.dirty |= wave.called
         bus, readings, news = self.bus, wave.readings, wave.news
-        if news and not bus.audiences["urge"]:
+        if news and not (bus.audiences["urge"] or self.urges_are_heard):
             own = news.get(self.topology.index["silence_gate"], ())
             self._urge_unheard |= any(type(one) is Urge for one in own)
         if not (bus.has_subscribers and (readings or news)):

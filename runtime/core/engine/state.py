@@ -51,6 +51,7 @@ class EngineState:
         self.timers = self._timers(now)
         self._listened = 0  # whose readings have a subscriber
         self._ticking = sum(actor.bit for actor in self.actors if actor.ticks)
+        self.urges_are_heard = False  # whether they count as heard with no subscriber
         self._urge_unheard = False  # whether the gate is yet to learn that one had no subscriber
         self._key: int | None = None  # that of the call under way
         self._absent: dict[str, memoryview] = {}  # the states of actors not in this graph
@@ -139,6 +140,21 @@ class EngineState:
         """States never change, so another thread may use the copy while this one goes on."""
         states = {actor.rules.name: actor.state for actor in self.actors if not actor.off}
         return type(self)(self.graph, states, self.now, self.routine)
+
+    def detached_views(self) -> Mapping[str, Any]:
+        """The present views by name, for another thread. One that fails raises, and is no fault."""
+        states, now, actors, every = self.states.copy(), self.now, self.actors, self.graph.rules
+        index_of = self.topology.index
+
+        class Views(dict[str, Any]):
+            def __missing__(self, name: str) -> Any:
+                rules, state = every[index_of[name]], states[index_of[name]]
+                if state is None:
+                    return rules.neutral
+                seen = [self[every[index].name] for index in actors[index_of[name]].sees]
+                return self.setdefault(name, rules.view(state, now, seen))
+
+        return Views()
 
     def _timers(self, now: float) -> Timers:
         return Timers([(actor.bit, actor.period) for actor in self.actors if actor.period], now)
