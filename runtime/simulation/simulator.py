@@ -180,7 +180,7 @@ class Simulation:
         driver = self.driver
         for actor in driver.engine.actors:
             if actor.state is not None and actor.rules.name in states:
-                state = actor.rules.from_exact(states[actor.rules.name])
+                state = actor.rules.codec.from_exact(states[actor.rules.name])
                 if isinstance(state, PulseState):
                     state = replace(state, files=actor.state.files, samples=actor.state.samples)
                 elif isinstance(state, Cards):
@@ -196,12 +196,16 @@ class Simulation:
         if self._cards and dlc.state is not None:
             same = driver.setup is self.driver.setup
             engine.put(
-                "dlc", self._cards if same else dlc.rules.from_exact(dlc.rules.exact(self._cards))
+                "dlc",
+                self._cards
+                if same
+                else dlc.rules.codec.from_exact(dlc.rules.codec.exact(self._cards)),
             )
         self.driver = driver
         engine.bus.seq = self._seq  # it goes on rising across a restart
         self._inbox = Inbox(engine.bus.match(self._topics), limits.BUFFERED_MESSAGES)
         engine.join(self._inbox)
+        engine.urges_are_heard = True  # The topics choose what is printed, not what happens.
 
     def _report(self, **fields: Any) -> None:
         self._flush()

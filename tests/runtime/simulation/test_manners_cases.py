@@ -67,3 +67,13 @@ def test_dead_channel(play):
 
 def test_no_workspace(play):
     assert play("no-workspace")[-1]["result"]["reading"]["resolution"]["saturation"] >= 0.3
+
+
+def test_the_topics_that_are_printed_change_no_manner(tmp_path):
+    lines = [
+        {"at": "2026-06-01T09:00:07", "type": "user_message", "text": "hello"},
+        {"at": "2026-06-09T09:00:07", "type": "call", "tool": "sense_silence_gate"},
+    ]
+    (path := tmp_path / "away.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    done = vagus("simulate", path, "--workspace", tmp_path)
+    assert json.loads(done.stdout)["result"]["reading"]["next_urge_not_before"] is None
