@@ -1,10 +1,9 @@
 """A state folder that is only read, for when its disk cannot be written."""
 
 import os
-from collections.abc import Mapping
-from pathlib import Path
 
 from vagus.persistence.file_store import FileStore
+from vagus.persistence.mounts import Mounts
 
 
 class ScratchStore(FileStore):
@@ -12,17 +11,11 @@ class ScratchStore(FileStore):
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         super().__init__(root)
+        self._claim.mounts = Mounts()
         self._changed: dict[str, bytes | None] = {}  # None for a file that was deleted
 
     def acquire(self) -> None:
         """Does nothing, as nothing is written."""
-
-    def announce(self, **contact: object) -> None:
-        """Does nothing, as nothing is held."""
-
-    def mount(self, folders: Mapping[str, Path]) -> None:
-        """Reads the paths with each prefix from another folder."""
-        self._mounts = {prefix: folder.resolve() for prefix, folder in folders.items()}
 
     def read(self, path: str, offset: int = 0) -> bytes | None:
         """Returns the file's bytes from `offset` on, or None if there is no such file."""

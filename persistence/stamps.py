@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from glob import iglob
+from pathlib import Path
 
 from vagus.persistence.holder import HOLDER_PATH
 
@@ -13,12 +14,16 @@ TELLING = ("sensory/*.json", "hormone/*.json", "cards/*/state/*.json", HOLDER_PA
 class Stamps:
     """The identity of each state file under `root`, as it was found or last written."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: Path) -> None:
         self._root = root
+        self._known: dict[str, int] = {}
+
+    def note_all(self) -> None:
+        """Takes the files as they are now for the holder's own."""
         self._known = self._present()
 
     def note(self, path: str) -> None:
-        """Takes the file as it is now for the holder's own."""
+        """Likewise for one file."""
         if path.endswith(".json") and "/.backups/" not in path:
             with suppress(OSError):
                 self._known[path] = self._stamp(path)

@@ -1,9 +1,13 @@
 """Where a being's files live, and a store that keeps them in memory."""
 
+import errno
 from collections.abc import Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
-from vagus.bus.errors import LockedError
+from vagus.bus.errors import LockedError, StoreError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+SHARING = "to share beings between processes, as a web server's workers do, use vagus.open_habitat"
 
 
 class Store(Protocol):
@@ -73,6 +77,21 @@ def read_each(store: Store, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]
         paths, count = paths[count:], 16 * count
 
 
+def store_error(error: Exception) -> StoreError:
+    """What a caller is told of a store's failure. A host's own store can raise anything."""
+    if isinstance(error, StoreError):
+        return error
+    if not isinstance(error, OSError):
+        return StoreError(f"the store failed: {error!r}")
+    place = f"{error.filename}: " if error.filename else ""
+    return StoreError(f"the store failed: {place}{error.strerror or error}")
+
+
+def is_volatile(store: Store) -> bool:
+    """Such a store dies with the process, so it needs no crash safety and no thread."""
+    return type(store) is MemoryStore
+
+
 class MemoryStore:
     """A `Store` that lasts as long as the object does. A being can be opened on it again.
 
@@ -86,7 +105,9 @@ class MemoryStore:
     def acquire(self) -> None:
         """Makes the caller the only writer, or raises `LockedError` if there is one already."""
         if self._held:
-            raise LockedError("this MemoryStore is held by another being in this process")
+            raise LockedError(
+                f"this MemoryStore is held by another being in this process; {SHARING}"
+            )
         self._held = True
 
     def release(self) -> None:

@@ -35,7 +35,7 @@ class WriteAheadLog:
     ) -> None:
         self._store = store
         self._durable = durable
-        self._sync_each = sync_each
+        self.sync_each = sync_each
         self._appender = Appender(store, known)
         self._sealed: deque[Segment] = deque()
         self._number = 1
@@ -63,7 +63,7 @@ class WriteAheadLog:
         if there := {p: d for p, d in commit.created.items() if self._store.size(p) is not None}:
             new = {path: doc for path, doc in commit.created.items() if path not in there}
             commit = replace(commit, documents=commit.documents | there, created=new)
-        return self._open.add(commit, self._sync_each)
+        return self._open.add(commit, self.sync_each)
 
     def note(self, commit: Commit) -> None:
         """Like `commit`, for what a crash may lose. It cannot fail."""

@@ -14,7 +14,7 @@ from vagus.config.setup import FILE_NAME, Setup, setup_of
 from vagus.history.audit import Audit, audit
 from vagus.history.comparison import compare
 from vagus.ipc.homes import Home, own_setup, store_of
-from vagus.persistence.file_store import FileStore
+from vagus.persistence.file_store import claim_of
 from vagus.persistence.store import Store
 from vagus.simulation.export import Export
 from vagus.storage.journal import journal_files
@@ -36,7 +36,7 @@ def command(workspace: str | None, config: str | None, output: str | None, as_js
         setup = attrs.evolve(setup, senses=other.senses)
     found = audit(store, setup, shown)
     if found.end is None:
-        place = store.root if isinstance(store, FileStore) else home
+        place = claim_of(store).root or home
         raise VagusError(f"{place}: nothing to replay. {' '.join(found.notes[:2])}")
     end = found.end.timestamp()
     comparison = compare(store, other, end, shown) if other else None

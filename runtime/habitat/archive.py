@@ -12,8 +12,9 @@ from pathlib import Path
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.core import keys, routine
-from vagus.persistence.file_store import LOCK_PATH, FileStore
+from vagus.persistence.file_store import FileStore
 from vagus.persistence.holder import HOLDER_PATH
+from vagus.persistence.locks import LOCK_PATH
 from vagus.persistence.store import MemoryStore
 from vagus.storage.card_folder import PLACES_NOTE
 

@@ -13,13 +13,13 @@ from vagus.core.records import Stop
 from vagus.habitat import bond_pages
 from vagus.habitat.configurations import Configuration
 from vagus.history.bonds import bonds_of
-from vagus.persistence import documents
+from vagus.persistence import documents, tool_queue
 from vagus.persistence.store import MemoryStore
-from vagus.persistence.wal import WriteAheadLog
-from vagus.storage import forgetting, restore
+from vagus.storage import restore
 from vagus.storage.checkpoint import Checkpoint
 from vagus.storage.journal import Journal, journal_files, refuse_newer_journal
 from vagus.storage.journal_reader import keyframe_of
+from vagus.storage.lifecycle import StoredBeing
 
 # Without its card, a card's state cannot be written as the usual files.
 PACKED = "packed.json"
@@ -49,7 +49,7 @@ def close_into(folder: MemoryStore, state: bytes, configuration: Configuration) 
     bond_pages.read_all(engine)
     bond_pages.delete(folder)
     for file in journal_files(folder)[-1:]:
-        journal = Journal(folder, engine, cannot_fail)
+        journal = Journal(folder, engine)
         journal.carry_on(file, folder.size(file.path) or 0)
         keyframe = keyframe_of(folder, file)
         if keyframe and not journal.belongs_after(keyframe):
@@ -73,34 +73,23 @@ def _write_bonds_that_are_off(folder: MemoryStore, state: bytes, of: Configurati
         write_states(engine, folder)
 
 
-def cannot_fail(error: OSError) -> None:
-    """For a journal whose store raises no `OSError`."""
-    raise error
-
-
-def take_states(
-    folder: MemoryStore, configuration: Configuration, now: float
-) -> tuple[Engine, float]:
-    """The engine as it stopped, and the latest time stored. Its files leave `folder`.
+def take_states(folder: MemoryStore, configuration: Configuration, now: float) -> StoredBeing:
+    """Opens the being in `folder`, and takes out the files whose contents belong in its row.
 
     An empty folder gives a newborn. Raises `StoreError` for a newer format.
     """
-    graph, dlc = configuration.graph, configuration.dlc
-    cards, packed = configuration.cards.over(folder, dlc), _take_packed(folder)
-    if folder.files:
-        cards.refuse_newer()
-        restore.refuse_newer_files(folder, graph.rules)
-        refuse_newer_journal(folder)
-        WriteAheadLog(folder).recover()
-        forgetting.finish(folder, graph, ())
-    loaded = restore.load(folder, graph, {"dlc": cards.load}, now)
-    if packed and (state := loaded.states.get("dlc")):
+    dlc, packed = configuration.dlc, _take_packed(folder)
+    refuse_newer_journal(folder)  # even if it is off, as an export adds to it
+    stored = StoredBeing.open(
+        folder, configuration.graph, configuration.cards.over(folder, dlc), now
+    )
+    if packed and (state := stored.engine.actor("dlc").state):
         played = {key: one for key, one in state.instances.items() if key not in packed}
         whole = replace(state, instances=played, absent=packed)
-        loaded.states["dlc"] = dlc.unpack(dlc.pack(whole), loaded.stopped)
-    for path in state_paths(configuration):
+        stored.engine.put("dlc", dlc.unpack(dlc.pack(whole), stored.engine.now))
+    for path in (*state_paths(configuration), tool_queue.PATH):
         folder.delete(path)
-    return loaded.engine(graph), loaded.latest
+    return stored
 
 
 def _take_packed(folder: MemoryStore) -> dict[str, PackedInstance]:

@@ -21,14 +21,14 @@ from vagus.habitat import bond_pages, changes, folders, mending
 from vagus.habitat.configurations import Configuration, Configurations
 from vagus.habitat.database import Transaction
 from vagus.habitat.files import DatabaseStore
-from vagus.persistence import tool_queue
 from vagus.persistence.commit import Commit
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.logs import KnownKeys
 from vagus.persistence.store import MemoryStore
 from vagus.persistence.wal import WriteAheadLog
-from vagus.storage import forgetting, queued
-from vagus.storage.journal import Journal, JournalFile
+from vagus.storage import forgetting
+from vagus.storage.journal import JournalFile
+from vagus.storage.lifecycle import StoredBeing
 from vagus.storage.past_settings import earlier_setup, settled
 
 COLUMNS = "being, revision, due, settings, urge, bookmark, state"
@@ -104,7 +104,6 @@ class WokenBeing:
 
     row: BeingRow
     engine: Engine
-    _journal: Journal
 
     def __init__(
         self,
@@ -114,10 +113,12 @@ class WokenBeing:
         now: float,
         folder: MemoryStore | None = None,
         grace: float = 0.0,
+        known_keys: dict[str, KnownKeys] | None = None,
     ) -> None:
         """A being that has no row yet comes from `folder`, or is a newborn.
 
         One that an earlier release left first sleeps on as it was, up to `grace` seconds ago.
+        `known_keys` is what earlier calls read of its chatlogs.
         """
         if row.revision and (earlier := _fell_asleep_under(tx, row, configuration)):
             sleeper = WokenBeing(tx, row, earlier, now - grace)
@@ -129,17 +130,13 @@ class WokenBeing:
         self.store = DatabaseStore(tx, row.being)
         self.published: list[Publication] = []  # once saved, what went into the log of changes
         self.urge = _urge_of(row)
-        self.known_keys: dict[str, KnownKeys] = {}  # what earlier calls read of its chatlogs
         self._tx = tx
-        self._commits: list[Commit] = []
         self._inbox = Inbox(HEARD, limits.BUFFERED_MESSAGES)
-        self._folder: MemoryStore | None = None  # a newborn's files, which follow its row
+        self._folder = None if row.revision else folder or MemoryStore()  # copied in after its row
         self._outdated = self._had_pages = False
         self._woken_states: list[object] = []
-        if row.revision:
-            self._restore()
-        else:
-            self._open(folder or MemoryStore())
+        self._stored = self._open(self._folder) if self._folder else self._restore(known_keys)
+        self.engine = self._stored.engine
 
     @property
     def changed(self) -> bool:
@@ -148,15 +145,15 @@ class WokenBeing:
         if self.row.revision:
             return bool(engine.dirty or self._outdated)
         # A call that leaves a newborn as it was, such as a late `UrgeUndelivered`, creates nobody.
-        elsewhere = engine.dirty & (engine.memory_bit | engine.routine_bit) or self._commits
-        return bool(elsewhere) or engine.states != self._woken_states
+        elsewhere = engine.dirty & (engine.memory_bit | engine.routine_bit)
+        return bool(elsewhere or self._stored.wal.backlog) or engine.states != self._woken_states
 
     def wake(self, grace: float = GRACE) -> None:
         self.run(self.engine.wake(self.now, grace))
         self.engine.dirty, self._woken_states = 0, self.engine.states.copy()
 
     def run(self, call: Call[T]) -> T:
-        return self.engine.run_inline(call, self._commit)
+        return self.engine.run_inline(call, partial(_note_logs, self._stored))
 
     def hear(self) -> None:
         """Takes in what was published. Only the latest urge waits, so several never go at once."""
@@ -186,8 +183,8 @@ class WokenBeing:
         self.hear()
         engine, before = self.engine, self.row
         due = self.urge.at.timestamp() if self.urge else engine.wakes_at(look_ahead)
-        file = self._journal.file
-        size = (self._folder or self.store).size(file.path) if file.number else 0
+        file = self._stored.journal.file
+        size = self._stored.store.size(file.path) if file.number else 0
         self.row = row = BeingRow(
             before.being,
             before.revision + 1,
@@ -204,7 +201,7 @@ class WokenBeing:
         if self.published or (due < self.now + SOON and due != before.due):
             self._tx.notify()
 
-    def _restore(self) -> None:
+    def _restore(self, known_keys: dict[str, KnownKeys] | None) -> StoredBeing:
         bookmark = _bookmark_of(self.row)
         try:
             engine: Engine | None = _restored(self.row, self.configuration, self.now)
@@ -214,14 +211,16 @@ class WokenBeing:
         self._had_pages = engine is not None and bond_pages.attach(engine, self.store.read)
         if engine is None or self._outdated:
             engine = self._with_waiting_files(engine)
-        self._attach(engine, Journal(self.store, engine, folders.cannot_fail))
+        wal = WriteAheadLog(self.store, durable=False, known=known_keys)
+        stored = StoredBeing(self.store, engine, wal)
         if bookmark.number and not self._outdated:
             file = JournalFile(bookmark.number, bookmark.start)
             self.store.sizes[file.path] = bookmark.size
-            self._journal.carry_on(file, bookmark.size)
+            stored.journal.carry_on(file, bookmark.size)
         elif self._outdated:
-            self._journal.resume()
+            stored.journal.resume()
         engine.join(self._inbox)  # last, as it may tell of missed thresholds, which is journalled
+        return stored
 
     def _mended(self, error: Exception) -> Engine | None:
         engine, outcome = mending.salvaged(self.store, self.row.state, self.configuration.graph)
@@ -241,30 +240,14 @@ class WokenBeing:
         for path in waiting:
             folder.write(path, self.store.read(path) or b"")
             self.store.delete(path)
-        engine, _ = folders.take_states(folder, self.configuration, self.now)
-        return engine
+        return folders.take_states(folder, self.configuration, self.now).engine
 
-    def _open(self, folder: MemoryStore) -> None:
-        """What `open_being` does with a state folder."""
-        engine, latest = folders.take_states(folder, self.configuration, self.now)
-        waiting = queued.take(folder, latest)
-        folder.delete(tool_queue.PATH)
-        self._folder = folder
-        self._attach(engine, Journal(folder, engine, folders.cannot_fail))
-        self._journal.resume()
-        self.run(engine.start(Files()))
-        engine.join(self._inbox)
-        self.run(queued.catch_up(engine, waiting, max(self.now, latest)))
-
-    def _attach(self, engine: Engine, journal: Journal) -> None:
-        self.engine = engine
-        self._journal = engine.recorder = journal
-
-    def _commit(self, commit: Commit) -> None:
-        """The row has the states, so only what goes into other files is left to do."""
-        rest = msgspec.structs.replace(commit, documents={}, items=[])
-        if rest != _NOTHING:
-            self._commits.append(rest)
+    def _open(self, folder: MemoryStore) -> StoredBeing:
+        stored = folders.take_states(folder, self.configuration, self.now)
+        start = stored.start(Files(), max(self.now, stored.latest), self._inbox)
+        stored.engine.run_inline(start, partial(_note_logs, stored))
+        stored.journal.needs_pruning = False  # An import keeps its whole past.
+        return stored
 
     def _write(self, row: BeingRow, is_new: bool) -> None:
         if not is_new:
@@ -282,20 +265,17 @@ class WokenBeing:
             raise BornMeanwhileError
 
     def _write_files(self) -> None:
-        store = self.store
-        if self._folder:
-            for path, data in self._folder.files.items():
-                store.sizes[path] = None
-                store.append(path, bytes(data))
-        elif self._journal.needs_pruning:
-            self._journal.prune(self.engine.now)
-        if self._commits:
-            wal = WriteAheadLog(store, durable=False, known=self.known_keys)
-            for commit in self._commits:
-                wal.commit(commit)
-            wal.seal()
-            wal.apply({})
-        store.sync()
+        self._stored.save_logs()
+        for path, data in self._folder.files.items() if self._folder else ():
+            self.store.sizes[path] = None
+            self.store.append(path, bytes(data))
+        self.store.sync()
+
+
+def _note_logs(stored: StoredBeing, commit: Commit) -> None:
+    """The row has the states, so only what goes into other files is left to do."""
+    if (rest := msgspec.structs.replace(commit, documents={}, items=[])) != _NOTHING:
+        stored.wal.note(rest)
 
 
 def _restored(row: BeingRow, configuration: Configuration, now: float) -> Engine:

@@ -100,8 +100,8 @@ class Worker:
 
         def transaction(tx: Transaction) -> tuple[T, WokenBeing | None]:
             row = row_of(tx, being, tx.for_update)
-            woken = WokenBeing(tx, row, self._configuration(row), self.clock())
-            woken.known_keys = known_keys
+            configuration = self._configuration(row)
+            woken = WokenBeing(tx, row, configuration, self.clock(), known_keys=known_keys)
             self._remember_graph(being, woken.engine.graph)
             result = work(woken)
             if not woken.changed:

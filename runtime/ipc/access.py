@@ -25,8 +25,8 @@ from vagus.live.opening import Plan, open_driver
 from vagus.live.waiters import AnyLoopWaiter
 from vagus.persistence.holder import SILENT_WAIT, read_holder, waiting_for
 from vagus.persistence.scratch_store import ScratchStore
-from vagus.storage.checkpoint import NO_ROOM
-from vagus.storage.opening import default_store
+from vagus.persistence.store import NO_ROOM
+from vagus.storage.lifecycle import default_store
 
 PATIENCE = 30.0
 # Their answers are of use even if nothing can be saved. No event is promised to last.

@@ -7,6 +7,7 @@ import hmac
 import logging
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import trio
@@ -19,7 +20,6 @@ from vagus.ipc.listener import Listener, listening
 from vagus.ipc.operations import perform
 from vagus.live import tasks
 from vagus.live.driver import Driver
-from vagus.persistence.file_store import FileStore
 from vagus.persistence.holder import SOCKET_PATH
 from vagus.persistence.text import well_formed
 
@@ -30,16 +30,16 @@ log = logging.getLogger("vagus")
 
 async def serve(driver: Driver, task_status: trio.TaskStatus[None]) -> None:
     """For `Plan.serve`. Commands look for a holder in a state folder, so no other store has one."""
-    if isinstance(driver.store, FileStore):
-        await Endpoint(driver, driver.store).serve(task_status)
+    if root := driver.stored.claim.root:
+        await Endpoint(driver, root).serve(task_status)
     else:
         task_status.started()
 
 
 class Endpoint:
-    def __init__(self, driver: Driver, store: FileStore) -> None:
+    def __init__(self, driver: Driver, root: Path) -> None:
         self._driver = driver
-        self._store = store
+        self._root, self._claim = root, driver.stored.claim
         self._token = os.urandom(16).hex()
         self._listening = trio.CancelScope()
 
@@ -65,10 +65,10 @@ class Endpoint:
         def attend(connection: Connection, request: dict[str, Any]) -> None:
             nursery.start_soon(self._attend, connection, request)
 
-        if self._store.vanished:  # The socket there may be another being's.
-            raise FileNotFoundError(f"{self._store.root} was deleted, moved or replaced")
-        with listening(str(self._store.root / SOCKET_PATH), self._token, attend) as listener:
-            self._store.announce(staying=True, address=listener.address, token=self._token)
+        if self._claim.vanished:  # The socket there may be another being's.
+            raise FileNotFoundError(f"{self._root} was deleted, moved or replaced")
+        with listening(str(self._root / SOCKET_PATH), self._token, attend) as listener:
+            self._claim.announce(staying=True, address=listener.address, token=self._token)
             task_status.started()
             while True:
                 nursery.start_soon(_admit, listener, await listener.accept())
@@ -86,7 +86,7 @@ class Endpoint:
         self, connection: Connection, request: dict[str, Any]
     ) -> dict[str, Any] | None:
         try:
-            if self._store.vanished:  # The command has found the folder somewhere else.
+            if self._claim.vanished:  # The command has found the folder somewhere else.
                 with trio.CancelScope(shield=True):
                     await self._driver.checkpointer.recover_folder()
                 return CLOSED

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from vagus.bus.errors import LockedError
 from vagus.bus.messages import Files
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup
-from vagus.core.engine import Engine
 from vagus.core.intake import Intake
 from vagus.ipc import emitting
 from vagus.live.workspace.index import Index
@@ -18,9 +16,9 @@ from vagus.live.workspace.summary import first_horizon
 from vagus.persistence import tool_queue
 from vagus.persistence.file_store import FileStore
 from vagus.persistence.scratch_store import ScratchStore
-from vagus.storage import opening, queued
-from vagus.storage.checkpoint import NO_ROOM, Saver, store_error
-from vagus.storage.journal import Journal
+from vagus.persistence.store import NO_ROOM, store_error
+from vagus.storage import queued
+from vagus.storage.lifecycle import StoredBeing, default_store, find_cards
 
 log = logging.getLogger("vagus")
 
@@ -33,27 +31,20 @@ def emit(
     `config` is the file that the settings came from.
     """
     actions, clock = emitting.actions_of(events), reader_of(None)
-    store = opening.default_store(setup, workspace)
-    graph, cards = opening.find_cards(setup, workspace, store)
+    store = default_store(setup, workspace)
+    graph, cards = find_cards(setup, workspace, store)
     try:
         try:
             store.acquire()
-            wal, loaded, waiting = opening.recover(store, graph, cards, clock())
+            stored = StoredBeing.open(store, graph, cards, clock())
         except (LockedError, OSError):
             return None
-        engine = loaded.engine(graph)
-        engine.recorder = journal = Journal(store, engine, _report)
-        journal.resume()
-        saver, run = Saver(store, wal, journal, engine), partial(engine.run_inline, store=wal.note)
-        now = max(clock(), loaded.latest)
-        run(engine.start(_scan(workspace, store, engine, now)))
-        run(queued.catch_up(engine, waiting, now))
-        journal.rotate()
+        _start(stored, workspace, max(clock(), stored.latest))
         try:
-            return str(run(emitting.emit(engine, Intake(graph, workspace), actions, **asked)))
+            intake = Intake(graph, workspace)
+            return str(stored.run(emitting.emit(stored.engine, intake, actions, **asked)))
         finally:
-            run(engine.stop(settle=False))
-            _save(saver, store, engine, [config, *setup.profiles_read])
+            _close(stored, store.root, [config, *setup.profiles_read])
     finally:
         store.release()
 
@@ -64,46 +55,37 @@ def with_queued(workspace: Path, setup: Setup) -> FileStore:
     Nothing is written. If the files are not those that the journal leads to, they are given as they
     are, since an opening would hide that from a replay.
     """
-    folder = opening.default_store(setup, workspace)
+    folder = default_store(setup, workspace)
     queue = folder.read(tool_queue.PATH) or b""
     if tool_queue.SEAL in queue or not tool_queue.results_in(queue):
         return folder
     store = ScratchStore(folder.root)
-    graph, cards = opening.find_cards(setup, workspace, store)
-    wal, loaded, waiting = opening.recover(store, graph, cards, reader_of(None)(), adopts=False)
-    engine = loaded.engine(graph)
-    engine.recorder = journal = Journal(store, engine, _report)
-    journal.resume()
-    if not (waiting and journal.leads_here()):
+    graph, cards = find_cards(setup, workspace, store)
+    stored = StoredBeing.open(store, graph, cards, reader_of(None)(), adopts=False)
+    if not (stored.queued and stored.journal.leads_here()):
         return folder
-    saver, run = Saver(store, wal, journal, engine), partial(engine.run_inline, store=wal.note)
-    last = max(at for at, _ in waiting)
-    run(engine.start(_scan(workspace, store, engine, last)))
-    run(queued.catch_up(engine, waiting, last))
-    run(engine.stop(settle=False))
-    saver.capture()()
+    _start(stored, workspace, max(at for at, _ in stored.queued))
+    stored.close()
     return store
 
 
-def _scan(workspace: Path, store: FileStore, engine: Engine, now: float) -> Files:
-    if engine.actor("workspace_pulse").off:
-        return Files()
-    index, since = Index(workspace, partial(opening.own_folders, store)), first_horizon(engine, now)
-    index.scan_all(since, now, check=lambda: None)
-    return index.files(since, now, engine.graph.tables["workspace_pulse"], watched=True)
+def _start(stored: StoredBeing, workspace: Path, now: float) -> None:
+    engine, files = stored.engine, Files()
+    if not engine.actor("workspace_pulse").off:
+        index, since = Index(workspace, stored.own_folders), first_horizon(engine, now)
+        index.scan_all(since, now, check=lambda: None)
+        files = index.files(since, now, engine.graph.tables["workspace_pulse"], watched=True)
+    stored.run(stored.start(files, now))
 
 
-def _save(saver: Saver, store: FileStore, engine: Engine, read: list[Path | None]) -> None:
+def _close(stored: StoredBeing, root: Path, settings_files: list[Path | None]) -> None:
     """The answer is of use even if nothing can be saved."""
     try:
-        saver.capture()()
+        stored.close()
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise store_error(error) from error
-        log.warning("nothing can be saved in %s: %s", store.root, error.strerror)
+        log.warning("nothing can be saved in %s: %s", root, error.strerror)
     else:
-        queued.offer(store, engine, [os.path.abspath(path) for path in read if path])
-
-
-def _report(error: OSError) -> None:
-    log.warning("%s", store_error(error))
+        read = [os.path.abspath(path) for path in settings_files if path]
+        queued.offer(stored.store, root, stored.engine, read)

@@ -10,15 +10,10 @@ import trio
 
 from vagus.bus.errors import LockedError, StoreError
 from vagus.bus.publications import Fault
-from vagus.core.engine import Engine
 from vagus.live.semaphore import Semaphore
 from vagus.live.threads import WAITERS, WRITERS
-from vagus.persistence.file_store import FileStore
-from vagus.persistence.store import Store
-from vagus.persistence.wal import WriteAheadLog
-from vagus.storage.checkpoint import Saver, store_error
-from vagus.storage.journal import Journal
-from vagus.storage.opening import is_volatile
+from vagus.persistence.store import Store, is_volatile, store_error
+from vagus.storage.lifecycle import StoredBeing
 
 DELAY = 0.4  # with the write itself, a change is on the disk within a second
 LONGEST_PAUSE = 5.0  # between two tries while the store is failing
@@ -38,36 +33,24 @@ async def in_thread(store: Store, work: Callable[[], T]) -> T:
 
 
 class Checkpointer:
-    def __init__(
-        self,
-        store: Store,
-        wal: WriteAheadLog,
-        journal: Journal,
-        engine: Engine,
-        lock: Semaphore,
-    ) -> None:
-        self.mount_cards: Callable[[], object] = lambda: None
+    def __init__(self, stored: StoredBeing, lock: Semaphore) -> None:
+        """`lock` is the one that calls take turns by."""
         self.on_new_owner: list[Callable[[], object]] = []  # after a folder is reclaimed or lost
         self.disowned = False
-        self._store = store
-        self._wal = wal
-        self._journal = journal
-        self._engine = engine
+        self._stored, self._store, self._claim = stored, stored.store, stored.claim
         self._lock = lock
-        self._volatile = is_volatile(store)
+        self._volatile = is_volatile(stored.store)
         self._writing = trio.StrictFIFOLock()
         self._wanted = trio.Event()
         self._failing = False
-        self._saver = Saver(store, wal, journal, engine)
+        stored.journal.on_failure = self.failed
 
     def nudge(self) -> None:
         """Says that something has changed. Call it between waves."""
         if not self._volatile:
             self._wanted.set()
-        elif self._journal.needs_pruning or self._wal.backlog > BACKLOG_IN_MEMORY:
-            self._wal.seal()
-            self._wal.apply({})
-            self._journal.prune(self._engine.now)
+        elif self._stored.journal.needs_pruning or self._stored.wal.backlog > BACKLOG_IN_MEMORY:
+            self._stored.save_logs()
 
     async def run(self) -> None:
         pause = DELAY
@@ -86,13 +69,9 @@ class Checkpointer:
         if not (self._failing or self.disowned):
             cause = str(store_error(error) if isinstance(error, OSError) else error)
             log.warning("%s", cause)
-            self._engine.publish(Fault(source="store", error=cause))
+            self._stored.engine.publish(Fault(source="store", error=cause))
         self._failing = True
         self._wanted.set()
-
-    @property
-    def vanished(self) -> bool:
-        return isinstance(self._store, FileStore) and self._store.vanished
 
     async def save(self) -> None:
         async with self._writing:
@@ -100,19 +79,18 @@ class Checkpointer:
 
     async def recover_folder(self) -> None:
         """Writes a folder that has vanished again, or else lets go of it, wherever it now is."""
-        assert isinstance(self._store, FileStore)
         async with self._writing:
             with suppress(StoreError, LockedError):
                 await self._save()
-            if self.vanished:
-                self._store.forfeit()
+            if self._claim.vanished:
+                self._claim.forfeit()
                 with suppress(LockedError):
                     await self._save()  # which is refused, and says so
 
     async def read(self, work: Callable[[], T]) -> T:
         """Runs `work` in a thread, on files that reflect every commit so far."""
         async with self._writing:
-            if self._wal.backlog or self.vanished:
+            if self._stored.wal.backlog or self._claim.vanished:
                 await self._save()
             try:
                 return await WAITERS.run(work)
@@ -123,39 +101,34 @@ class Checkpointer:
     async def alone(self) -> AsyncIterator[Callable[[], Awaitable[None]]]:
         """Keeps out every call, search and checkpoint. Gives the way to save meanwhile."""
         async with self._writing:
-            if self.vanished:
+            if self._claim.vanished:
                 await self._save()
             async with self._lock:
                 yield partial(self._save, has_lock=True)
 
     async def _save(self, has_lock: bool = False) -> None:
-        engine, dirty = self._engine, 0
         try:
-            if self._wal.backlog:  # first, as a long scan can keep a checkpoint waiting
+            if self._stored.wal.backlog:  # first, as a long scan can keep a checkpoint waiting
                 await in_thread(self._store, self._store.sync)
             async with nullcontext() if has_lock else self._lock:
-                if reclaiming := self.vanished:
+                if reclaiming := self._claim.vanished:
                     await self._reclaim()
-                self._journal.retry()  # so that it leads to the states that are about to be saved
-                dirty, write = engine.dirty, self._saver.capture()
+                write = self._stored.capture()
                 if reclaiming:  # No commit may come before the files that it changes are there.
                     await in_thread(self._store, write)
             if not reclaiming:
                 await in_thread(self._store, write)
-        except BaseException as error:
-            engine.dirty |= dirty
-            if isinstance(error, StoreError | LockedError):
-                self.failed(error)
-            elif isinstance(error, Exception):  # a store of the host's own can raise anything
-                self.failed(failure := StoreError(f"the state cannot be saved: {error!r}"))
-                raise failure from error
+        except (StoreError, LockedError) as error:
+            self.failed(error)
             raise
+        except Exception as error:  # a store of the host's own can raise anything
+            self.failed(failure := StoreError(f"the state cannot be saved: {error!r}"))
+            raise failure from error
         self._failing = False
 
     async def _reclaim(self) -> None:
-        assert isinstance(self._store, FileStore)
         try:
-            await in_thread(self._store, partial(self._store.reclaim, self.mount_cards))
+            await in_thread(self._store, self._stored.reclaim)
         except LockedError as error:
             self._failing = False  # This is news, whatever failed before.
             self.failed(error)
@@ -163,9 +136,7 @@ class Checkpointer:
             self._tell_of_new_owner()
             raise
         self._failing = False
-        self.failed(StoreError(f"{self._store.root} was deleted; the state is written again"))
-        self._saver.begin_again()
-        self._journal.begin_again()
+        self.failed(StoreError(f"{self._claim.root} was deleted; the state is written again"))
         self._tell_of_new_owner()
 
     def _tell_of_new_owner(self) -> None:

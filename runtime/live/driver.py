@@ -12,7 +12,6 @@ from vagus.actors.locale import DAY
 from vagus.bus.errors import ClosedError, LockedError, StoreError
 from vagus.bus.messages import Files
 from vagus.core.engine import Call, Engine, Note
-from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.core.wave import Wave
 from vagus.live.checkpointer import Checkpointer, in_thread
@@ -22,11 +21,9 @@ from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.summary import first_horizon, horizon
 from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.commit import Commit
-from vagus.persistence.store import Store
-from vagus.storage import forgetting, queued
-from vagus.storage.checkpoint import store_error
-from vagus.storage.journal import Journal
-from vagus.storage.opening import Recovered
+from vagus.persistence.store import Store, store_error
+from vagus.storage import forgetting
+from vagus.storage.lifecycle import StoredBeing
 from vagus.storage.restore import warn_of_step
 
 CLOSING_DEADLINE = 10.0  # for a last scan; the state is saved in any case
@@ -39,26 +36,21 @@ class Driver:
 
     def __init__(
         self,
-        graph: Graph,
+        stored: StoredBeing,
         workspace: Path | None,
         source: Source,
         clock: Callable[[], float],
-        store: Store,
-        recovered: Recovered,
     ) -> None:
-        wal, loaded, self._queued = recovered
-        self.setup, self.workspace, self.source = graph.setup, workspace, source
-        self.clock, self.store, self._wal = clock, store, wal
-        self.engine = engine = loaded.engine(graph)
-        engine.recorder = self.journal = Journal(store, engine, self._failed)
-        self.scheduler = Scheduler(engine)
+        self.stored, self.store, self.journal = stored, stored.store, stored.journal
+        self.engine, graph = stored.engine, stored.engine.graph.home
+        self.setup, self.workspace, self.source, self.clock = graph.setup, workspace, source, clock
+        self.scheduler = Scheduler(self.engine)
         self.lock = Semaphore()
-        self.checkpointer = Checkpointer(store, wal, self.journal, engine, self.lock)
+        self.checkpointer = Checkpointer(stored, self.lock)
         self.intake = Intake(graph, workspace)
         self.awake = self.closed = False
         self.shares_loop = True  # with the host's tasks, so each call must let them run
         self._steps_aside = self._has_waited = False
-        self._latest = loaded.latest
         self._pulse = graph.tables["workspace_pulse"]
 
     # What callers ask. Each waits its turn, and first runs the marks that are overdue.
@@ -67,7 +59,7 @@ class Driver:
         try:
             return await self._run(call)
         except StoreError:
-            if not self.checkpointer.vanished:
+            if not self.stored.claim.vanished:
                 raise
         await self._save()
         return await self._run(call)
@@ -195,7 +187,7 @@ class Driver:
                 elif isinstance(effect, list):
                     await self.scheduler.run_all(effect)
                 elif isinstance(effect, Note):
-                    self._wal.note(effect.commit)
+                    self.stored.wal.note(effect.commit)
                 elif failure := await self._commit(effect):
                     effect = call.throw(failure)
                     continue
@@ -208,21 +200,17 @@ class Driver:
                 self.checkpointer.nudge()
 
     async def _commit(self, commit: Commit) -> StoreError | None:
+        wal = self.stored.wal
         try:
-            if (
-                self.setup.settings.general.fsync == "always"
-            ):  # The event loop must not wait for the disk.
+            if wal.sync_each:  # The event loop must not wait for the disk.
                 with trio.CancelScope(shield=True):
-                    await in_thread(self.store, partial(self._wal.commit, commit))
+                    await in_thread(self.store, partial(wal.commit, commit))
             else:
-                self._wal.commit(commit)
+                wal.commit(commit)
         except Exception as error:  # a store of the host's own can raise anything
-            self._failed(error)
+            self.checkpointer.failed(error)
             return store_error(error)
         return None
-
-    def _failed(self, error: Exception) -> None:
-        self.checkpointer.failed(error)
 
     async def _save(self) -> None:
         try:
@@ -246,14 +234,12 @@ class Driver:
 
     async def wake(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Catches up from the last stop to now. Callers wait for their turn meanwhile."""
-        engine, self._marks = self.engine, shared_by_marks()
+        self._marks = shared_by_marks()
         async with self.lock:
             task_status.started()
-            now = max(self.clock(), self._latest)
-            since = first_horizon(engine, now)
-            await self._drive(engine.start(await self.source.survey(since, now, self._pulse)))
-            await self._drive(queued.catch_up(engine, self._queued, now))
-            self.journal.rotate()
+            now = max(self.clock(), self.stored.latest)
+            files = await self.source.survey(first_horizon(self.engine, now), now, self._pulse)
+            await self._drive(self.stored.start(files, now))
             self.awake = True
 
     async def close(self, settle: bool) -> None:

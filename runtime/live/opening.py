@@ -11,17 +11,15 @@ import trio
 
 from vagus.bus.errors import LockedError, StoreError
 from vagus.config.setup import Setup
-from vagus.core.graph import Graph
 from vagus.live import tasks
 from vagus.live.checkpointer import in_thread
 from vagus.live.driver import Driver, Source
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.virtual import VirtualWorkspace
-from vagus.persistence.file_store import FileStore
+from vagus.persistence.file_store import claim_of
 from vagus.persistence.holder import read_holder
-from vagus.persistence.store import Store
-from vagus.storage.card_folder import CardFolder
-from vagus.storage.opening import find_cards, is_volatile, own_folders, recover
+from vagus.persistence.store import Store, is_volatile
+from vagus.storage.lifecycle import StoredBeing, find_cards
 
 BRIEF_HOLDER_WAIT = 20.0
 WAKING_WAIT = 0.5  # a longer first scan goes on in the background, and callers wait for it there
@@ -43,12 +41,12 @@ class Plan(NamedTuple):
 @asynccontextmanager
 async def open_driver(plan: Plan) -> AsyncIterator[Driver]:
     """The block's exception is caught inside the nursery and raised outside, so it stays itself."""
-    driver, cards = await _load(plan)
+    driver = await _load(plan)
     failure: BaseException | None = None
     try:
         async with trio.open_nursery() as nursery:
             driver.scheduler.start(nursery)
-            background = Background(plan, driver, cards)
+            background = Background(plan, driver)
             try:
                 await background.start(nursery)
                 yield driver
@@ -70,8 +68,8 @@ async def open_driver(plan: Plan) -> AsyncIterator[Driver]:
 class Background:
     """Every task but the actors'. They outlive a cancelled block, and end as the being closes."""
 
-    def __init__(self, plan: Plan, driver: Driver, cards: CardFolder) -> None:
-        self._plan, self._driver, self._cards = plan, driver, cards
+    def __init__(self, plan: Plan, driver: Driver) -> None:
+        self._plan, self._driver = plan, driver
         self._scope = trio.CancelScope(shield=True)
         self._woken, self._stopped = trio.Event(), trio.Event()
         self._failure: Exception | None = None
@@ -130,22 +128,28 @@ class Background:
             if isinstance(driver.source, RealWorkspace):
                 monitor = tasks.WorkspaceMonitor(driver, driver.source)
                 nursery.start_soon(repeat, "watcher", monitor.look)
-            if self._cards.editable:
-                reload = partial(tasks.reload_cards, driver, self._plan.setup, self._cards)
+            if (cards := driver.stored.cards) and cards.editable:
+                reload = partial(tasks.reload_cards, driver, self._plan.setup, cards)
                 nursery.start_soon(repeat, "dlc", reload)
 
 
-async def _load(plan: Plan) -> tuple[Driver, CardFolder]:
+async def _load(plan: Plan) -> Driver:
     store = plan.store
     graph, cards = await in_thread(store, partial(find_cards, plan.setup, plan.workspace, store))
     plan.clock()  # a bad clock is refused before the folder is made
+
+    def load() -> Driver:
+        if not plan.brief:
+            claim_of(store).announce(staying=True)
+        stored = StoredBeing.open(store, graph, cards, plan.clock(), adopts=not plan.virtual)
+        return Driver(stored, plan.workspace, _source(plan, stored), plan.clock)
+
     await _acquire(store, wait=not plan.brief)
     try:
-        driver = await in_thread(store, partial(_restore, plan, graph, cards, _source(plan)))
+        return await in_thread(store, load)
     except BaseException:
         store.release()
         raise
-    return driver, cards
 
 
 async def _acquire(store: Store, wait: bool) -> None:
@@ -155,28 +159,16 @@ async def _acquire(store: Store, wait: bool) -> None:
         try:
             return await in_thread(store, store.acquire)
         except LockedError:
-            if not isinstance(store, FileStore) or time.monotonic() >= patience:
-                raise
-            if read_holder(store.root).get("staying"):
+            root = claim_of(store).root
+            if not root or time.monotonic() >= patience or read_holder(root).get("staying"):
                 raise
         except StoreError as error:
             raise StoreError(f"{error}; set state_dir to a folder that can be written") from error
         await trio.sleep(0.02)
 
 
-def _restore(plan: Plan, graph: Graph, cards: CardFolder, source: Source) -> Driver:
-    store = plan.store
-    if isinstance(store, FileStore) and not plan.brief:
-        store.announce(staying=True)
-    recovered = recover(store, graph, cards, plan.clock(), adopts=not plan.virtual)
-    driver = Driver(graph, plan.workspace, source, plan.clock, store, recovered)
-    driver.checkpointer.mount_cards = cards.mount
-    driver.journal.resume()
-    return driver
-
-
-def _source(plan: Plan) -> Source:
+def _source(plan: Plan, stored: StoredBeing) -> Source:
     unsensed = "workspace_pulse" in plan.setup.settings.general.disabled
     if plan.virtual or unsensed or not plan.workspace:
         return plan.virtual or VirtualWorkspace()
-    return RealWorkspace(plan.workspace, partial(own_folders, plan.store), plan.clock)
+    return RealWorkspace(plan.workspace, stored.own_folders, plan.clock)

@@ -26,7 +26,8 @@ from vagus.persistence.card_files import (
     stamp_of,
 )
 from vagus.persistence.commit import Document
-from vagus.persistence.file_store import CARD_LOCK, FileStore
+from vagus.persistence.file_store import claim_of
+from vagus.persistence.locks import CARD_LOCK
 from vagus.persistence.segment import segments_left
 from vagus.persistence.store import Store
 
@@ -88,7 +89,7 @@ class CardFolder:
     def __init__(self, folder: Path | None, rules: Dlc, store: Store) -> None:
         self.folder = folder
         self._rules = rules
-        self._store = store
+        self._store, self._claim = store, claim_of(store)
         self._found: dict[str, tuple[Path, CardDefinition]] = {}
         self.stamp: int | None = None  # the folder's, when the cards were last loaded
         self._listing: Listing | None = None  # held, so that other beings find it
@@ -139,14 +140,11 @@ class CardFolder:
     @contextmanager
     def as_it_was_left(self) -> Iterator[None]:
         """Recovery needs each card where it was at the crash, even one that is not in play now."""
-        store = self._store
-        if isinstance(store, FileStore) and segments_left(store):
+        if (root := self._claim.root) and segments_left(self._store):
             noted, present = self._noted_places(), self._places_of(self._found)
-            left = {
-                home: Path(os.path.normpath(store.root / str(to))) for home, to in noted.items()
-            }
+            left = {home: Path(os.path.normpath(root / str(to))) for home, to in noted.items()}
             present |= {home: path for home, path in left.items() if (path / MANIFEST).exists()}
-            store.mount({home: path for home, path in present.items() if home in noted})
+            self._claim.mounts.mount({home: present[home] for home in present if home in noted})
         yield
         self.mount()
 
@@ -205,7 +203,7 @@ class CardFolder:
         return self._listing
 
     def _in_place(self, path: Path) -> bool:
-        asked = self._rules.settings.in_place and isinstance(self._store, FileStore)
+        asked = self._rules.settings.in_place and self._claim.root is not None
         return asked and path.is_dir() and self.folder != BUNDLED
 
     def _places_of(self, cards: dict[str, tuple[Path, CardDefinition]]) -> dict[str, Path]:
@@ -217,12 +215,12 @@ class CardFolder:
         return documents.parse(self._store.read(PLACES_NOTE) or b"") or {}
 
     def _mount(self, cards: dict[str, tuple[Path, CardDefinition]]) -> None:
-        if isinstance(store := self._store, FileStore):
-            store.mount(places := self._places | self._places_of(cards))
+        if root := self._claim.root:
+            self._claim.mounts.mount(places := self._places | self._places_of(cards))
             self._places = places
-            note = {home: _way_to(path, store.root) for home, path in self._places.items()}
+            note = {home: _way_to(path, root) for home, path in self._places.items()}
             if note != self._noted_places():
-                store.write(PLACES_NOTE, documents.encode(note))
+                self._store.write(PLACES_NOTE, documents.encode(note))
 
     def _refuse_newer(self, path: Path, card: CardDefinition) -> None:
         for file in self._rules.game(card).paths:

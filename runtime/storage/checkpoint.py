@@ -1,21 +1,14 @@
 """An engine's states at one instant, as the files of a state folder."""
 
-import errno
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from vagus.bus.errors import StoreError
 from vagus.core import keys, routine
 from vagus.core.actor import Actor
 from vagus.core.engine import Engine
-from vagus.persistence import tool_queue
 from vagus.persistence.commit import Document
-from vagus.persistence.store import Store
-from vagus.persistence.wal import WriteAheadLog
-from vagus.storage.journal import Journal
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 log = logging.getLogger("vagus")
 
 
@@ -69,42 +62,3 @@ class Checkpoint:
             seen = [self._view(self._actors[index]) for index in actor.sees]
             self._views[actor.index] = self._rules[actor.index].view(state, self.now, seen)
         return self._views[actor.index]
-
-
-class Saver:
-    """Brings a store's files up to date with an engine that has woken."""
-
-    def __init__(self, store: Store, wal: WriteAheadLog, journal: Journal, engine: Engine) -> None:
-        self._store, self._wal, self._journal, self._engine = store, wal, journal, engine
-        self._saved: list[Any] = [None if a.bit & engine.dirty else a.state for a in engine.actors]
-        self._has_queue = store.size(tool_queue.PATH) is not None
-
-    def capture(self) -> Callable[[], None]:
-        """Takes this instant's states, and returns the work of writing them."""
-        checkpoint = Checkpoint(self._engine, self._engine.dirty)
-        self._engine.dirty = 0
-        self._wal.seal()
-
-        def write() -> None:
-            self._wal.apply(*checkpoint.documents(self._saved))
-            self._saved = checkpoint.states
-            if self._has_queue:
-                self._store.delete(tool_queue.PATH)
-                self._has_queue = False
-            if self._journal.needs_pruning:
-                self._journal.prune(checkpoint.now)
-
-        return write
-
-    def begin_again(self) -> None:
-        """The files are gone, so the next checkpoint writes them all."""
-        self._engine.dirty, self._saved = -1, [None] * len(self._saved)
-
-
-def store_error(error: Exception) -> StoreError:
-    if isinstance(error, StoreError):
-        return error
-    if not isinstance(error, OSError):
-        return StoreError(f"the store failed: {error!r}")
-    place = f"{error.filename}: " if error.filename else ""
-    return StoreError(f"the store failed: {place}{error.strerror or error}")

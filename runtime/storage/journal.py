@@ -1,6 +1,7 @@
 """Writes down what comes in, so that any recent moment can be rebuilt. Recovery never needs it."""
 
 import io
+import logging
 import math
 import re
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from vagus.core.engine import Engine
 from vagus.core.graph import Graph
 from vagus.core.records import FilesSeen, Keyframe, Record, Shift, Stop, digest, without
 from vagus.persistence.documents import BOM, FORMAT_VERSION, parse, refuse_newer
-from vagus.persistence.store import Store
+from vagus.persistence.store import Store, store_error
 from vagus.storage.editions import EDITION
 
 FOLDER = "journal"
@@ -37,6 +38,7 @@ UNRECORDED = (
     "debug",
 )
 _encode = msgspec.json.Encoder().encode
+log = logging.getLogger("vagus")
 
 
 class JournalFile(NamedTuple):
@@ -106,15 +108,19 @@ def settings_of(graph: Graph) -> dict[str, Any]:
     return recorded_settings(setup.settings.full() | {"timezone": str(setup.zone)})
 
 
+def _warn(error: OSError) -> None:
+    log.warning("%s", store_error(error))
+
+
 class Journal:
     """A write that fails is reported, and the journal begins a new file once it can."""
 
-    def __init__(self, store: Store, engine: Engine, failed: Callable[[OSError], None]) -> None:
+    def __init__(self, store: Store, engine: Engine) -> None:
         setup = engine.graph.setup
         self._store = store
         self._keeping: JournalSettings = setup.settings.tables["journal"]
         self._engine = engine
-        self._failed = failed
+        self.on_failure: Callable[[OSError], None] = _warn
         self.file = JournalFile(0, 0)
         self._path: str | None = None  # None while the file does not lead to the present state
         self._opened = False
@@ -174,7 +180,7 @@ class Journal:
         self._path, self._failed_at = None, self._engine.now
         if self._lost_since is None:
             self._lost_since = self._engine.now
-            self._failed(error)
+            self.on_failure(error)
 
     def write_files(self, files: Files, in_full: bool = False) -> None:
         if not self._opened:

@@ -6,6 +6,7 @@ the being arrives where it would have if each had opened it.
 
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -20,14 +21,13 @@ from vagus.core.digests import tool_ended
 from vagus.core.engine import Call, Engine
 from vagus.core.timers import mark_after
 from vagus.persistence import tool_queue
-from vagus.persistence.file_store import FileStore
 from vagus.persistence.store import Store
 
 Queued = list[tuple[float, ToolResult]]
 SHORTEST_LINE = 100  # bytes; it bounds the sessions that a full queue can open
 
 
-def offer(store: FileStore, engine: Engine, settings_files: list[str]) -> None:
+def offer(store: Store, root: Path, engine: Engine, settings_files: list[str]) -> None:
     """Begins a queue, if a success is sure to bring no nudge. Call it after the last checkpoint."""
     if engine.actor("hormone").off or sys.platform == "win32":  # where appends can interleave
         return
@@ -39,7 +39,7 @@ def offer(store: FileStore, engine: Engine, settings_files: list[str]) -> None:
     repeats = {name: nudger.quiet_repeats(session) for name, session in sessions.items()}
     until = mark_after(engine.now, engine.graph.tables["workspace_pulse"].period)
     others = nudger.quiet_repeats(Session(engine.now))
-    files = [str(store.root / HORMONE_PATH), *settings_files]
+    files = [str(root / HORMONE_PATH), *settings_files]
     with suppress(OSError):  # With no queue, the next hook opens the being.
         store.write(tool_queue.PATH, tool_queue.header(engine.now, until, repeats, others, files))
 

@@ -1,6 +1,8 @@
 import os
 
-from vagus.persistence import file_store
+from vagus import FileStore
+from vagus.persistence import disk
+from vagus.persistence.holder import read_holder
 
 
 def test_a_file_that_windows_holds_open_for_a_moment_is_replaced(tmp_path, monkeypatch):
@@ -11,10 +13,10 @@ def test_a_file_that_windows_holds_open_for_a_moment_is_replaced(tmp_path, monke
             raise refusals.pop()
         replace(draft, target)
 
-    monkeypatch.setattr(file_store, "RENAME_RETRIES", 50)
+    monkeypatch.setattr(disk, "RENAME_RETRIES", 50)
     monkeypatch.setattr(os, "replace", replace_as_on_windows)
-    store = file_store.FileStore(tmp_path / "state")
+    store = FileStore(tmp_path / "state")
     store.acquire()
     assert not refusals
-    assert file_store.read_holder(store.root)["pid"] == os.getpid()
+    assert read_holder(store.root)["pid"] == os.getpid()
     store.release()

@@ -9,7 +9,7 @@ import pytest
 
 from tests.persistence.disks import Disk
 from vagus import FileStore, LockedError, MemoryStore
-from vagus.persistence import file_store
+from vagus.persistence.file_store import claim_of
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions and links")
 
@@ -47,7 +47,7 @@ def test_writing_appending_and_deleting(store):
 @pytest.mark.parametrize("method", ["write", "append"])
 def test_a_short_write_leaves_the_file_as_it_was(files, method, monkeypatch):
     files.write("a/b", b"before")
-    monkeypatch.setattr(file_store, "os", disk := Disk())
+    monkeypatch.setattr("vagus.persistence.disk.os", disk := Disk())
     disk.fail("a short write", only=["write"])
     with pytest.raises(OSError, match=r"No space left on device: '.*b'"):
         getattr(files, method)("a/b", b"something longer")
@@ -67,7 +67,7 @@ def test_the_file_and_every_new_folder_above_it_are_synced(files, monkeypatch):
 
 
 def test_a_sync_that_failed_is_owed(files, monkeypatch):
-    monkeypatch.setattr(file_store, "os", disk := Disk())
+    monkeypatch.setattr("vagus.persistence.disk.os", disk := Disk())
     files.append("log", b"x")
     disk.fail("an I/O error", only=["fsync"])
     for _ in range(2):
@@ -88,9 +88,9 @@ def test_a_link_does_not_lead_out_of_a_mounted_card(files, tmp_path):
     (card := tmp_path / "card").mkdir()
     (card / "state").symlink_to(tmp_path)
     with pytest.raises(OSError, match="leads out of the card"):
-        files.mount({"cards/x/": card})
+        claim_of(files).mounts.mount({"cards/x/": card})
     (card / "state").rename(card / "MEMORY")
-    files.mount({"cards/x/": card})
+    claim_of(files).mounts.mount({"cards/x/": card})
     with pytest.raises(OSError, match="leads out of the card"):
         files.write("cards/x/MEMORY/a.jsonl", b"{}")
 
@@ -99,9 +99,9 @@ def test_a_link_does_not_lead_out_of_a_mounted_card(files, tmp_path):
 def test_a_holder_whose_folder_went_to_another_leaves_that_ones_lock_alone(files):
     shutil.rmtree(files.root)
     (other := FileStore(files.root)).acquire()
-    assert files.vanished
+    assert claim_of(files).vanished
     files.release()
-    assert not other.vanished
+    assert not claim_of(other).vanished
     with pytest.raises(LockedError, match=str(os.getpid())):
         files.acquire()
     other.release()

@@ -7,7 +7,7 @@ import pytest
 
 from vagus.config.setup import resolve
 from vagus.hosts.hook.place import find_place
-from vagus.storage.opening import default_store
+from vagus.storage.lifecycle import default_store
 
 
 @pytest.fixture(autouse=True)

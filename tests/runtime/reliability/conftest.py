@@ -7,7 +7,6 @@ import pytest
 from bench.soak import tally
 from tests.persistence.disks import Disk
 from vagus.live import checkpointer
-from vagus.persistence import file_store
 
 
 @pytest.fixture
@@ -26,5 +25,5 @@ def no_checkpoint_unasked(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def disk(monkeypatch):
-    monkeypatch.setattr(file_store, "os", disk := Disk())
+    monkeypatch.setattr("vagus.persistence.disk.os", disk := Disk())
     return disk

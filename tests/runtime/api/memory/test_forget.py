@@ -13,7 +13,6 @@ from vagus import Config, FileStore, InputError, StoreError, Usage, UserMessage,
 from vagus.config.setup import setup_of
 from vagus.habitat import archive
 from vagus.history.audit import audit
-from vagus.persistence import file_store
 from vagus.testing import World
 
 ALICE, SECRET = "alice-7391", "my divorce is on Friday"
@@ -167,7 +166,7 @@ async def test_a_crash_at_any_step_leaves_all_of_them_or_nothing():
 
 @pytest.mark.parametrize("after", range(0, 150, 25))
 async def test_a_failing_disk_is_reported_and_the_next_call_finishes(tmp_path, monkeypatch, after):
-    monkeypatch.setattr(file_store, "os", disk := Disk())
+    monkeypatch.setattr("vagus.persistence.disk.os", disk := Disk())
     world = World(config=CONFIG, store=FileStore(tmp_path))
     async with world.open_being() as being:
         await chat(being)
