@@ -29,7 +29,7 @@ def state_paths(configuration: Configuration) -> set[str]:
     """The files whose contents a habitat keeps in the being's row."""
     games = configuration.dlc.games.items()
     cards = (f"{home_of(card_id)}/{path}" for card_id, game in games for path in game.paths)
-    actors = (path for rules in configuration.graph.enabled for path in rules.paths)
+    actors = (path for rules in configuration.graph.enabled for path in rules.codec.paths)
     return {keys.PATH, routine.PATH, *cards, *actors}
 
 
@@ -59,7 +59,7 @@ def close_into(folder: MemoryStore, state: bytes, configuration: Configuration) 
     packed = msgspec.msgpack.decode(state, type=Dump).states
     for actor in engine.actors:  # Some may have been disabled since.
         if actor.state is None and (name := actor.rules.name) in packed.keys() - {Bonds.name}:
-            engine.put(name, actor.rules.unpack(packed[name], engine.now))
+            engine.put(name, actor.rules.codec.unpack(packed[name], engine.now))
     write_states(engine, folder)
 
 

@@ -157,7 +157,7 @@ class Driver:
             raise ClosedError("the being has closed")
         engine, now = self.engine, self.clock()
         before = engine.now
-        if now < engine.timers.next_mark:
+        if now < engine.next_due:
             await self._drive(engine.advance(now))
         else:
             if self.source.is_stale(now, self._pulse):

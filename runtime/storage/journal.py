@@ -88,7 +88,7 @@ def refuse_newer_journal(store: Store) -> None:
 
 def exact_states(engine: Engine) -> dict[str, Any]:
     actors = (actor for actor in engine.actors if actor.state is not None)
-    states = {actor.rules.name: actor.rules.exact(actor.state) for actor in actors}
+    states = {actor.rules.name: actor.rules.codec.exact(actor.state) for actor in actors}
     return states | routine.exact(engine.routine)
 
 

@@ -52,12 +52,12 @@ def warned(monkeypatch):
 def reader_of(path, home):
     """What opening a being does with this one file, which is quick enough for every byte."""
     actors = Graph(setup_of(Config(timezone="UTC"))).rules
-    rules = next((rules for rules in actors if path in rules.paths), actors[-1])
+    rules = next((rules for rules in actors if path in rules.codec.paths), actors[-1])
     if isinstance(rules, Dlc):
         card = load_card(read_card(home / "cards/tally"))
         paths, read = [path], partial(rules.instantiate, card, now=NOW, stopped=NOW)
     else:
-        paths, read = rules.paths, partial(rules.load, now=NOW)
+        paths, read = rules.codec.paths, partial(rules.codec.load, now=NOW)
 
     return lambda store: documents.load(store, paths, read)[0]
 
