@@ -25,5 +25,9 @@ class ActorError(VagusError):
     """An actor failed or is switched off. It keeps its last good state."""
 
 
+class NoMessageError(VagusError, TimeoutError):
+    """No message came within a subscription's timeout. It can be read on."""
+
+
 class ClosedError(VagusError):
     """The being has closed."""

@@ -3,12 +3,12 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from msgspec import Struct
+from vagus.bus.results import Result
 
 UNSTAMPED = datetime.fromtimestamp(0, UTC)
 
 
-class Publication(Struct, frozen=True, kw_only=True, gc=False):
+class Publication(Result, frozen=True, kw_only=True, gc=False):
     """The base of all that subscribers receive: a topic, a time and a sequence number."""
 
     topic: str
@@ -31,7 +31,7 @@ class HormoneEdge(Publication, frozen=True, kw_only=True):
     out_of_range: bool
 
 
-class OpenItem(Struct, frozen=True, gc=False):
+class OpenItem(Result, frozen=True, gc=False):
     """An unresolved matter, with its age and how much it weighs on the being."""
 
     id: str
@@ -51,7 +51,7 @@ class Urge(Publication, frozen=True, kw_only=True):
     unresolved: OpenItem | None
 
 
-class ChannelDiff(Struct, frozen=True, gc=False):
+class ChannelDiff(Result, frozen=True, gc=False):
     """A card channel's value before and after a change, and the difference."""
 
     before: float

@@ -31,7 +31,7 @@ class Inbox:
     def __init__(self, topics: frozenset[str], buffer: int) -> None:
         self.topics = topics
         self.closed = False
-        self.wake: Callable[[], object] | None = None  # set by a reader that waits
+        self.wake: Callable[[], object] | None = None  # set by a reader for as long as it waits
         # Messages are numbered, so the reader can tell how many fell out without taking a lock.
         self._queue: deque[_Numbered] = deque(maxlen=buffer)
         self._held: Publication | None = None
@@ -41,7 +41,6 @@ class Inbox:
     def put(self, messages: Sequence[Publication]) -> None:
         self._queue.extend(map(_Numbered, messages, self._numbers))
         if wake := self.wake:
-            self.wake = None
             wake()
 
     @property
@@ -82,7 +81,6 @@ class Inbox:
     def close(self) -> None:
         self.closed = True
         if wake := self.wake:
-            self.wake = None
             wake()
 
 

@@ -1,7 +1,7 @@
 """A being, as its host sees it."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +9,10 @@ from vagus.actors.dlc.play.wording import LORE_PREFIX
 from vagus.actors.nudge import Advice
 from vagus.api import tools
 from vagus.api.card import Card, card_id_of
+from vagus.api.lifetime import Closable
 from vagus.api.memory import Memory
 from vagus.api.runner import Runner
-from vagus.api.subscription import Subscription
+from vagus.api.subscription import Subscription, interest_of
 from vagus.api.tools import Tool
 from vagus.api.verdicts import with_verdict
 from vagus.bus import limits
@@ -28,15 +29,40 @@ if TYPE_CHECKING:
 NO_EVENT: Any = object()  # so that `emit(*events)` takes an empty list
 
 
-class Being:
+class BeingFacts:
+    """The members of a being that need no waiting, and so are the same when blocking."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    @property
+    def instructions(self) -> str:
+        """Text for the system prompt. It changes only when the default card is edited."""
+        return tools.instructions(self._runner.with_settings())
+
+    @property
+    def tools(self) -> list[Tool]:
+        """The tools to offer a model. Pass its calls of them to `call`."""
+        return tools.tools(self._runner.with_settings())
+
+    @property
+    def cards(self) -> list[str]:
+        """The ids of the cards in play."""
+        return sorted(self._runner.with_settings().games)
+
+    def is_line(self, text: str) -> bool:
+        """Whether `text` is a prompt line, a nudge or lore, which people should not be shown."""
+        return isinstance(text, str) and (
+            text.startswith(LORE_PREFIX) or self._runner.with_settings().graph.wording.is_line(text)
+        )
+
+
+class Being(BeingFacts, Closable):
     """One agent's inner state, from `open_being`. Any number of tasks may use it at once.
 
     Calls take turns, in the order in which they came. One that is cancelled has had either its
     whole effect or none. After the being has closed, each raises `ClosedError`.
     """
-
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
 
     async def emit(self, event: Event = NO_EVENT, *more: Event, key: str | None = None) -> None:
         """Tells the being what happened. Once it returns, every read reflects the events.
@@ -76,12 +102,6 @@ class Being:
         name = session_of(session)
         return await self._runner.run(lambda engine: engine.nudge(name))
 
-    def is_line(self, text: str) -> bool:
-        """Whether `text` is a prompt line, a nudge or lore, which people should not be shown."""
-        return isinstance(text, str) and (
-            text.startswith(LORE_PREFIX) or self._runner.with_settings().graph.wording.is_line(text)
-        )
-
     async def advice(self, session: str | None = None) -> Advice:
         """How much to let the agent write, and whether the session is stuck. It changes nothing."""
         name = session_of(session)
@@ -90,16 +110,6 @@ class Being:
     async def snapshot(self) -> Snapshot:
         """Every reading, at one instant. Looking changes nothing."""
         return await self._runner.read(take_snapshot)
-
-    @property
-    def instructions(self) -> str:
-        """Text for the system prompt. It changes only when the default card is edited."""
-        return tools.instructions(self._runner.with_settings())
-
-    @property
-    def tools(self) -> list[Tool]:
-        """The tools to offer a model. Pass its calls of them to `call`."""
-        return tools.tools(self._runner.with_settings())
 
     async def call(
         self, tool: str, arguments: Mapping[str, Any] | None = None, *, key: str | None = None
@@ -110,11 +120,6 @@ class Being:
         """
         given = dict(arguments) if isinstance(arguments, Mapping) else arguments
         return await tools.call(self._runner, tool, given, key)
-
-    @property
-    def cards(self) -> list[str]:
-        """The ids of the cards in play."""
-        return sorted(self._runner.with_settings().games)
 
     def card(self, card_id: str | None = None) -> Card:
         """The card with this id, or the default one. Raises `CardError` if there is none."""
@@ -146,16 +151,31 @@ class Being:
         present = await self._runner.read(Engine.copy)
         return await self._runner.read_store(lambda store: explain(store, present, name, at))
 
-    @asynccontextmanager
-    async def subscribe(
-        self, *topics: str, buffer: int = DEFAULT_BUFFER
-    ) -> AsyncIterator[Subscription]:
+    def subscribe(
+        self,
+        *topics: str,
+        buffer: int = DEFAULT_BUFFER,
+        current: bool = False,
+        timeout: float | None = None,
+        background: bool = False,
+    ) -> AbstractAsyncContextManager[Subscription]:
         """Messages from now on, for topics or patterns such as `sense/*`; with none, for all.
 
-        The being never waits for a subscriber. One that is more than `buffer` messages behind
-        loses the oldest, and gets a `Lagged` that says how many.
+        With `current`, the present readings come first. A wait of more than `timeout` seconds for
+        a message raises `TimeoutError`. The being never waits for a subscriber: one that is more
+        than `buffer` messages behind loses the oldest, and gets a `Lagged` that says how many.
+        `background` matters only in a habitat: see `Habitat.subscribe`.
         """
-        if type(buffer) is not int or not 0 < buffer <= limits.BUFFERED_MESSAGES:
-            raise InputError(f"buffer must be from 1 to {limits.BUFFERED_MESSAGES:,}")
-        async with self._runner.subscribe(topics or ["*"], buffer) as messages:
-            yield messages
+        return self._runner.subscribe(interest_of(topics, buffer, current, timeout, background))
+
+    async def aclose(self) -> None:
+        """Saves the state and releases the lock, after the calls that came before.
+
+        It does so even if cancelled, and closing again does nothing.
+        """
+        await self._runner.aclose()
+
+
+def runner_of(being: BeingFacts) -> Runner:
+    """For Vagus's own layers above the API."""
+    return being._runner

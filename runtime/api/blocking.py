@@ -1,148 +1,199 @@
-"""A being for programs that have no event loop: the same calls, without `await`."""
+"""A being for programs that have no event loop: the same calls, without `await`.
 
-import inspect
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, contextmanager
-from datetime import datetime
+Each method takes its arguments, result and docstring from the awaited one, so a new one is a line.
+"""
+
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from vagus.actors.nudge import Advice
-from vagus.api import being as awaited
-from vagus.api import subscription
-from vagus.api.memory import Memory
-from vagus.api.tools import Tool
-from vagus.bus.events import Event
-from vagus.bus.subscriptions import DEFAULT_BUFFER
-from vagus.core.snapshot import Snapshot
-from vagus.live.bridge import finish
+from vagus.api.being import Being, BeingFacts, runner_of
+from vagus.api.card import Card, CardFacts
+from vagus.api.lifetime import C
+from vagus.api.memory import CardMemory, Memory
+from vagus.api.subscription import Subscription
+from vagus.bus.errors import InputError
+from vagus.live.waiters import finish
 
-if TYPE_CHECKING:
-    from vagus.history.explanation import Explanation
-
+P = ParamSpec("P")
 T = TypeVar("T")
+F = TypeVar("F")
+A = TypeVar("A")
+A_co = TypeVar("A_co", covariant=True)
 
 
-class BlockingBeing:
-    """Like `vagus.Being`. Any thread may use it, and it lives on between calls."""
+class BlockingFace(Generic[A_co]):
+    """The blocking form of an object whose methods are awaited."""
 
-    def __init__(self, being: awaited.Being) -> None:
-        self._being = being
+    def __init__(self, awaited: A_co) -> None:
+        self._awaited = awaited
 
-    def emit(self, event: Event = awaited.NO_EVENT, *more: Event, key: str | None = None) -> None:
-        """See `vagus.Being.emit`."""
-        finish(self._being.emit(event, *more, key=key))
 
-    def prompt_line(self, session: str | None = None, *, key: str | None = None) -> str:
-        """See `vagus.Being.prompt_line`."""
-        return finish(self._being.prompt_line(session, key=key))
+def blocks(
+    method: Callable[Concatenate[A, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[BlockingFace[A], P], T]:
+    """The blocking form of an async method."""
 
-    def nudge(self, session: str | None = None) -> str:
-        """See `vagus.Being.nudge`."""
-        return finish(self._being.nudge(session))
+    @wraps(method)
+    def call(self: BlockingFace[A], /, *given: P.args, **named: P.kwargs) -> T:
+        return finish(method(self._awaited, *given, **named))
 
-    def is_line(self, text: str) -> bool:
-        """See `vagus.Being.is_line`."""
-        return self._being.is_line(text)
+    return call
 
-    def advice(self, session: str | None = None) -> Advice:
-        """See `vagus.Being.advice`."""
-        return finish(self._being.advice(session))
 
-    def snapshot(self) -> Snapshot:
-        """See `vagus.Being.snapshot`."""
-        return finish(self._being.snapshot())
+def forwards(
+    method: Callable[Concatenate[A, P], T],
+) -> Callable[Concatenate[BlockingFace[A], P], T]:
+    """A plain method, which is the same on both faces."""
 
-    @property
-    def instructions(self) -> str:
-        """See `vagus.Being.instructions`."""
-        return self._being.instructions
+    @wraps(method)
+    def call(self: BlockingFace[A], /, *given: P.args, **named: P.kwargs) -> T:
+        return method(self._awaited, *given, **named)
 
-    @property
-    def tools(self) -> list[Tool]:
-        """See `vagus.Being.tools`."""
-        return self._being.tools
+    return call
 
+
+def enters(
+    method: Callable[Concatenate[A, P], AbstractAsyncContextManager[T]], face: Callable[[T], F]
+) -> Callable[Concatenate[BlockingFace[A], P], AbstractContextManager[F]]:
+    """The form for a plain `with` of a method for `async with`. The block gets a `face`."""
+
+    @wraps(method)
     def call(
-        self, tool: str, arguments: Mapping[str, Any] | None = None, *, key: str | None = None
-    ) -> Any:
-        """See `vagus.Being.call`."""
-        return finish(self._being.call(tool, arguments, key=key))
+        self: BlockingFace[A], /, *given: P.args, **named: P.kwargs
+    ) -> AbstractContextManager[F]:
+        return _Entered(method(self._awaited, *given, **named), face)
 
-    @property
-    def cards(self) -> list[str]:
-        """See `vagus.Being.cards`."""
-        return self._being.cards
-
-    def card(self, card_id: str | None = None) -> Any:
-        """Has the attributes of `vagus.Card`, and its methods block."""
-        return _Blocking(self._being.card(card_id))
-
-    @property
-    def memory(self) -> Any:
-        """Has the methods of `vagus.Being.memory`, which block."""
-        return _Blocking(self._being.memory)
-
-    def forget(self, speaker: str) -> None:
-        """See `vagus.Being.forget`."""
-        finish(self._being.forget(speaker))
-
-    def why(self, name: str, at: datetime | None = None) -> "Explanation":
-        """See `vagus.Being.why`."""
-        return finish(self._being.why(name, at))
-
-    @contextmanager
-    def subscribe(
-        self, *topics: str, buffer: int = DEFAULT_BUFFER
-    ) -> Iterator["BlockingSubscription"]:
-        """See `vagus.Being.subscribe`."""
-        with entered(self._being.subscribe(*topics, buffer=buffer)) as messages:
-            yield BlockingSubscription(messages)
+    return call
 
 
-class BlockingSubscription:
+class _Entered(Generic[T, F]):
+    def __init__(self, manager: AbstractAsyncContextManager[T], face: Callable[[T], F]) -> None:
+        self._manager, self._face = manager, face
+
+    def __enter__(self) -> F:
+        return self._face(finish(self._manager.__aenter__()))
+
+    def __exit__(self, *failure: Any) -> None:
+        finish(self._manager.__aexit__(*failure))
+
+
+class BlockingClosable(BlockingFace[C]):
+    """A `with` block closes it."""
+
+    def close(self) -> None:
+        """Like `aclose`. A first Ctrl-C takes effect only afterwards."""
+        finish(self._awaited.aclose())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        finish(self._awaited.__aexit__(*failure))
+
+
+class BlockingSubscription(BlockingFace[Subscription]):
     """Iterating waits for the next message, and ends once the being has closed."""
 
-    def __init__(self, messages: subscription.Subscription) -> None:
-        self._messages = messages
+    drain = forwards(Subscription.drain)
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Any:
         try:
-            return finish(anext(self._messages))
+            return finish(anext(self._awaited))
         except StopAsyncIteration:
             raise StopIteration from None
 
-    def drain(self) -> list[Any]:
-        """The messages that are waiting, without waiting for more."""
-        return self._messages.drain()
+
+class BlockingMemory(BlockingFace[Memory]):
+    """Like `vagus.Being.memory`."""
+
+    record = blocks(Memory.record)
+    search = blocks(Memory.search)
+    summarize = blocks(Memory.summarize)
+    recall = blocks(Memory.recall)
+    context = blocks(Memory.context)
 
 
-@contextmanager
-def entered(manager: AbstractAsyncContextManager[T]) -> Iterator[T]:
-    value = finish(manager.__aenter__())
-    try:
-        yield value
-    except BaseException as error:
-        finish(manager.__aexit__(type(error), error, error.__traceback__))
-        raise
-    finish(manager.__aexit__(None, None, None))
+class BlockingCardMemory(BlockingMemory, BlockingFace[CardMemory]):
+    """Like `vagus.Card.memory`."""
+
+    state_log = blocks(CardMemory.state_log)
 
 
-class _Blocking:
-    def __init__(self, inner: object) -> None:
-        self._inner = inner
+class BlockingCard(CardFacts, BlockingFace[Card]):
+    """Like `vagus.Card`."""
 
-    def __repr__(self) -> str:
-        return repr(self._inner)
+    def __init__(self, card: Card) -> None:
+        super().__init__(card._runner, card.id)
+        self._awaited = card
 
-    def __dir__(self) -> list[str]:
-        return dir(self._inner)
+    execute = blocks(Card.execute)
+    apply_modifier = blocks(Card.apply_modifier)
+    narrate = blocks(Card.narrate)
+    state = blocks(Card.state)
+    reset = blocks(Card.reset)
+    inventory = blocks(Card.inventory)
+    give = blocks(Card.give)
+    take = blocks(Card.take)
+    use = blocks(Card.use)
+    export_state = blocks(Card.export_state)
+    import_state = blocks(Card.import_state)
+    backup = blocks(Card.backup)
+    backups = blocks(Card.backups)
+    restore = blocks(Card.restore)
 
-    def __getattr__(self, name: str) -> Any:
-        found = getattr(self._inner, name)
-        if inspect.iscoroutinefunction(found):
-            return wraps(found)(lambda *given, **named: finish(found(*given, **named)))
-        return _Blocking(found) if isinstance(found, Memory) else found
+    @property
+    def memory(self) -> BlockingCardMemory:
+        """The card's own memory, apart from the being's."""
+        return BlockingCardMemory(self._awaited.memory)
+
+
+class BlockingBeing(BeingFacts, BlockingClosable[Being]):
+    """Like `vagus.Being`. Any thread may use it, and it lives on between calls."""
+
+    def __init__(self, being: Being) -> None:
+        super().__init__(runner_of(being))
+        self._awaited = being
+
+    emit = blocks(Being.emit)
+    prompt_line = blocks(Being.prompt_line)
+    nudge = blocks(Being.nudge)
+    advice = blocks(Being.advice)
+    snapshot = blocks(Being.snapshot)
+    call = blocks(Being.call)
+    forget = blocks(Being.forget)
+    why = blocks(Being.why)
+    subscribe = enters(Being.subscribe, BlockingSubscription)
+
+    def card(self, card_id: str | None = None) -> BlockingCard:
+        """The card with this id, or the default one. Raises `CardError` if there is none."""
+        return BlockingCard(self._awaited.card(card_id))
+
+    @property
+    def memory(self) -> BlockingMemory:
+        """The being's own memory, which it has with or without cards."""
+        return BlockingMemory(self._awaited.memory)
+
+    @property
+    def _being(self) -> Being:  # TEMPORARY
+        return self._awaited
+
+
+AnyBeing = Being | BlockingBeing
+
+
+def awaitable(being: object) -> Being:
+    """The awaited face of a being, whichever way it was opened. `finish` can run its calls too."""
+    found = being._awaited if isinstance(being, BlockingBeing) else being
+    if not isinstance(found, Being):
+        raise InputError(f"an open being is needed, not {type(being).__name__}")
+    return found
+
+
+def blocking(being: object) -> BlockingBeing:
+    """The blocking face of a being, whichever way it was opened."""
+    return being if isinstance(being, BlockingBeing) else BlockingBeing(awaitable(being))

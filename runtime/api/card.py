@@ -32,15 +32,11 @@ def card_id_of(runner: Runner, card_id: object) -> str:
     return card_id
 
 
-class Card:
-    """From `being.card()`. When a method returns, what it changed outlasts a crash.
-
-    `execute` gives a refusal as the result's `error`. The other methods raise `CardError`.
-    """
+class CardFacts:
+    """The members of a card that need no waiting, and so are the same when blocking."""
 
     def __init__(self, runner: Runner, card_id: str) -> None:
         self.id = card_id
-        self.memory: CardMemory = CardMemory(runner, card_id)
         self._runner = runner
 
     def __repr__(self) -> str:
@@ -88,6 +84,22 @@ class Card:
     def resolve(self, text: str) -> str | None:
         """The id of the command that `text` would run, if any."""
         return self._game.resolve(_text(text, "text", limits.TEXT_CHARS))
+
+    @property
+    def _game(self) -> Game:
+        return self._runner.games[card_id_of(self._runner, self.id)]
+
+
+class Card(CardFacts):
+    """From `being.card()`. When a method returns, what it changed outlasts a crash.
+
+    `execute` gives a refusal as the result's `error`. The other methods raise `CardError`.
+    """
+
+    @property
+    def memory(self) -> CardMemory:
+        """The card's own memory, apart from the being's."""
+        return CardMemory(self._runner, self.id)
 
     async def execute(self, command: str, params: Mapping[str, Any] | None = None) -> CommandResult:
         """Runs `/name`, a command's id or the user's own words, and returns what came of it.
@@ -181,10 +193,6 @@ class Card:
         data = await self._runner.read_store(lambda store: store.read(path))
         await self.import_state(parse_json(decode(data or b"", chosen), chosen))
         return chosen
-
-    @property
-    def _game(self) -> Game:
-        return self._runner.games[card_id_of(self._runner, self.id)]
 
     @property
     def _backups(self) -> str:

@@ -15,6 +15,7 @@ from vagus.api.runner import Runner
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.requests import RecordChat, SummarizeHour
+from vagus.bus.results import Result
 from vagus.config.dates import parse_day, parse_time
 from vagus.core.engine import Call, Engine
 from vagus.core.snapshot import json_values
@@ -31,7 +32,7 @@ CONTEXT_LINE_CHARS = 500
 OWN_KEYS = {"record": {"ts", "hash"}, "summarize": {"ts", "date_hour"}}
 
 
-class Recollection(Struct, frozen=True):
+class Recollection(Result, frozen=True):
     """Entries as they are stored, newest first."""
 
     chatlog: list[Entry]
@@ -75,6 +76,7 @@ class Memory:
 
     async def record(
         self,
+        /,
         role: str,
         content: str,
         *,
@@ -115,7 +117,7 @@ class Memory:
         return await self._read(lambda stored: stored.search(search))
 
     async def summarize(
-        self, summary: str, hour: datetime | str | None = None, **extras: Any
+        self, /, summary: str, hour: datetime | str | None = None, **extras: Any
     ) -> None:
         """Writes the timeline's slot for an hour, by default this one, in place of what it held."""
         summed = {"summary": summary, "extras": extras}

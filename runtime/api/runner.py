@@ -1,27 +1,32 @@
 """What the API needs of a way of running a being, and that way for one that is open."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.dlc.play.game import Game
-from vagus.api.subscription import Subscription
-from vagus.bus.errors import InputError
+from vagus.api.lifetime import C, Opening
+from vagus.api.subscription import Interest, Subscription, current_readings
 from vagus.bus.subscriptions import Inbox
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
-from vagus.live.bridge import DIRECT, AsyncioPortal, BlockingPortal, Crossing, Portal
+from vagus.live.bridge import Bridge
 from vagus.live.driver import Driver
+from vagus.live.hosting import HostedBeing, open_here
+from vagus.live.opening import Plan
 from vagus.persistence.store import Store
 
 T = TypeVar("T")
 
 
 class Runner(Protocol):
-    """Calls take turns, and each finds the engine up to date with the clock."""
+    """Calls take turns, and each finds the engine up to date with the clock.
+
+    They may come from any thread: from trio, from asyncio, or through `waiters.finish`.
+    """
 
     @property
     def graph(self) -> Graph:
@@ -34,8 +39,8 @@ class Runner(Protocol):
     def intake(self) -> Intake: ...
 
     @property
-    def blocks(self) -> bool:
-        """Whether its caller has no event loop, so that nothing may suspend."""
+    def identity(self) -> Hashable:
+        """Equal for two runners only if they reach the same being."""
 
     @property
     def games(self) -> Mapping[str, Game]:
@@ -51,7 +56,7 @@ class Runner(Protocol):
         """Carries out a call of the engine. A call that was undone may be made a second time."""
 
     def post(self, call: Callable[[Engine], Call[T]]) -> Future[T]:
-        """Like `run`, without waiting. It comes before any later call, from whichever thread."""
+        """Like `run`, without waiting. It comes before any later call, and before closing."""
 
     def read(self, look: Callable[[Engine], T]) -> Awaitable[T]:
         """What `look` makes of the engine, which it must not change."""
@@ -62,18 +67,22 @@ class Runner(Protocol):
     def forget(self, speaker: str) -> Awaitable[None]:
         """Takes a speaker out of the engine and the store, with no other call in between."""
 
-    def subscribe(
-        self, topics: Sequence[str], buffer: int
-    ) -> AbstractAsyncContextManager[Subscription]: ...
+    def subscribe(self, interest: Interest) -> AbstractAsyncContextManager[Subscription]: ...
 
-    def reached(self, *, blocking: bool) -> "Runner":
-        """The same being, for asyncio or for `bridge.finish`."""
+    async def aclose(self) -> None: ...
+
+    def reached(self, *, blocking: bool) -> "Runner":  # TEMPORARY
+        return self
 
 
 class LiveRunner:
-    def __init__(self, driver: Driver, portal: Portal = DIRECT) -> None:
-        self.driver, self.intake, self._portal = driver, driver.intake, portal
-        self.blocks = isinstance(portal, BlockingPortal)
+    """Without a `bridge`, it must be made in the being's own run of trio."""
+
+    def __init__(
+        self, driver: Driver, bridge: Bridge | None = None, hosted: HostedBeing | None = None
+    ) -> None:
+        self.driver, self.bridge, self._hosted = driver, bridge or Bridge(), hosted
+        self.identity, self.intake = driver, driver.intake
 
     @property
     def graph(self) -> Graph:
@@ -91,39 +100,57 @@ class LiveRunner:
         return self
 
     def run(self, call: Callable[[Engine], Call[T]]) -> Awaitable[T]:
-        return self._portal.call(self.driver.run, call)
+        return self.bridge.call(self.driver.run, call)
 
-    def post(self, call: Callable[[Engine], Call[T]]) -> Future[Any]:
-        return self._crossing.post(self.driver.run, call)
+    def post(self, call: Callable[[Engine], Call[T]]) -> Future[T]:
+        return self.bridge.submit(self.driver.run, call)
 
     def read(self, look: Callable[[Engine], T]) -> Awaitable[T]:
-        return self._portal.call(self.driver.read, look)
+        return self.bridge.call(self.driver.read, look)
 
     def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
-        return self._portal.call(self.driver.read_store, work)
+        return self.bridge.call(self.driver.read_store, work)
 
     def forget(self, speaker: str) -> Awaitable[None]:
-        return self._portal.call(self.driver.forget, speaker, list(self.games))
+        return self.bridge.call(self.driver.forget, speaker, list(self.games))
 
     @asynccontextmanager
-    async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:
+    async def subscribe(self, interest: Interest) -> AsyncIterator[Subscription]:
         engine = self.driver.engine
-        inbox = Inbox(engine.bus.match(topics), buffer)
+        inbox = Inbox(engine.bus.match(interest.topics), interest.buffer)
+
+        def join(_: Engine) -> None:
+            if interest.current:
+                inbox.put(current_readings(engine, inbox.topics))
+            engine.join(inbox)
+
         try:
-            await self.read(lambda _: engine.join(inbox))
-            yield Subscription(inbox, self._portal.wait)
+            await self.read(join)
+            yield Subscription(inbox, self.bridge.wait, interest.timeout)
         finally:
-            self._portal.soon(engine.leave, inbox)
+            self.bridge.soon(engine.leave, inbox)
 
-    def reached(self, *, blocking: bool) -> "LiveRunner":
-        portal = BlockingPortal if blocking else AsyncioPortal
-        return LiveRunner(self.driver, portal(self._crossing.guest))
+    async def aclose(self) -> None:
+        if self._hosted:
+            await self._hosted.aclose()
+        elif not (self.bridge.closed or self.driver.closed):
+            # Its tasks and its lock belong to a trio block, and end with that.
+            await self.bridge.call(self.driver.close, True)
 
-    @property
-    def _crossing(self) -> Crossing:
-        if not isinstance(self._portal, Crossing):
-            raise InputError(
-                "this framework does not run on trio;"
-                " open the being under asyncio, or with vagus.blocking"
-            )
-        return self._portal
+    def reached(self, *, blocking: bool) -> "LiveRunner":  # TEMPORARY
+        return self
+
+
+def open_live(plan: Callable[[], Plan], face: Callable[[LiveRunner], C]) -> Opening[C]:
+    """A block under trio has the being's nursery in it. Otherwise the background thread has."""
+
+    async def in_background() -> C:
+        hosted = HostedBeing(plan())
+        return face(LiveRunner(*await hosted.open(), hosted))
+
+    @asynccontextmanager
+    async def in_this_task() -> AsyncIterator[C]:
+        async with open_here(plan()) as opened:
+            yield face(LiveRunner(*opened))
+
+    return Opening(in_background, in_this_task)

@@ -1,26 +1,63 @@
 """The subscriber's end of the change bus."""
 
-from collections.abc import Awaitable, Callable
-from typing import Any, Self
+import math
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple, Self
 
-from vagus.bus.errors import InputError
+from vagus.bus import limits
+from vagus.bus.errors import InputError, NoMessageError
+from vagus.bus.publications import ReadingChange
 from vagus.bus.subscriptions import Inbox
+from vagus.core.engine import Engine
 
 BURST = 256  # waiting messages that are handed over before other tasks get a turn
+
+
+class Interest(NamedTuple):
+    """The arguments of `subscribe`."""
+
+    topics: Sequence[str]
+    buffer: int
+    current: bool
+    timeout: float
+    background: bool
+
+
+def interest_of(
+    topics: Sequence[str], buffer: int, current: bool, timeout: float | None, background: bool
+) -> Interest:
+    if type(buffer) is not int or not 0 < buffer <= limits.BUFFERED_MESSAGES:
+        raise InputError(f"buffer must be from 1 to {limits.BUFFERED_MESSAGES:,}")
+    if timeout is not None and (type(timeout) not in (int, float) or not timeout >= 0):
+        raise InputError("timeout must be a number of seconds, 0 or more, or None")
+    seconds = math.inf if timeout is None or timeout > 1e9 else timeout
+    return Interest(topics or ["*"], buffer, current, seconds, background)
+
+
+def current_readings(engine: Engine, topics: frozenset[str]) -> list[ReadingChange]:
+    """A message for each of these topics that has a reading. They take the bus's next numbers."""
+    at, readings = engine.locale.local(engine.now), engine.readings()
+    messages = []
+    for rules in engine.graph.enabled:
+        if rules.topic in topics and (reading := readings[rules.name]) is not None:
+            engine.bus.seq = seq = engine.bus.seq + 1
+            messages.append(ReadingChange(topic=rules.topic, at=at, seq=seq, reading=reading))
+    return messages
 
 
 class Subscription:
     """Iterate over it from one task. It ends once the being has closed and all has been read.
 
-    Cancelling a wait loses no message. A reader that falls further behind than the buffer loses
-    the oldest ones, and gets a `Lagged` in their place.
+    A wait that is cancelled or times out loses no message. A reader that falls further behind than
+    the buffer loses the oldest ones, and gets a `Lagged` in their place.
     """
 
-    __slots__ = ("_burst", "_inbox", "_wait", "_waiting")
+    __slots__ = ("_burst", "_inbox", "_timeout", "_wait", "_waiting")
 
-    def __init__(self, inbox: Inbox, wait: Callable[[Inbox], Awaitable[None]]) -> None:
-        self._inbox = inbox
-        self._wait = wait
+    def __init__(
+        self, inbox: Inbox, wait: Callable[[Inbox, float], Awaitable[None]], timeout: float
+    ) -> None:
+        self._inbox, self._wait, self._timeout = inbox, wait, timeout
         self._burst = 0
         self._waiting = False
 
@@ -37,7 +74,7 @@ class Subscription:
                 raise InputError("another task is already reading this subscription")
             self._waiting = True
             try:
-                await self._wait(inbox)
+                await self._wait(inbox, self._timeout)
             finally:
                 self._waiting = False
             closed = inbox.closed  # asked first, as the being may run in another thread
@@ -46,6 +83,8 @@ class Subscription:
                 return message
             if closed:
                 raise StopAsyncIteration
+            if self._timeout < math.inf:
+                raise NoMessageError(f"no message came within {self._timeout:g} seconds")
 
     def drain(self) -> list[Any]:
         """The messages that are waiting, without waiting for more."""

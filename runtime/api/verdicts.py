@@ -9,18 +9,15 @@ import logging
 import os
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import Future
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
-import outcome
-import trio
 from msgspec.structs import replace
 
 from vagus.api.runner import Runner
 from vagus.bus.events import Tone, UserMessage
 from vagus.core.intake import FEELINGS, needs_tone
-from vagus.live.waiters import AnyLoopWaiter, BlockingWaiter
+from vagus.live.waiters import in_new_thread, is_blocking, result
 
 if TYPE_CHECKING:
     import asyncio
@@ -40,7 +37,7 @@ async def with_verdict(runner: Runner, event: T) -> T | UserMessage:
     if tone_of is None or not isinstance(event, UserMessage) or not needs_tone(event):
         return event
     try:
-        verdict = await (_ask_blocking if runner.blocks else _ask)(tone_of, event.text)
+        verdict = await (_ask_blocking if is_blocking() else _ask)(tone_of, event.text)
         words = verdict if isinstance(verdict, tuple | list) else [verdict]
         feeling = _first(FEELINGS, words) or ("neutral" if words is verdict else None)
         tone = _first(get_args(Tone), words) or "neutral"
@@ -61,11 +58,8 @@ async def _ask(tone_of: ToneOf, text: str) -> object:
 
 async def _aside(tone_of: ToneOf, text: str) -> object:
     """In a thread of its own: in the loop's small pool, slow calls would hold up other work."""
-    done: Future[outcome.Outcome[object]] = Future()
     ask = partial(contextvars.copy_context().run, tone_of, text)
-    trio.lowlevel.start_thread_soon(ask, done.set_result, name="vagus tone_of")
-    await AnyLoopWaiter().until(done)
-    return done.result().unwrap()
+    return await result(in_new_thread(ask, "vagus tone_of"))
 
 
 async def _ask_blocking(tone_of: ToneOf, text: str) -> object:
@@ -74,7 +68,7 @@ async def _ask_blocking(tone_of: ToneOf, text: str) -> object:
         return answer
     import asyncio
 
-    return await BlockingWaiter().result(asyncio.run_coroutine_threadsafe(_await(answer), _loop()))
+    return await result(asyncio.run_coroutine_threadsafe(_await(answer), _loop()))
 
 
 async def _await(answer: Awaitable[Any]) -> Any:

@@ -1,11 +1,8 @@
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from vagus.api.blocking import entered
 from vagus.bus.errors import InputError
 from vagus.cli.group import Group
 from vagus.cli.messages import one_line
@@ -17,7 +14,7 @@ from vagus.habitat.blocking import BlockingHabitat
 from vagus.habitat.connecting import recorded_setup
 from vagus.habitat.copying import copy_habitat
 from vagus.ipc.homes import URL_VARIABLE
-from vagus.live.waiters import BlockingWaiter
+from vagus.live.waiters import finish
 
 url_option = click.option(
     "--habitat", "url", metavar="URL", required=True, envvar=URL_VARIABLE, help="A file or a URL."
@@ -105,8 +102,6 @@ def erase(url: str, being: str) -> None:
     print(one_line(f"Erased {being}"))
 
 
-@contextmanager
-def _visit(url: str, config: str | None, create: bool = False) -> Iterator[BlockingHabitat]:
+def _visit(url: str, config: str | None, create: bool = False) -> BlockingHabitat:
     recorded = recorded_setup(url, create)
-    with entered(opened(url, config or recorded, None, BlockingWaiter(), visiting=True)) as habitat:
-        yield BlockingHabitat(habitat)
+    return BlockingHabitat(finish(opened(url, config or recorded, None, visiting=True)))

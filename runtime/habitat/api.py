@@ -2,17 +2,19 @@
 
 import logging
 import math
+import threading
 import time
 from collections.abc import AsyncIterator, Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from typing import Any, Self, TypeVar
 
 from vagus.api.being import Being
-from vagus.api.subscription import Subscription
+from vagus.api.lifetime import Closable, Opening
+from vagus.api.subscription import Subscription, interest_of
 from vagus.bus import limits
 from vagus.bus.errors import ClosedError, InputError, StoreError
-from vagus.bus.subscriptions import Bus, Inbox
+from vagus.bus.subscriptions import DEFAULT_BUFFER, Bus, Inbox
 from vagus.config.clock import Clock, reader_of
 from vagus.config.setup import Config, Setup, StrPath, setup_of
 from vagus.habitat import changes
@@ -20,10 +22,12 @@ from vagus.habitat.feed import Follower
 from vagus.habitat.runner import HabitatRunner
 from vagus.habitat.urges import HabitatUrge
 from vagus.habitat.worker import Worker
-from vagus.live.waiters import AnyLoopWaiter, Waiter
+from vagus.live.hosting import Hosted
+from vagus.live.waiters import in_new_thread, result, until_ready
 from vagus.persistence.sizes import shown
 
 SWEEPS = object()  # the line in the queue that they share
+MOST_WAITING = limits.BUFFERED_MESSAGES - changes.PAGE - 1  # leaves room for a page and a `Lagged`
 T = TypeVar("T")
 log = logging.getLogger("vagus")
 
@@ -39,18 +43,18 @@ class HabitatBeing(Being):
         return f"<Being {self.id!r}>"
 
 
-class Habitat:
+class Habitat(Closable):
     """Many beings in one database, from `open_habitat`. Any number of tasks may use it at once.
 
     A method raises `StoreError` within ten seconds if the database does not answer.
     """
 
-    def __init__(self, worker: Worker, waiter: Waiter) -> None:
-        self._worker, self._waiter = worker, waiter
+    def __init__(self, worker: Worker, hosted: Hosted[Worker]) -> None:
+        self._worker, self._hosted = worker, hosted
 
     def being(self, id: str) -> HabitatBeing:
         """The being with this id, which is born with its first write. It reads nothing yet."""
-        return HabitatBeing(HabitatRunner(self._worker, checked_id(id), self._waiter))
+        return HabitatBeing(HabitatRunner(self._worker, checked_id(id)))
 
     async def take_urges(self, limit: int = 100, *, wait: float = 0) -> list[HabitatUrge]:
         """Wakes those that are due, and returns up to `limit` urges, each to one caller only.
@@ -66,7 +70,7 @@ class Habitat:
             left = deadline - time.monotonic()
             if (found := worker.hand_over(limit)) or left <= 0:
                 return found
-            await self._waiter.result(worker.feed.until_due(left))
+            await result(worker.feed.until_due(left))
 
     def urges(self) -> "UrgeStream":
         """Each urge as it comes due, for `async for`. It outlasts an outage of the database."""
@@ -78,6 +82,9 @@ class Habitat:
         *topics: str,
         after: str | None = None,
         being: str | None = None,
+        buffer: int = DEFAULT_BUFFER,
+        current: bool = False,
+        timeout: float | None = None,
         background: bool = False,
     ) -> AsyncIterator["Changes"]:
         """The changes of every being, or of one, from every worker and in each being's order.
@@ -86,13 +93,23 @@ class Habitat:
         day, and a subscriber that is further behind gets a `Lagged`. A change that this worker
         makes has come when the call returns, or with `background` a moment later. Use that for
         hundreds of subscribers, who then cost the calls nothing.
+
+        Beyond `buffer` messages, changes wait in the database. `current` needs a `being`, and
+        gives that being's own subscription, which has its readings too.
         """
-        inbox = Inbox(Bus(changes.TOPICS).match(topics or ["*"]), limits.BUFFERED_MESSAGES)
-        follower = Follower(inbox, None if being is None else checked_id(being), None, background)
+        interest = interest_of(topics, buffer, current, timeout, background)
+        being = None if being is None else checked_id(being)
         feed, position = self._worker.feed, None if after is None else _position_of(after)
+        if not current:
+            inbox = Inbox(Bus(changes.TOPICS).match(interest.topics), limits.BUFFERED_MESSAGES)
+            follower = Follower(inbox, being, background, buffer=min(buffer, MOST_WAITING))
+        elif being is None:
+            raise InputError("current needs a being, whose readings it begins with")
+        else:
+            follower = await HabitatRunner(self._worker, being).follower(interest)
         try:
             await self._in_turn(follower, lambda: feed.join(follower, position))
-            yield Changes(follower, self._waiter)
+            yield Changes(follower, interest.timeout)
         finally:
             feed.leave(follower)
 
@@ -126,15 +143,19 @@ class Habitat:
         """Deletes all that is stored of the being."""
         await self._in_turn(checked_id(id), lambda: self._worker.erase(id))
 
+    async def aclose(self) -> None:
+        """Waits for the calls under way, even if cancelled, and lets go of the database."""
+        await self._hosted.aclose()
+
     async def _in_turn(self, line: Hashable, work: Callable[[], T]) -> T:
-        return await self._waiter.result(self._worker.queue.submit(line, work))
+        return await result(self._worker.queue.submit(line, work))
 
 
 class Changes(Subscription):
     """A subscription to a habitat."""
 
-    def __init__(self, follower: Follower, waiter: Waiter) -> None:
-        super().__init__(follower.inbox, waiter.wait)
+    def __init__(self, follower: Follower, timeout: float) -> None:
+        super().__init__(follower.inbox, until_ready, timeout)
         self._follower = follower
 
     @property
@@ -164,53 +185,66 @@ class UrgeStream:
                 if not warned:
                     log.warning("no urges can be taken for now: %s", error)
                 warned = True
-                await habitat._waiter.result(habitat._worker.feed.until_due(1))
+                await result(habitat._worker.feed.until_due(1))
 
     async def aclose(self) -> None:
         """It holds nothing; this is for `contextlib.aclosing`."""
 
 
-@asynccontextmanager
-async def open_habitat(
+def open_habitat(
     url: StrPath, *, config: Config | StrPath | None = None, clock: Clock | None = None
-) -> AsyncIterator[Habitat]:
+) -> Opening[Habitat]:
     """Opens the habitat in a SQLite file or at a `postgresql://` URL, under asyncio or trio.
 
     It creates its tables if need be. `config` is a `Config` or the path of a TOML file, and
-    `clock` returns epoch seconds or a datetime. Leaving the block waits for the calls under way.
+    `clock` returns epoch seconds or a datetime. Use it with `async with`, or await it and call
+    `aclose` later.
     """
-    async with opened(url, config, clock, AnyLoopWaiter()) as habitat:
-        yield habitat
+    return opened(url, config, clock)
 
 
-@asynccontextmanager
-async def opened(
+def opened(
     url: StrPath,
     config: Config | Setup | StrPath | None,
     clock: Clock | None,
-    waiter: Waiter,
+    _temporary: object = None,
     visiting: bool = False,
-) -> AsyncIterator[Habitat]:
+) -> Opening[Habitat]:
     """A command is `visiting`: its settings are not recorded as the habitat's."""
 
-    def start() -> Worker:
+    def make_worker() -> Worker:
         record = config is not None and not visiting
         return Worker(url, setup_of(config).with_environment(), reader_of(clock), record)
 
-    def close() -> None:
-        if not opening.exception():
-            opening.result().close()
+    async def connect() -> Habitat:
+        hosted = _HostedWorker(make_worker)
+        return Habitat(await hosted.open(), hosted)
 
-    thread = ThreadPoolExecutor(1, "vagus.habitat")
-    opening = thread.submit(start)
-    try:
-        await waiter.until(opening)
-        yield Habitat(opening.result(), waiter)
-    finally:
-        closing = thread.submit(close)
-        await waiter.until_regardless(closing)
-        thread.shutdown()
-    closing.result()
+    return Opening(connect)
+
+
+class _HostedWorker(Hosted[Worker]):
+    """Opening and closing block. One thread does both, as none may start while a program exits."""
+
+    def __init__(self, make: Callable[[], Worker]) -> None:
+        super().__init__()
+        self._make, self._stopped = make, threading.Event()
+
+    def start(self) -> Future[None]:
+        return in_new_thread(self._live, "vagus.habitat")
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _live(self) -> None:
+        self.thread = threading.current_thread()
+        try:
+            self.opened.set_result(worker := self._make())
+        except BaseException as error:
+            self.opened.set_exception(error)
+        else:
+            self._stopped.wait()
+            worker.close()
 
 
 def checked_id(given: object, name: str = "a being's id") -> str:

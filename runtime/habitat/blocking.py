@@ -1,14 +1,11 @@
 """A habitat for programs that have no event loop: the same calls, without `await`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 
-from vagus.api.blocking import BlockingBeing, BlockingSubscription, entered
-from vagus.config.setup import StrPath
-from vagus.habitat.api import Habitat, HabitatBeing
+from vagus.api.blocking import BlockingBeing, BlockingClosable, BlockingSubscription, blocks, enters
+from vagus.habitat.api import Changes, Habitat, HabitatBeing
 from vagus.habitat.urges import HabitatUrge
-from vagus.live.bridge import finish
+from vagus.live.waiters import finish
 
 
 class BlockingHabitatBeing(BlockingBeing):
@@ -18,55 +15,39 @@ class BlockingHabitatBeing(BlockingBeing):
         super().__init__(being)
         self.id = being.id
 
+    def __repr__(self) -> str:
+        return repr(self._awaited)
 
-class BlockingHabitat:
+
+class BlockingChanges(BlockingSubscription):
+    """A subscription to a habitat."""
+
+    _awaited: Changes
+
+    @property
+    def cursor(self) -> str | None:
+        """Where to resume from, even if nothing has come yet. None while messages are waiting."""
+        return self._awaited.cursor
+
+
+class BlockingHabitat(BlockingClosable[Habitat]):
     """Like `vagus.Habitat`. Any thread may use it."""
 
-    def __init__(self, habitat: Habitat) -> None:
-        self._habitat = habitat
+    take_urges = blocks(Habitat.take_urges)
+    subscribe = enters(Habitat.subscribe, BlockingChanges)
+    configure = blocks(Habitat.configure)
+    settings = blocks(Habitat.settings)
+    ids = blocks(Habitat.ids)
+    export = blocks(Habitat.export)
+    import_ = blocks(Habitat.import_)
+    erase = blocks(Habitat.erase)
 
     def being(self, id: str) -> BlockingHabitatBeing:
-        """See `vagus.Habitat.being`."""
-        return BlockingHabitatBeing(self._habitat.being(id))
-
-    def take_urges(self, limit: int = 100, *, wait: float = 0) -> list[HabitatUrge]:
-        """See `vagus.Habitat.take_urges`."""
-        return finish(self._habitat.take_urges(limit, wait=wait))
+        """The being with this id, which is born with its first write. It reads nothing yet."""
+        return BlockingHabitatBeing(self._awaited.being(id))
 
     def urges(self) -> Iterator[HabitatUrge]:
-        """See `vagus.Habitat.urges`."""
-        stream = self._habitat.urges()
+        """Each urge as it comes due. It outlasts an outage of the database."""
+        stream = self._awaited.urges()
         while urge := finish(anext(stream, None)):
             yield urge
-
-    @contextmanager
-    def subscribe(
-        self, *topics: str, after: str | None = None, being: str | None = None
-    ) -> Iterator[BlockingSubscription]:
-        """See `vagus.Habitat.subscribe`."""
-        with entered(self._habitat.subscribe(*topics, after=after, being=being)) as messages:
-            yield BlockingSubscription(messages)
-
-    def configure(self, id: str, /, **settings: Any) -> None:
-        """See `vagus.Habitat.configure`."""
-        finish(self._habitat.configure(id, **settings))
-
-    def settings(self, id: str) -> dict[str, Any] | None:
-        """See `vagus.Habitat.settings`."""
-        return finish(self._habitat.settings(id))
-
-    def ids(self, prefix: str = "", after: str | None = None, limit: int = 1_000) -> list[str]:
-        """See `vagus.Habitat.ids`."""
-        return finish(self._habitat.ids(prefix, after, limit))
-
-    def export(self, id: str) -> bytes:
-        """See `vagus.Habitat.export`."""
-        return finish(self._habitat.export(id))
-
-    def import_(self, id: str, source: bytes | StrPath) -> None:
-        """See `vagus.Habitat.import_`."""
-        finish(self._habitat.import_(id, source))
-
-    def erase(self, id: str) -> None:
-        """See `vagus.Habitat.erase`."""
-        finish(self._habitat.erase(id))

@@ -38,18 +38,19 @@ class Follower:
         self,
         inbox: Inbox,
         being: str | None,
+        background: bool,
         mirror: Mirror | None = None,
-        background: bool = False,
+        buffer: int = DEFAULT_BUFFER,
     ) -> None:
         self.inbox, self.being, self.mirror, self.background = inbox, being, mirror, background
-        self.position = 0
+        self.position, self._buffer = 0, buffer
 
     def put(self, message: Publication) -> None:
         (self.mirror or self.inbox).put([message])
 
     @property
     def has_room(self) -> bool:
-        return bool(self.mirror) or self.inbox.waiting < DEFAULT_BUFFER
+        return bool(self.mirror) or self.inbox.waiting < self._buffer
 
 
 class Feed:
@@ -145,7 +146,7 @@ class Feed:
         behind = [f for f in followers if f.position != self._head and f.has_room]
         self._serve(behind)
         with self._lock:
-            self._reflect(self._foreground.copy())
+            self._reflect(self._followers.copy())
         return bool(behind)
 
     def _poll(self, followers: list[Follower]) -> None:

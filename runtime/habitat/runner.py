@@ -1,8 +1,7 @@
 """The way of running a being that sleeps in a habitat."""
 
 import json
-import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -10,7 +9,7 @@ from typing import TypeVar
 
 from vagus.actors.dlc.play.game import Game
 from vagus.actors.locale import Language
-from vagus.api.subscription import Subscription
+from vagus.api.subscription import Interest, Subscription
 from vagus.bus.errors import ClosedError, InputError
 from vagus.bus.subscriptions import Bus, Inbox
 from vagus.core.engine import Call, Engine
@@ -20,7 +19,7 @@ from vagus.habitat.configurations import settings_in
 from vagus.habitat.feed import Follower
 from vagus.habitat.mirror import Mirror
 from vagus.habitat.worker import Worker
-from vagus.live.waiters import AnyLoopWaiter, BlockingWaiter, Waiter
+from vagus.live.waiters import on_a_loop, result, until_ready
 from vagus.persistence.store import Store
 
 # The longest that a plain attribute waits for a being's own settings, which cannot be awaited.
@@ -29,11 +28,10 @@ T = TypeVar("T")
 
 
 class HabitatRunner:
-    def __init__(self, worker: Worker, being_id: str, waiter: Waiter) -> None:
-        self.id = being_id
-        self._worker, self._waiter = worker, waiter
-        self.blocks = isinstance(waiter, BlockingWaiter)
-        self._has_settings = threading.Event()  # shared with the runners that are `reached` from it
+    def __init__(self, worker: Worker, being_id: str) -> None:
+        self.id, self._worker = being_id, worker
+        self.identity: Hashable = worker, being_id
+        self._has_settings = False
 
     @property
     def graph(self) -> Graph:
@@ -48,42 +46,42 @@ class HabitatRunner:
         return self._worker.last_configuration(self.id).dlc.games
 
     async def load_settings(self) -> None:
-        if not self._has_settings.is_set():
+        if not self._has_settings:
             await self._in_turn(self._load_settings)
 
     def with_settings(self) -> "HabitatRunner":
         """While one look-up is overdue, as in an outage, no other is waited for."""
         worker = self._worker
-        if not self._has_settings.is_set() and (worker.overdue is None or worker.overdue.done()):
+        if not self._has_settings and (worker.overdue is None or worker.overdue.done()):
             with suppress(ClosedError):
                 loading = worker.queue.submit((self.id, "settings"), self._load_settings)
-                patience = SETTINGS_WAIT if self.blocks else SETTINGS_WAIT_ON_A_LOOP
+                patience = SETTINGS_WAIT_ON_A_LOOP if on_a_loop() else SETTINGS_WAIT
                 if wait([loading], patience).not_done:
                     worker.overdue = loading
         return self
 
     def _load_settings(self) -> None:
         self._worker.load_settings(self.id)
-        self._has_settings.set()
+        self._has_settings = True
 
     async def run(self, call: Callable[[Engine], Call[T]]) -> T:
-        result = await self._waiter.result(self.post(call))
-        self._has_settings.set()
-        return result
+        value = await result(self.post(call))
+        self._has_settings = True
+        return value
 
     def post(self, call: Callable[[Engine], Call[T]]) -> Future[T]:
         return self._worker.queue.submit(self.id, lambda: self._worker.run(self.id, call))
 
     async def read(self, look: Callable[[Engine], T]) -> T:
-        result = await self._in_turn(lambda: look(self._worker.look(self.id)[0]))
-        self._has_settings.set()
-        return result
+        value = await self._in_turn(lambda: look(self._worker.look(self.id)[0]))
+        self._has_settings = True
+        return value
 
     async def read_store(self, work: Callable[[Store], T]) -> T:
         """It waits for the calls before it, but those after it do not wait for a long search."""
         await self._in_turn(lambda: None)
         read = partial(self._worker.read_store, self.id, work)
-        return await self._waiter.result(self._worker.queue.submit((self.id, "files"), read))
+        return await result(self._worker.queue.submit((self.id, "files"), read))
 
     def forget(self, speaker: str) -> Awaitable[None]:
         return self._in_turn(lambda: self._worker.forget(self.id, speaker))
@@ -95,23 +93,28 @@ class HabitatRunner:
         return Engine.restore(graph, engine.dump())
 
     @asynccontextmanager
-    async def subscribe(self, topics: Sequence[str], buffer: int) -> AsyncIterator[Subscription]:
-        await self.load_settings()  # which may switch on an actor, and so its topic
-        inbox = Inbox(Bus(self.graph.topics).match(topics), buffer)
-        if inbox.topics == {"urge"}:
-            raise InputError("in a habitat each urge goes to one caller: use habitat.urges()")
-        follower, feed = Follower(inbox, self.id, Mirror(inbox)), self._worker.feed
+    async def subscribe(self, interest: Interest) -> AsyncIterator[Subscription]:
+        follower, feed = await self.follower(interest), self._worker.feed
         try:
             await self._in_turn(lambda: feed.join(follower, None))
-            yield Subscription(inbox, self._waiter.wait)
+            yield Subscription(follower.inbox, until_ready, interest.timeout)
         finally:
             feed.leave(follower)
 
-    def reached(self, *, blocking: bool) -> "HabitatRunner":
-        waiter = BlockingWaiter() if blocking else AnyLoopWaiter()
-        other = HabitatRunner(self._worker, self.id, waiter)
-        other._has_settings = self._has_settings
-        return other
+    async def follower(self, interest: Interest) -> Follower:
+        """One that has the being's readings too, and is yet to join the feed."""
+        await self.load_settings()  # which may switch on an actor, and so its topic
+        inbox = Inbox(Bus(self.graph.topics).match(interest.topics), interest.buffer)
+        if inbox.topics == {"urge"}:
+            raise InputError("in a habitat each urge goes to one caller: use habitat.urges()")
+        mirror = Mirror(inbox)
+        return Follower(inbox, self.id, interest.background, mirror)
+
+    async def aclose(self) -> None:
+        """Nothing is held between calls."""
+
+    def reached(self, *, blocking: bool) -> "HabitatRunner":  # TEMPORARY
+        return self
 
     async def _in_turn(self, work: Callable[[], T]) -> T:
-        return await self._waiter.result(self._worker.queue.submit(self.id, work))
+        return await result(self._worker.queue.submit(self.id, work))

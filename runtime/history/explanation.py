@@ -2,12 +2,11 @@
 
 from datetime import datetime
 
-from msgspec import Struct
-
 from vagus.actors.locale import Phrase
+from vagus.bus.results import Result
 
 
-class Cause(Struct, frozen=True):
+class Cause(Result, frozen=True):
     """`share` is how much of the value it still accounts for, in the value's own unit.
 
     It happened `at` one time. If it went on for a while, or stands for a `count` of lesser events,
@@ -21,7 +20,7 @@ class Cause(Struct, frozen=True):
     count: int | None = None
 
 
-class Rule(Struct, frozen=True):
+class Rule(Result, frozen=True):
     """How one label was chosen. If no condition `held`, the label is what remains otherwise."""
 
     label: str
@@ -31,7 +30,7 @@ class Rule(Struct, frozen=True):
     passed_over: tuple[str, ...]  # the condition that ruled out each earlier rule
 
 
-class Explanation(Struct, frozen=True):
+class Explanation(Result, frozen=True):
     """A number has `causes`, largest first, which add up to it. A label has `rules`.
 
     `notes` say what the journal could not tell.

@@ -1,17 +1,16 @@
 """A clock and a workspace that stand in for the real ones."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from vagus.api.being import Being
-from vagus.api.runner import LiveRunner
+from vagus.api.lifetime import Opening
+from vagus.api.runner import LiveRunner, open_live
 from vagus.bus.errors import InputError
 from vagus.config.clock import checked
 from vagus.config.dates import parse_time
 from vagus.config.setup import Config, StrPath, resolve, setup_of
-from vagus.live.bridge import Portal, host
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan
 from vagus.live.workspace.virtual import VirtualWorkspace
@@ -47,7 +46,7 @@ class World:
         self.store = MemoryStore() if store is None else store
         self._files = VirtualWorkspace()
         self._time = self._instant(start)
-        self._open: tuple[Driver, Portal] | None = None
+        self._runner: LiveRunner | None = None
         self._prepare: Callable[[Driver], object] | None = None
 
     @property
@@ -55,17 +54,21 @@ class World:
         """What the world's clock shows."""
         return datetime.fromtimestamp(self._time, self._setup.zone)
 
-    @asynccontextmanager
-    async def open_being(self) -> AsyncIterator[Being]:
+    def open_being(self) -> Opening[Being]:
         """Like `vagus.open_being`. Opening it again is a restart, and the time between is a gap."""
+        return open_live(self._plan, self._opened)
+
+    def _plan(self) -> Plan:
         store, files = self.store, self._files
-        plan = Plan(self._setup, self._folder, self._clock, store, files, prepare=self._prepare)
-        async with host(plan) as opened:
-            self._open = opened
-            try:
-                yield Being(LiveRunner(*opened))
-            finally:
-                self._open = None
+        return Plan(self._setup, self._folder, self._clock, store, files, prepare=self._prepare)
+
+    def _opened(self, runner: LiveRunner) -> Being:
+        self._runner = runner
+        return Being(runner)
+
+    @property
+    def _open(self) -> LiveRunner | None:
+        return self._runner if self._runner and not self._runner.driver.closed else None
 
     async def advance(
         self, *, days: float = 0, hours: float = 0, minutes: float = 0, seconds: float = 0
@@ -79,9 +82,8 @@ class World:
         until = self._instant(when)
         if until < self._time:
             raise InputError("time advances forwards only; use set_clock to go back")
-        if self._open:
-            driver, portal = self._open
-            await portal.call(self._live_until, driver, until)
+        if runner := self._open:
+            await runner.bridge.call(self._live_until, runner.driver, until)
         self._time = until
 
     async def _live_until(self, driver: Driver, until: float) -> None:
@@ -97,9 +99,8 @@ class World:
     async def touch(self, *paths: str, at: datetime | str | None = None) -> None:
         """Sets the mtimes of these files, by default to now."""
         self._files.touch(paths, self._time if at is None else self._instant(at))
-        if self._open:
-            driver, portal = self._open
-            await portal.call(driver.look_again)
+        if runner := self._open:
+            await runner.bridge.call(runner.driver.look_again)
 
     def _clock(self) -> float:
         return self._time

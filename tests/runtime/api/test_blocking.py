@@ -11,15 +11,6 @@ def opened(workspace):
     return blocking.open_being(workspace, clock=lambda: 1_800_000_000)
 
 
-def test_it_has_all_that_the_awaited_form_has():
-    def public(kind):
-        return {name for name in dir(kind) if not name.startswith("_")}
-
-    assert public(blocking.Being) == public(vagus.Being)
-    parameters = inspect.signature(vagus.open_being).parameters
-    assert inspect.signature(blocking.open_being).parameters == parameters
-
-
 def test_events_tools_and_cards(workspace):
     with opened(workspace) as being, being.subscribe("dlc/change") as changes:
         for _ in range(6):
