@@ -8,7 +8,7 @@ from vagus.config.setup import Config, StrPath, resolve
 from vagus.ipc.endpoint import serve
 from vagus.live.opening import Plan
 from vagus.persistence.store import Store
-from vagus.storage.opening import default_store
+from vagus.storage.lifecycle import default_store
 
 
 def open_being(

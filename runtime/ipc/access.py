@@ -9,7 +9,7 @@ from typing import Any
 
 import trio
 
-from vagus.api.being import Being
+from vagus.api.being import Being, runner_of
 from vagus.api.runner import LiveRunner, Runner
 from vagus.bus import errors
 from vagus.bus.errors import ClosedError, LockedError, StoreError, VagusError
@@ -22,7 +22,6 @@ from vagus.ipc.homes import Home, InHabitat
 from vagus.ipc.operations import perform
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, open_driver
-from vagus.live.waiters import AnyLoopWaiter
 from vagus.persistence.holder import SILENT_WAIT, read_holder, waiting_for
 from vagus.persistence.scratch_store import ScratchStore
 from vagus.persistence.store import NO_ROOM
@@ -81,10 +80,10 @@ async def reach(home: Home, setup: Setup, stay: bool) -> AsyncIterator["Link"]:
 async def _visit(home: InHabitat, setup: Setup) -> AsyncIterator[Runner]:
     from vagus.habitat.api import opened
 
-    async with opened(home.url, setup, None, AnyLoopWaiter(), visiting=True) as habitat:
+    async with opened(home.url, setup, None, visiting=True) as habitat:
         if await habitat.settings(home.name) is None:
             log.warning("the habitat has no being %r yet, so this is a newborn", home.name)
-        runner = habitat.being(home.name)._runner
+        runner = runner_of(habitat.being(home.name))
         await runner.read(lambda _: None)  # which brings in the being's own settings
         yield runner
 
