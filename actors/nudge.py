@@ -1,7 +1,5 @@
 """What a working agent is told in mid-turn, and how much its host should let it write."""
 
-from msgspec import Struct
-
 from vagus.actors.clauses import addressee_of
 from vagus.actors.hormone import loops, sessions
 from vagus.actors.hormone.actor import Hormones
@@ -13,11 +11,12 @@ from vagus.actors.locale import MINUTE
 from vagus.actors.rounding import thousandths
 from vagus.actors.wording import PromptSettings, Wording
 from vagus.bus.messages import Nudged
+from vagus.bus.results import Result
 
 LEAST_SHARE = 0.25
 
 
-class Advice(Struct, frozen=True):
+class Advice(Result, frozen=True):
     """How a host might pace its agent. Vagus itself never stops a run.
 
     `output_share`, from 0.25 to 1, is the share of its usual output to allow. It is 1 for a speaker

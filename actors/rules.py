@@ -7,15 +7,16 @@ and never change a state in place: a step returns a new one, so the last good st
     state ──view──► exact values at an instant, for the actors downstream
     view ──reading──► rounded values and words, for people and models
 
-`seen` holds the views of the actors upstream, in the order that the wiring gives them.
+`seen` holds the views of the actors upstream, by name. How a state is stored is up to the actor's
+`Codec`, and what stands for the marks that a being missed is told in `core/engine/timekeeping.py`.
 
 States, views and readings hold no cycles, and say so with `gc=False`. With many beings in a process
 the garbage collector would otherwise take a third of the time.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from math import inf
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import attrs
@@ -23,13 +24,23 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from vagus.actors.codec import Codec
 from vagus.actors.locale import Locale, Phrase
 from vagus.actors.settings import Period
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.bus.messages import (
+    CardFeeling,
+    CardUrge,
+    CardUrgeEnded,
+    ItemsOpen,
+    Sample,
+    Shaken,
+    WorkOutcome,
+)
 from vagus.bus.publications import UNSTAMPED, Publication
+from vagus.bus.results import Result
 from vagus.persistence.commit import Commit, Document
-from vagus.persistence.documents import FORMAT_VERSION
 
 FIRST_INSTANT = -1e10  # the year 1653, in epoch seconds
 # Bounds on what a state file may hold. They are checked on loading only.
@@ -39,7 +50,7 @@ Instant = Annotated[float, Meta(ge=FIRST_INSTANT, le=limits.LAST_INSTANT)]
 Tally = Annotated[int, Meta(ge=0)]
 
 
-class Reading(Struct, frozen=True, kw_only=True, gc=False):
+class Reading(Result, frozen=True, kw_only=True, gc=False):
     """What a sense shows of itself. Subclass it, frozen, with the sense's own fields."""
 
     scanned_at: datetime = UNSTAMPED
@@ -49,7 +60,8 @@ S = TypeVar("S", bound=Struct)
 V = TypeVar("V")
 R = TypeVar("R", bound=Reading)
 
-Step = tuple[S, Sequence[object]]
+Sent = Sample | WorkOutcome | Shaken  # to the actors downstream, within the wave
+SentBack = ItemsOpen | CardFeeling | CardUrge | CardUrgeEnded  # upstream, in a `FollowUp`
 # From a path into the snapshot, such as `hormone.energy`, to its value. None if there is none.
 SenseReader = Callable[[str], str | bool | float | None]
 
@@ -64,7 +76,11 @@ class Deferred(Struct, frozen=True):
 class FollowUp(Struct, frozen=True):
     """Messages for actors upstream, which get them in one more wave at the same instant."""
 
-    make: Callable[[SenseReader], Iterable[object]]
+    make: Callable[[SenseReader], Iterable[SentBack]]
+
+
+Output = Sent | FollowUp | Publication | Deferred
+Step = tuple[S, Sequence[Output]]
 
 
 class Answer(Struct, Generic[S], frozen=True):
@@ -72,7 +88,7 @@ class Answer(Struct, Generic[S], frozen=True):
 
     state: S
     value: Any = None
-    outputs: Sequence[object] = ()
+    outputs: Sequence[Output] = ()
     commit: Commit | None = None
 
 
@@ -90,20 +106,13 @@ class Rules(Generic[S, V, R]):
     about: ClassVar[Phrase] = Phrase("A sense of the host's own.", "宿主自己添加的感官。")
     settings_type: ClassVar[type] = SenseSettings
     state_type: type[S]
+    codec_type: ClassVar[type[Codec[Any]]] = Codec
     signals: ClassVar[Sequence[str]] = ()  # the names of the `Signal` events that it hears
     hears: ClassVar[Sequence[type]] = ()  # of `HumanMessage` and `Compacted`, for an added sense
     arguments_type: ClassVar[type[Struct] | None] = None  # what its tool takes, for `focus`
     sees: ClassVar[Sequence[str]] = ()  # the actors whose views an added sense gets as `seen`
     instants: ClassVar[tuple[str, ...]] = ()  # the state's fields that hold a wall time
-    sees_lazily: ClassVar[bool] = False  # whether a step gets only the views that it indexes
-    replays_marks: ClassVar[bool] = False  # whether it needs each mark that was missed
-    makes_up: ClassVar[bool] = True  # whether `catch_up` still publishes what `wakes_at` foretold
-    tells_later: ClassVar[bool] = False  # whether it takes `catch_up` for every unattended mark
-    commits: ClassVar[bool] = False  # whether its file must exist for a commit to change
-    atomic: ClassVar[bool] = False  # whether its files only make sense with each other
-    parting: ClassVar[tuple[object, ...]] = ()  # what it sends when it is switched off
     neutral: ClassVar[Any] = None  # the view that others assume while it is off
-    repeats: int | None = None  # seconds between the marks on which it sends with nothing new
 
     def __init__(self, settings: Any, locale: Locale) -> None:
         self.settings = settings
@@ -114,6 +123,11 @@ class Rules(Generic[S, V, R]):
     def topic(self) -> str | None:
         """Where its readings are published. An actor with none has no reading and no tool."""
         return f"sense/{self.name}"
+
+    @cached_property
+    def codec(self) -> Codec[S]:
+        """What turns its state into files and bytes, and back."""
+        return self.codec_type(self)
 
     # Steps
 
@@ -126,16 +140,8 @@ class Rules(Generic[S, V, R]):
         return state, ()
 
     def catch_up(self, state: S, now: float, seen: Any) -> Step[S]:
-        """Stands in for `tick` where marks were missed: once, or with `replays_marks` for each."""
+        """Stands in for `tick` where marks were missed."""
         return self.tick(state, now, seen)
-
-    def can_leap(self, state: S) -> bool:
-        """Whether `leap` can stand for the marks that follow this state."""
-        return False
-
-    def leap(self, state: S, since: float, now: float, seen_at: Callable[[float], Any]) -> S:
-        """The state after `catch_up` on each mark after `since`, in closed form."""
-        raise NotImplementedError
 
     def marks_to_keep(self, last: float) -> Sequence[float]:
         """Of the marks up to `last` that a being slept through, those that leave a trace."""
@@ -148,13 +154,9 @@ class Rules(Generic[S, V, R]):
         """
         return None
 
-    def next_follow_up(self, state: S) -> float:
-        """No tick before this time sends a `FollowUp`."""
-        return inf
-
-    def receive(self, state: S, letter: Any, now: float, seen: Any) -> Step[S]:
+    def receive(self, state: S, letter: Any, now: float, seen: Any, /) -> Step[S]:
         """The step on a message that it hears, such as a `Signal`."""
-        return state, ()  # `letter` is the message, under the name that release 1 gave it
+        return state, ()
 
     def told(self, state: S, now: float, seen: Any) -> S:
         """The state once the prompt line has carried its `clause`."""
@@ -225,66 +227,8 @@ class Rules(Generic[S, V, R]):
             "notes": self.notes(view),
         }
 
-    # Keeping
-
-    @property
-    def codec(self) -> "Rules[S, V, R]":
-        """What turns its state into files and bytes, and back."""
-        return self
-
-    def pack(self, state: S) -> bytes:
-        """All of the state, for `Engine.dump`."""
-        return _pack(state)
-
-    def unpack(self, packed: bytes | memoryview, now: float) -> S:
-        """The state that `pack` was given. Raises `ValueError` if the bytes are damaged."""
-        return msgspec.msgpack.decode(packed, type=self.state_type)
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        """Its files in a state folder."""
-        return (f"sensory/{self.name}.json",)
-
-    def exact(self, state: S) -> Any:
-        """All of the state that later values depend on, as JSON values."""
-        return msgspec.to_builtins(state)
-
-    def from_exact(self, exact: Any) -> S:
-        """The state that `exact` was given."""
-        return msgspec.convert(exact, self.state_type)
-
-    def changed(self, state: S, saved: S) -> S:
-        """The part of `state` that must be written, where the files hold `saved`."""
-        return state
-
-    def required(self, state: S, now: float) -> dict[str, Document]:
-        """The files that must exist, as a commit changes only those that do."""
-        return {self.paths[0]: self.head(state, now)} if self.commits else {}
-
-    def dump(self, state: S, view: V, now: float) -> dict[str, Document]:
-        """Its files' contents, by path."""
-        return {self.paths[0]: self.head(state, now) | self.envelope(view, now)}
-
-    def head(self, state: S, now: float) -> Document:
-        """The start of its file, which comes first so that it outlives a cut further down."""
-        return {"version": FORMAT_VERSION, "saved_at": now, "exact": self.exact(state)}
-
-    def load(self, documents: Mapping[str, Document], now: float) -> S:
-        """The state in those of `paths` that exist. Raises `ValueError` if they are damaged."""
-        document = documents.get(self.paths[0])
-        if document is None:
-            return self.start(now)
-        if "exact" in document:
-            return self.from_exact(document["exact"])
-        return self.adopt(document, now)
-
-    def adopt(self, document: Document, now: float) -> S:
-        """The state in a file that one of the older plugins wrote."""
-        return self.start(now)
-
 
 AnyRules = Rules[Any, Any, Any]
-_pack = msgspec.msgpack.Encoder().encode
 
 
 def shifted(instant: float, seconds: float) -> float:

@@ -1,12 +1,13 @@
 """Who hears whom. A message or a view with no route here cannot reach an actor.
 
-An actor stands below all those that it sees or follows, and publishes in this order.
+An actor stands below all those that it sees or follows, and publishes in this order. Its `receive`
+is typed with the kinds that it hears, and its `seen` with the names that it sees.
 """
 
 import re
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import attrs
 from msgspec import Struct
@@ -14,7 +15,7 @@ from msgspec import Struct
 from vagus.actors.bond.actor import Bonds
 from vagus.actors.dlc.actor import Dlc
 from vagus.actors.hormone.actor import Hormone
-from vagus.actors.rules import AnyRules, Rules
+from vagus.actors.rules import AnyRules, Rules, Sent
 from vagus.actors.senses.affect_core import AffectCore as Affect
 from vagus.actors.senses.body import Body
 from vagus.actors.senses.expression_bias import ExpressionBias as Expression
@@ -50,16 +51,23 @@ from vagus.bus.messages import (
 )
 
 Sense = type[AnyRules]
+# A "missed" mark lies within a gap. A "late" one is noticed soon enough after it to be lived.
+Timing = Literal["on time", "late", "missed"]
 
 
 class Route(NamedTuple):
     rules: Sense
     hears: tuple[type, ...] = ()  # kinds of message
     sends: tuple[type, ...] = ()
-    sees: tuple[Sense, ...] = ()  # whose views it is given, in this order
-    steady: bool = False  # a mark never changes what others use of it, so they need not wait
+    sees: tuple[Sense, ...] = ()  # whose views it is given
+    parting: tuple[Sent, ...] = ()  # what it sends when it is switched off
+    # False if no mark changes what others use of it, so that on a mark they need not wait for it.
+    awaited_on_marks: bool = True
+    catches_up_on: tuple[Timing, ...] = ("missed",)  # the marks on which it gets `catch_up`
+    drops_missed_marks: bool = False  # what it would have published on them is not made up for
     reads_paths: bool = False  # its `answer` gets a `SenseReader` as `seen`
-    added: bool = False  # a sense beside the twelve, which may hear signals and add a clause
+    added: bool = False  # a sense beside the twelve, which may be left out and may add a clause
+    from_host: bool = False  # an added sense that is not ours, so that its steps are checked
 
 
 SESSION_EVENTS = (HumanMessage, ToolEnded, Usage, TurnEnd, Outcome, Lasting, Closing)
@@ -67,24 +75,26 @@ LINES = (LineShown, Compacted)
 CARD_URGES = (CardUrge, CardUrgeEnded)
 
 BUILT_IN = (
-    Route(Pulse, hears=(Started, Files, Lapse), sends=(Sample,)),
-    Route(Time, sees=(Pulse,), steady=True),
-    Route(Needs, hears=(Started, Sample, Conversation, ItemsOpen), steady=True),
+    Route(Pulse, hears=(Started, Files, Lapse), sends=(Sample,), parting=(Sample(0.0),)),
+    Route(Time, sees=(Pulse,), awaited_on_marks=False),
+    Route(Needs, hears=(Started, Sample, Conversation, ItemsOpen), awaited_on_marks=False),
     Route(Hormone, hears=(Started, Nudged, *LINES, *SESSION_EVENTS), sends=(WorkOutcome,),
-          steady=True),
+          awaited_on_marks=False),
     Route(Affect, hears=(Started, Sample, WorkOutcome, Feel, CardFeeling), sends=(Shaken,),
-          steady=True),
+          awaited_on_marks=False),
     Route(Residue, hears=(Shaken,), sees=(Affect,)),
-    Route(Expression, hears=LINES, sees=(Affect, Needs), steady=True),
-    Route(Unresolved, hears=(Started, *LINES), steady=True),
+    Route(Expression, hears=LINES, sees=(Affect, Needs), awaited_on_marks=False),
+    Route(Unresolved, hears=(Started, *LINES), awaited_on_marks=False),
     Route(Gate, hears=(HumanMessage, TurnEnd, SnoozeUntil, UrgeUndelivered, *CARD_URGES),
-          sees=(Pulse, Time, Needs, Expression, Unresolved, Hormone)),
+          sees=(Pulse, Time, Needs, Expression, Unresolved, Hormone), drops_missed_marks=True),
     Route(Body, sees=(Time, Affect, Needs, Expression)),
     Route(Face, sees=(Affect, Needs, Expression)),
-    Route(Dlc, hears=(Conversation,), reads_paths=True),
+    Route(Dlc, hears=(Conversation,), catches_up_on=("late", "missed"), reads_paths=True),
 )  # fmt: skip
 
-BUNDLED = (Bonds,)  # added like a host's own senses, and off until their settings enable them
+# Added like a host's own senses, and off until their settings enable them. Unlike a host's,
+# they may hear any kind of message, and move the actors upstream with a `FollowUp`.
+BUNDLED = (Bonds,)
 HEARD_BY_ADDED = (HumanMessage, Compacted)
 SENSE_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 
@@ -97,7 +107,8 @@ def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
     known = {route.rules.name: route.rules for route in seeable}
     senses = (*BUNDLED, *senses)
     for sense in senses:
-        _check(sense)
+        if sense not in BUNDLED:
+            _check(sense)
         if sense.name in known or sense.name == cards.rules.name:
             raise InputError(f"senses: there is an actor named {sense.name} already")
         known[sense.name] = sense
@@ -109,11 +120,17 @@ def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
     except CycleError as error:
         raise InputError(f"senses: {' and '.join(error.args[1][1:])} see each other") from None
     added = [
-        Route(sense, tuple(sense.hears), sees=tuple(known[n] for n in sense.sees), added=True)
+        Route(
+            sense,
+            hears=tuple(sense.hears),
+            sees=tuple(known[name] for name in sense.sees),
+            added=True,
+            from_host=sense not in BUNDLED,
+        )
         for sense in sorted(senses, key=lambda sense: order.index(sense.name))
     ]
-    if any(route.sees for route in added):  # nobody knows which parts of a view they use
-        seeable = [route._replace(steady=False) for route in seeable]
+    if any(route.sees for route in added):  # Nobody knows which parts of a view they use.
+        seeable = [route._replace(awaited_on_marks=True) for route in seeable]
     return (*seeable, *added, cards)
 
 
@@ -122,13 +139,17 @@ def switched_on(routes: Sequence[Route], tables: Mapping[str, Any]) -> tuple[Rou
     seen = {sense for route in routes for sense in route.sees}
     kept = [route for route in routes if is_enabled(route, tables) or route.rules in seen]
     if not tables[Gate.name].waits_for_turns:  # or each dose would publish the gate's reading anew
-        kept = [r._replace(sees=r.sees[:-1]) if r.rules is Gate else r for r in kept]
+        kept = [_blind_to(Hormone, route) if route.rules is Gate else route for route in kept]
     return tuple(kept)
 
 
 def is_enabled(route: Route, tables: Mapping[str, Any]) -> bool:
     """An added sense may have the setting `enabled`."""
     return not route.added or bool(getattr(tables[route.rules.name], "enabled", True))
+
+
+def _blind_to(actor: Sense, route: Route) -> Route:
+    return route._replace(sees=tuple(other for other in route.sees if other is not actor))
 
 
 def _check(sense: Sense) -> None:

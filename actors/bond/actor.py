@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from vagus.actors.bond import table
 from vagus.actors.bond.growth import Bond, Growth, Stage
 from vagus.actors.bond.settings import BondSettings
+from vagus.actors.codec import Codec
 from vagus.actors.locale import DAY, Locale, Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step, shifted
@@ -65,6 +66,45 @@ class StoredBond(Struct, frozen=True, gc=False):
     bond: Bond
 
 
+class BondCodec(Codec[BondState]):
+    """The bonds are kept apart from the rest of the state, in a file for each bucket."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return PATHS
+
+    def pack(self, state: BondState) -> bytes:
+        return super().pack(replace(state, bonds=dict(state.bonds)))
+
+    def exact(self, state: BondState) -> Any:
+        return super().exact(replace(state, bonds=dict(state.bonds)))
+
+    def from_exact(self, exact: Any) -> BondState:
+        table.check((state := super().from_exact(exact)).bonds)
+        return state
+
+    def changed(self, state: BondState, saved: BondState) -> BondState:
+        buckets = state.bonds.items()
+        return replace(state, bonds={n: b for n, b in buckets if b is not saved.bonds.get(n)})
+
+    def head(self, state: BondState, now: float) -> Document:
+        return super().head(replace(state, bonds={}), now)
+
+    def dump(self, state: BondState, view: BondView, now: float) -> dict[str, Document]:
+        documents: dict[str, Document] = {}
+        for name, bucket in state.bonds.items():
+            bonds = table.bonds_in([bucket])
+            rows = [StoredBond(speaker, bond) for speaker, bond in bonds]
+            documents[BUCKET_PATHS[name]] = {"version": FORMAT_VERSION, "bonds": rows}
+        return documents | super().dump(state, view, now)
+
+    def load(self, documents: Mapping[str, Document], now: float) -> BondState:
+        names = [name for name, path in BUCKET_PATHS.items() if path in documents]
+        rows = [row for name in names for row in documents[BUCKET_PATHS[name]].get("bonds", ())]
+        bonds = ((row.speaker, row.bond) for row in msgspec.convert(rows, list[StoredBond]))
+        return replace(super().load(documents, now), bonds=table.table_of(bonds, names))
+
+
 class Bonds(Rules[BondState, BondView, BondReading]):
     name = "bond"
     about = Phrase(
@@ -73,6 +113,7 @@ class Bonds(Rules[BondState, BondView, BondReading]):
     )
     settings_type = BondSettings
     state_type = BondState
+    codec_type = BondCodec
     arguments_type = BondArguments
     hears = (HumanMessage, Compacted)
     settings: BondSettings
@@ -81,7 +122,9 @@ class Bonds(Rules[BondState, BondView, BondReading]):
         super().__init__(settings, locale)
         self.growth = Growth(settings, locale)
 
-    def receive(self, state: BondState, message: Any, now: float, seen: Any) -> Step[BondState]:
+    def receive(
+        self, state: BondState, message: HumanMessage | Compacted, now: float, seen: Any
+    ) -> Step[BondState]:
         if isinstance(message, Compacted):
             return replace(state, told=state.told and message.session != state.session), ()
         speaker, day = message.speaker or "", self.growth.day
@@ -164,38 +207,3 @@ class Bonds(Rules[BondState, BondView, BondReading]):
     def clause(self, view: BondView) -> str:
         """The stage, which the prompt line puts into words."""
         return view.bond.stage if view.bond and not view.state.told else ""
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        return PATHS
-
-    def pack(self, state: BondState) -> bytes:
-        return super().pack(replace(state, bonds=dict(state.bonds)))
-
-    def exact(self, state: BondState) -> Any:
-        return super().exact(replace(state, bonds=dict(state.bonds)))
-
-    def from_exact(self, exact: Any) -> BondState:
-        table.check((state := super().from_exact(exact)).bonds)
-        return state
-
-    def changed(self, state: BondState, saved: BondState) -> BondState:
-        buckets = state.bonds.items()
-        return replace(state, bonds={n: b for n, b in buckets if b is not saved.bonds.get(n)})
-
-    def head(self, state: BondState, now: float) -> Document:
-        return super().head(replace(state, bonds={}), now)
-
-    def dump(self, state: BondState, view: BondView, now: float) -> dict[str, Document]:
-        documents: dict[str, Document] = {}
-        for name, bucket in state.bonds.items():
-            bonds = table.bonds_in([bucket])
-            rows = [StoredBond(speaker, bond) for speaker, bond in bonds]
-            documents[BUCKET_PATHS[name]] = {"version": FORMAT_VERSION, "bonds": rows}
-        return documents | super().dump(state, view, now)
-
-    def load(self, documents: Mapping[str, Document], now: float) -> BondState:
-        names = [name for name, path in BUCKET_PATHS.items() if path in documents]
-        rows = [row for name in names for row in documents[BUCKET_PATHS[name]].get("bonds", ())]
-        bonds = ((row.speaker, row.bond) for row in msgspec.convert(rows, list[StoredBond]))
-        return replace(super().load(documents, now), bonds=table.table_of(bonds, names))

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.codec import Codec
 from vagus.actors.dlc.follow_up import follow_ups, threshold_text
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import load_card
@@ -30,6 +31,7 @@ from vagus.actors.rules import (
     Deferred,
     FollowUp,
     Instant,
+    Output,
     Rules,
     SenseReader,
     Step,
@@ -39,7 +41,7 @@ from vagus.actors.rules import (
 from vagus.actors.settings import Count, Period, Within
 from vagus.bus import limits, requests
 from vagus.bus.errors import CardError
-from vagus.bus.messages import CardUrgeEnded
+from vagus.bus.messages import CardUrgeEnded, Conversation
 from vagus.persistence.card_files import CardSource
 from vagus.persistence.commit import Commit, Document, Prune
 from vagus.persistence.documents import FORMAT_VERSION
@@ -115,13 +117,71 @@ def home_of(card_id: str) -> str:
     return f"cards/{card_id}"
 
 
+class CardsCodec(Codec[Cards]):
+    """Each card has files of its own. Packed, a card is only named, so that beings share it."""
+
+    rules: "Dlc"
+    atomic = True
+
+    def pack(self, state: Cards) -> bytes:
+        packed = {
+            card_id: PackedInstance(
+                one.game.card.digest, one.state, one.at, one.backed_up, one.absence
+            )
+            for card_id, one in state.instances.items()
+        }
+        return msgspec.msgpack.encode(state.absent | packed)
+
+    def unpack(self, packed: bytes | memoryview, now: float) -> Cards:
+        """The cards on `offer`. One that was edited since keeps as much of its state as fits."""
+        stored, instances = msgspec.msgpack.decode(packed, type=dict[str, PackedInstance]), {}
+        for card_id, game in self.rules.games.items():
+            one = stored.pop(card_id, None) or PackedInstance("", game.start(now), now, 0)
+            state = one.state if one.digest == game.card.digest else _adopted(game, one.state, now)
+            instances[card_id] = Instance(game, state, one.at, one.backed_up, one.absence)
+        return Cards(instances, stored)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return ()
+
+    def changed(self, state: Cards, saved: Cards) -> Cards:
+        now, before = state.instances, saved.instances
+        return Cards({key: one for key, one in now.items() if one is not before.get(key)})
+
+    def required(self, state: Cards, now: float) -> dict[str, Document]:
+        return self.dump(state, state, now)
+
+    def dump(self, state: Cards, view: Cards, now: float) -> dict[str, Document]:
+        return {
+            p: d for one in state.instances.values() for p, d in self.rules.documents(one).items()
+        }
+
+    def exact(self, state: Cards) -> Any:
+        return {
+            card_id: {
+                "card": instance.game.card.rule_files,
+                "documents": self.rules.documents(instance),
+            }
+            for card_id, instance in state.instances.items()
+        }
+
+    def from_exact(self, exact: Any) -> Cards:
+        instances = {}
+        for card_id, entry in exact.items():
+            at = entry["documents"][f"{home_of(card_id)}/{GAME_FILE}"]["saved_at"]
+            card = load_card(CardSource(card_id, entry["card"]))
+            instances[card_id] = self.rules.instantiate(card, entry["documents"], at, at)
+        return Cards(instances)
+
+
 class Dlc(Rules[Cards, Cards, Any]):
     name = "dlc"
     about = Phrase("The Digital Life Cards in play.", "正在运行的数字生命卡。")
     settings_type = DlcSettings
     state_type = Cards
+    codec_type = CardsCodec
     neutral = Cards()
-    atomic = tells_later = True
     settings: DlcSettings
 
     def __init__(self, settings: DlcSettings, locale: Locale) -> None:
@@ -143,7 +203,7 @@ class Dlc(Rules[Cards, Cards, Any]):
 
     def tick(self, state: Cards, now: float, seen: Any, attended: bool = True) -> Step[Cards]:
         instances, period = {}, self.period
-        outputs: list[object] = []
+        outputs: list[Output] = []
         for card_id, instance in state.instances.items():
             instances[card_id] = instance
             if not period or (ticks := int(now // period - instance.at // period)) <= 0:
@@ -174,6 +234,7 @@ class Dlc(Rules[Cards, Cards, Any]):
         return None if mark == inf else mark
 
     def next_follow_up(self, state: Cards) -> float:
+        """No tick before this time sends a `FollowUp`."""
         reaching = (one for one in state.instances.values() if one.game.card.ticks_reach_being)
         return min(map(self._next_stop, reaching), default=inf)
 
@@ -193,7 +254,7 @@ class Dlc(Rules[Cards, Cards, Any]):
     def _visited(self, absence: Absence, now: float) -> Absence:
         return replace(absence, visited=None if self._away is None else now)
 
-    def receive(self, state: Cards, message: Any, now: float, seen: Any) -> Step[Cards]:
+    def receive(self, state: Cards, message: Conversation, now: float, seen: Any) -> Step[Cards]:
         """The owner has spoken."""
         if self._away is None or not state.instances:
             return state, ()
@@ -253,7 +314,7 @@ class Dlc(Rules[Cards, Cards, Any]):
             lines, slot = memory.exchange(home, at, said, played.memories, result.text)
             commit.lines.extend(lines)
             commit.slots.append(slot)
-        outputs = [_changes_of(played), *follow_ups(played)]
+        outputs: list[Output] = [_changes_of(played), *follow_ups(played)]
         return Answer(_with(state, card_id, after), result, outputs, commit)
 
     def _load(self, state: Cards, cards: Mapping[str, Document], now: float) -> Answer[Cards]:
@@ -290,26 +351,6 @@ class Dlc(Rules[Cards, Cards, Any]):
         }
         return Cards(moved, state.absent)
 
-    def pack(self, state: Cards) -> bytes:
-        packed = {
-            card_id: PackedInstance(
-                one.game.card.digest, one.state, one.at, one.backed_up, one.absence
-            )
-            for card_id, one in state.instances.items()
-        }
-        return msgspec.msgpack.encode(state.absent | packed)
-
-    def unpack(self, packed: bytes | memoryview, now: float) -> Cards:
-        """The cards on `offer`. One that was edited since keeps as much of its state as fits."""
-        stored, instances = msgspec.msgpack.decode(packed, type=dict[str, PackedInstance]), {}
-        for card_id, game in self.games.items():
-            one = stored.pop(card_id, None) or PackedInstance("", game.start(now), now, 0)
-            state = one.state if one.digest == game.card.digest else _adopted(game, one.state, now)
-            instances[card_id] = Instance(game, state, one.at, one.backed_up, one.absence)
-        return Cards(instances, stored)
-
-    # Each card has files of its own.
-
     def game(self, card: CardDefinition) -> Game:
         s = self.settings
         return Game(
@@ -340,37 +381,6 @@ class Dlc(Rules[Cards, Cards, Any]):
             files[GAME_FILE]["absence"] = absence
         home = home_of(instance.game.card.id)
         return {f"{home}/{path}": {"version": FORMAT_VERSION} | doc for path, doc in files.items()}
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        return ()
-
-    def changed(self, state: Cards, saved: Cards) -> Cards:
-        now, before = state.instances, saved.instances
-        return Cards({key: one for key, one in now.items() if one is not before.get(key)})
-
-    def required(self, state: Cards, now: float) -> dict[str, Document]:
-        return self.dump(state, state, now)
-
-    def dump(self, state: Cards, view: Cards, now: float) -> dict[str, Document]:
-        return {p: d for one in state.instances.values() for p, d in self.documents(one).items()}
-
-    def exact(self, state: Cards) -> Any:
-        return {
-            card_id: {
-                "card": instance.game.card.rule_files,
-                "documents": self.documents(instance),
-            }
-            for card_id, instance in state.instances.items()
-        }
-
-    def from_exact(self, exact: Any) -> Cards:
-        instances = {}
-        for card_id, entry in exact.items():
-            at = entry["documents"][f"{home_of(card_id)}/{GAME_FILE}"]["saved_at"]
-            card = load_card(CardSource(card_id, entry["card"]))
-            instances[card_id] = self.instantiate(card, entry["documents"], at, at)
-        return Cards(instances)
 
 
 def _with(state: Cards, card_id: str, instance: Instance) -> Cards:

@@ -9,7 +9,7 @@ from vagus.actors.dlc.play.move import holding
 from vagus.actors.dlc.play.narrator import Narrator, Scene
 from vagus.actors.dlc.play.played import Played, Ticked
 from vagus.actors.dlc.play.state import CardState, Dice
-from vagus.actors.rules import FollowUp, SenseReader
+from vagus.actors.rules import FollowUp, SenseReader, SentBack
 from vagus.bus.errors import CardError
 from vagus.bus.messages import CardFeeling, CardUrge, CardUrgeEnded
 
@@ -26,7 +26,7 @@ def follow_ups(played: Played) -> list[FollowUp]:
         for effect in rule.effects
         if isinstance(effect, FeelEffect)
     ]
-    messages: list[object] = [CardFeeling(_share(v), _share(a), cause) for cause, v, a in felt]
+    messages: list[SentBack] = [CardFeeling(_share(v), _share(a), cause) for cause, v, a in felt]
     crossed = [name for name, rule in fired.items() if rule.urge]
     if card.has_urges and not isinstance(played, Ticked):
         # A command fires every threshold that holds, and not only those that it crosses.
@@ -50,8 +50,8 @@ def threshold_text(
 
 
 def _with_urges(
-    messages: list[object], played: Played, crossed: list[str], sense: SenseReader
-) -> Iterator[object]:
+    messages: list[SentBack], played: Played, crossed: list[str], sense: SenseReader
+) -> Iterator[SentBack]:
     yield from messages
     for name in crossed:
         rule = played.card.thresholds[name]

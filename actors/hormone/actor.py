@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from operator import attrgetter, sub
-from typing import Any
+from typing import Any, assert_never
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.codec import Codec
 from vagus.actors.hormone import doses, sessions, speakers
 from vagus.actors.hormone.levels import (
     HORMONES,
@@ -30,7 +31,7 @@ from vagus.actors.hormone.state import (
 from vagus.actors.hormone.told import after_line, after_mood, after_nudge
 from vagus.actors.locale import MINUTE, Locale, Phrase, within_hours
 from vagus.actors.rounding import thousandths
-from vagus.actors.rules import Reading, Rules, Step, shifted
+from vagus.actors.rules import Output, Reading, Rules, Step, shifted
 from vagus.bus.events import Compacted, Outcome, TurnEnd, Usage
 from vagus.bus.messages import (
     Closing,
@@ -45,6 +46,19 @@ from vagus.bus.messages import (
 from vagus.bus.publications import HormoneEdge
 from vagus.persistence.commit import Document
 
+Heard = (
+    HumanMessage
+    | ToolEnded
+    | Usage
+    | TurnEnd
+    | Outcome
+    | Nudged
+    | Compacted
+    | LineShown
+    | Lasting
+    | Started
+    | Closing
+)
 PATH = "hormone/state.json"
 SUCCESS, SETBACK = WorkOutcome("success"), WorkOutcome("setback")
 _values = attrgetter(*HORMONES)
@@ -77,6 +91,37 @@ class HormoneReading(Reading, frozen=True):
     debt: float
 
 
+class HormoneCodec(Codec[HormoneState]):
+    """The file has the keys that dsh-hormone reads and writes."""
+
+    rules: "Hormone"
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (PATH,)
+
+    def exact(self, state: HormoneState) -> Any:
+        exact = super().exact(replace(state, history=b""))
+        del exact["history"]
+        for key in ("speakers", "praised_at", "moods_told"):
+            if not exact[key]:
+                del exact[key]
+        for told in exact["told_sessions"].values():  # omit_defaults misses an equal string
+            if told.get("tone") == "neutral":
+                del told["tone"]
+        return exact
+
+    def dump(self, state: HormoneState, view: Hormones, now: float) -> dict[str, Document]:
+        return {PATH: self.head(state, now) | plugin_keys(state, self.rules.locale)}
+
+    def load(self, documents: Mapping[str, Document], now: float) -> HormoneState:
+        history = pack_history(documents.get(PATH, {}).get("history", ()))
+        return replace(super().load(documents, now), history=history)
+
+    def adopt(self, document: Document, now: float) -> HormoneState:
+        return from_plugin_keys(document)
+
+
 class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     name = "hormone"
     about = Phrase(
@@ -85,6 +130,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
     )
     settings_type = HormoneSettings
     state_type = HormoneState
+    codec_type = HormoneCodec
     settings: HormoneSettings
     _last_projection: tuple[Levels, Levels] | None = None
 
@@ -105,7 +151,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         return self._edges(state, self._project(state, now))
 
     def receive(
-        self, state: HormoneState, message: Any, now: float, seen: Any
+        self, state: HormoneState, message: Heard, now: float, seen: Any
     ) -> Step[HormoneState]:
         match message:
             case ToolEnded():
@@ -131,7 +177,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
                 return _outlasting(state, set(state.sessions)), ()
             case Closing():
                 return self._settle(state, now)
-        return state, ()
+        assert_never(message)
 
     def _nudged(self, state: HormoneState, nudge: Nudged, now: float) -> HormoneState:
         state = _changing(state, nudge.session, lambda s: sessions.nudged(s, nudge, self.settings))
@@ -206,7 +252,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
 
     def _settle(self, state: HormoneState, now: float) -> Step[HormoneState]:
         turns = [(s.opened_at or now, key) for key, s in state.sessions.items() if s.ends_on_close]
-        outputs: list[object] = []
+        outputs: list[Output] = []
         for _, key in sorted(turns):
             state, sent = self._end_turn(state, key, 0, now)
             outputs += sent
@@ -328,31 +374,6 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         starts = self.baseline(view).items()
         apart: list[float] = [abs(getattr(view.levels, name) - start) for name, start in starts]
         return sum(apart) / len(apart)
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        return (PATH,)
-
-    def exact(self, state: HormoneState) -> Any:
-        exact = super().exact(replace(state, history=b""))
-        del exact["history"]
-        for key in ("speakers", "praised_at", "moods_told"):
-            if not exact[key]:
-                del exact[key]
-        for told in exact["told_sessions"].values():  # omit_defaults misses an equal string
-            if told.get("tone") == "neutral":
-                del told["tone"]
-        return exact
-
-    def dump(self, state: HormoneState, view: Hormones, now: float) -> dict[str, Document]:
-        return {PATH: self.head(state, now) | plugin_keys(state, self.locale)}
-
-    def load(self, documents: Mapping[str, Document], now: float) -> HormoneState:
-        history = pack_history(documents.get(PATH, {}).get("history", ()))
-        return replace(super().load(documents, now), history=history)
-
-    def adopt(self, document: Document, now: float) -> HormoneState:
-        return from_plugin_keys(document)
 
 
 def _changing(

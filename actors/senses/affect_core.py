@@ -1,12 +1,13 @@
 """Mood on three axes. Each relaxes to a baseline, leans with activity and jumps with outcomes."""
 
 from math import exp
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, assert_never
 
 import attrs
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.codec import Codec
 from vagus.actors.curves import dose, relax
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import thousandths
@@ -24,10 +25,11 @@ from vagus.actors.rules import (
 from vagus.actors.senses.card_feelings import MoodMove, worn_off
 from vagus.actors.settings import Period, Share, Signed, Span, Within
 from vagus.bus.events import Feel
-from vagus.bus.messages import CardFeeling, Sample, Shaken, WorkOutcome
+from vagus.bus.messages import CardFeeling, Sample, Shaken, Started, WorkOutcome
 from vagus.persistence.commit import Document
 
 AffectLabel = Literal["calm", "bright", "tense", "low", "neutral"]
+Heard = Started | Sample | WorkOutcome | Feel | CardFeeling
 PUSH_MINUTES = 5  # a push is given for this long
 FELT = "felt: "  # before a host's own cause, so that it is never taken for one of ours
 
@@ -106,6 +108,19 @@ def _distance(valence: float, arousal: float, dominance: float) -> float:
     return (abs(valence) / 2.0 + abs(arousal) + abs(dominance)) / 3.0
 
 
+class AffectCodec(Codec[AffectState]):
+    """The file has the keys that dsh-sensorium reads and writes."""
+
+    def dump(self, state: AffectState, view: Affect, now: float) -> dict[str, Document]:
+        documents = super().dump(state, view, now)
+        documents[self.paths[0]]["last_integrated"] = iso_of(now)
+        return documents
+
+    def adopt(self, document: Document, now: float) -> AffectState:
+        at = instant_of(document.get("last_integrated") or document["last_read"])
+        return self.from_exact(document["reading"] | {"at": at})
+
+
 class AffectCore(Rules[AffectState, Affect, AffectReading]):
     name = "affect_core"
     about = Phrase(
@@ -114,6 +129,7 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
     )
     settings_type = AffectSettings
     state_type = AffectState
+    codec_type = AffectCodec
     instants = ("at",)
     neutral = Affect(0.0, 0.35, 0.55, 0.0)
     settings: AffectSettings
@@ -126,15 +142,22 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
         s = self.settings
         return AffectState(s.valence_baseline, s.arousal_baseline, s.dominance_baseline, now)
 
-    def receive(self, state: AffectState, message: Any, now: float, seen: Any) -> Step[AffectState]:
-        if isinstance(message, WorkOutcome):
-            return self._after_outcome(state, message, now)
-        if isinstance(message, (Feel, CardFeeling)):
-            return self._after_feeling(state, message, now)
-        # On `Started` activity is 0 until the pulse, if there is one, says otherwise.
-        activity = message.activity if isinstance(message, Sample) else 0.0
-        at = max(now, state.at)
-        return AffectState(*self._axes(state, now), at, activity, state.card_moves), ()
+    def receive(
+        self, state: AffectState, message: Heard, now: float, seen: Any
+    ) -> Step[AffectState]:
+        match message:
+            case Sample():
+                return self._with_activity(state, message.activity, now), ()
+            case WorkOutcome():
+                return self._after_outcome(state, message, now)
+            case Feel() | CardFeeling():
+                return self._after_feeling(state, message, now)
+            case Started():  # There is none until the pulse, if it is on, says otherwise.
+                return self._with_activity(state, 0.0, now), ()
+        assert_never(message)
+
+    def _with_activity(self, state: AffectState, activity: float, now: float) -> AffectState:
+        return AffectState(*self._axes(state, now), max(now, state.at), activity, state.card_moves)
 
     def _after_outcome(
         self, state: AffectState, outcome: WorkOutcome, now: float
@@ -217,12 +240,3 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
 
     def drift(self, view: Affect) -> float:
         return view.drift
-
-    def dump(self, state: AffectState, view: Affect, now: float) -> dict[str, Document]:
-        documents = super().dump(state, view, now)
-        documents[self.paths[0]]["last_integrated"] = iso_of(now)
-        return documents
-
-    def adopt(self, document: Document, now: float) -> AffectState:
-        at = instant_of(document.get("last_integrated") or document["last_read"])
-        return self.from_exact(document["reading"] | {"at": at})

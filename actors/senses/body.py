@@ -1,6 +1,6 @@
 """How the inner state would look on a body, which has a tail and ears unless it is human."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from vagus.actors.curves import clamp
 from vagus.actors.locale import Phrase
@@ -49,6 +49,13 @@ PHRASES = {
         "chin": Phrase("chin in hand", "托着下巴"),
     },
 }
+
+
+class Seen(TypedDict):
+    time_sense: Time
+    affect_core: Affect
+    need_tension: Needs
+    expression_bias: Expression
 
 
 class Bearing(Appearance, frozen=True):
@@ -119,12 +126,10 @@ class Body(AppearanceRules[Bearing, BodyReading]):
     visible_from = 0.62
     phrases = PHRASES
 
-    def view(
-        self, state: AppearanceState, now: float, seen: tuple[Time, Affect, Needs, Expression]
-    ) -> Bearing:
-        time, affect, needs, expression = seen
-        valence, initiative = affect.valence, expression.initiative
-        late = 1.0 if time.is_late_night else 0.0
+    def view(self, state: AppearanceState, now: float, seen: Seen) -> Bearing:
+        affect, needs = seen["affect_core"], seen["need_tension"]
+        valence, initiative = affect.valence, seen["expression_bias"].initiative
+        late = 1.0 if seen["time_sense"].is_late_night else 0.0
         energy = clamp(0.62 * affect.arousal + 0.38 * (1.0 - needs.mean_deficit) - 0.12 * late)
         alertness = clamp(0.3 + 0.42 * (1.0 - needs.stimulation) + 0.28 * affect.arousal)
         heaviness = clamp(0.5 + 0.4 * (1.0 - energy) - 0.2 * initiative + 0.1 * late)

@@ -1,8 +1,9 @@
 """The tone that mood suggests, the mask over it, and how much the being wants to speak."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 import attrs
+import msgspec
 from msgspec import Struct
 
 from vagus.actors.curves import clamp
@@ -14,6 +15,7 @@ from vagus.actors.senses.need_tension import NeedName, Needs, NeedTension
 from vagus.actors.settings import Period
 from vagus.bus.events import Compacted
 from vagus.bus.messages import LineShown
+from vagus.bus.results import Result
 
 Tone = Literal["terse", "withdrawn", "playful", "warm", "neutral"]
 Mask = Literal["strong", "light", "none"]
@@ -23,6 +25,11 @@ RESTRAINT = {"strong": 0.15, "light": 0.05, "none": 0.0}
 @attrs.frozen
 class ExpressionSettings:
     period: Period = 300
+
+
+class Seen(TypedDict):
+    affect_core: Affect
+    need_tension: Needs
 
 
 class ExpressionState(Struct, frozen=True, gc=False):
@@ -39,7 +46,7 @@ class Expression(Struct, frozen=True, gc=False):
     told_tone: Tone = "neutral"
 
 
-class Deficits(Struct, frozen=True, gc=False):
+class Deficits(Result, frozen=True, gc=False):
     """How far each of the three needs is unmet."""
 
     connection: float
@@ -99,7 +106,6 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
     )
     settings_type = ExpressionSettings
     state_type = ExpressionState
-    sees_lazily = True
     neutral = Expression("neutral", "none", 0.0, 0.5, AffectCore.neutral, NeedTension.neutral)
 
     def receive(
@@ -109,10 +115,12 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
             return state, ()
         if isinstance(message, Compacted):
             return ExpressionState(), ()
-        return (self.from_exact({"told_tone": message.tone}) if message.tone else state), ()
+        if message.tone:
+            return msgspec.convert({"told_tone": message.tone}, ExpressionState), ()
+        return state, ()
 
-    def view(self, state: ExpressionState, now: float, seen: tuple[Affect, Needs]) -> Expression:
-        affect, needs = seen
+    def view(self, state: ExpressionState, now: float, seen: Seen) -> Expression:
+        affect, needs = seen["affect_core"], seen["need_tension"]
         valence, arousal = affect.valence, affect.arousal
         score = -valence * (0.45 + 0.55 * affect.dominance) if valence < 0.0 else 0.0
         mask = mask_of(score)

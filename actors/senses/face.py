@@ -1,6 +1,6 @@
 """How the inner state would look on a face, and what leaks past a mask."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from vagus.actors.locale import Phrase
 from vagus.actors.rounding import thousandths
@@ -42,6 +42,12 @@ PHRASES = {
         "eyes": Phrase("eyes out of step with the voice", "眼神和语气对不上"),
     },
 }
+
+
+class Seen(TypedDict):
+    affect_core: Affect
+    need_tension: Needs
+    expression_bias: Expression
 
 
 class Countenance(Appearance, frozen=True):
@@ -115,10 +121,9 @@ class Face(AppearanceRules[Countenance, FaceReading]):
     visible_from = 0.6
     phrases = PHRASES
 
-    def view(
-        self, state: AppearanceState, now: float, seen: tuple[Affect, Needs, Expression]
-    ) -> Countenance:
-        affect, needs, expression = seen
+    def view(self, state: AppearanceState, now: float, seen: Seen) -> Countenance:
+        affect, needs = seen["affect_core"], seen["need_tension"]
+        expression = seen["expression_bias"]
         valence, arousal, dominance = affect.valence, affect.arousal, affect.dominance
         masked, joy = expression.mask == "strong", valence if valence > 0.0 else 0.0
         felt = 0.55 * joy + 0.3 * (1.0 - needs.connection) + 0.15 * (1.0 - dominance)

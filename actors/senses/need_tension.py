@@ -2,12 +2,13 @@
 
 from datetime import datetime
 from math import ceil, exp
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 import attrs
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.codec import Codec
 from vagus.actors.curves import dose, relax
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import thousandths
@@ -23,11 +24,13 @@ from vagus.actors.rules import (
     shifted,
 )
 from vagus.actors.settings import Count, Period, Share, Span
-from vagus.bus.messages import Conversation, ItemsOpen, Sample
+from vagus.bus.messages import Conversation, ItemsOpen, Sample, Started
+from vagus.bus.results import Result
 from vagus.persistence.commit import Document
 
 NeedName = Literal["connection", "stimulation", "resolution"]
 Basis = Literal["baseline", "samples", "dialogue", "decay_only"]
+Heard = Started | Sample | Conversation | ItemsOpen
 NEEDS: tuple[NeedName, ...] = ("connection", "stimulation", "resolution")
 SLOT = 30 * MINUTE
 NO_LIFTS = 0.0, 0.0, 0.0
@@ -101,7 +104,7 @@ class Needs(Struct, frozen=True, gc=False):
     settle: Settle | None = None
 
 
-class Need(Struct, frozen=True, gc=False):
+class Need(Result, frozen=True, gc=False):
     """One need: how far it is met (`saturation`), and how far it is not (`deficit`)."""
 
     saturation: float
@@ -138,6 +141,28 @@ def _basis(settle: Settle | None) -> Basis:
     return "samples" if settle.active_slots else "dialogue" if settle.messages else "decay_only"
 
 
+class NeedCodec(Codec[NeedState]):
+    """The file has the keys that dsh-sensorium reads and writes."""
+
+    def dump(self, state: NeedState, view: Needs, now: float) -> dict[str, Document]:
+        documents = super().dump(state, view, now)
+        documents[self.paths[0]] |= {
+            "last_integrated": iso_of(now),
+            "last_replenish_at": iso_of(state.stretch.start),
+            "skipped_minutes": 0,
+        }
+        return documents
+
+    def adopt(self, document: Document, now: float) -> NeedState:
+        at = instant_of(document.get("last_integrated") or document["last_read"])
+        reading = document["reading"]
+        spoke = reading.get("last_dialogue_at")
+        return self.from_exact(
+            {need: reading[need]["saturation"] for need in NEEDS}
+            | {"at": at, "stretch": {"start": at}, "last_dialogue": spoke and instant_of(spoke)}
+        )
+
+
 class NeedTension(Rules[NeedState, Needs, NeedReading]):
     name = "need_tension"
     about = Phrase(
@@ -146,6 +171,7 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
     )
     settings_type = NeedSettings
     state_type = NeedState
+    codec_type = NeedCodec
     instants = ("at", "last_dialogue")
     neutral = Needs(0.6, 0.6, 0.6, 0.4, 0.4, "connection")
     settings: NeedSettings
@@ -168,7 +194,7 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
     def marks_to_keep(self, last: float) -> tuple[float, float]:
         return last - self.settings.period, last  # a settle tells of the time between two marks
 
-    def receive(self, state: NeedState, message: Any, now: float, seen: Any) -> Step[NeedState]:
+    def receive(self, state: NeedState, message: Heard, now: float, seen: Any) -> Step[NeedState]:
         if isinstance(message, ItemsOpen) and not self.settings.resolution_rest:
             return state, ()
         stretch, at = self._stretch_until(state, now), max(now, state.at)
@@ -185,8 +211,10 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
                 stretch = replace(stretch, messages=stretch.messages + 1)
                 connection = dose(connection, s.connection_per_message, "message", now)
                 stimulation = dose(stimulation, s.stimulation_per_message, "message", now)
-        else:  # `Started`: a gap's slots count from here
+        elif isinstance(message, Started):  # A gap's slots count from here.
             activity, stretch, items_open = 0.0, Stretch(now, messages=stretch.messages), False
+        else:
+            assert_never(message)
         saturations = connection, stimulation, resolution
         rest = 0.0 if items_open else self.settings.resolution_rest
         return NeedState(
@@ -271,21 +299,3 @@ class NeedTension(Rules[NeedState, Needs, NeedReading]):
     def drift(self, view: Needs) -> float:
         apart: list[float] = [abs(getattr(view, n) - s) for n, s in self.baseline(view).items()]
         return sum(apart) / 3
-
-    def dump(self, state: NeedState, view: Needs, now: float) -> dict[str, Document]:
-        documents = super().dump(state, view, now)
-        documents[self.paths[0]] |= {
-            "last_integrated": iso_of(now),
-            "last_replenish_at": iso_of(state.stretch.start),
-            "skipped_minutes": 0,
-        }
-        return documents
-
-    def adopt(self, document: Document, now: float) -> NeedState:
-        at = instant_of(document.get("last_integrated") or document["last_read"])
-        reading = document["reading"]
-        spoke = reading.get("last_dialogue_at")
-        return self.from_exact(
-            {need: reading[need]["saturation"] for need in NEEDS}
-            | {"at": at, "stretch": {"start": at}, "last_dialogue": spoke and instant_of(spoke)}
-        )

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from datetime import datetime
 from math import exp, inf, log
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 import attrs
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.codec import Codec
 from vagus.actors.curves import clamp
 from vagus.actors.locale import MINUTE, Locale, Phrase
 from vagus.actors.rounding import tenths, thousandths
@@ -18,17 +19,19 @@ from vagus.actors.rules import (
     Bipolar,
     Instant,
     Reading,
-    Rules,
     Step,
     Unit,
     instant_of,
     iso_of,
     shifted,
 )
+from vagus.actors.sampling import Sampling
 from vagus.actors.senses.affect_core import Affect, drift_between
 from vagus.actors.senses.expression_bias import underlying_tone
 from vagus.actors.settings import Period, Span
+from vagus.bus.messages import Shaken
 from vagus.bus.publications import UNSTAMPED
+from vagus.bus.results import Result
 from vagus.persistence.commit import Document
 
 Feeling = Literal["tense", "low", "bright", "warm", "neutral", "none"]
@@ -54,6 +57,10 @@ class ResidueSettings:
     slight_tau: Span = 45
 
 
+class Seen(TypedDict):
+    affect_core: Affect
+
+
 class Trace(Struct, frozen=True, gc=False):
     at: Instant
     valence: Bipolar
@@ -72,7 +79,7 @@ class Residue(Struct, frozen=True, gc=False):
     now: float
 
 
-class Contribution(Struct, frozen=True, gc=False):
+class Contribution(Result, frozen=True, gc=False):
     """One past shift of mood: its size (`shock`), and what is left of it."""
 
     at: datetime
@@ -97,12 +104,34 @@ def _tier(shock: float) -> int:
     return 0 if shock >= STRONG else 1 if shock >= MEDIUM else 2
 
 
-class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
+class ResidueCodec(Codec[ResidueState]):
+    """The file has the `history` that dsh-sensorium reads and writes."""
+
+    rules: "ResidueTrace"
+
+    def dump(self, state: ResidueState, view: Residue, now: float) -> dict[str, Document]:
+        documents = super().dump(state, view, now)
+        traces = sorted(
+            {*state.inherited, *filter(None, state.traces)}, key=lambda t: (t.at, t.shock)
+        )
+        rows = [msgspec.to_builtins(trace) | {"at": iso_of(trace.at)} for trace in traces]
+        documents[self.paths[0]]["history"] = rows
+        return documents
+
+    def adopt(self, document: Document, now: float) -> ResidueState:
+        rows = [row | {"at": instant_of(row["at"])} for row in document.get("history", ())]
+        state = ResidueState(inherited=msgspec.convert(rows, tuple[Trace, ...]))
+        for trace in state.inherited:
+            state = self.rules.with_trace(state, trace)
+        return state
+
+
+class ResidueTrace(Sampling[ResidueState, Residue, ResidueReading]):
     name = "residue_trace"
     about = Phrase("What still lingers from earlier feelings.", "先前的情绪还留下多少余波。")
     settings_type = ResidueSettings
     state_type = ResidueState
-    replays_marks = True
+    codec_type = ResidueCodec
     settings: ResidueSettings
 
     def __init__(self, settings: ResidueSettings, locale: Locale) -> None:
@@ -110,19 +139,15 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         taus = settings.strong_tau, settings.medium_tau, settings.slight_tau
         self._taus = [tau * MINUTE for tau in taus]
 
-    def tick(self, state: ResidueState, now: float, seen: tuple[Affect]) -> Step[ResidueState]:
-        return self._with(state, self._trace(now, seen[0])), ()
+    def tick(self, state: ResidueState, now: float, seen: Seen) -> Step[ResidueState]:
+        return self.with_trace(state, self._trace(now, seen["affect_core"])), ()
 
     def _trace(self, at: float, affect: Affect) -> Trace:
         shock = clamp(affect.drift / self.settings.full_shock_drift)
         return Trace(at, affect.valence, affect.arousal, affect.dominance, shock)
 
-    def can_leap(self, state: ResidueState) -> bool:
-        """Returns true: any run of marks can be leapt."""
-        return True
-
     def leap(
-        self, state: ResidueState, since: float, now: float, seen_at: Callable[[float], Any]
+        self, state: ResidueState, since: float, now: float, seen_at: Callable[[float], Seen]
     ) -> ResidueState:
         """Returns the state after `catch_up` on each mark after `since`, up to `now`."""
         period = self.settings.period
@@ -134,11 +159,11 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
             first += period
         if first <= last:
             for trace in self._contenders(state, first, last, seen_at):
-                state = self._with(state, trace)
+                state = self.with_trace(state, trace)
         return state
 
     def _contenders(
-        self, state: ResidueState, first: float, last: float, seen_at: Callable[[float], Any]
+        self, state: ResidueState, first: float, last: float, seen_at: Callable[[float], Seen]
     ) -> list[Trace]:
         """The traces of the marks from `first` to `last`, less many that cannot survive.
 
@@ -154,7 +179,7 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
                 best[tier] = max(best[tier], log(trace.shock) + (trace.at - last) / taus[tier])
 
         def look(at: float) -> Affect:
-            affect: Affect = seen_at(at)[0]
+            affect = seen_at(at)["affect_core"]
             trace = traces[at] = self._trace(at, affect)
             rank(_tier(trace.shock), trace)
             return affect
@@ -184,7 +209,7 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         return [traces[at] for at in sorted(traces)]
 
     def receive(
-        self, state: ResidueState, message: Any, now: float, seen: Any
+        self, state: ResidueState, message: Shaken, now: float, seen: Seen
     ) -> Step[ResidueState]:
         return self.tick(state, now, seen)
 
@@ -194,7 +219,8 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
         )
         return replace(state, traces=moved)
 
-    def _with(self, state: ResidueState, trace: Trace) -> ResidueState:
+    def with_trace(self, state: ResidueState, trace: Trace) -> ResidueState:
+        """The trace takes the place of that of its tier, unless more is left of that one."""
         tier = _tier(trace.shock)
         held = state.traces[tier]
         if held and trace.shock < self._left(held, tier, trace.at):
@@ -243,19 +269,3 @@ class ResidueTrace(Rules[ResidueState, Residue, ResidueReading]):
 
     def drift(self, view: Residue) -> float:
         return view.contributions[0][0] if view.contributions else 0.0
-
-    def dump(self, state: ResidueState, view: Residue, now: float) -> dict[str, Document]:
-        documents = super().dump(state, view, now)
-        traces = sorted(
-            {*state.inherited, *filter(None, state.traces)}, key=lambda t: (t.at, t.shock)
-        )
-        rows = [msgspec.to_builtins(trace) | {"at": iso_of(trace.at)} for trace in traces]
-        documents[self.paths[0]]["history"] = rows
-        return documents
-
-    def adopt(self, document: Document, now: float) -> ResidueState:
-        rows = [row | {"at": instant_of(row["at"])} for row in document.get("history", ())]
-        state = ResidueState(inherited=msgspec.convert(rows, tuple[Trace, ...]))
-        for trace in state.inherited:
-            state = self._with(state, trace)
-        return state

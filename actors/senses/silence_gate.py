@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 from math import ceil
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, assert_never
 from zlib import crc32
 
 import attrs
@@ -25,9 +25,9 @@ from vagus.bus import limits
 from vagus.bus.events import TurnEnd, UrgeUndelivered
 from vagus.bus.messages import CardUrge, CardUrgeEnded, HumanMessage, SnoozeUntil
 from vagus.bus.publications import Urge
+from vagus.bus.results import Result
 
-# The hormones, who know of open turns, are there only with `waits_for_turns`.
-Seen = tuple[Pulse, Time, Needs, Expression, Unresolved, *tuple[Hormones | None, ...]]
+Heard = HumanMessage | TurnEnd | SnoozeUntil | UrgeUndelivered | CardUrge | CardUrgeEnded
 SHORTEST_NIGHT = 7 * HOUR  # after a parting in the small hours
 LONGEST_RETRY = 7 * DAY
 LIE_IN = 60  # minutes of `morning_spread`, at most, after a sleep by day
@@ -52,6 +52,15 @@ class GateSettings:
     waits_for_turns: bool = True  # whether an open turn holds them back
     learns_sleep: bool = True  # no urge while someone who writes at night sleeps by day
     waits_to_be_addressed: bool = False  # only cards urge until a human has; true in a habitat
+
+
+class Seen(TypedDict):
+    workspace_pulse: Pulse
+    time_sense: Time
+    need_tension: Needs
+    expression_bias: Expression
+    unresolved_weight: Unresolved
+    hormone: Hormones | None
 
 
 class Verdict(NamedTuple):
@@ -112,7 +121,7 @@ class Gate(Struct, frozen=True, gc=False):
     hormones: Hormones | None
 
 
-class GateInputs(Struct, frozen=True, gc=False):
+class GateInputs(Result, frozen=True, gc=False):
     """The values of other senses on which the silence gate decided."""
 
     initiative: float
@@ -146,10 +155,6 @@ def _undelivered(state: GateState, last_dialogue: float | None) -> int:
     return 0 if state.delivered or _is_answered(state, last_dialogue) else state.retries + 1
 
 
-def _hormones(seen: Seen) -> Hormones | None:
-    return seen[5] if len(seen) > 5 else None
-
-
 def _luck(state: GateState, occasion: object) -> float:
     """From 0 to 1. It differs by being and by occasion, and a replay draws the same."""
     return crc32(f"{occasion}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
@@ -161,8 +166,6 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     settings_type = GateSettings
     state_type = GateState
     instants = ("first_start", "last_urge", "snoozed_until")
-    makes_up = False
-    sees_lazily = True
     settings: GateSettings
     _last_rest: tuple[GateState | None, object, float | None] = None, None, None
     _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
@@ -174,8 +177,8 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def tick(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
         if not self._is_polite(state, self.locale.local(now)):
             return state, ()
-        last_dialogue = seen[2].last_dialogue
-        rested = self._rested_at(state, last_dialogue, _hormones(seen))
+        last_dialogue = seen["need_tension"].last_dialogue
+        rested = self._rested_at(state, last_dialogue, self._hormones(seen))
         if rested is None or now < rested:
             return state, ()
         if not (decision := self.view(state, now, seen).verdict).should_speak:
@@ -183,7 +186,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         urge = Urge(
             reason=state.card_urges.next_text or self.locale.say(decision.reason),
             hours_since_dialogue=last_dialogue and hundredths((now - last_dialogue) / HOUR),
-            unresolved=seen[4].heaviest,
+            unresolved=seen["unresolved_weight"].heaviest,
         )
         after = GateState(
             state.first_start,
@@ -201,29 +204,36 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return state, ()  # urges are not made up for
 
     def wakes_at(self, state: GateState, now: float, seen: Seen) -> float | None:
-        if (rested := self._rested_at(state, seen[2].last_dialogue, _hormones(seen))) is None:
+        rested = self._rested_at(state, seen["need_tension"].last_dialogue, self._hormones(seen))
+        if rested is None:
             return None
         polite = self._first_polite(state, since := max(rested, now))
         return polite.timestamp() if polite else since + DAY
 
-    def receive(self, state: GateState, message: Any, now: float, seen: Seen) -> Step[GateState]:
+    def receive(self, state: GateState, message: Heard, now: float, seen: Seen) -> Step[GateState]:
         if state.spread != self.settings.delay_spread:
             state = replace(state, spread=self.settings.delay_spread)
-        if isinstance(message, SnoozeUntil):
-            until = message.until
-            instant = self.locale.instant(until) if isinstance(until, datetime) else until
-            return replace(state, snoozed_until=min(max(instant, 0.0), limits.LAST_INSTANT)), ()
-        if isinstance(message, HumanMessage):
-            holds = state.holds.after_message(message, now)
-            if message.addressed and holds.addressed is False:
-                holds = replace(holds, addressed=True)
-            return (state if holds is state.holds else replace(state, holds=holds)), ()
-        if isinstance(message, TurnEnd) and self.settings.waits_for_turns:
-            return replace(state, holds=replace(state.holds, turn_ended_at=now)), ()
-        if isinstance(message, CardUrge | CardUrgeEnded):
-            return replace(state, card_urges=state.card_urges.after(message)), ()
-        if isinstance(message, UrgeUndelivered) and state.delivered and state.unanswered:
-            return self._taken_back(state, message.backoff, seen[2].last_dialogue), ()
+        match message:
+            case HumanMessage():
+                holds = state.holds.after_message(message, now)
+                if message.addressed and holds.addressed is False:
+                    holds = replace(holds, addressed=True)
+                if holds is not state.holds:
+                    state = replace(state, holds=holds)
+            case TurnEnd():
+                if self.settings.waits_for_turns:
+                    state = replace(state, holds=replace(state.holds, turn_ended_at=now))
+            case SnoozeUntil(until):
+                instant = self.locale.instant(until) if isinstance(until, datetime) else until
+                state = replace(state, snoozed_until=min(max(instant, 0.0), limits.LAST_INSTANT))
+            case CardUrge() | CardUrgeEnded():
+                state = replace(state, card_urges=state.card_urges.after(message))
+            case UrgeUndelivered():
+                if state.delivered and state.unanswered:
+                    last_dialogue = seen["need_tension"].last_dialogue
+                    state = self._taken_back(state, message.backoff, last_dialogue)
+            case _:
+                assert_never(message)
         return state, ()
 
     def _taken_back(self, state: GateState, failed: bool, last_dialogue: float | None) -> GateState:
@@ -242,6 +252,10 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     def forget(self, state: GateState, speaker: str) -> GateState:
         held = speaker in state.holds.quiet
         return replace(state, holds=state.holds.without(speaker)) if held else state
+
+    def _hormones(self, seen: Seen) -> Hormones | None:
+        """They know which turns are open."""
+        return seen["hormone"] if self.settings.waits_for_turns else None
 
     def _rested_at(
         self, state: GateState, last_dialogue: float | None, hormones: Hormones | None
@@ -357,11 +371,11 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         return None
 
     def view(self, state: GateState, now: float, seen: Seen) -> Gate:
-        pulse, clock, needs, expression = seen[0], seen[1], seen[2], seen[3]
-        initiative, quiet = expression.initiative, pulse.quiet_minutes or 0.0
+        pulse, clock, needs = seen["workspace_pulse"], seen["time_sense"], seen["need_tension"]
+        initiative, quiet = seen["expression_bias"].initiative, pulse.quiet_minutes or 0.0
         wish = state.card_urges.raised(initiative)
         decision = verdict(pulse.activity, clock.is_late_night, wish, quiet)
-        spoke, hormones = needs.last_dialogue, _hormones(seen)
+        spoke, hormones = needs.last_dialogue, self._hormones(seen)
         return Gate(decision, initiative, pulse.activity, clock, spoke, state, now, hormones)
 
     def reading(self, view: Gate) -> GateReading:

@@ -2,7 +2,7 @@
 
 from datetime import datetime, time
 from math import ceil
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 import attrs
 from msgspec import Meta, Struct
@@ -22,6 +22,10 @@ TWO_DIGITS = [f"{number:02}" for number in range(60)]
 @attrs.frozen
 class TimeSettings:
     period: Period = 300
+
+
+class Seen(TypedDict):
+    workspace_pulse: Pulse
 
 
 class TimeState(Struct, frozen=True, gc=False):
@@ -67,7 +71,6 @@ class TimeSense(Rules[TimeState, Time, TimeReading]):
     )
     settings_type = TimeSettings
     state_type = TimeState
-    sees_lazily = True
     neutral = Time("afternoon", False, None)
 
     def tick(self, state: TimeState, now: float, seen: Any) -> Step[TimeState]:
@@ -80,8 +83,8 @@ class TimeSense(Rules[TimeState, Time, TimeReading]):
         period = self.settings.period
         return (ceil(midnight.timestamp() / period) * float(period),)
 
-    def view(self, state: TimeState, now: float, seen: tuple[Pulse]) -> Time:
-        (pulse,) = seen
+    def view(self, state: TimeState, now: float, seen: Seen) -> Time:
+        pulse = seen["workspace_pulse"]
         local = self.locale.local(now)
         phase = day_phase(self.locale.body_time(local).hour)
         return Time(phase, phase == "night", pulse.quiet_minutes, pulse.newest, local, state)

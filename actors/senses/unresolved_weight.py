@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.codec import Codec
 from vagus.actors.curves import clamp
 from vagus.actors.locale import DAY, Locale, Phrase
 from vagus.actors.rounding import hundredths
@@ -23,8 +24,10 @@ from vagus.bus.publications import OpenItem
 from vagus.bus.requests import ChangeItems
 from vagus.persistence.commit import Commit, Document, Item, Line, Prune
 
+Heard = Started | LineShown | Compacted
 LISTED = 50
 RESOLVED_IN_FILE = 100  # earlier ones move to the archive, so that the file stays small
+PATH = "sensory/unresolved_weight.json"
 ARCHIVE = "sensory/resolved"
 MONTH_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9].jsonl"
 
@@ -64,6 +67,44 @@ def _tell_needs(state: UnresolvedState) -> tuple[FollowUp]:
     return (FollowUp(lambda _: [ItemsOpen(bool(state.open))]),)
 
 
+class UnresolvedCodec(Codec[UnresolvedState]):
+    """The file lists the items, so that a commit can change one of them."""
+
+    def pack(self, state: UnresolvedState) -> bytes:
+        return _pack(state)
+
+    def unpack(self, packed: bytes | memoryview, now: float) -> UnresolvedState:
+        return _unpack(packed)
+
+    def exact(self, state: UnresolvedState) -> Any:
+        return msgspec.to_builtins(replace(state, resolved=()), enc_hook=tuple)
+
+    def from_exact(self, exact: Any) -> UnresolvedState:
+        return msgspec.convert(exact, UnresolvedState, dec_hook=_backlog)
+
+    def required(self, state: UnresolvedState, now: float) -> dict[str, Document]:
+        return {PATH: self.head(state, now)}
+
+    def head(self, state: UnresolvedState, now: float) -> Document:
+        rows = [*state.open.rows(), *map(row_of, state.resolved)]
+        return super().head(replace(state, open=Backlog()), now) | {"items": rows}
+
+    def load(self, documents: Mapping[str, Document], now: float) -> UnresolvedState:
+        state, document = super().load(documents, now), documents.get(PATH, {})
+        # An item from a clock that was far ahead, and crashed, would not age until that time came.
+        present = max(now, instant_of(document.get("saved_at", now)))
+        matters = [
+            replace(matter, created_at=present) if matter.created_at > present + DAY else matter
+            for matter in map(_matter, document.get("items", ()))
+        ]
+        still_open = sorted(
+            (m for m in matters if m.resolved_at is None), key=lambda m: m.created_at
+        )
+        resolved = sorted((m for m in matters if m.resolved_at is not None), key=lambda m: m.number)
+        count = max(state.resolved_count, len(resolved), *(matter.number for matter in resolved))
+        return UnresolvedState(Backlog(still_open), count, state.told_id, tuple(resolved))
+
+
 class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
     name = "unresolved_weight"
     about = Phrase(
@@ -72,7 +113,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
     )
     settings_type = UnresolvedSettings
     state_type = UnresolvedState
-    commits = True
+    codec_type = UnresolvedCodec
     neutral = Unresolved(None)
     settings: UnresolvedSettings
 
@@ -101,7 +142,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
             raise InputError(f"add: {limits.OPEN_ITEMS:,} items are open already; resolve some")
         serial = len(state.open) + state.resolved_count
         matter = Matter(f"u-{round(now * 1000)}-{serial:06x}", title, now, note)
-        commit.items.append(Item(self.paths[0], row_of(matter)))
+        commit.items.append(Item(PATH, row_of(matter)))
         return replace(state, open=state.open.adding(matter))
 
     def _resolve(
@@ -112,20 +153,16 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         found, still_open = taken
         done = replace(found, resolved_at=now, number=state.resolved_count + 1)
         resolved = (*state.resolved, done)
-        commit.items.append(Item(self.paths[0], row_of(done)))
+        commit.items.append(Item(PATH, row_of(done)))
         for matter in resolved[:-RESOLVED_IN_FILE]:
-            commit.items.append(Item(self.paths[0], {"id": matter.id}, gone=True))
+            commit.items.append(Item(PATH, {"id": matter.id}, gone=True))
             commit.lines.append(_archived(matter))
         if commit.lines:
             commit.prunes.append(Prune(ARCHIVE, MONTH_GLOB, self.settings.archive_months))
         return UnresolvedState(still_open, done.number, state.told_id, resolved[-RESOLVED_IN_FILE:])
 
     def receive(
-        self,
-        state: UnresolvedState,
-        message: LineShown | Compacted | Started,
-        now: float,
-        seen: Any,
+        self, state: UnresolvedState, message: Heard, now: float, seen: Any
     ) -> Step[UnresolvedState]:
         if isinstance(message, Started):
             return state, _tell_needs(state) if state.open else ()
@@ -173,37 +210,6 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
 
     def drift(self, view: Unresolved) -> float:
         return min(1.0, self._total(view) / 3)
-
-    def pack(self, state: UnresolvedState) -> bytes:
-        return _pack(state)
-
-    def unpack(self, packed: bytes | memoryview, now: float) -> UnresolvedState:
-        return _unpack(packed)
-
-    def exact(self, state: UnresolvedState) -> Any:
-        return msgspec.to_builtins(replace(state, resolved=()), enc_hook=tuple)
-
-    def from_exact(self, exact: Any) -> UnresolvedState:
-        return msgspec.convert(exact, UnresolvedState, dec_hook=_backlog)
-
-    def head(self, state: UnresolvedState, now: float) -> Document:
-        rows = [*state.open.rows(), *map(row_of, state.resolved)]
-        return super().head(replace(state, open=Backlog()), now) | {"items": rows}
-
-    def load(self, documents: Mapping[str, Document], now: float) -> UnresolvedState:
-        state, document = super().load(documents, now), documents.get(self.paths[0], {})
-        # An item from a clock that was far ahead, and crashed, would not age until that time came.
-        present = max(now, instant_of(document.get("saved_at", now)))
-        matters = [
-            replace(matter, created_at=present) if matter.created_at > present + DAY else matter
-            for matter in map(_matter, document.get("items", ()))
-        ]
-        still_open = sorted(
-            (m for m in matters if m.resolved_at is None), key=lambda m: m.created_at
-        )
-        resolved = sorted((m for m in matters if m.resolved_at is not None), key=lambda m: m.number)
-        count = max(state.resolved_count, len(resolved), *(matter.number for matter in resolved))
-        return UnresolvedState(Backlog(still_open), count, state.told_id, tuple(resolved))
 
 
 def _backlog(_: type, matters: object) -> Backlog:

@@ -4,22 +4,26 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from math import lcm
-from typing import Annotated, Any
+from typing import Annotated, Any, assert_never
 
 import attrs
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vagus.actors.codec import Codec
 from vagus.actors.locale import DAY, HOUR, MINUTE, Locale, Phrase
 from vagus.actors.rounding import hundredths, tenths
-from vagus.actors.rules import Reading, Rules, Step, Unit
+from vagus.actors.rules import Reading, Step, Unit
+from vagus.actors.sampling import Sampling
 from vagus.actors.senses.pulse_samples import Samples
 from vagus.actors.settings import Share, Within
-from vagus.bus.messages import Files, Sample, Started
+from vagus.bus.messages import Files, Lapse, Sample, Started
+from vagus.bus.results import Result
 from vagus.persistence.commit import Document
 from vagus.persistence.documents import FORMAT_VERSION
 
+Heard = Started | Files | Lapse
 SAMPLES_PATH = "sensory/pulse_samples.json"
 
 
@@ -47,7 +51,7 @@ class Pulse(Struct, frozen=True, gc=False):
     state: PulseState = PulseState()
 
 
-class RecentChange(Struct, frozen=True, gc=False):
+class RecentChange(Result, frozen=True, gc=False):
     """A file of the workspace that changed lately, with its size in bytes."""
 
     path: str
@@ -74,7 +78,40 @@ class StoredSample(Struct, omit_defaults=True):
     backfill: bool = False
 
 
-class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
+class PulseCodec(Codec[PulseState]):
+    """The day's samples have a file of their own."""
+
+    rules: "WorkspacePulse"
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (*super().paths, SAMPLES_PATH)
+
+    def pack(self, state: PulseState) -> bytes:
+        return super().pack(replace(state, samples=state.samples.tidy()))
+
+    def exact(self, state: PulseState) -> Any:
+        return {"activity": state.activity, "usual": state.usual and list(state.usual)}
+
+    def dump(self, state: PulseState, view: Pulse, now: float) -> dict[str, Document]:
+        samples = [
+            StoredSample(round(t * 1000), activity, tenths(quiet), rebuilt)
+            for t, activity, quiet, rebuilt in state.samples.rows()
+        ]
+        stored = {"version": FORMAT_VERSION, "samples": msgspec.to_builtins(samples)}
+        return super().dump(state, view, now) | {SAMPLES_PATH: stored}
+
+    def load(self, documents: Mapping[str, Document], now: float) -> PulseState:
+        state = super().load(documents, now)
+        stored = documents.get(SAMPLES_PATH, {"samples": []})["samples"]
+        rows = sorted(msgspec.convert(stored, list[StoredSample]), key=lambda row: row.t)
+        if rows and "exact" not in documents.get(self.paths[0], ()):
+            state = replace(state, activity=rows[-1].a)
+        samples = [(row.t / 1000, row.a, row.q or 0.0, row.backfill) for row in rows]
+        return replace(state, samples=Samples.of(samples, self.rules.settings.period))
+
+
+class WorkspacePulse(Sampling[PulseState, Pulse, PulseReading]):
     name = "workspace_pulse"
     about = Phrase(
         "How busy the workspace is, from file times alone.",
@@ -82,8 +119,7 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
     )
     settings_type = PulseSettings
     state_type = PulseState
-    replays_marks = True
-    parting = (Sample(0.0),)
+    codec_type = PulseCodec
     neutral = Pulse(0.0, None)
     settings: PulseSettings
     repeats: int
@@ -136,13 +172,16 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
         samples = state.samples.with_blanks(count, now // period * float(period), period, True)
         return PulseState(0.0, (activity * kept, quiet * kept), state.files, samples)
 
-    def receive(self, state: PulseState, message: Any, now: float, seen: Any) -> Step[PulseState]:
-        if isinstance(message, Started):
-            state = state if state.samples or state.usual else self._with_past_day(state, now)
-            return state, (Sample(state.activity),)
-        if isinstance(message, Files):
-            return replace(state, files=message), ()
-        return replace(state, activity=0.0), (Sample(0.0),)  # `Lapse`
+    def receive(self, state: PulseState, message: Heard, now: float, seen: Any) -> Step[PulseState]:
+        match message:
+            case Files():
+                return replace(state, files=message), ()
+            case Started():
+                state = state if state.samples or state.usual else self._with_past_day(state, now)
+                return state, (Sample(state.activity),)
+            case Lapse():
+                return replace(state, activity=0.0), (Sample(0.0),)
+        assert_never(message)
 
     def _with_past_day(self, state: PulseState, now: float) -> PulseState:
         if self.can_leap(state):
@@ -206,33 +245,6 @@ class WorkspacePulse(Rules[PulseState, Pulse, PulseReading]):
 
     def notes(self, view: Pulse) -> str:
         return self.locale.say(self.about if view.state.files.watched else UNWATCHED)
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        return (*super().paths, SAMPLES_PATH)
-
-    def pack(self, state: PulseState) -> bytes:
-        return super().pack(replace(state, samples=state.samples.tidy()))
-
-    def exact(self, state: PulseState) -> Any:
-        return {"activity": state.activity, "usual": state.usual and list(state.usual)}
-
-    def dump(self, state: PulseState, view: Pulse, now: float) -> dict[str, Document]:
-        samples = [
-            StoredSample(round(t * 1000), activity, tenths(quiet), rebuilt)
-            for t, activity, quiet, rebuilt in state.samples.rows()
-        ]
-        stored = {"version": FORMAT_VERSION, "samples": msgspec.to_builtins(samples)}
-        return super().dump(state, view, now) | {SAMPLES_PATH: stored}
-
-    def load(self, documents: Mapping[str, Document], now: float) -> PulseState:
-        state = super().load(documents, now)
-        stored = documents.get(SAMPLES_PATH, {"samples": []})["samples"]
-        rows = sorted(msgspec.convert(stored, list[StoredSample]), key=lambda row: row.t)
-        if rows and "exact" not in documents.get(self.paths[0], ()):
-            state = replace(state, activity=rows[-1].a)
-        samples = [(row.t / 1000, row.a, row.q or 0.0, row.backfill) for row in rows]
-        return replace(state, samples=Samples.of(samples, self.settings.period))
 
 
 UNWATCHED = Phrase(

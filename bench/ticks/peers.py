@@ -36,7 +36,7 @@ class Relay:
             return ()
         if not (waiting := self.tiers_left & wave.called):
             return None
-        members, self.tiers_left = self.order[waiting]
+        members, self.tiers_left = self.order(waiting)
         self.busy = len(members)
         return members
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from datetime import tzinfo
-from functools import lru_cache, partial
-from typing import TypeVar, cast
+from functools import cache, lru_cache, partial
+from typing import cast
 
 from vagus.actors.locale import DAY_STARTS, Locale
 from vagus.actors.nudge import Nudger
@@ -17,7 +17,6 @@ from vagus.config.setup import Setup, zone_named
 
 EVENT_TOPICS = ("hormone/edge", "urge", "dlc/change", "bond/change", "runtime/fault")
 VARIANTS = 512  # of one graph, that are kept ready
-T = TypeVar("T")
 
 
 class Graph:
@@ -67,18 +66,8 @@ class Graph:
         return Locale(zone, general.language, starts, learnt_start)
 
 
-class Memo(dict[int, T]):
-    """A function of a mask, as a table that fills itself."""
-
-    def __init__(self, function: Callable[[int], T]) -> None:
-        self._function = function
-
-    def __missing__(self, mask: int) -> T:
-        return self.setdefault(mask, self._function(mask))
-
-
 # From a set of actors to those of them who go first, and everyone in the tiers after theirs.
-Order = Memo[tuple[tuple[int, ...], int]]
+Order = Callable[[int], tuple[tuple[int, ...], int]]
 
 
 class Topology:
@@ -91,7 +80,7 @@ class Topology:
         self.routes = routes
         self.everyone = (1 << len(routes)) - 1
         self.index = {route.rules.name: index for index, route in enumerate(routes)}
-        self.sees = [tuple(self.index[actor.name] for actor in route.sees) for route in routes]
+        sees = [tuple(self.index[actor.name] for actor in route.sees) for route in routes]
         self.hearers: dict[object, tuple[int, ...]] = {}
         upstream: list[list[int]] = []
         for index, route in enumerate(routes):
@@ -99,20 +88,19 @@ class Topology:
             for kind in {*route.hears, *named, (ClauseShown, route.rules.name)}:
                 self.hearers[kind] = (*self.hearers.get(kind, ()), index)
             senders = [i for i, other in enumerate(routes) if set(other.sends) & set(route.hears)]
-            upstream.append([*senders, *self.sees[index]])
+            upstream.append([*senders, *sees[index]])
             if any(other >= index for other in upstream[index]):
                 raise ValueError(f"{route.rules.name} is wired above an actor that it depends on")
         # Whose readings may change with an actor's state: its own, and of all who see it.
         self.reach = [1 << index for index in range(len(routes))]
         for index in reversed(range(len(routes))):
-            for seen in self.sees[index]:
+            for seen in sees[index]:
                 self.reach[seen] |= self.reach[index]
         awaited = {other for others in upstream for other in others}
         self.tiers = _tiers(upstream, awaited)
-        self.mark_tiers = _tiers(upstream, {i for i in awaited if not routes[i].steady})
-        self.first_of = Memo(_first_member)
-        self.event_order: Order = Memo(partial(_first_of, self.tiers))
-        self.mark_order: Order = Memo(partial(_first_of, self.mark_tiers))
+        self.mark_tiers = _tiers(upstream, {i for i in awaited if routes[i].awaited_on_marks})
+        self.event_order: Order = cache(partial(_first_of, self.tiers))
+        self.mark_order: Order = cache(partial(_first_of, self.mark_tiers))
 
     def hearers_of(self, message: object) -> tuple[int, ...]:
         hearers = self.hearers.get(type(message), ())
@@ -123,12 +111,6 @@ class Topology:
 
 def _members(mask: int) -> tuple[int, ...]:
     return tuple(index for index in range(mask.bit_length()) if mask >> index & 1)
-
-
-def _first_member(mask: int) -> tuple[int, int]:
-    """Its index, and a mask of all who stand below it."""
-    index = _members(mask)[0]
-    return index, -2 << index
 
 
 def _tiers(upstream: list[list[int]], awaited: set[int]) -> list[int]:

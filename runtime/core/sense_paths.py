@@ -1,24 +1,23 @@
 """Reads single values of the snapshot by path, for cards. Only the senses named are worked out."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
 
 from vagus.actors.rules import AnyRules, SenseReader
-from vagus.core.wave import wave_at
+from vagus.core.wave import Views
 
 
-def sense_reader(actors: Sequence[Any], states: list[Any], now: float) -> SenseReader:
+def sense_reader(views: Views) -> SenseReader:
     """A sense that is off, or that fails, has no values."""
     readings: dict[str, object] = {}
 
     def reading_of(name: str) -> object:
-        for actor in actors:
-            if (rules := actor.rules).name == name and rules.topic and not actor.off:
-                return actor.foresee(partial(_reading, rules), wave_at(actors, states, now), None)
-        return None
+        actor: Any = views.actors.get(name)
+        if actor is None or actor.off or not actor.rules.topic:
+            return None
+        return actor.foresee(partial(_reading, actor.rules), views.at(views.now), None)
 
     def read(path: str) -> str | bool | float | None:
         name, *keys = path.lower().split(".")

@@ -1,77 +1,89 @@
-"""One instant of a being's life: a mark, an event or a read, as it passes through the actors."""
+"""One instant of a being's life, as it passes through the actors.
 
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+An actor's index is its place in the wiring, and a set of actors is a mask with a bit for each.
+"""
+
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 from msgspec import Struct
 
-from vagus.actors.rules import FollowUp, Reading
+from vagus.actors.rules import Answer, Deferred, FollowUp, Reading, Sent, SentBack
+from vagus.actors.wiring import Timing
 from vagus.bus.errors import VagusError
+from vagus.bus.messages import Files, Lapse, Started
+from vagus.bus.publications import Publication
 from vagus.bus.requests import Request
-from vagus.persistence.commit import Commit
+from vagus.core.records import Message
+
+# Whatever an actor can receive: from the host, from the engine, or from another actor.
+AnyMessage = Message | Started | Files | Lapse | Sent | SentBack
+
+
+class Results(Struct, eq=False):
+    """What came of an instant. Nobody outside learns of it until the engine publishes it."""
+
+    readings: dict[int, Reading] = {}  # those that have changed, by actor
+    publications: dict[int, list[Publication | Deferred]] = {}
+    follow_ups: tuple[FollowUp, ...] = ()
+    answer: Answer[Any] | None = None
+    error: VagusError | None = None  # a refusal, or the latest fault
+    failed: int = 0  # the actors that had a fault
 
 
 class Viewer(Protocol):
-    def look(self, wave: "Wave") -> Any:
-        """Works its view out, and leaves it in `wave.views`."""
+    def view(self, views: "Views") -> Any: ...
+
+
+class Views(dict[str, Any]):
+    """The actors' views at one instant, by name. Each is worked out when it is first wanted.
+
+    A built-in actor gets this as `seen`.
+    """
+
+    __slots__ = ("actors", "now", "results", "states")
+
+    def __init__(self, actors: Mapping[str, Viewer], states: list[Any], now: float) -> None:
+        self.actors = actors
+        self.states = states
+        self.now = now
+        self.results = Results()
+
+    def __missing__(self, name: str) -> Any:
+        view = self[name] = self.actors[name].view(self)
+        return view
+
+    def at(self, now: float) -> "Views":
+        """The views of the same states at another instant."""
+        return Views(self.actors, self.states, now)
 
 
 class Wave(Struct, eq=False):
-    """Sets of actors are bit masks."""
+    """A mark, an event or a request. The actors that it calls run in the order of the wiring."""
 
-    actors: Sequence[Viewer]
-    states: list[Any]
-    now: float
-    views: list[Any]
+    views: Views
+    called: int = 0  # who has anything to do; an actor may call more of those below it
     due: int = 0  # whose timers fire
-    stepping: int = 0  # who has a tick, a message or a request to take
-    telling: int = 0  # who compares its reading with the last one published
-    called: int = 0  # who is due, or does either
-    plain: bool = False  # whether it is a mark on time, with no message so far
-    listened: int = 0  # whose readings an event may publish
-    missed: bool = False  # whether its marks passed while the being was off or asleep
-    unattended: bool = False  # whether its marks are lived late, or by a being woken for them
-    since: float | None = None  # if set, it stands for all the marks after this time
-    messages: dict[int, list[object]] = {}
-    event: object = None  # the first message of the host's event, if that began it
+    reporting: int = 0  # who publishes its reading, if that has changed
+    subscribed: int = 0  # who is to report too, should a state that it depends on change
+    timing: Timing = "on time"
+    since: float | None = None  # if set, the wave stands for all the marks after this time
+    messages: dict[int, list[AnyMessage]] = {}  # by the actor that is to receive them
     request: Request | None = None
-    failed_views: int = 0  # whose view has raised, which counts as one fault
-    readings: dict[int, Reading] = {}  # those that have changed
-    news: dict[int, list[Any]] = {}  # what else each actor publishes
-    follow_ups: tuple[FollowUp, ...] = ()
-    at: datetime | None = None  # `now` in the being's zone, once it was needed
-    value: Any = None  # the answer to the request
-    commit: Commit | None = None  # what must be stored before anyone learns of the answer
-    error: VagusError | None = None
 
-    def post(self, message: object, hearers: Iterable[int]) -> None:
-        self.plain = False
+    @property
+    def now(self) -> float:
+        return self.views.now
+
+    @property
+    def results(self) -> Results:
+        return self.views.results
+
+    def post(self, message: AnyMessage, hearers: Iterable[int]) -> None:
         for index in hearers:
             self.messages.setdefault(index, []).append(message)
-            self.stepping |= 1 << index
-        self.called |= self.stepping
+            self.called |= 1 << index
 
-    def view(self, index: int) -> Any:
-        """An actor's view at this instant. It is worked out once, when it is first wanted."""
-        view = self.views[index]
-        return self.actors[index].look(self) if view is None else view
-
-
-def wave_at(
-    actors: Sequence[Viewer], states: list[Any], now: float, due: int = 0, telling: int = 0
-) -> Wave:
-    return Wave(actors, states, now, [None] * len(actors), due, due, telling, due | telling)
-
-
-class LazyViews(Struct, gc=False):
-    """Some actors' views, as a sequence that works out only those that are asked for."""
-
-    wave: Wave
-    indexes: tuple[int, ...]
-
-    def __len__(self) -> int:
-        return len(self.indexes)
-
-    def __getitem__(self, place: int) -> Any:
-        return self.wave.view(self.indexes[place])
+    def ask_for_readings(self, actors: int) -> None:
+        self.reporting |= actors
+        self.called |= actors

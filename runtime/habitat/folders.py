@@ -86,7 +86,7 @@ def take_states(folder: MemoryStore, configuration: Configuration, now: float) -
     if packed and (state := stored.engine.actor("dlc").state):
         played = {key: one for key, one in state.instances.items() if key not in packed}
         whole = replace(state, instances=played, absent=packed)
-        stored.engine.put("dlc", dlc.unpack(dlc.pack(whole), stored.engine.now))
+        stored.engine.put("dlc", dlc.codec.unpack(dlc.codec.pack(whole), stored.engine.now))
     for path in (*state_paths(configuration), tool_queue.PATH):
         folder.delete(path)
     return stored

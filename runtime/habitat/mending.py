@@ -33,7 +33,7 @@ def salvaged(store: DatabaseStore, state: bytes, graph: Graph) -> tuple[Engine |
         dump, lost = msgspec.msgpack.decode(state, type=Dump), []
         for rules in (rules for rules in graph.enabled if rules.name in dump.states):
             try:
-                rules.unpack(dump.states[rules.name], dump.now)
+                rules.codec.unpack(dump.states[rules.name], dump.now)
             except WRONG_SHAPE:
                 del dump.states[rules.name]
                 lost.append(rules.name)

@@ -10,7 +10,6 @@ from vagus.bus.publications import Publication
 from vagus.bus.subscriptions import Inbox
 from vagus.core.engine import Engine
 from vagus.core.graph import EVENT_TOPICS
-from vagus.core.wave import wave_at
 
 
 class Mirror:
@@ -35,12 +34,7 @@ class Mirror:
         before, self._engine, self.revision = self._engine, engine, revision
         engine.join(self._readings)
         if before:
-            telling = 0
-            for actor, old in zip(engine.actors, before.actors, strict=True):
-                if actor.published is not None:
-                    actor.published, telling = old.published, telling | actor.bit
-            engine.run_wave(wave := wave_at(engine.actors, engine.states, engine.now, 0, telling))
-            engine.finish(wave)
+            engine.run_inline(engine.publish_changes_since(before))
             self._pass_on()
 
     def advance(self, now: float) -> None:

@@ -156,10 +156,14 @@ class _Auditor(Replay):
             elif saved := self._saved.get(rules.name):
                 stored, at = saved
                 held = [s[actor.index] for start, end, s in self._steps if start <= at <= end]
-                replayed = [rules.exact(state) for state in filter(None, held or [actor.state])]
-                self._compare(rules.name, replayed, rules.exact(stored), at)
+                replayed = [
+                    rules.codec.exact(state) for state in filter(None, held or [actor.state])
+                ]
+                self._compare(rules.name, replayed, rules.codec.exact(stored), at)
             elif self.stopped:
-                self._compare(rules.paths[0], ["a state"], "missing or damaged", self.engine.now)
+                self._compare(
+                    rules.codec.paths[0], ["a state"], "missing or damaged", self.engine.now
+                )
 
     def _compare_cards(self, rules: Dlc, index: int) -> None:
         """A card's files are written one by one, so each may be from a later step than the next."""

@@ -46,7 +46,9 @@ def revive(
     """An actor with no state in `exact` starts afresh."""
     graph = Graph(setup)
     states = {
-        rules.name: rules.from_exact(exact[rules.name]) if rules.name in exact else rules.start(at)
+        rules.name: rules.codec.from_exact(exact[rules.name])
+        if rules.name in exact
+        else rules.start(at)
         for rules in graph.enabled
         if only is None or rules.name in only
     }
@@ -62,7 +64,7 @@ def is_newborn(engine: Engine, name: str) -> bool:
 
 
 def published(wave: Wave) -> list[Publication]:
-    news = (one for own in wave.news.values() for one in own)
+    news = (one for own in wave.results.publications.values() for one in own)
     return [p for one in news for p in (one.make() if isinstance(one, Deferred) else [one])]
 
 
@@ -155,17 +157,15 @@ class Replay:
         if self.stopped or until - engine.now > LONGEST_PAGE:
             self.apply(engine.now, Start())
             self.apply(engine.now, Gap(until, 0))
-        elif until < engine.timers.next_mark:
-            engine.now = until
         else:
-            self._run(engine.live_marks(until))
+            self._run(engine.live_until(until))
 
     def apply(self, at: float, record: Record, until: float = math.inf) -> None:
         self.pass_time(at)
         self.on_record(at, record)
         engine = self.engine
         if type(record) in MESSAGES:
-            self._run(engine.deliver([cast(Message, record)]))
+            self._run(engine.emit([cast(Message, record)]))
         elif isinstance(record, FilesSeen):
             self._mtimes = record.applied_to(self._mtimes)
             self._run(engine.see(Files(self._mtimes, record.count)))
@@ -174,7 +174,7 @@ class Replay:
             self._run(engine.start())
         elif isinstance(record, Gap):
             end = max(engine.now, min(record.until, until))
-            self._run((engine.sleep if record.asleep else engine.cross)(end, record.grace))
+            self._run(engine.cross(end, record.grace, record.asleep))
         elif isinstance(record, Shift):
             self.before_wave(at)
             engine.shift(record.seconds)
@@ -223,7 +223,7 @@ class Replay:
         ours: Cards | None = self.engine.actor("dlc").state
         if ours is None or actor.state is None:
             return
-        cards = actor.rules.exact(actor.state)
+        cards = actor.rules.codec.exact(actor.state)
         for card_id, one in ours.instances.items():
             if card_id in cards and cards[card_id]["card"] == one.game.card.rule_files:
                 cards[card_id] = {}

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.labels import label_in
@@ -14,7 +14,7 @@ from vagus.bus.publications import BondChange, CardChange, Urge
 from vagus.bus.requests import ChangeItems
 from vagus.config.setup import Setup
 from vagus.core.records import Gap, Record, Shift
-from vagus.core.wave import Wave, wave_at
+from vagus.core.wave import Wave
 from vagus.history.bonds import BondHistory
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder
 from vagus.history.replay import Progress, Replay, published
@@ -93,14 +93,14 @@ class Timeline(Replay):
         for message in heard:
             if isinstance(message, WorkOutcome) and message.kind == "setback":
                 self._mark(wave.now, "setback")
-        if index["silence_gate"] in wave.news:
+        if index["silence_gate"] in wave.results.publications:
             for urge in published(wave):
                 if isinstance(urge, Urge):
                     about = f" · {urge.unresolved.title}" if urge.unresolved else ""
                     self._mark(wave.now, "urge", urge.reason + about)
         if (request := wave.request) is None:
             return
-        if isinstance(request, ChangeItems) and not wave.error:
+        if isinstance(request, ChangeItems) and not wave.results.error:
             for kind, title in ("resolve", request.resolve), ("add", request.add):
                 if title:
                     self._mark(wave.now, kind, title)
@@ -114,20 +114,16 @@ class Timeline(Replay):
         for message in wave.messages.get(index, ()):
             if isinstance(message, HumanMessage):
                 self.bonds.note(self.engine, message.speaker or "")
-        for news in wave.news.get(index, ()):
+        for news in wave.results.publications.get(index, ()):
             if isinstance(news, BondChange):
                 stage = label_in(self.engine.locale.language, news.stage)
                 self._mark(wave.now, "bond", " · ".join(filter(None, [stage, news.speaker])))
 
     def sample(self, at: float) -> None:
         self.bonds.begin(self.engine)
-        engine, index = self.engine, self.engine.topology.index
-        wave = wave_at(engine.actors, engine.states, at)
-        views: dict[str, Any] = {
-            name: wave.view(index[name])
-            for name in SAMPLED
-            if engine.states[index[name]] is not None
-        }
+        present = self.engine.look(at)
+        enabled = (name for name in SAMPLED if self.engine.actor(name).state is not None)
+        views = {name: present[name] for name in enabled}
         for name, actor in ACTOR_OF.items():
             if actor in views:
                 self.curves[name].append((at, getattr(holder(name, views[actor]), name)))

@@ -31,7 +31,7 @@ class Scheduler:
 
     def start(self, nursery: trio.Nursery) -> None:
         for actor, mailbox in zip(self._engine.actors, self._mailboxes, strict=True):
-            nursery.start_soon(self._serve, actor, mailbox, name=f"vagus.{actor.rules.name}")
+            nursery.start_soon(self._serve, actor, mailbox, name=f"vagus.{actor.name}")
 
     def stop(self) -> None:
         for mailbox in self._mailboxes:
@@ -50,15 +50,15 @@ class Scheduler:
         """The same as running one after another, with one wake-up of each actor."""
         engine = self._engine
         for wave in waves:
-            wave.states = engine.states.copy()
+            wave.views.states = engine.states.copy()
         if called := _called_by(waves):
             self._order = engine.topology.event_order
             self._call_first_tier_of(called, waves)
             await self._caller.receive()
-            engine.states[:] = waves[-1].states
+            engine.states[:] = waves[-1].views.states
 
     def _call_first_tier_of(self, actors: int, work: Work) -> None:
-        members, self._tiers_left = self._order[actors]
+        members, self._tiers_left = self._order(actors)
         self._busy = len(members)
         for index in members:
             self._mailboxes[index].tell(work)

@@ -38,7 +38,7 @@ class Subject:
         for at, messages in steps:
             if batched:
                 await driver.live_until(at)
-            while (mark := driver.engine.timers.next_mark) <= at:
+            while (mark := driver.engine.next_due) <= at:
                 self.now = mark
                 await driver.keep_up()
             self.now = at

@@ -111,7 +111,9 @@ class _Eraser:
     def states(self) -> None:
         store = self._store
         for rules in self._knowing:
-            (state, at), _ = documents.load(store, rules.paths, partial(read_state, rules, 0.0))
+            (state, at), _ = documents.load(
+                store, rules.codec.paths, partial(read_state, rules, 0.0)
+            )
             if (left := rules.forget(state, self._speaker)) is not state:
                 engine = Engine(self._graph, {rules.name: left}, at or 0.0)
                 saved = [state if actor.rules is rules else None for actor in engine.actors]
@@ -186,14 +188,14 @@ class _Eraser:
         return {rules.name: self._state_with_alias(rules, states[rules.name]) for rules in recorded}
 
     def _state_with_alias(self, rules: AnyRules, exact: Any) -> Any:
-        state = rules.from_exact(exact)
+        state = rules.codec.from_exact(exact)
         if rules.forget(state, self._speaker) is state:
             return exact
         if isinstance(state, BondState):
             bonds = table.renamed(state.bonds, self._speaker, self._alias)
             state = msgspec.structs.replace(state, bonds=bonds)
         left = rules.forget(state, self._speaker)
-        return self._where_lost(rules.exact(state), rules.exact(left))
+        return self._where_lost(rules.codec.exact(state), rules.codec.exact(left))
 
     def _where_lost(self, whole: Any, left: Any) -> Any:
         """Puts the alias only where forgetting took something away, as an id can be any word."""

@@ -55,9 +55,9 @@ class Saved(NamedTuple):
 
 def read_state(rules: AnyRules, now: float, found: Mapping[str, Document]) -> Saved:
     """The state in an actor's files. Raises one of `WRONG_SHAPE` if they are damaged."""
-    main = found.get(rules.paths[0], {})
+    main = found.get(rules.codec.paths[0], {})
     stamps = (main[key] for key in ("saved_at", "last_read", "updatedAt") if main.get(key))
-    return Saved(rules.load(found, now), next(map(instant_of, stamps), None))
+    return Saved(rules.codec.load(found, now), next(map(instant_of, stamps), None))
 
 
 def read_document(store: Store, path: str) -> Document | None:
@@ -75,7 +75,7 @@ def read_saved(store: Store, graph: Graph) -> dict[str, tuple[Any, float]]:
     """Each whole state with its time. Unlike a start, this takes no lock and mends nothing."""
     saved = {}
     for rules in graph.rules:
-        found = {path: read for path in rules.paths if (read := read_document(store, path))}
+        found = {path: read for path in rules.codec.paths if (read := read_document(store, path))}
         with suppress(*documents.WRONG_SHAPE):
             state, at = read_state(rules, 0.0, found)
             if at is not None:
@@ -86,7 +86,11 @@ def read_saved(store: Store, graph: Graph) -> dict[str, tuple[Any, float]]:
 def refuse_newer_files(store: Store, actors: Sequence[AnyRules]) -> bool:
     """Call it before anything is changed. Tells whether Vagus has written any of the files."""
     ours = bool(segments_left(store))
-    for path in (keys.PATH, routine.PATH, *(path for rules in actors for path in rules.paths)):
+    for path in (
+        keys.PATH,
+        routine.PATH,
+        *(path for rules in actors for path in rules.codec.paths),
+    ):
         ours |= "exact" in documents.peek(store.read(path) or b"{}", path)
     return ours
 
@@ -95,12 +99,12 @@ def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) 
     """The enabled actors' states. The files that a commit will need are there afterwards."""
     actors = graph.enabled
     states, times, unsaved = {}, {}, set()
-    for rules in (rules for rules in actors if rules.paths):
+    for rules in (rules for rules in actors if rules.codec.paths):
         read = partial(read_state, rules, now)
-        (states[rules.name], saved_at), found = documents.load(store, rules.paths, read)
+        (states[rules.name], saved_at), found = documents.load(store, rules.codec.paths, read)
         if saved_at is not None:
             times[rules.name] = saved_at
-        if rules.paths[0] not in found:
+        if rules.codec.paths[0] not in found:
             unsaved.add(rules.name)
     anchor = _Anchor(list(times.values()), now)
     for rules in actors:
@@ -118,7 +122,7 @@ def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) 
         elif name in times and _was_disabled(graph, rules, stopped - times[name]):
             states[name] = rules.receive(states[name], Started(), times[name], ())[0]
         # A commit changes only files that exist, so that recovery never undoes a deletion.
-        for path, document in rules.required(states[name], stopped).items():
+        for path, document in rules.codec.required(states[name], stopped).items():
             if store.size(path) is None:
                 store.write(path, documents.encode(document))
     for file in journal_files(store)[-1:] if graph.tables["journal"].enabled else ():

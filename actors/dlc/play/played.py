@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from vagus.actors.dlc.format.card import CardDefinition
@@ -11,17 +11,18 @@ from vagus.actors.dlc.play.narrator import Narrator, Scene, joined, tenths
 from vagus.actors.dlc.play.state import CardState, Dice, EntityState
 from vagus.bus.errors import CardError
 from vagus.bus.publications import CardChange, ChannelDiff
+from vagus.bus.results import Result
 
 SMALLEST_MOVE = 0.001
 _NO_ENTITY = EntityState({}, {})
 
 
-class CommandResult(Struct, frozen=True):
+class CommandResult(Result, frozen=True):
     """What a command did. Outside the first entity, keys are `entity.channel` or `entity.flag`."""
 
-    narrative_ids: list[str] = []
-    state_diff: dict[str, ChannelDiff] = {}
-    flags: dict[str, int] = {}
+    narrative_ids: list[str] = field(default_factory=list)
+    state_diff: dict[str, ChannelDiff] = field(default_factory=dict)
+    flags: dict[str, int] = field(default_factory=dict)
     error: str | None = None
     text: str = ""
 

@@ -4,13 +4,12 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from msgspec import Struct
-
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.play.narrator import shown, tenths
 from vagus.actors.dlc.play.resolving import BUILT_IN, END, INVENTORY, USE, Resolver
 from vagus.actors.dlc.play.state import CardState
 from vagus.actors.locale import Language
+from vagus.bus.results import Result
 
 MOST_IDENTITY_CHARS = 8_000
 LORE_PREFIX = "[lorebook] "
@@ -74,7 +73,7 @@ WORDS: dict[str, dict[str, str]] = {
 }
 
 
-class OwnedItem(Struct, frozen=True):
+class OwnedItem(Result, frozen=True):
     """An item in a card's inventory: what it is, how many are held, and whether it is equipped."""
 
     id: str

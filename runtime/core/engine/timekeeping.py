@@ -1,186 +1,222 @@
-"""How time passes for a being: mark by mark, across a gap, asleep, or with its clock set back."""
+"""How time passes for a being: which waves stand for a stretch of it.
 
-from collections.abc import Iterator
-from contextlib import suppress
+Values are solved in closed form, so between two marks there is nothing to do. A being that runs
+lives each mark as one wave. One that does not run has a *gap*, which is of one of two kinds. It was
+*off*, as when its process had stopped, or it was *asleep* in a habitat, where it must end in the
+very states that running would have given. The marks in a gap are *missed*, and are made up for:
+
+    actor                   after being off                  after being asleep
+    ----------------------  -------------------------------  -----------------------------------
+    a `Sampling` one        each mark of the last day        each mark; with files, the last day's
+    the cards               where they have a follow-up,     where `wakes_at` foretells news,
+                            and once at the end              and on the last mark
+    any other that ticks    once, at the end                 on its `marks_to_keep`, and where
+                                                             `wakes_at` foretells news
+
+The gate drops the marks that it missed, since an urge is only good on time. A mark that is noticed
+within the `grace` at a gap's end is not missed but *late*, and may still raise one.
+
+The waves of a gap are planned lazily, as each plan depends on the states that the waves before it
+left. So the engine must run each batch before it takes the next.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from heapq import merge
 from itertools import islice
+from math import ceil, inf
 from operator import attrgetter
+from typing import Any, cast
 
+from vagus.actors.dlc.actor import Dlc
 from vagus.actors.locale import DAY
-from vagus.bus.errors import ActorError
-from vagus.bus.events import UrgeUndelivered
-from vagus.bus.limits import STANDSTILL_SECONDS
-from vagus.core.engine.calls import Calls
-from vagus.core.engine.effects import Call
-from vagus.core.gap import JUST_BEFORE, missed_waves
-from vagus.core.records import Gap, Shift
-from vagus.core.sleep import kept_waves, wake_mark
-from vagus.core.timers import mark_after
-from vagus.core.wave import Wave, wave_at
+from vagus.actors.rules import Rules
+from vagus.actors.sampling import AnySampling, Sampling
+from vagus.actors.wiring import Timing
+from vagus.bus.messages import Lapse
+from vagus.core.actor import Actor
+from vagus.core.records import Gap
+from vagus.core.timers import Timers, mark_after
+from vagus.core.wave import Views, Wave
 
 GRACE = 90.0  # a mark that is noticed later than this was missed
-BATCH = 64  # waves for each wake-up of the actors, where they need not come one by one
-STOPS = 100  # in one sleep, for news on the way; any more is made up for at its end
+BATCH = 64  # waves for each wake-up of the actors' tasks, where they need not come one by one
+STOPS = 100  # in one gap, for news on the way; any more is made up for at its end
+TRIED = 1_000  # the most marks of one actor that are tried out ahead
+JUST_BEFORE = 0.5  # marks fall on whole seconds
+
+Batches = Iterator[list[Wave]]
 
 
-class Timekeeping(Calls):
-    def advance(self, now: float) -> Call[None]:
-        """Comes up to what a clock shows. One that is behind by up to an hour is waited for."""
-        if now >= (mark := self.timers.next_mark):
-            if now - mark > GRACE:
-                yield from self.cross(now, GRACE)
-            else:
-                yield from self.live_marks(now)
-        elif now > self.now:
-            self.now = now
-        elif now < self.now - STANDSTILL_SECONDS:
-            self.shift(now - self.now)
-        if self._urge_unheard:
-            yield from self._take_urge_back()
-        if self.recorder:
-            self.recorder.rotate()
+class Timekeeper:
+    """Holds the present and the timers, and plans waves. The engine runs them.
 
-    def live_marks(self, until: float) -> Call[None]:
-        """Lives through the marks up to a time, one by one."""
+    `subscribed` is always the set of actors whose readings have a subscriber.
+    """
+
+    def __init__(self, actors: Mapping[str, Actor], states: list[Any], now: float) -> None:
+        self._actors, self._states = actors, states
+        self._timed = [actor for actor in actors.values() if actor.period]
+        self.ticks = 0  # how often an actor's timer has fired
+        self.set_to(now)
+
+    def set_to(self, now: float) -> None:
+        """Passes over any marks on the way."""
+        self.now = now
+        self.timers = _timers(self._timed, now)
+
+    # Running
+
+    def next_mark(self, subscribed: int, timing: Timing = "on time") -> Wave:
+        views, due = Views(self._actors, self._states, self.timers.next_mark), self.timers.fire()
+        self.ticks += due.bit_count()
+        return Wave(views, called=due, due=due, reporting=due & subscribed, timing=timing)
+
+    def live(self, until: float, subscribed: int) -> Batches:
+        """Each mark up to a time."""
+        return self._in_batches(self._marks(until, subscribed, "on time"))
+
+    def _marks(self, until: float, subscribed: int, timing: Timing) -> Iterator[Wave]:
         while self.timers.next_mark <= until:
-            yield (wave := self._next_mark())
-            self.finish(wave)
-            if wave.follow_ups:
-                yield from self._follow_up(wave)
-        if until > self.now:
-            self.now = until
-
-    def live_until(self, until: float) -> Call[None]:
-        """The same in batches, which spares the actors' tasks wake-ups on virtual time."""
-        while self.now < until:
-            end = min(until, self.now + DAY)
-            if not self.bus.audiences["urge"]:  # so that each is taken back before the next
-                gate = [self.actor("silence_gate")]
-                end = min(end, wake_mark(gate, self.actors, self.states, self.now))
-            yield from self._in_batches(self._marks(end))
-            if self._urge_unheard:
-                yield from self._take_urge_back()
-            if self.recorder:
-                self.recorder.rotate()
-
-    def _take_urge_back(self) -> Call[None]:
-        """An urge that no subscriber heard is not unanswered. The journal tells a replay so."""
-        self._urge_unheard = False
-        if self.recorder:  # A copy that is only read has no subscriber either.
-            with suppress(ActorError):  # which is published as a fault
-                yield from self.deliver([UrgeUndelivered(backoff=False)])
-
-    def cross(self, until: float, grace: float = 0) -> Call[None]:
-        """Makes up for a time off or asleep. The marks of the last `grace` seconds are lived."""
-        self._record(Gap(until, grace))
-        yield from self._in_batches(self._gap(until, grace))
-        yield from self._tell_missed(published=True)
-
-    def wake(self, now: float, grace: float = GRACE) -> Call[None]:
-        """Like `advance`, for a being that sleeps. Only the last `grace` seconds raise urges."""
-        if self.next_due <= now:
-            yield from self.sleep(now, grace)
-        yield from self.advance(now)
-
-    def sleep(self, until: float, grace: float = 0) -> Call[None]:
-        """Arrives at the states that living every mark would give, but for the urges.
-
-        The marks of the last `grace` seconds are lived, and may raise urges.
-        """
-        self._record(Gap(until, grace, asleep=True))
-        if not grace or self.next_due <= until - grace:
-            yield from self._sleep(until - grace)
-        yield from self._in_batches(self._late_marks(until))
-        yield from self._tell_missed(published=True)
-
-    def _sleep(self, until: float) -> Call[None]:
-        wakers = [actor for actor in self.actors if actor.ticks and actor.rules.makes_up]
-        for _ in range(STOPS):
-            if (mark := wake_mark(wakers, self.actors, self.states, self.now)) > until:
-                break
-            yield from self._in_batches(self._slept(mark - JUST_BEFORE))
-            yield from self._in_batches(self._late_marks(mark, missed=True))
-        yield from self._in_batches(self._slept(until))
-
-    def wakes_at(self, look_ahead: float = 0.0) -> float:
-        """Until then it has nothing to say, unless an event comes. It may be infinity."""
-        wakers = (actor for actor in self.actors if actor.ticks)
-        return wake_mark(wakers, self.actors, self.states, self.now, look_ahead)
-
-    def shift(self, seconds: float) -> None:
-        """Moves the present and every stored time, after the clock was set far back."""
-        self._record(Shift(seconds))
-        for actor in self.actors:
-            if actor.state is not None:
-                self.put(actor.rules.name, actor.rules.shift(actor.state, seconds))
-        self.now = round(self.now + seconds, 3)
-        self.timers = self._timers(self.now)
-
-    def _marks(self, until: float) -> Iterator[Wave]:
-        timers = self.timers
-        while timers.next_mark <= until:
-            yield self._next_mark()
+            yield self.next_mark(subscribed, timing)
         self.now = max(self.now, until)
 
-    def _late_marks(self, until: float, missed: bool = False) -> Iterator[Wave]:
-        for wave in self._marks(until):
-            wave.plain, wave.missed, wave.unattended = False, missed, not missed
-            yield wave
+    # Gaps
 
-    def _next_mark(self) -> Wave:
-        mark, due = self.timers.next_mark, self.timers.fire()
-        self.ticks += due.bit_count()
-        stepping, telling = due & self._ticking, due & self._listened
-        views = [None] * len(self.states)
-        return Wave(self.actors, self.states, mark, views, due, stepping, telling, due, True)
+    def cross(self, gap: Gap, subscribed: int) -> Batches:
+        if gap.asleep:
+            return self._after_sleep(gap, subscribed)
+        return self._in_batches(self._after_being_off(gap, subscribed))
 
-    def _slept(self, until: float) -> Iterator[Wave]:
-        actors, states, until = self.actors, self.states, max(self.now, until)
-        kept = kept_waves(actors, states, self.now, until)
-        leaps = missed_waves(actors, states, self.now, until, until, asleep=True)
-        yield from merge(kept, leaps, key=attrgetter("now"))
-        self.now, self.timers = until, self._timers(until)
-
-    def _gap(self, until: float, grace: float) -> Iterator[Wave]:
-        end = max(self.now, until - grace)
-        missed = due = 0
-        for actor in self.actors:
-            if actor.period and mark_after(self.now, actor.period) <= end:
-                missed |= actor.bit
-                due |= 0 if actor.rules.replays_marks else actor.bit
-        since, cards = self.now, self.actor("dlc")
-        for _ in range(0 if cards.off else STOPS):  # a card's feelings come when they would have
-            mark = max(since, cards.rules.next_follow_up(cards.state))
-            if mark > end:
+    def _after_being_off(self, gap: Gap, subscribed: int) -> Iterator[Wave]:
+        since, end = self.now, max(self.now, gap.until - gap.grace)
+        behind = _mask(a for a in self._timed if mark_after(since, a.period) <= end)
+        for _ in range(STOPS):  # A card's feelings come when they would have.
+            if (mark := max(since, self._next_follow_up())) > end:
                 break
-            yield from missed_waves(self.actors, self.states, since, mark, until)
-            stop = wave_at(self.actors, self.states, mark, cards.bit)
-            stop.missed, since = True, mark
-            yield stop
-        yield from missed_waves(self.actors, self.states, since, end, until)
-        self.timers = self._timers(end)
-        for wave in self._late_marks(until):
-            missed &= ~wave.due
+            yield from self._samples(since, mark, gap.until)
+            yield self._missed(mark, self._actors["dlc"].bit)
+            since = mark
+        yield from self._samples(since, end, gap.until)
+        self.timers = _timers(self._timed, end)
+        for wave in self._marks(gap.until, subscribed, "late"):
+            behind &= ~wave.due
             yield wave
-        last = wave_at(self.actors, self.states, until, due & missed, missed & self._listened)
-        last.missed = True
+        last = self._missed(gap.until, behind & ~_mask(self._samplers()))
+        last.ask_for_readings(behind & subscribed)
         yield last
 
-    def _in_batches(self, waves: Iterator[Wave]) -> Call[None]:
-        while batch := self._next_batch(waves):
-            yield batch
-            for wave in batch:
-                self.finish(wave)
-            if batch[-1].follow_ups:
-                yield from self._follow_up(batch[-1])
-
-    def _next_batch(self, waves: Iterator[Wave]) -> list[Wave]:
-        """It ends with a wave that may need a follow-up, which must come before the next."""
-        cards, end, batch = self.actor("dlc"), None, []
-        for wave in islice(waves, BATCH):
-            batch.append(wave)
-            if wave.due & cards.bit and not cards.off:
-                end = end or cards.rules.next_follow_up(cards.state)
-                if wave.now >= end:
+    def _after_sleep(self, gap: Gap, subscribed: int) -> Batches:
+        end = gap.until - gap.grace
+        if not gap.grace or self.timers.next_mark <= end:
+            wakers = [actor for actor in self._timed if not actor.route.drops_missed_marks]
+            for _ in range(STOPS):
+                if (mark := self.first_news(wakers)) > end:
                     break
-        return batch
+                yield from self._in_batches(self._slept(mark - JUST_BEFORE))
+                yield from self._in_batches(self._marks(mark, subscribed, "missed"))
+            yield from self._in_batches(self._slept(end))
+        yield from self._in_batches(self._marks(gap.until, subscribed, "late"))
+
+    def _slept(self, until: float) -> Iterator[Wave]:
+        """For a stretch with no news: only the marks that leave a trace in a state."""
+        since, until, kept = self.now, max(self.now, until), dict[float, int]()
+        for actor in self._timed:
+            if actor.ticks and not isinstance(actor.rules, Sampling):
+                first, last = mark_after(since, actor.period), until // actor.period * actor.period
+                for mark in actor.rules.marks_to_keep(last) if first <= last else ():
+                    kept[max(first, mark)] = kept.get(max(first, mark), 0) | actor.bit
+        waves = [self._missed(mark, due) for mark, due in sorted(kept.items())]
+        samples = self._samples(since, until, until, asleep=True)
+        yield from merge(waves, samples, key=attrgetter("now"))
+        self.set_to(until)
+
+    def _samples(
+        self, since: float, until: float, gap_ends: float, asleep: bool = False
+    ) -> Iterator[Wave]:
+        """The samplers' marks. Where all can leap, three waves stand for any number of them."""
+        samplers = self._samplers()
+        leaping = all(actor.off or rules.can_leap(actor.state) for actor, rules in samplers.items())
+        start = since if asleep and leaping else max(since, gap_ends - DAY)
+        for actor in samplers:
+            if Lapse in actor.route.hears and (mark := mark_after(since, actor.period)) <= start:
+                lapse = self._missed(mark, 0)
+                lapse.post(Lapse(), [actor.index])
+                yield lapse
+        if not leaping:
+            timers = _timers(samplers, start)
+            while (mark := timers.next_mark) <= until:
+                yield self._missed(mark, timers.fire())
+            return
+        # A leap sends nothing, so the last mark on which an actor repeats itself is lived as it is.
+        repeats = {until // every * every for r in samplers.values() if (every := r.repeats)}
+        for mark in sorted(mark for mark in repeats if mark > start):
+            yield self._missed(mark - JUST_BEFORE, _mask(samplers), since=start)
+            yield self._missed(mark, _mask(a for a in samplers if not mark % a.period))
+            start = mark
+        if until > start:
+            yield self._missed(until, _mask(samplers), since=start)
+
+    def _samplers(self) -> dict[Actor, AnySampling]:
+        return {actor: actor.rules for actor in self._timed if isinstance(actor.rules, Sampling)}
+
+    def _missed(self, mark: float, due: int, since: float | None = None) -> Wave:
+        views = Views(self._actors, self._states, mark)
+        return Wave(views, called=due, due=due, timing="missed", since=since)
+
+    # Looking ahead
+
+    def first_news(self, actors: Iterable[Actor], look_ahead: float = 0.0) -> float:
+        """No mark before this one brings news from any of them, unless an event comes first.
+
+        An actor knows only the earliest time at which it *may* have some. Trying out the gate's
+        marks of the next `look_ahead` seconds spares a habitat wakes for nothing.
+        """
+        earliest, present = inf, Views(self._actors, self._states, self.now)
+        for actor in actors:
+            if not actor.ticks or type(actor.rules).wakes_at is Rules.wakes_at:
+                continue
+            tried = min(look_ahead, TRIED * actor.period) if actor.route.drops_missed_marks else 0
+            views = present
+            while (mark := _next_wake(actor, views)) <= self.now + tried:
+                views = present.at(mark)
+                step = actor.foresee(actor.rules.tick, views, on_fault=None)
+                if step is None or step[1]:
+                    break
+            earliest = min(earliest, mark)
+        return earliest
+
+    def _next_follow_up(self) -> float:
+        cards = self._actors["dlc"]
+        return inf if cards.off else cast(Dlc, cards.rules).next_follow_up(cards.state)
+
+    def _in_batches(self, waves: Iterator[Wave]) -> Batches:
+        """A batch ends with any wave that may need a follow-up, which must precede the next."""
+        cards = self._actors["dlc"].bit
+        while True:
+            batch, follow_up = [], None
+            for wave in islice(waves, BATCH):
+                batch.append(wave)
+                if wave.due & cards:
+                    follow_up = follow_up or self._next_follow_up()
+                    if wave.now >= follow_up:
+                        break
+            if not batch:
+                return
+            yield batch
+
+
+def _next_wake(actor: Actor, views: Views) -> float:
+    if actor.off or not actor.period:
+        return inf
+    at: float | None = actor.foresee(actor.rules.wakes_at, views, on_fault=views.now)
+    if at is None:
+        return inf
+    return max(mark_after(views.now, actor.period), ceil(at / actor.period) * float(actor.period))
+
+
+def _timers(actors: Iterable[Actor], now: float) -> Timers:
+    return Timers([(actor.bit, actor.period) for actor in actors], now)
+
+
+def _mask(actors: Iterable[Actor]) -> int:
+    return sum(actor.bit for actor in actors)

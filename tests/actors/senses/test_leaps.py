@@ -30,8 +30,8 @@ def mark_by_mark(rules, state, since, now, seen_at=lambda _: ()):
 
 
 def reloaded(pulse, state, now):
-    files = json.loads(json.dumps(pulse.dump(state, pulse.view(state, now, ()), now)))
-    return pulse.load(files, now)
+    files = json.loads(json.dumps(pulse.codec.dump(state, pulse.view(state, now, ()), now)))
+    return pulse.codec.load(files, now)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -60,7 +60,7 @@ def test_the_pulse_keeps_the_samples_that_a_plain_list_would(seed):
             rows.append((mark, state.activity, (mark - edited[0]) / 60 if edited else 0, rebuilt))
         assert list(state.samples.rows()) == rows
         assert state.samples.extent() == (len(rows), rows[-1][0] - rows[0][0] if rows else 0)
-        stored = pulse.unpack(memoryview(pulse.pack(state)), now).samples
+        stored = pulse.codec.unpack(memoryview(pulse.codec.pack(state)), now).samples
         assert stored == state.samples
         assert (list(stored.rows()), stored.expired, stored.latest) == (rows, 0, b"")
         assert pulse.can_leap(before) == (not edited and not before.activity)
@@ -137,12 +137,12 @@ def test_the_residue_leaps_to_the_very_traces_that_its_marks_leave(seed):
         state = ResidueState()
         for _ in range(random.randrange(4)):
             at = START + random.choice([0, 0, -HOUR, -DAY, HOUR]) * random.random()
-            state = residue._with(state, Trace(at, 0.0, 0.0, 0.0, random.random()))
+            state = residue.with_trace(state, Trace(at, 0.0, 0.0, 0.0, random.random()))
         since = START + random.choice([0, random.uniform(0, 300)])
         now = since + random.choice([DAY, DAY, DAY * random.random(), random.uniform(0, 900)])
 
         def seen_at(at, affect=affect, mood=mood):
-            return (affect.view(mood, at, ()),)
+            return {"affect_core": affect.view(mood, at, ())}
 
         assert residue.can_leap(state)
         expected = mark_by_mark(residue, state, since, now, seen_at)
@@ -161,7 +161,7 @@ def test_the_residue_looks_at_few_of_a_days_288_marks(outcomes, most, push):
 
     def seen_at(at):
         looks.append(at)
-        return (affect.view(mood, at, ()),)
+        return {"affect_core": affect.view(mood, at, ())}
 
     leapt = residue.leap(ResidueState(), START, START + DAY, seen_at)
     assert len(looks) <= most

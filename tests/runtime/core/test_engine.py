@@ -28,6 +28,7 @@ from vagus.config.setup import Setup
 from vagus.core.engine import Engine
 from vagus.core.graph import EVENT_TOPICS, Graph
 from vagus.core.intake import Intake
+from vagus.core.wave import Wave
 from vagus.persistence.commit import Commit
 from vagus.simulation.subject import open_subject
 from vagus.simulation.workload import START
@@ -139,8 +140,9 @@ def test_a_call_whose_commit_fails_is_undone_and_publishes_nothing():
     engine = newborn(graph_for(setup_for()))
     inbox, before = listen(engine), engine.dump()
     call = engine.ask(Execute("ember", "/pet"))
-    engine.run_wave(next(call))
-    assert isinstance(next(call), Commit)
+    while isinstance(effect := next(call), Wave):
+        engine.run_wave(effect)
+    assert isinstance(effect, Commit)
     with pytest.raises(StoreError):
         call.throw(StoreError("full"))
     assert (engine.dump(), inbox.drain()) == (before, [])

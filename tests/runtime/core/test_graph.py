@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from typing import Any, get_args, get_type_hints
 
 import pytest
 
@@ -76,6 +77,17 @@ async def test_the_wiring_lists_exactly_the_messages_that_actors_send(monkeypatc
         await world.touch("a.py")
         await world.advance(minutes=10)
     assert sent == {route.rules.name: set(route.sends) for route in BUILT_IN}
+
+
+@pytest.mark.parametrize("route", BUILT_IN, ids=lambda route: route.rules.name)
+def test_an_actor_is_typed_with_what_the_wiring_gives_it(route):
+    """The type checker then proves that it handles each message, and sees no other actor."""
+    receive, view = get_type_hints(route.rules.receive), get_type_hints(route.rules.view)
+    heard = receive.get("message")
+    assert set(get_args(heard) or filter(None, [heard])) == set(route.hears)
+    seen = {receive["seen"], view["seen"]} - {Any}
+    names = {name for one in seen for name in get_type_hints(one)}
+    assert names == {other.name for other in route.sees}
 
 
 def test_an_actor_runs_in_a_later_tier_than_all_that_it_depends_on():

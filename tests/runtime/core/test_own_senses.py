@@ -193,3 +193,16 @@ def test_the_specifications_sense_runs_from_outside_and_is_replayed(tmp_path):
     assert "Replayed 2 events" in run("replay", "--output", "life.jsonl")
     again = [*map(json.loads, (tmp_path / "life.jsonl").read_text().splitlines())][:-1]
     assert run("simulate", "-", lines=[*again, read]) == lived
+
+
+async def test_a_sense_takes_the_views_that_it_sees_by_name_or_in_order():
+    def view(self, state, now, seen):
+        queue, hormones = seen
+        assert (queue, hormones) == (seen[0], seen[-1]) == (seen["queue"], seen["hormone"])
+        return QueueState(seen["queue"].waiting + len(seen))
+
+    world = World(config=vagus.Config(senses=[Queue, type("Both", (Peak,), {"view": view})]))
+    async with world.open_being() as being:
+        await being.emit(tickets(4))
+        assert (await being.snapshot()).peak.waiting == 6
+    assert json.loads(world.store.read("sensory/peak.json"))["reading"]["waiting"] == 6

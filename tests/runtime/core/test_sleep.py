@@ -33,7 +33,7 @@ pauses = st.sampled_from([0, 0.25, 20, 100, 300, 420, 1_000, HOUR, 9 * HOUR, DAY
 
 
 def seen(engine):
-    states = {actor.rules.name: actor.rules.exact(actor.state) for actor in engine.actors}
+    states = {actor.rules.name: actor.rules.codec.exact(actor.state) for actor in engine.actors}
     # These are anchored anew on each hour, so only their present values are the same.
     names = "need_tension", "affect_core"
     # Among shocks that are mere rounding, any may be the one that is kept.

@@ -229,7 +229,7 @@ def test_a_state_line_does_not_overwrite_a_stored_being():
 
 def test_a_neutral_tone_is_the_same_whether_it_was_stored_or_left_out():
     rules = next(rules for rules in Graph(Setup()).rules if rules.name == "hormone")
-    newborn = rules.exact(rules.start(0.0))
+    newborn = rules.codec.exact(rules.start(0.0))
     rows = map(json.loads, ('{"at": 1.0}', '{"at": 1.0, "tone": "neutral"}'))
-    states = (rules.from_exact(newborn | {"told_sessions": {"a": row}}) for row in rows)
-    assert list(differences("", *map(rules.exact, states))) == []
+    states = (rules.codec.from_exact(newborn | {"told_sessions": {"a": row}}) for row in rows)
+    assert list(differences("", *map(rules.codec.exact, states))) == []

@@ -1,4 +1,4 @@
-"""On a mark nobody waits for a `steady` actor, so no result may depend on when that one runs."""
+"""Where an actor is not `awaited_on_marks`, no result may depend on when it runs."""
 
 import pytest
 import trio
@@ -38,13 +38,19 @@ class Settles(Rules):
         return Settled(view[0].messages if view[0] else 0)
 
 
+def mark_by_mark(engine, until):
+    while engine.next_due <= until:
+        yield from engine.advance(engine.next_due)
+    yield from engine.advance(until)
+
+
 def life(setup, tiers=None):
     """What two days publish and end in. With `tiers`, each runs backwards on every mark."""
     engine = newborn(graph_for(setup))
     engine.join(inbox := Inbox(engine.bus.match(["*"]), 100_000))
     order = [actor for tier in tiers or () for actor in engine.actors[::-1] if actor.bit & tier]
     for at, messages in trio.run(steps, setup, "ember", 2):
-        for wave in engine.live_marks(at):
+        for wave in mark_by_mark(engine, at):
             assert isinstance(wave, Wave)
             if not (tiers and wave.due):
                 engine.run_wave(wave)
@@ -67,7 +73,7 @@ def with_settles():
 
 
 @pytest.mark.parametrize("profile", [None, "dsh", "companion"])
-def test_a_mark_comes_out_the_same_with_each_actor_before_the_steady_ones_that_it_needs(profile):
+def test_a_mark_comes_out_the_same_with_each_actor_before_those_that_it_does_not_await(profile):
     setup = setup_for(profile)
     assert life(setup, graph_for(setup).topology.mark_tiers) == life(setup)
 
@@ -77,12 +83,14 @@ def test_a_hosts_sense_waits_for_all_that_it_sees():
     assert life(setup, graph_for(setup).topology.mark_tiers) == life(setup)
 
 
-def test_an_actor_that_is_wrongly_called_steady_changes_the_life():
+def test_an_actor_that_is_wrongly_not_awaited_changes_the_life():
     pulse, *others = BUILT_IN
-    wrong = Topology((pulse._replace(steady=True), *others))
+    wrong = Topology((pulse._replace(awaited_on_marks=False), *others))
     assert life(setup_for(), wrong.mark_tiers) != life(setup_for())
 
     setup = with_settles()
     routes = graph_for(setup).topology.routes
-    wrong = Topology([route._replace(steady=route.rules is not pulse.rules) for route in routes])
+    wrong = Topology(
+        [route._replace(awaited_on_marks=route.rules is pulse.rules) for route in routes]
+    )
     assert life(setup, wrong.mark_tiers) != life(setup)
