@@ -51,6 +51,8 @@ class Engine:
         self.actors = [Actor(one, states.get(one.name), self.topology) for one in graph.rules]
         self.states = [actor.state for actor in self.actors]
         self.keys: keys.Keys = {}
+        # Tells a being from an erased one that had its id. None in a habitat's newborn.
+        self.life: int | None = 0
         self.bus = Bus(graph.topics)
         self.recorder: Recorder | None = None
         self.urges_are_heard = False  # whether they count as heard with no subscriber
