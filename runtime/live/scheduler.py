@@ -43,7 +43,7 @@ class Scheduler:
         topology = self._engine.topology
         self._order = topology.mark_order if wave.due else topology.event_order
         self._call_first_tier_of(wave.called, wave)
-        return self._caller.expect()
+        return self._caller.receive()
 
     @enable_ki_protection
     async def run_all(self, waves: list[Wave]) -> None:
@@ -68,7 +68,7 @@ class Scheduler:
         # Actors outlive a cancelled block, as closing still takes a wave.
         with trio.CancelScope(shield=True), suppress(trio.EndOfChannel):
             while True:
-                work = await mailbox.expect()
+                work = await mailbox.receive()
                 if isinstance(work, list):
                     actor.run_all(work)
                 else:

@@ -32,7 +32,7 @@ async def test_a_full_one_refuses_until_there_is_room():
 
 
 async def test_a_waiting_receiver_is_woken_by_a_message_and_by_closing():
-    mailbox, got = Mailbox(capacity=1), []
+    mailbox, got = Mailbox(capacity=2), []
     async with trio.open_nursery() as nursery:
         nursery.start_soon(collect, mailbox, got)
         await wait_all_tasks_blocked()
