@@ -1,4 +1,8 @@
-"""What a host tells a being. Each event checks its own fields as it is made."""
+"""What a host tells a being. Each event checks its own fields as it is made.
+
+To add one, write its class with a tag, and name it in `PlainEvent`. `emit`, scenarios, HTTP and the
+journal then take it, and it reaches the actors whose routes hear it.
+"""
 
 from datetime import datetime
 from os import PathLike, fspath
@@ -6,6 +10,7 @@ from types import NoneType
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
@@ -14,7 +19,7 @@ Tone = Literal["praise", "blame", "apology", "neutral"]
 Feeling = Literal["distress", "joy", "neutral"]
 
 
-class UserMessage(Struct, frozen=True):
+class UserMessage(Struct, frozen=True, tag="user_message"):
     """A message reached the agent. Only the source `user` is human. The text is never stored.
 
     `speaker` is the id of who wrote it; None is the one user. Talk in a group that is not
@@ -124,14 +129,12 @@ class Feel(Struct, frozen=True, tag="feel", omit_defaults=True):
     cause: str = ""
 
     def __post_init__(self) -> None:
-        for axis in ("valence", "arousal"):
-            _check(self, axis, "a number", float, int)
-            if not -1 <= getattr(self, axis) <= 1:
-                raise InputError(f"Feel: {axis} must be from -1 to 1")
-        _check_text(self.cause, "Feel: cause")
+        _keep_share(self, "valence")
+        _keep_share(self, "arousal")
+        _keep_text(self, "cause")
 
 
-class Snooze(Struct, frozen=True):
+class Snooze(Struct, frozen=True, tag="snooze"):
     """No urge goes out before `until`: a datetime or epoch seconds. A past time ends a snooze.
 
     A datetime with no zone is read in the being's zone.
@@ -179,19 +182,9 @@ class Signal(Struct, frozen=True, tag="signal", omit_defaults=True):
         _check_name(self, "name")
 
 
-Event = (
-    UserMessage
-    | ToolResult
-    | Usage
-    | TurnEnd
-    | Compacted
-    | Outcome
-    | Feel
-    | Snooze
-    | Travel
-    | UrgeUndelivered
-    | Signal
-)
+# These reach the actors and the journal as they are. `Intake` makes messages of the others.
+PlainEvent = Usage | TurnEnd | Compacted | Outcome | Feel | Travel | UrgeUndelivered | Signal
+Event = UserMessage | ToolResult | Snooze | PlainEvent
 
 
 def check_speaker(speaker: object, caller: str) -> str:
@@ -222,29 +215,46 @@ def session_of(name: object) -> str | None:
     raise InputError(f"session must be printable text of at most {limits.NAME_CHARS:,} characters")
 
 
+def _name(event: Struct) -> str:
+    return type(event).__name__.removesuffix("Json")
+
+
 def _check(event: Struct, field: str, wanted: str, *types: type) -> None:
     value = getattr(event, field)
     if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
         got = type(value).__name__
-        raise InputError(f"{type(event).__name__}: {field} must be {wanted}, not {got}")
+        raise InputError(f"{_name(event)}: {field} must be {wanted}, not {got}")
+
+
+def _keep_share(event: Struct, field: str) -> None:
+    """As a plain float, since the journal cannot write a subclass, such as NumPy's."""
+    _check(event, field, "a number", float, int)
+    if not -1 <= (share := getattr(event, field)) <= 1:
+        raise InputError(f"{_name(event)}: {field} must be from -1 to 1")
+    force_setattr(event, field, float(share))
+
+
+def _keep_text(event: Struct, field: str) -> None:
+    text = _check_text(getattr(event, field), f"{_name(event)}: {field}")
+    force_setattr(event, field, str.__str__(text))
 
 
 def _check_count(event: Struct, field: str, most: int) -> None:
     _check(event, field, "a whole number", int)
     if not 0 <= getattr(event, field) <= most:
-        raise InputError(f"{type(event).__name__}: {field} must be from 0 to {most:,}")
+        raise InputError(f"{_name(event)}: {field} must be from 0 to {most:,}")
 
 
 def _check_choice(event: Struct, field: str, choices: tuple[str, ...]) -> None:
     wanted, value = f"{', '.join(choices[:-1])} or {choices[-1]}", getattr(event, field)
     _check(event, field, wanted, str, NoneType)
     if value is not None and value not in choices:
-        raise InputError(f"{type(event).__name__}: {field} must be {wanted}, not {value!r:.40}")
+        raise InputError(f"{_name(event)}: {field} must be {wanted}, not {value!r:.40}")
 
 
 def _check_length(event: Struct, field: str, text: str, most: int) -> None:
     if len(text) > most:
-        raise InputError(f"{type(event).__name__}: {field} must be at most {most:,} characters")
+        raise InputError(f"{_name(event)}: {field} must be at most {most:,} characters")
 
 
 def _check_session(event: UserMessage | ToolResult | Usage | TurnEnd | Compacted) -> None:
@@ -256,6 +266,6 @@ def _check_name(event: Struct, field: str) -> None:
     _check(event, field, "text", str)
     if len(name := getattr(event, field)) > limits.NAME_CHARS or not name.isprintable():
         raise InputError(
-            f"{type(event).__name__}: {field} must be printable text"
+            f"{_name(event)}: {field} must be printable text"
             f" of at most {limits.NAME_CHARS:,} characters"
         )

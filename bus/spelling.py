@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 LONGEST = 100  # characters that are compared
+LISTED = 30  # names in one message
 
 
 def meant(word: str, known: Iterable[str]) -> str | None:
@@ -16,6 +17,16 @@ def meant(word: str, known: Iterable[str]) -> str | None:
                 return name
     longer = [name for name, plain in names.items() if f"_{typed}" in f"_{plain}"]
     return longer[0] if len(longer) == 1 and len(typed) >= 3 else None
+
+
+def nearest(word: str, known: Iterable[str], otherwise: str | None = None) -> str:
+    """The end of a message about a wrong name: the one meant, or `otherwise`, or the choices."""
+    names = list(known)
+    if name := meant(word, names):
+        return f" (did you mean {name}?)"
+    if otherwise is not None or not names:
+        return otherwise or ""
+    return f"; try one of {', '.join(names[:LISTED])}{', ...' if names[LISTED:] else ''}"
 
 
 def _plain(name: str) -> str:

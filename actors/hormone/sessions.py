@@ -30,6 +30,11 @@ class Session(Struct, frozen=True):
     loop_told: Tally = 0
     streak_told: Tally = 0
 
+    @property
+    def waits(self) -> bool:
+        """Whether its turn is open though no run feeds it: it was paused, or its process ended."""
+        return self.opened_at is not None and not self.ends_on_close
+
 
 Sessions = dict[str, Session]  # the session `None` has the key ""
 
@@ -119,6 +124,7 @@ def _fed_since(sessions: Sessions, horizon: float) -> Sessions:
 
 def _longest_idle(sessions: Sessions) -> str:
     idle = [name for name, session in sessions.items() if session.opened_at is None]
+    idle = idle or [name for name, session in sessions.items() if session.waits]
     if not idle:
         raise InputError(f"{limits.SESSIONS:,} sessions have an open turn; end some first")
     return min(idle, key=lambda name: sessions[name].fed_at)

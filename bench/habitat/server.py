@@ -19,8 +19,10 @@ import vagus
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from bench.habitat.setting import CONFIG, SETTINGS, TEXTS, databases, fill, id_of
 from bench.serving import serving
-from vagus.server import bodies, events
-from vagus.server.service import runner_of
+from vagus.api.being import runner_of
+from vagus.api.telling import tell
+from vagus.server import bodies
+from vagus.server.routes import report_of
 
 BEINGS, STREAMS = 100_000, 1_000
 CLIENTS, TURNS, ROUNDS = 8, 500, 5  # at full speed
@@ -62,7 +64,7 @@ async def directly(url, beings):
         async def client():
             for being in turns:
                 started = time.perf_counter()
-                await events.tell(runner_of(habitat.being(being)), bodies.Events(**BODY), None)
+                await tell(runner_of(habitat.being(being)), report_of(bodies.Events(**BODY), None))
                 took.append(time.perf_counter() - started)
 
         await asyncio.gather(*(client() for _ in range(CLIENTS)))

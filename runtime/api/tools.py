@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, NamedTuple, cast
 
 import msgspec
-from msgspec import Struct
 
 from vagus.actors.locale import Phrase
 from vagus.api import arguments as takes
@@ -15,8 +14,10 @@ from vagus.api.memory import Memory
 from vagus.api.runner import Runner
 from vagus.api.summary import summarize
 from vagus.bus.errors import InputError, LockedError, StoreError, VagusError
+from vagus.bus.events import session_of
 from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
-from vagus.config.settings import nearest
+from vagus.bus.results import Result
+from vagus.bus.spelling import nearest
 from vagus.core.engine import Call, Engine
 from vagus.core.keys import key_of
 from vagus.core.snapshot import json_values, take_snapshot
@@ -61,7 +62,7 @@ MEMORY_SEARCH = Phrase(
 )
 
 
-class Tool(Struct, frozen=True):
+class Tool(Result, frozen=True):
     """`parameters` is a JSON Schema. A tool is `read_only` if calling it changes nothing at all."""
 
     name: str
@@ -104,14 +105,22 @@ def tools(runner: Runner) -> list[Tool]:
     ]
 
 
-async def call(runner: Runner, name: object, arguments: object, key: object = None) -> Any:
+def is_own(runner: Runner, name: str) -> bool:
+    return name.startswith(("sense_", "memory_", "dlc_")) and name in _offers(runner)
+
+
+async def call(
+    runner: Runner, name: object, arguments: object, key: object = None, session: object = None
+) -> Any:
+    """`session` is that of the conversation in which the model made the call."""
+    session = session_of(session)
     if not isinstance(name, str):
         raise InputError(f"there is no tool {shown(name)}; a tool's name is text")
     # A sense's tool finds the being's own settings in its call. The others need them beforehand.
     if not name.startswith("sense_") or name not in (offers := _offers(runner)):
         await runner.load_settings()
-        offers = CARD_OFFERS if name in CARD_OFFERS and runner.games else _offers(runner)
-    if name in MEMORY_OFFERS and name not in offers:
+        offers = CARD_OFFERS if name in CARD_OFFERS and runner.games else _offers(runner, session)
+    if name in memory_offers() and name not in offers:
         raise InputError(f"there is no tool {name}; set tools = true in [memory] to have it")
     if name not in offers:
         raise InputError(f"there is no tool {shown(name)}{nearest(name, offers)}")
@@ -154,7 +163,7 @@ def _returning(result: object) -> Call[object]:
     return result
 
 
-def _offers(runner: Runner) -> dict[str, Offer]:
+def _offers(runner: Runner, session: str | None = None) -> dict[str, Offer]:
     offers: dict[str, Offer] = {}
     for rules in (rules for rules in runner.graph.enabled if rules.topic):
         offer = Offer(rules.about, partial(_read, name := rules.name))
@@ -165,7 +174,7 @@ def _offers(runner: Runner) -> dict[str, Offer]:
         offers[f"sense_{name}"] = offer
     offers["sense_summary"] = Offer(SUMMARY, _summarize)
     if runner.graph.tables["memory"].tools:
-        offers |= MEMORY_OFFERS
+        offers |= memory_offers(session)
     return offers | CARD_OFFERS if runner.games else offers
 
 
@@ -221,17 +230,21 @@ async def _recall(runner: Runner, given: takes.RecallArguments) -> object:
     return await _card(runner, given).memory.recall(given.query, start=start, end=end, limit=limit)
 
 
-async def _record(runner: Runner, given: takes.RecordArguments) -> object:
+async def _record(session: str | None, runner: Runner, given: takes.RecordArguments) -> object:
     if not given.content.strip():
         raise InputError("memory_record: content must not be blank")
     # A model seldom knows an id, and `forget` finds an entry only by its speaker.
-    speaker = given.speaker or await runner.read(_latest_speaker)
+    speaker = given.speaker or await runner.read(partial(_speaker_in, session))
     role, content = given.role or "memory", given.content
     await Memory(runner).record(role, content, speaker=speaker, salience=given.salience)
     return {"status": "recorded"}
 
 
-def _latest_speaker(engine: Engine) -> str | None:
+def _speaker_in(session: str | None, engine: Engine) -> str | None:
+    """Who last addressed the agent there, or with no such session, anywhere."""
+    hormones = engine.actor("hormone").state
+    if session and hormones and (address := hormones.presence.sessions.get(session)):
+        return str(address.speaker) or None
     state = engine.actor("bond").state if "bond" in engine.topology.index else None
     return (state and state.speaker) or None
 
@@ -240,10 +253,13 @@ async def _search(runner: Runner, given: takes.SearchArguments) -> object:
     return await Memory(runner).search(given.query, given.limit or SEARCHED, given.speaker or None)
 
 
-MEMORY_OFFERS = {
-    "memory_record": Offer(MEMORY_RECORD, _record, read_only=False),
-    "memory_search": Offer(MEMORY_SEARCH, _search),
-}
+def memory_offers(session: str | None = None) -> dict[str, Offer]:
+    return {
+        "memory_record": Offer(MEMORY_RECORD, partial(_record, session), read_only=False),
+        "memory_search": Offer(MEMORY_SEARCH, _search),
+    }
+
+
 CARD_OFFERS = {
     "dlc_execute": Offer(EXECUTE, _execute, read_only=False),
     "dlc_get_state": Offer(GET_STATE, _get_state),

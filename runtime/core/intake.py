@@ -2,29 +2,22 @@
 
 import logging
 import os
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
-from vagus.bus import limits
+from vagus.bus import limits, vocabulary
 from vagus.bus.errors import InputError
-from vagus.bus.events import (
-    Compacted,
-    Feel,
-    Outcome,
-    Signal,
-    Snooze,
-    ToolResult,
-    Travel,
-    TurnEnd,
-    UrgeUndelivered,
-    Usage,
-    UserMessage,
-)
+from vagus.bus.events import PlainEvent, Signal, Snooze, ToolResult, Travel, UserMessage
 from vagus.bus.messages import Conversation, HumanMessage, SnoozeUntil
+from vagus.bus.vocabulary import SnoozeJson, ToolResultJson, UserMessageJson
 from vagus.config.clock import checked
+from vagus.config.dates import parse_time
 from vagus.config.setup import zone_named
 from vagus.core.digests import tool_ended
 from vagus.core.graph import Graph
@@ -45,6 +38,8 @@ class Intake:
         self._warned_of_signal = False
 
     def messages(self, event: object) -> list[Message]:
+        if isinstance(event, ToolResultJson) and event.digest:
+            return [replace(tool_ended(event), digest=event.digest)]
         if isinstance(event, ToolResult):
             return [tool_ended(event)]
         if isinstance(event, UserMessage):
@@ -56,19 +51,21 @@ class Intake:
                 return [SnoozeUntil(datetime.combine(until.date(), until.time()))]
             instant = self._locale.instant(until) if isinstance(until, datetime) else until
             return [SnoozeUntil(checked(min(max(instant, 0), limits.LAST_INSTANT), "Snooze"))]
-        if isinstance(event, Feel):  # The journal cannot write a subclass, such as NumPy's float.
-            return [Feel(float(event.valence), float(event.arousal), str.__str__(event.cause))]
         if isinstance(event, Travel):
             return [Travel(str.__str__(str(zone_named(event.timezone.strip(), "Travel"))))]
         if isinstance(event, Signal):
             return self._signal(event)
-        if not isinstance(event, Usage | TurnEnd | Compacted | Outcome | UrgeUndelivered):
+        if not isinstance(event, PlainEvent):
             raise InputError(f"emit takes an event such as UserMessage, not {type(event).__name__}")
         return [event]
 
     def _message(self, message: UserMessage) -> list[Message]:
-        heard = self._read(message)
-        return [heard, Conversation()] if self._is_here(message.cwd) else [heard]
+        heard, is_here = self._read(message), self._is_here(message.cwd)
+        if isinstance(message, UserMessageJson):
+            detail = message.wants_detail or heard.wants_detail
+            heard = replace(heard, leave=message.leave or heard.leave, wants_detail=detail)
+            is_here = is_here and not message.elsewhere
+        return [heard, Conversation()] if is_here else [heard]
 
     def _signal(self, signal: Signal) -> list[Message]:
         data = bounded_json(signal.data, "Signal: data", limits.SIGNAL_BYTES)
@@ -114,6 +111,17 @@ class Intake:
             return Path(os.path.realpath(self._workspace / cwd)).is_relative_to(self._workspace)
         except (ValueError, TypeError):
             return False  # not a path, so not one of the workspace's
+
+
+def from_json(fields: Mapping[str, Any], kinds: vocabulary.Kinds = vocabulary.EVENTS) -> Struct:
+    """Like `vocabulary.decode`, with a date read and a zone checked before any being is told."""
+    line = vocabulary.decode(fields, kinds)
+    if isinstance(line, SnoozeJson):
+        until = line.until
+        return Snooze(parse_time(until, "until") if isinstance(until, str) else until)
+    if isinstance(line, Travel):
+        zone_named(line.timezone.strip(), "timezone")
+    return line
 
 
 def needs_tone(message: UserMessage) -> bool:

@@ -11,16 +11,7 @@ from msgspec import Meta, Struct
 
 from vagus.actors.rules import Instant
 from vagus.bus import limits
-from vagus.bus.events import (
-    Compacted,
-    Feel,
-    Outcome,
-    Signal,
-    Travel,
-    TurnEnd,
-    UrgeUndelivered,
-    Usage,
-)
+from vagus.bus.events import PlainEvent
 from vagus.bus.messages import (
     ClauseShown,
     Closing,
@@ -112,23 +103,16 @@ class Asked(Struct, frozen=True, tag="request", omit_defaults=True):
 
 
 Message = (
-    ClauseShown
+    PlainEvent
+    | ClauseShown
     | Closing
-    | Compacted
     | Conversation
-    | Feel
     | HumanMessage
     | Lasting
     | LineShown
     | Nudged
-    | Outcome
-    | Signal
     | SnoozeUntil
     | ToolEnded
-    | Travel
-    | TurnEnd
-    | UrgeUndelivered
-    | Usage
 )
 Record = Keyframe | FilesSeen | Start | Stop | Gap | Shift | Forget | Asked | Message
 Entry = tuple[Instant, Record]

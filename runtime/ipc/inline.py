@@ -9,8 +9,8 @@ from vagus.bus.errors import LockedError
 from vagus.bus.messages import Files
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup
+from vagus.core import reports
 from vagus.core.intake import Intake
-from vagus.ipc import emitting
 from vagus.live.workspace.index import Index
 from vagus.live.workspace.summary import first_horizon
 from vagus.persistence import tool_queue
@@ -30,7 +30,7 @@ def emit(
 
     `config` is the file that the settings came from.
     """
-    actions, clock = emitting.actions_of(events), reader_of(None)
+    report, clock = reports.of_command(events, **asked), reader_of(None)
     store = default_store(setup, workspace)
     graph, cards = find_cards(setup, workspace, store)
     try:
@@ -42,7 +42,7 @@ def emit(
         _start(stored, workspace, max(clock(), stored.latest))
         try:
             intake = Intake(graph, workspace)
-            return str(stored.run(emitting.emit(stored.engine, intake, actions, **asked)))
+            return stored.run(reports.tell(stored.engine, intake, report))
         finally:
             _close(stored, store.root, [config, *setup.profiles_read])
     finally:

@@ -5,12 +5,11 @@ from typing import Any
 
 from vagus.api.being import Being
 from vagus.api.runner import Runner
-from vagus.api.verdicts import with_verdict
+from vagus.api.telling import tell
 from vagus.bus.errors import InputError
 from vagus.config.dates import parse_time
+from vagus.core import reports
 from vagus.core.snapshot import json_values
-from vagus.ipc import emitting
-from vagus.simulation import scenario
 
 CARD_METHODS = (
     "state",
@@ -56,17 +55,12 @@ async def _status_for_model(runner: Runner) -> object:
     return status
 
 
-async def _call(runner: Runner, tool: str, arguments: Any = None, key: str | None = None) -> object:
-    return await Being(runner).call(tool, arguments, key=key)
+async def _call(runner: Runner, tool: str, arguments: Any = None, **named: Any) -> object:
+    return await Being(runner).call(tool, arguments, **named)
 
 
-async def _emit(runner: Runner, events: list[dict[str, Any]], **asked: Any) -> str:
-    actions = emitting.actions_of(events)
-    for action in actions:
-        if isinstance(action, scenario.Message):
-            judged = await with_verdict(runner, action.event())
-            action.tone, action.feeling = judged.tone, judged.feeling
-    return await runner.run(lambda engine: emitting.emit(engine, runner.intake, actions, **asked))
+async def _emit(runner: Runner, **request: Any) -> str:
+    return await tell(runner, reports.of_command(**request))
 
 
 async def _advice(runner: Runner, session: str | None = None) -> object:

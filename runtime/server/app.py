@@ -13,7 +13,6 @@ from vagus.bus import limits
 from vagus.config.clock import Clock
 from vagus.config.setup import Config, Setup, StrPath
 from vagus.habitat.api import Habitat, opened
-from vagus.live.waiters import AsyncioWaiter
 from vagus.server import access
 from vagus.server.console import routes as console
 from vagus.server.errors import JSON, answer_to, error_body
@@ -63,7 +62,7 @@ class App:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Habitat]:
         """Opens the habitat for the routes, and gives it to the host as well."""
-        async with opened(*self._opening, AsyncioWaiter()) as habitat:
+        async with opened(*self._opening) as habitat:
             self._service.opened = habitat
             try:
                 yield habitat

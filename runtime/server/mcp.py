@@ -4,11 +4,11 @@ from typing import Any
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from vagus.api.being import runner_of
 from vagus.bus import limits
 from vagus.habitat.api import HabitatBeing
 from vagus.hosts.mcp.server import Handlers
 from vagus.ipc.operations import perform
-from vagus.server.service import runner_of
 
 
 def responder(being: HabitatBeing, body: bytes) -> Any:

@@ -2,18 +2,19 @@
 
 from functools import lru_cache
 from importlib.metadata import version
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 from litestar import Litestar, get
 from litestar.openapi import OpenAPIConfig
 from msgspec import NODEFAULT, UNSET, UnsetType, defstruct
 
+from vagus.bus import vocabulary
+from vagus.bus.events import Event
 from vagus.core.snapshot import Snapshot
 from vagus.server.errors import JSON, Error
 from vagus.server.routes import ROUTES
-from vagus.server.service import Answer, Call, answer
-from vagus.simulation import scenario
+from vagus.server.service import Answer, HttpRequest, answer
 
 CONFIG = OpenAPIConfig(
     title="Vagus",
@@ -22,11 +23,12 @@ CONFIG = OpenAPIConfig(
     use_handler_docstrings=True,
     operation_id_creator=lambda handler, *_: handler.handler_name,
 )
+MEANINGS = {kind.__struct_config__.tag: kind.__doc__ for kind in get_args(Event)}
 REFUSED = "Refused, and nothing changed. A 409 means that an actor failed or is switched off."
 
 
 @get("/openapi.json", include_in_schema=False)
-async def get_document(request: Call) -> Answer:
+async def get_document(request: HttpRequest) -> Answer:
     root = dict(request.scope).get("vagus.root") or "/"
     return answer(_document() | {"servers": [{"url": root}]})
 
@@ -37,7 +39,7 @@ def _document() -> dict[str, Any]:
     described = Litestar(ROUTES, openapi_config=CONFIG, logging_config=None)
     document: dict[str, Any] = described.openapi_schema.to_schema()
     options = {route.handler_name: route.opt for route in ROUTES}
-    lines = [_line_of(name, kind) for name, kind in scenario.EVENTS.items()]
+    lines = [_line_of(name, kind) for name, kind in vocabulary.EVENTS.items()]
     named = (opt.get(side) for opt in options.values() for side in ("takes", "gives"))
     kinds = [Error, *lines, *(kind for kind in named if kind and not isinstance(kind, str))]
     found, components = msgspec.json.schema_components(
@@ -80,7 +82,7 @@ def _line_of(name: str, kind: type[msgspec.Struct]) -> type:
     return defstruct(
         f"{name.title().replace('_', '')}Event",
         [*fields, ("key", str | int | None, None)],
-        namespace={"__doc__": kind.__doc__},
+        namespace={"__doc__": MEANINGS[name]},
         tag=name,
         kw_only=True,
         forbid_unknown_fields=True,

@@ -12,23 +12,26 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from vagus.actors.nudge import Advice
 from vagus.api.avatar import avatar
+from vagus.api.being import runner_of
+from vagus.api.telling import tell
 from vagus.bus import limits
-from vagus.bus.errors import StoreError
+from vagus.bus.errors import InputError, StoreError
+from vagus.bus.spelling import nearest
 from vagus.config.dates import parse_time
-from vagus.config.settings import nearest
+from vagus.core import reports
+from vagus.core.keys import key_of
 from vagus.core.snapshot import Snapshot
 from vagus.history.explanation import Explanation
 from vagus.ipc.operations import perform
-from vagus.server import bodies, events
+from vagus.server import bodies
 from vagus.server.errors import refusal
 from vagus.server.service import (
     Answer,
-    Call,
+    HttpRequest,
     answer,
     being_of,
     body_of,
     bytes_of,
-    runner_of,
     service_of,
     stored,
     up_to_date,
@@ -50,24 +53,33 @@ Object = dict[str, Any]
 
 
 @post(f"{BEING}/events", takes=bodies.Events, gives=bodies.LineAnswer)
-async def send_events(request: Call, id: Id, key: Key = None) -> Answer:
+async def send_events(request: HttpRequest, id: Id, key: Key = None) -> Answer:
     """Tells the being what happened, all or nothing, and gives the line for the model."""
     body = await body_of(request, bodies.Events, mend=True)
-    line = await events.tell(runner_of(being_of(request, id)), body, key)
+    line = await tell(runner_of(being_of(request, id)), report_of(body, key))
     for event in body.events:
         service_of(request).metrics.events.labels(event["type"].lower()).inc()
     return answer(bodies.LineAnswer(line))
 
 
+def report_of(body: bodies.Events, key: str | None) -> reports.Report:
+    if body.prompt and body.nudge:
+        raise InputError("ask for prompt or for nudge, not for both")
+    line: reports.Line | None = "prompt" if body.prompt else "nudge" if body.nudge else None
+    named = (event.get("session") for event in reversed(body.events))
+    session = next(filter(None, named), None) if body.session is None else body.session
+    return reports.of_json(body.events, line, session)._replace(key=key_of(key, "emit"))
+
+
 @get(BEING, gives=Snapshot)
-async def get_snapshot(request: Call, id: Id) -> Answer:
+async def get_snapshot(request: HttpRequest, id: Id) -> Answer:
     """Every reading, and each card's state. A being that was never written is a 404."""
     being = await up_to_date(await stored(request, being_of(request, id)))
     return answer(await perform(runner_of(being), "status", {}))
 
 
 @patch(BEING, takes=Object, gives=Object)
-async def configure(request: Call, id: Id) -> Answer:
+async def configure(request: HttpRequest, id: Id) -> Answer:
     """Sets the being's own settings, of which null takes one away, and gives them all."""
     habitat, being = service_of(request).habitat, being_of(request, id)
     await habitat.configure(being.id, **await body_of(request, Object))
@@ -75,14 +87,14 @@ async def configure(request: Call, id: Id) -> Answer:
 
 
 @delete(BEING)
-async def erase(request: Call, id: Id) -> None:
+async def erase(request: HttpRequest, id: Id) -> None:
     """Deletes all that is stored of the being."""
     await service_of(request).habitat.erase(being_of(request, id).id)
 
 
 @get("/v1/beings", gives=bodies.Ids)
 async def list_beings(
-    request: Call,
+    request: HttpRequest,
     prefix: FromQuery[str] = "",
     after: FromQuery[str | None] = None,
     limit: Annotated[int, QueryParameter(ge=1, le=limits.PAGE_ITEMS)] = 1_000,
@@ -95,14 +107,14 @@ async def list_beings(
 
 
 @get(f"{BEING}/tools", gives=bodies.Tools)
-async def list_tools(request: Call, id: Id) -> Answer:
+async def list_tools(request: HttpRequest, id: Id) -> Answer:
     """Text for the system prompt, and the tools to offer the model."""
     being = await up_to_date(being_of(request, id))
     return answer(bodies.Tools(being.instructions, being.tools))
 
 
 @post(f"{BEING}/tools/{{name:str}}", takes=Object, gives=Any)
-async def call_tool(request: Call, id: Id, name: FromPath[str], key: Key = None) -> Answer:
+async def call_tool(request: HttpRequest, id: Id, name: FromPath[str], key: Key = None) -> Answer:
     """Calls a tool, with its arguments as the body and its result as the answer."""
     arguments, tool = await body_of(request, Object), unquote(name)
     being = await up_to_date(being_of(request, id))
@@ -113,7 +125,7 @@ async def call_tool(request: Call, id: Id, name: FromPath[str], key: Key = None)
 
 @get(f"{BEING}/why/{{name:str}}", gives=Explanation)
 async def explain(
-    request: Call, id: Id, name: FromPath[str], at: FromQuery[str | None] = None
+    request: HttpRequest, id: Id, name: FromPath[str], at: FromQuery[str | None] = None
 ) -> Answer:
     """The causes of a value, or the rule behind a label, now or `at` an earlier time."""
     when = parse_time(at, "at") if at else None
@@ -121,33 +133,33 @@ async def explain(
 
 
 @get(f"{BEING}/advice", gives=Advice)
-async def get_advice(request: Call, id: Id, session: FromQuery[str | None] = None) -> Answer:
+async def get_advice(request: HttpRequest, id: Id, session: FromQuery[str | None] = None) -> Answer:
     """How much to let the agent write, and whether the session is stuck."""
     return answer(await being_of(request, id).advice(session))
 
 
 @get(f"{BEING}/avatar", gives=dict[str, float])
-async def get_avatar(request: Call, id: Id) -> Answer:
+async def get_avatar(request: HttpRequest, id: Id) -> Answer:
     """Weights from 0 to 1 for the expression presets of VRM."""
     return answer(avatar(await being_of(request, id).snapshot()))
 
 
 @get(f"{BEING}/export", gives=ZIP)
-async def export_being(request: Call, id: Id) -> Answer:
+async def export_being(request: HttpRequest, id: Id) -> Answer:
     """A zip of the being, with its memory, its journal and its own settings."""
     being = await stored(request, being_of(request, id))
     return Response(await service_of(request).habitat.export(being.id), media_type=ZIP)
 
 
 @put(f"{BEING}/export", takes="application/octet-stream", status_code=204)
-async def import_being(request: Call, id: Id) -> None:
+async def import_being(request: HttpRequest, id: Id) -> None:
     """Stores an export as this being, in place of any there is."""
     being = being_of(request, id)
     await service_of(request).habitat.import_(being.id, await bytes_of(request, limits.ZIP_BYTES))
 
 
 @post(f"{BEING}/mcp", include_in_schema=False)  # MCP has a specification of its own
-async def speak_mcp(request: Call, id: Id) -> ASGIApp:
+async def speak_mcp(request: HttpRequest, id: Id) -> ASGIApp:
     being, body = await up_to_date(being_of(request, id)), await bytes_of(request)
     # The SDK takes a second to import, which neither the start nor other calls should wait for.
     mcp = await asyncio.to_thread(import_module, "vagus.server.mcp")
@@ -157,7 +169,7 @@ async def speak_mcp(request: Call, id: Id) -> ASGIApp:
 
 @get("/v1/changes", gives="text/event-stream")
 async def follow_changes(
-    request: Call,
+    request: HttpRequest,
     topics: Annotated[
         str, QueryParameter(description="Topics or patterns, with commas between.")
     ] = "",
@@ -180,7 +192,7 @@ async def follow_changes(
 
 
 @post("/v1/urges/take", takes=bodies.Take, gives=bodies.Urges)
-async def take_urges(request: Call) -> Answer:
+async def take_urges(request: HttpRequest) -> Answer:
     """Wakes the beings that are due, and takes their urges to speak first."""
     service, take = service_of(request), await body_of(request, bodies.Take)
     if take.wait:
@@ -194,7 +206,7 @@ async def take_urges(request: Call) -> Answer:
 
 
 @get("/healthz", gives=bodies.Health)
-async def check_health(request: Call) -> Answer:
+async def check_health(request: HttpRequest) -> Answer:
     """Whether the database answers. It needs no token."""
     try:
         await service_of(request).habitat.ids(limit=1)
@@ -204,7 +216,7 @@ async def check_health(request: Call) -> Answer:
 
 
 @get("/metrics", gives="text/plain")
-async def get_metrics(request: Call) -> Answer:
+async def get_metrics(request: HttpRequest) -> Answer:
     """Prometheus metrics, added up over the workers."""
     text = await asyncio.to_thread(service_of(request).metrics.text)
     return Response(text, media_type=CONTENT_TYPE_LATEST.replace("; charset=utf-8", ""))

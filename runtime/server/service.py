@@ -2,22 +2,22 @@
 
 import json
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import msgspec
 from litestar import Request, Response
 
+from vagus.api.being import runner_of
 from vagus.bus import limits
 from vagus.bus.errors import ClosedError, InputError
 from vagus.habitat.api import Habitat, HabitatBeing
-from vagus.habitat.runner import HabitatRunner
 from vagus.persistence.text import decode, parse_json, well_formed
 from vagus.server.errors import JSON, refusal
 from vagus.server.metrics import Metrics
 from vagus.server.streams import Streams
 
-Call = Request[Any, Any, Any]
+HttpRequest = Request[Any, Any, Any]
 Answer = Response[bytes]
 T = TypeVar("T")
 
@@ -35,24 +35,20 @@ class Service:
         return self.opened
 
 
-def service_of(request: Call) -> Service:
+def service_of(request: HttpRequest) -> Service:
     service: Service = request.app.state.service
     return service
 
 
-def being_of(request: Call, id: str) -> HabitatBeing:
+def being_of(request: HttpRequest, id: str) -> HabitatBeing:
     """`id` is a segment of the path, in which `/` and `%` are still escaped."""
     return service_of(request).habitat.being(unquote(id))
 
 
-async def stored(request: Call, being: HabitatBeing) -> HabitatBeing:
+async def stored(request: HttpRequest, being: HabitatBeing) -> HabitatBeing:
     if await service_of(request).habitat.settings(being.id) is None:
         raise refusal(404, f"id: there is no being {being.id!r}")
     return being
-
-
-def runner_of(being: HabitatBeing) -> HabitatRunner:
-    return cast(HabitatRunner, being._runner)
 
 
 async def up_to_date(being: HabitatBeing) -> HabitatBeing:
@@ -61,7 +57,7 @@ async def up_to_date(being: HabitatBeing) -> HabitatBeing:
     return being
 
 
-async def bytes_of(request: Call, most: int = limits.BODY_BYTES) -> bytes:
+async def bytes_of(request: HttpRequest, most: int = limits.BODY_BYTES) -> bytes:
     too_large = refusal(413, f"the body is larger than {most:,} bytes")
     if (request.content_length or 0) > most:
         raise too_large
@@ -76,7 +72,7 @@ async def bytes_of(request: Call, most: int = limits.BODY_BYTES) -> bytes:
     return bytes(body)
 
 
-async def body_of(request: Call, kind: type[T], mend: bool = False) -> T:
+async def body_of(request: HttpRequest, kind: type[T], mend: bool = False) -> T:
     """It is JSON whatever its Content-Type, as `curl -d` calls it a form. None counts as `{}`.
 
     With `mend`, half of an emoji is not refused. JavaScript leaves one where it cuts a text short.

@@ -1,25 +1,22 @@
-"""Scenarios: a life as JSON Lines in time order. The same lines carry events between processes."""
+"""Scenarios: a life as JSON Lines in time order, with the host's events and what else happens."""
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime, tzinfo
-from typing import Annotated, Any, BinaryIO, Literal, NamedTuple, get_args
+from datetime import tzinfo
+from typing import Any, BinaryIO, Literal, NamedTuple
 
-import msgspec
-from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec import Struct
 
 from vagus.actors.wiring import Sense
-from vagus.bus import events, limits
+from vagus.bus import events, limits, vocabulary
 from vagus.bus.errors import InputError
-from vagus.bus.messages import Conversation, HumanMessage, Lasting, Leave
+from vagus.bus.messages import Lasting
+from vagus.bus.spelling import nearest
 from vagus.config.clock import checked
 from vagus.config.dates import parse_time
-from vagus.config.settings import nearest
-from vagus.config.setup import Setup, zone_named
-from vagus.core import records, routine
-from vagus.core.digests import tool_ended
-from vagus.core.intake import Intake
+from vagus.config.setup import Setup
+from vagus.core import routine
+from vagus.core.intake import from_json
 from vagus.core.keys import key_of
 from vagus.core.records import FilesSeen
 from vagus.history.replay import revive
@@ -29,37 +26,6 @@ from vagus.persistence.text import decode, parse_json
 from vagus.storage.journal import UNRECORDED
 
 
-class Message(Struct):
-    text: str = ""
-    tone: events.Tone | None = None
-    source: str = "user"
-    cwd: str | None = None
-    session: str | None = None
-    elsewhere: bool = False  # as with a `cwd` outside the workspace
-    speaker: str | int | None = None  # Chat exports often number their people.
-    addressed: bool = True
-    leave: Leave | None = None  # an export has this in place of the words
-    feeling: events.Feeling | None = None
-    wants_detail: bool = False  # as with `leave`
-
-    def event(self) -> events.UserMessage:
-        speaker = None if self.speaker is None else str(self.speaker)
-        return events.UserMessage(
-            self.text,
-            self.source,
-            self.cwd,
-            self.session,
-            speaker,
-            self.addressed,
-            self.tone,
-            self.feeling,
-        )
-
-
-class SnoozeAction(Struct):
-    until: str | float
-
-
 class Touch(Struct):
     paths: list[str]
 
@@ -67,13 +33,9 @@ class Touch(Struct):
         self.paths = [checked_path(path) for path in self.paths]
 
 
-class Call(Struct):
+class ToolCall(Struct):
     tool: str
     args: Any = None
-
-
-class ToolLine(events.ToolResult, frozen=True, tag=False):
-    digest: Annotated[str, Meta(max_length=64)] | None = None  # an export has no more than this
 
 
 class Question(Struct):
@@ -131,22 +93,10 @@ class CardMove(Struct):
     args: dict[str, Any]
 
 
-EVENTS: dict[str, type[Struct]] = {
-    "user_message": Message,
-    "tool_result": ToolLine,
-    "usage": events.Usage,
-    "turn_end": events.TurnEnd,
-    "compacted": events.Compacted,
-    "outcome": events.Outcome,
-    "feel": events.Feel,
-    "snooze": SnoozeAction,
-    "travel": events.Travel,
-    "urge_undelivered": events.UrgeUndelivered,
-    "signal": events.Signal,
-}
-KINDS: dict[str, type[Struct]] = EVENTS | {
+KINDS: vocabulary.Kinds = {
+    **vocabulary.EVENTS,
     "files": Touch,
-    "call": Call,
+    "call": ToolCall,
     "prompt": Prompt,
     "nudge": NudgeAction,
     "advice": AdviceAction,
@@ -160,6 +110,7 @@ KINDS: dict[str, type[Struct]] = EVENTS | {
     "lasting": Lasting,
     "card": CardMove,
 }
+KEYED = events.Event | ToolCall | Prompt | NudgeAction
 WHILE_STOPPED = Touch | FilesSeen | SettingsAction
 
 
@@ -192,12 +143,9 @@ def read_scenario(
         at = instant_of(fields.pop("at"), zone, f"{place}: at")
         if at < latest:
             raise InputError(f"{place}: out of order; its time is before that of the line above")
-        key = fields.pop("key", None)
-        key = str(key) if type(key) is int else key  # a message's number, as an export has it
-        action = action_of(fields, KINDS, place)
         try:
-            keyed: tuple[type, ...] = (*EVENTS.values(), Call, Prompt, NudgeAction)
-            if key_of(key, "") and not isinstance(action, keyed):
+            action, key = from_json(fields, KINDS), vocabulary.key_in(fields)
+            if key_of(key, "") and not isinstance(action, KEYED):
                 raise InputError("only an event, a `call`, a `prompt` or a `nudge` takes a key")
             _check_against(tuple(senses), action)
         except InputError as error:
@@ -249,55 +197,3 @@ def instant_of(stamp: object, zone: tzinfo, place: str) -> float:
         return checked(stamp, place)
     when = parse_time(stamp, place)
     return checked(when if when.tzinfo else when.replace(tzinfo=zone), place)
-
-
-def action_of(fields: dict[str, Any], kinds: dict[str, type[Struct]], place: str) -> Struct:
-    # Spreadsheets write a whole number as 52000.0.
-    fields = {k: int(v) if type(v) is float and v.is_integer() else v for k, v in fields.items()}
-    name = str(fields.pop("type", "")).lower()
-    if name not in kinds:
-        raise InputError(f"{place}: unknown type {name!r:.40}{nearest(name, kinds)}")
-    known = kinds[name].__struct_fields__
-    if None in fields.values():  # Data frames write null in each column that a row lacks.
-        needed = {f.name: f.type for f in msgspec.structs.fields(kinds[name]) if f.required}
-        fields = {key: value for key, value in fields.items() if value is not None or key in needed}
-        for key, value in fields.items():
-            if value is None and type(None) not in get_args(needed[key]):
-                raise InputError(f"{place}: {name} needs {key}, which is null")
-    for key in fields.keys() - set(known):
-        raise InputError(f"{place}: {name} has no field {key!r:.40}{nearest(key, known)}")
-    for key in "tone", "feeling":
-        if isinstance(fields.get(key), str):
-            fields[key] = fields[key].lower()
-    try:
-        action = msgspec.convert(fields, kinds[name])
-        if isinstance(action, SnoozeAction):
-            _snooze_of(action)
-        elif isinstance(action, events.Travel):
-            zone_named(action.timezone.strip(), "timezone")
-        elif isinstance(action, Message):
-            action.event()
-    except (msgspec.ValidationError, InputError) as error:
-        raise InputError(f"{place}: {error}") from None
-    return action
-
-
-def messages_of(action: Struct, intake: Intake) -> list[records.Message]:
-    """The messages for a line that is one of `EVENTS`."""
-    if isinstance(action, Message):
-        messages = intake.messages(action.event())
-        if messages and isinstance(heard := messages[0], HumanMessage):
-            detail = action.wants_detail or heard.wants_detail
-            messages[0] = replace(heard, leave=action.leave or heard.leave, wants_detail=detail)
-        return [one for one in messages if not (action.elsewhere and type(one) is Conversation)]
-    if isinstance(action, ToolLine) and action.digest:
-        return [replace(tool_ended(action), digest=action.digest)]
-    if isinstance(action, Lasting):
-        return [action]
-    return intake.messages(_snooze_of(action) if isinstance(action, SnoozeAction) else action)
-
-
-def _snooze_of(line: SnoozeAction) -> events.Snooze:
-    until: datetime | float
-    until = parse_time(line.until, "until") if isinstance(line.until, str) else line.until
-    return events.Snooze(until)

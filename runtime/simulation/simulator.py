@@ -19,9 +19,10 @@ from vagus.bus.messages import Closing, Files
 from vagus.bus.requests import request_of
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
-from vagus.core import routine
+from vagus.core import reports, routine
 from vagus.core.keys import key_of
 from vagus.core.records import FilesSeen
+from vagus.core.reports import Report
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, open_driver
 from vagus.live.workspace.virtual import VirtualWorkspace
@@ -29,7 +30,6 @@ from vagus.persistence.store import Store
 from vagus.simulation.scenario import (
     WHILE_STOPPED,
     AdviceAction,
-    Call,
     CardMove,
     NudgeAction,
     Prompt,
@@ -39,8 +39,8 @@ from vagus.simulation.scenario import (
     StartAction,
     State,
     StopAction,
+    ToolCall,
     Touch,
-    messages_of,
 )
 from vagus.storage.editions import completed, without_retired
 from vagus.storage.journal import recorded_settings
@@ -121,19 +121,13 @@ class Simulation:
             case Touch() | FilesSeen():
                 self._arrange(line)
                 await driver.look_again()
-            case Prompt():
-                key = key_of(line.key, "prompt")
-                said = await driver.run(
-                    lambda engine: engine.once(key, engine.prompt_line(action.session))
-                )
-                self._report(type="prompt", result=said)
-            case NudgeAction(session):
-                key = key_of(line.key, "nudge")
-                said = await driver.run(lambda engine: engine.once(key, engine.nudge(session)))
-                self._report(type="nudge", result=said)
+            case Prompt(session) | NudgeAction(session):
+                kind: reports.Line = "prompt" if isinstance(action, Prompt) else "nudge"
+                said = await _tell(driver, Report((), kind, session, key_of(line.key, kind)))
+                self._report(type=kind, result=said)
             case AdviceAction(session):
                 self._report(type="advice", result=await driver.read(lambda e: e.advice(session)))
-            case Call(tool, arguments):
+            case ToolCall(tool, arguments):
                 outcome = await _try(tools.call(LiveRunner(driver), tool, arguments, line.key))
                 self._report(type="call", tool=tool, **outcome)
             case CardMove(move, arguments):
@@ -151,8 +145,7 @@ class Simulation:
                 await driver.read(lambda _: self._take_up(states))
             case _:
                 try:
-                    messages, key = messages_of(action, driver.intake), key_of(line.key, "emit")
-                    await driver.run(lambda engine: engine.once(key, engine.emit(messages)))
+                    await _tell(driver, Report([action], key=key_of(line.key, "emit")))
                 except InputError as error:
                     raise InputError(f"{line.place}: {error}") from None
         self._flush()
@@ -232,6 +225,10 @@ def _with_full_settings(lines: Iterator[ScenarioLine]) -> Iterator[ScenarioLine]
         yield from (*held, line)
         held = []
     yield from held
+
+
+async def _tell(driver: Driver, report: Report) -> str:
+    return await driver.run(lambda engine: reports.tell(engine, driver.intake, report))
 
 
 async def _try(work: Awaitable[Any]) -> dict[str, Any]:

@@ -7,14 +7,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from vagus.actors.locale import DAY, HOUR, MINUTE
-from vagus.bus.events import ToolResult, TurnEnd
+from vagus.bus.events import ToolResult, TurnEnd, UserMessage
 from vagus.bus.requests import ChangeItems, Execute
 from vagus.config.setup import Setup
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
 from vagus.live.workspace.summary import horizon
 from vagus.live.workspace.virtual import VirtualWorkspace
-from vagus.simulation.scenario import Call, Message, ScenarioLine, StartAction, Touch, messages_of
+from vagus.simulation.scenario import ScenarioLine, StartAction, ToolCall, Touch
 
 START = datetime(2026, 3, 2, 0, 0, 30, tzinfo=UTC).timestamp()
 TURNS_IN_A_SITTING = 5
@@ -25,19 +25,19 @@ def workload(days: int, seed: int = 0) -> Iterator[ScenarioLine]:
     chance = random.Random(seed)
     line = partial(ScenarioLine, "workload")
     yield line(START, StartAction())
-    yield line(START, Call("sense_unresolved_weight", {"add": "the flaky test"}))
+    yield line(START, ToolCall("sense_unresolved_weight", {"add": "the flaky test"}))
     for day in range(days):
         for hour in (9, 14, 20):
             at = START + day * DAY + hour * HOUR + chance.randrange(60) * MINUTE
-            yield line(at, Call("dlc_execute", {"command": "/pet"}))
+            yield line(at, ToolCall("dlc_execute", {"command": "/pet"}))
             for _ in range(TURNS_IN_A_SITTING):
                 at += chance.randrange(4, 15) * MINUTE
                 paths = [f"src/{chance.randrange(60)}.py" for _ in range(chance.randrange(2, 9))]
-                yield line(at, Message(tone=chance.choice([None, None, "praise"])))
+                yield line(at, UserMessage("", tone=chance.choice([None, None, "praise"])))
                 yield line(at + 20, ToolResult(chance.random() > 0.2))
                 yield line(at + 30, Touch(paths))
                 yield line(at + 40, TurnEnd(chance.randrange(50_000, 400_000)))
-    yield line(START + days * DAY, Call("sense_hormone"))
+    yield line(START + days * DAY, ToolCall("sense_hormone"))
 
 
 class Step(NamedTuple):
@@ -58,15 +58,15 @@ async def steps(setup: Setup, card_id: str | None, days: int) -> list[Step]:
             case Touch(paths):
                 files.touch(paths, at)
                 messages = [await files.survey(horizon(at, at, pulse), at, pulse)]
-            case Call("dlc_execute", arguments) if card_id:
+            case ToolCall("dlc_execute", arguments) if card_id:
                 messages = [Execute(card_id, arguments["command"])]
-            case Call("sense_unresolved_weight", item) if (
+            case ToolCall("sense_unresolved_weight", item) if (
                 "unresolved_weight" not in general.disabled
             ):
                 messages = [ChangeItems(**item)]
-            case Call() | StartAction():
+            case ToolCall() | StartAction():
                 pass
             case _:
-                messages = messages_of(action, intake)
+                messages = intake.messages(action)
         found.append(Step(at, messages))
     return found

@@ -119,12 +119,12 @@ def _tell(place: BeingPaths, request: dict[str, object], options: dict[str, str]
             return ""
     gc.disable()  # The process is about to end, and most of what it makes is modules.
     try:
-        from vagus.hosts.hook import opening
+        from vagus.hosts.hook import fallback
 
-        opening.print_warnings(_warn)
+        fallback.print_warnings(_warn)
         if url is None and being is None:
-            return opening.ask_in_workspace(place, request)
-        return opening.ask_in_habitat(url, being, options, request)
+            return fallback.ask_in_workspace(place, request)
+        return fallback.ask_in_habitat(url, being, options, request)
     finally:
         gc.freeze()  # Python would otherwise search every object for cycles as it exits.
 

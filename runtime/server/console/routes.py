@@ -4,17 +4,19 @@ import asyncio
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, cast, get_args
 
 from litestar import Response, Router, get
 from litestar.params import FromQuery, QueryParameter
 
 from vagus.actors.labels import label_in
 from vagus.actors.locale import DAY, MINUTE, Language
+from vagus.api.being import runner_of
 from vagus.bus.errors import ActorError, StoreError
 from vagus.core.engine import Engine
 from vagus.habitat.api import HabitatBeing
 from vagus.habitat.database import UnreachableError
+from vagus.habitat.runner import HabitatRunner
 from vagus.history.report import page as report
 from vagus.history.report.words import WORDS as REPORT_WORDS
 from vagus.history.timeline import Timeline
@@ -22,7 +24,7 @@ from vagus.history.why import explain
 from vagus.persistence.store import Store
 from vagus.server.console import view
 from vagus.server.console.words import MEANINGS, WORDS
-from vagus.server.service import Answer, Call, runner_of, service_of, stored
+from vagus.server.service import Answer, HttpRequest, service_of, stored
 from vagus.storage.journal import journal_files
 
 HERE = Path(__file__).parent
@@ -48,13 +50,13 @@ def page(language: Language) -> bytes:
 
 
 @get("/")
-async def show_page(request: Call, lang: FromQuery[str] = "") -> Answer:
+async def show_page(request: HttpRequest, lang: FromQuery[str] = "") -> Answer:
     return _html(page(language_of(lang, request.headers.get("accept-language", ""))))
 
 
 @get("/console/list")
 async def show_list(
-    request: Call, lang: Lang = "en", prefix: FromQuery[str] = "", after: FromQuery[str] = ""
+    request: HttpRequest, lang: Lang = "en", prefix: FromQuery[str] = "", after: FromQuery[str] = ""
 ) -> Answer:
     habitat = service_of(request).habitat
     ids = await habitat.ids(prefix, after or None, LISTED + 1)
@@ -64,7 +66,7 @@ async def show_list(
 
 
 @get("/console/being")
-async def show_being(request: Call, id: FromQuery[str], lang: Lang = "en") -> Answer:
+async def show_being(request: HttpRequest, id: FromQuery[str], lang: Lang = "en") -> Answer:
     being = await _being(request, id)
     seen = await _look(being, lang, view.whole)
     recalled = {c.id: await being.card(c.id).memory.recall(limit=MEMORIES) for c in seen["cards"]}
@@ -73,7 +75,7 @@ async def show_being(request: Call, id: FromQuery[str], lang: Lang = "en") -> An
 
 @get("/console/why")
 async def show_why(
-    request: Call, id: FromQuery[str], name: FromQuery[str], lang: Lang = "en"
+    request: HttpRequest, id: FromQuery[str], name: FromQuery[str], lang: Lang = "en"
 ) -> Answer:
     being = await _being(request, id)
     present = await _look(being, lang, Engine.copy)
@@ -83,7 +85,7 @@ async def show_why(
 
 @get("/console/curves")
 async def show_curves(
-    request: Call,
+    request: HttpRequest,
     id: FromQuery[str],
     lang: Lang = "en",
     days: Annotated[int, QueryParameter(ge=1, le=30)] = 3,
@@ -106,12 +108,12 @@ def _curves(present: Engine, days: int, store: Store) -> bytes:
     return _render("curves.html", **context, notes=notes)
 
 
-async def _being(request: Call, id: str) -> HabitatBeing:
+async def _being(request: HttpRequest, id: str) -> HabitatBeing:
     return await stored(request, service_of(request).habitat.being(id))
 
 
 async def _look(being: HabitatBeing, language: Language, look: Callable[[Engine], T]) -> T:
-    runner = runner_of(being)
+    runner = cast(HabitatRunner, runner_of(being))
     return await runner.read(lambda engine: look(runner.translated(engine, language)))
 
 

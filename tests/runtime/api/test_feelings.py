@@ -5,7 +5,7 @@ import pytest
 import vagus
 import vagus.blocking
 from vagus import InputError, UserMessage
-from vagus.ipc import emitting
+from vagus.bus import vocabulary
 
 NOON = 1_780_315_207.0
 GRIEF, GENTLE = "My mum died this morning.", "GENTLY"
@@ -58,5 +58,5 @@ def test_an_unknown_feeling_is_refused(feeling):
 
 def test_a_scenario_line_gives_a_feeling_or_a_wish_for_detail():
     line = {"type": "user_message", "feeling": "Distress", "wants_detail": True}
-    (action,) = emitting.actions_of([line])
-    assert (action.event().feeling, action.wants_detail) == ("distress", True)
+    action = vocabulary.decode(line)
+    assert (action.feeling, action.wants_detail) == ("distress", True)

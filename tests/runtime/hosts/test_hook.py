@@ -13,7 +13,7 @@ import pytest
 from tests.dsh import on_dsh
 from tests.support import COMMAND, refusal, running, vagus, vagus_json
 from vagus import VagusError, open_being
-from vagus.api.tools import MEMORY_OFFERS
+from vagus.api.tools import memory_offers
 from vagus.bus import limits
 from vagus.hosts.hook import client as hook_client
 from vagus.hosts.hook import events as hook_events
@@ -199,7 +199,7 @@ def test_the_hosts_observe_mode_gets_no_line(workspace, monkeypatch):
 
 async def test_the_names_that_are_written_out_are_the_beings(workspace):
     async with open_being(workspace) as being:
-        assert {tool.name for tool in being.tools} | set(MEMORY_OFFERS) == hook_events.OWN_TOOLS
+        assert {tool.name for tool in being.tools} | set(memory_offers()) == hook_events.OWN_TOOLS
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")

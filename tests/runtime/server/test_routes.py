@@ -5,7 +5,7 @@ import pytest
 
 import vagus
 from tests.runtime.server.calls import FAILURES, HELLO, heard, ok, path, play, refused, tell
-from vagus.simulation.scenario import EVENTS
+from vagus.bus.vocabulary import EVENTS
 
 
 def test_a_turns_start_is_one_round_trip(http, me):

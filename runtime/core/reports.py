@@ -1,0 +1,77 @@
+"""Events, then a line: one call of the engine, for the API, a turn, the hook and the server."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
+from vagus.bus import vocabulary
+from vagus.bus.errors import InputError
+from vagus.bus.events import ToolResult, Usage, session_of
+from vagus.bus.messages import Lasting
+from vagus.core.engine import Call, Engine
+from vagus.core.intake import Intake, from_json
+from vagus.core.keys import key_of
+from vagus.core.records import Message
+
+Line = Literal["prompt", "nudge"]
+
+
+class Report(NamedTuple):
+    """What happened, and which `line` is wanted for `session` after it.
+
+    Keys are digests. `own_keys` is empty, or has a key or None for each event.
+    """
+
+    events: Sequence[object] = ()
+    line: Line | None = None
+    session: str | None = None
+    key: int | None = None
+    own_keys: Sequence[int | None] = ()
+    lasting: bool = False  # whether the turns that it feeds stay open when the being closes
+
+
+def tell(engine: Engine, intake: Intake, report: Report) -> Call[str]:
+    """Returns the line, or "". All takes effect or nothing, and a repeat gets the first line."""
+    line = yield from engine.once(report.key, engine.transaction(_steps(engine, intake, report)))
+    return line or ""
+
+
+def _steps(engine: Engine, intake: Intake, report: Report) -> Call[str]:
+    made = [_messages(event, intake, report.lasting) for event in report.events]
+    keyed = zip(report.own_keys or [None] * len(made), made, strict=True)
+    for key, group in groupby(keyed, lambda pair: pair[0]):
+        events = [messages for _, messages in group]  # Of those with one key, the rest are repeats.
+        yield from engine.once(key, engine.emit(*(events if key is None else events[:1])))
+    if report.line == "prompt":
+        return (yield from engine.prompt_line(report.session))
+    return (yield from engine.nudge(report.session)) if report.line else ""
+
+
+def _messages(event: object, intake: Intake, lasting: bool) -> list[Message]:
+    messages: list[Message] = [event] if isinstance(event, Lasting) else intake.messages(event)
+    if lasting and isinstance(event, ToolResult | Usage):
+        messages.append(Lasting(event.session))
+    return messages
+
+
+def of_json(events: Iterable[Mapping[str, Any]], line: Line | None, session: object) -> Report:
+    """Raises `InputError`, which names the event, at the first one that is wrong."""
+    read, keys = [], []
+    for number, fields in enumerate(events):
+        try:
+            keys.append(key_of(vocabulary.key_in(fields), "emit"))
+            read.append(from_json(fields))
+        except InputError as error:
+            raise InputError(f"events[{number}]: {error}") from None
+    return Report(read, line, session_of(session), own_keys=keys)
+
+
+def of_command(
+    events: Iterable[Mapping[str, Any]],
+    prompt_line: bool = False,
+    nudge: bool = False,
+    session: str | None = None,
+) -> Report:
+    """The request of a hook or a command, whose process ends while the turn goes on."""
+    line: Line | None = "prompt" if prompt_line else "nudge" if nudge else None
+    return of_json(events, line, session)._replace(lasting=True)
