@@ -6,17 +6,16 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from vagus.actors.dlc.format.macros import filled
+from vagus.actors.dlc.format.patterns import Matcher, compiled, steps_of
 from vagus.actors.dlc.format.structuring import JsonPath
 from vagus.bus import limits
 from vagus.persistence.card_files import Problem
 
 MOST_ROUNDS = 8  # of entries that call up other entries
-# One look-up may compare this many characters. A step of a pattern costs as much as ten.
-MOST_WORK, STEP_COST = 300_000_000, 10
+MOST_WORK = 300_000_000  # characters that one look-up may compare
 _SLASHED = re.compile(r"/(.+)/([dgimsuvy]*)", re.DOTALL)
 _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
 _WORD = re.compile(r"\w+", re.ASCII)  # Chinese has no spaces to part its words
-_JS_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\u\{([0-9a-fA-F]{1,6})\}|\\.", re.DOTALL)
 # SillyTavern's `selectiveLogic`: what it asks of the secondary keys.
 _LOGIC: dict[float, Callable[[Iterable[bool]], bool]] = {
     0: any,
@@ -30,7 +29,7 @@ class Key(NamedTuple):
     text: str
     case_sensitive: bool = False
     whole_word: bool = False
-    pattern: Any = None  # compiled by RE2
+    pattern: Any = None
 
 
 class Entry(NamedTuple):
@@ -59,8 +58,9 @@ class Lorebook:
             if isinstance(entry, dict)
         )
         self.entries = sorted(filter(None, entries), key=lambda entry: entry.order)
-        self._keys = {key for entry in self.entries for key in entry.keys}
-        self._keys |= {key for e in self.entries for _, keys in e.conditions for key in keys}
+        keys = [key for entry in self.entries for key in entry.keys]
+        keys += [key for entry in self.entries for _, more in entry.conditions for key in more]
+        self._keys = list(dict.fromkeys(keys))
         if max(len(self._keys), len(self.entries)) > limits.LORE_KEYS:
             problems.append(at.error(f"it has more than {limits.LORE_KEYS:,} keys or entries"))
 
@@ -68,12 +68,21 @@ class Lorebook:
         """The contents of the entries that `text` calls up, each once, in insertion order."""
         chosen: set[int] = set()
         found: set[Key] = set()
-        room = MOST_WORK // (len(self._keys) + STEP_COST * self._steps + 1)
+        room, matcher = MOST_WORK // (len(self._keys) + self._steps + 1), Matcher()
         for round_ in range(MOST_ROUNDS if self._recursive else 1):
             text = text[-min(room, limits.TEXT_CHARS) :]
             room -= len(text)
             form_of = cache(partial(_compared, text))
-            found |= {key for key in self._keys - found if _occurs(key, form_of, char, user)}
+            found |= {
+                key
+                for key in self._keys
+                if key not in found
+                and (
+                    matcher.finds(key.pattern, text)
+                    if key.pattern
+                    else _occurs(key, form_of, char, user)
+                )
+            }
             new = {
                 index: entry
                 for index, entry in enumerate(self.entries)
@@ -135,26 +144,13 @@ class Lorebook:
         )
 
     def _pattern(self, key: str, pattern: str, flags: str, at: JsonPath) -> Key:
-        """RE2 never backtracks, so each character costs at most the pattern's steps."""
-        import re2
-
-        options = re2.Options()
-        options.log_errors, options.never_capture, options.max_mem = False, True, 2**18
-        modes = "".join(mode for mode in "ims" if mode in flags)
-        pattern = _JS_ESCAPE.sub(
-            lambda m: rf"\x{{{m[1] or m[2]}}}" if m.lastindex else m[0], pattern
-        )
         cause = "it is too large, or the lorebook's patterns together are"
-        if self._steps < limits.PATTERN_STEPS and len(pattern) <= limits.NAME_CHARS:
+        if (steps := self._steps + steps_of(pattern)) <= limits.PATTERN_STEPS:
+            self._steps = steps
             try:
-                compiled = re2.compile(f"(?{modes}){pattern}" if modes else pattern, options)
-            except re2.error as error:
-                cause = error.args[0].decode(errors="replace")[:100]
-                self._steps += STEP_COST  # so that thousands of failures end too
-            else:
-                self._steps = min(self._steps + compiled.programsize, limits.PATTERN_STEPS)
-                if self._steps < limits.PATTERN_STEPS:
-                    return Key(key, pattern=compiled)
+                return Key(key, pattern=compiled(pattern, flags))
+            except ValueError as error:
+                cause = str(error)
         self._problems.append(at.warning(f"the pattern {key!r:.60} is refused: {cause}"))
         return Key("")
 
@@ -167,8 +163,6 @@ def _matches(entry: Entry, found: set[Key]) -> bool:
 
 
 def _occurs(key: Key, form_of: Callable[[bool, bool], str], char: str, user: str) -> bool:
-    if key.pattern:
-        return key.pattern.search(form_of(True, False)) is not None
     word = filled(key.text, char, user) if "{{" in key.text else key.text
     way = key.case_sensitive, key.whole_word
     return bool(word) and _compared(word, *way) in form_of(*way)

@@ -1,5 +1,8 @@
+import itertools
+
 import pytest
 
+from vagus.actors.dlc.format import patterns
 from vagus.actors.dlc.format.lorebook import Lorebook
 from vagus.actors.dlc.format.macros import filled
 from vagus.actors.dlc.format.structuring import JsonPath
@@ -40,6 +43,9 @@ SECOND = {"selective": True, "secondary_keys": ["oil", "wick"]}
         ({"keys": ["la.p"]}, "la.p", "lamp"),
         (SECOND | {"keys": [r"\bla.p\b"], "use_regex": True, "constant": True}, "LAMP", "clamp"),
         ({"keys": [r"/[\u4e00-\u9fff]A/"], "use_regex": True}, "灯A", "灯a"),
+        ({"keys": [r"/\blamp\b/"], "use_regex": True}, "这是lamp吧", "lamps"),
+        ({"keys": [r"/ЛАМП[\dа]\u{1F600}/i"], "use_regex": True}, "лампа😀", "лампы😀"),
+        ({"keys": [r"(?<!c)(l)\1*amp"], "use_regex": True}, "llamp", "clamp"),
         ({"keys": ["(a+)+$"], "use_regex": True}, "aa", "a" * 50_000 + "!"),
         ({"content": "@@depth 4\n@@@role user\n@@exclude_keys oil\n\nfound"}, "lamp", "lamp oil"),
         ({"content": "@@additional_keys oil,wick\nfound"}, "lamp wick", "lamp"),
@@ -69,11 +75,35 @@ def test_entries_call_each_other_only_if_the_book_says_so():
     assert lore("lamp", *entries, recursive_scanning=True) == ["A", "lamp"]
 
 
-@pytest.mark.parametrize("pattern", ["(lamp", r"(l)\1*", "(?=l)lamp", "((l{999}){999})?lamp"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "(lamp",
+        "((l{999}){999})?lamp",
+        "(" * 40 + "l" + ")+" * 40,
+        "(l{999}){e<=0}{999}",
+        "(?x)(l{9 9 9}) {9 9 9}",
+        pytest.param("(" * 499 + ")" * 499, id="deep"),
+        "(?a)(?u)l",
+    ],
+)
 def test_a_pattern_that_is_invalid_or_could_stall_is_refused_and_the_rest_work(pattern):
     bad = {"keys": [pattern], "use_regex": True, "content": "bad"}
     assert lore("(lamp", bad, {}, problems=(problems := [])) == ["found"]
     assert [(p.path, "is refused" in p.message) for p in problems] == [("$.entries[0]", True)]
+
+
+def test_a_pattern_that_runs_out_of_time_costs_no_other_entry(caplog):
+    slow = {"keys": ["(a|aa)+$"], "use_regex": True, "content": "slow"}
+    assert lore("a" * 99 + " lamp!", slow, {"keys": ["la.p"], "use_regex": True}) == ["found"]
+    assert "took too long" in caplog.text
+
+
+def test_a_look_up_ends_however_many_patterns_are_slow(caplog, monkeypatch):
+    monkeypatch.setattr(patterns, "monotonic", itertools.count(0, 0.3).__next__)
+    slow = [{"keys": [f"(a|aa)+{n}?$"], "use_regex": True, "content": "slow"} for n in range(300)]
+    assert lore("a" * 99 + " lamp!", *slow, {}) == ["found"]
+    assert len(caplog.records) == 3
 
 
 def test_patterns_have_one_allowance_together():
