@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-import stringzilla
-
+ASCII = bytes(range(128))
 Span = tuple[int, int]  # of a line, without its newline
 
 
@@ -13,13 +12,11 @@ class Block:
 
     def __init__(self, raw: bytes, fold: bool) -> None:
         self.raw = raw
-        # Damaged bytes pass through as they are. Checking for them would cost three scans.
-        self.text: bytes = stringzilla.utf8_uncased_fold(raw) if fold else raw
+        self.text = _folded(raw) if fold else raw
 
     @cached_property
     def has_escapes(self) -> bool:
-        """Vagus writes letters as they are, but other programs may not."""
-        return has(self.raw, b"\\u")
+        return has_escapes(self.raw)
 
     def span_at(self, place: int) -> Span:
         end = self.text.find(b"\n", place)
@@ -27,7 +24,7 @@ class Block:
 
     def spans_with(self, needle: bytes) -> Iterator[Span]:
         end = 0
-        while (found := stringzilla.find(self.text, needle, end)) >= 0:
+        while (found := self.text.find(needle, end)) >= 0:
             yield (span := self.span_at(found))
             end = span[1] + 1
 
@@ -36,17 +33,33 @@ class Block:
         (start, end), raw = span, self.raw
         if len(raw) == len(self.text) and not (raw[start - 1 : start] + raw[end : end + 1]).strip():
             return raw[start:end]
-        return self._lines[stringzilla.count(self.text, b"\n", 0, start) if start else 0]
+        return self._lines[self.text.count(b"\n", 0, start)]
 
     @cached_property
     def _lines(self) -> list[bytes]:
         return self.raw.split(b"\n")
 
 
-def has(data: bytes, needle: bytes) -> bool:
-    """Like `in`, at many times the speed."""
-    return bool(stringzilla.find(data, needle) >= 0)
+def has_escapes(raw: bytes) -> bool:
+    """Vagus writes letters as they are, but other programs may not."""
+    return b"\\" in raw and b"\\u" in raw  # One byte is found much faster than two.
+
+
+def _folded(raw: bytes) -> bytes:
+    """Damaged bytes pass through as they are. Folding only ASCII is ten times as fast."""
+    if raw.isascii() or not (_has_other_capitals(raw[:2_000]) or _has_other_capitals(raw)):
+        return raw.lower()
+    return raw.decode("utf-8", "surrogateescape").casefold().encode("utf-8", "surrogateescape")
+
+
+def _has_other_capitals(raw: bytes) -> bool:
+    others = raw.translate(None, ASCII).decode("utf-8", "ignore")
+    return others != others.casefold()
 
 
 def is_cased(text: str) -> bool:
     return text != text.upper()
+
+
+def has(data: bytes, needle: bytes) -> bool:
+    return needle in data

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import islice
 
 from vagus.persistence.commit import Document
-from vagus.persistence.folding import Block, has, is_cased
+from vagus.persistence.folding import Block, has_escapes, is_cased
 from vagus.persistence.logs import blocks, entries
 from vagus.persistence.search.ranking import Search, ranked
 from vagus.persistence.store import Store, read_each
@@ -112,7 +112,7 @@ class _Prefilter:
         """The lines of a block that may match, the last one first."""
         if not self._needle:
             return reversed(raw.split(b"\n"))
-        escapes = self._escapes if has(raw, b"\\u") else []
+        escapes = self._escapes if has_escapes(raw) else []
         block = Block(raw, fold=self._cased or bool(escapes))
         spans = {span for needle in {self._needle, *escapes} for span in block.spans_with(needle)}
         return map(block.line, sorted(spans, reverse=True))

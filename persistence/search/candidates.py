@@ -9,9 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import stringzilla
-
-from vagus.persistence.folding import Block, Span, has, is_cased
+from vagus.persistence.folding import Block, Span, is_cased
 from vagus.persistence.search.terms import WORD, Query, Term
 
 ENOUGH = 200  # lines with a term, from which its share of all lines is known
@@ -54,7 +52,7 @@ def candidates(blocks: Sequence[bytes], query: Query, budget: int) -> Candidates
         for finder in given_up:
             for needle in finder.needles(block) if lines else ():
                 for (start, end), terms in lines.items():
-                    if stringzilla.find(block.text, needle, start, end) >= 0:
+                    if block.text.find(needle, start, end) >= 0:
                         terms.append(finder.index)
         found += [Candidate(block, span, lines[span]) for span in sorted(lines, reverse=True)]
         while active and sum(finder.expected(total) for finder in active) > budget:
@@ -117,16 +115,16 @@ class _Finder:
 
 def _places(text: bytes, needle: bytes) -> Iterator[int]:
     place = -1
-    while (place := stringzilla.find(text, needle, place + 1)) >= 0:
+    while (place := text.find(needle, place + 1)) >= 0:
         yield place
 
 
 def _word_starts(text: bytes, needle: bytes) -> Iterator[int]:
     """Leaves out, in bulk, the places that are in the frame or in the middle of a word."""
     for part in FRAME:
-        if part[1:].startswith(needle) and has(text, part):
+        if part[1:].startswith(needle):
             text = text.replace(part, b" " * len(part))
-    spaced = stringzilla.translate(text, SPACED)
+    spaced = text.translate(SPACED)
     for before in (b" ", b" n"):  # A line break is written as \n.
         for place in _places(spaced, before + needle + (b" " if needle.isdigit() else b"")):
             yield place + len(before)

@@ -10,10 +10,9 @@ from math import log
 from typing import Any, NamedTuple
 
 import msgspec
-import stringzilla
 
 from vagus.persistence.commit import Document
-from vagus.persistence.folding import Block, has
+from vagus.persistence.folding import Block
 from vagus.persistence.logs import entries
 from vagus.persistence.search.candidates import USUAL_ROLES, Candidate, candidates
 from vagus.persistence.search.terms import Query
@@ -46,7 +45,7 @@ def ranked(blocks: Iterable[bytes], search: Search, place: str) -> list[Document
 
 def _by_relevance(blocks: list[bytes], query: Query, search: Search, place: str) -> list[Document]:
     found, frequencies = candidates(blocks, query, max(NOTED_LINES, 4 * search.limit))
-    count = sum(stringzilla.count(block, b"\n") for block in blocks)
+    count = sum(block.count(b"\n") for block in blocks)
     rarities = [log(1 + (max(0, count - n) + 0.5) / (n + 0.5)) for n in frequencies]
     shortlist = _shortlist(found, rarities, max(SHORTLIST, 2 * search.limit), search.sway)
     listed = list(_parsed((one.block.line(one.span) for one in shortlist), search, place))
@@ -93,7 +92,7 @@ def _parsed(lines: Iterable[bytes], search: Search, place: str) -> Iterator[Docu
 
 def _lines_of(speaker: str, raw: bytes) -> bytes:
     block, name = Block(raw, fold=False), msgspec.json.encode(speaker)
-    if stringzilla.count(raw, b'"speaker":' + name) == stringzilla.count(raw, b"\n") > 1:
+    if raw.count(b'"speaker":' + name) == raw.count(b"\n") > 1:
         return raw
     return b"".join([raw[start : end + 1] for start, end in block.spans_with(name)])
 
@@ -102,7 +101,7 @@ def _newest_and_most_salient(blocks: Iterable[bytes], limit: int) -> Iterator[by
     """The entries of one block are of much the same age, so only its most salient can lead."""
     room = max(SHORTLIST, limit)
     for block in blocks:
-        if room <= 0 and not has(block, b'"salience"'):
+        if room <= 0 and b'"salience"' not in block:
             continue
         lines = block.rstrip().split(b"\n")
         newest_first = range(len(lines) - 1, -1, -1)
