@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-import jiter
 import msgspec
 
 from vagus.bus.errors import InputError, StoreError
@@ -104,16 +103,31 @@ def _readable_start(data: bytes) -> Document:
     """The values that stand whole before the place where the JSON breaks."""
     text = to_text(data, "replace")
     try:
-        try:
-            json.loads(text)
-        except json.JSONDecodeError as error:
+        if (end := _break_in(text)) is not None:
             # A number that was cut short would parse, as another number.
-            text = text[: error.pos].rstrip(NUMBER_CHARACTERS)
-        value = jiter.from_json(text.encode(), partial_mode=True)
+            text = _closed(text[:end].rstrip(NUMBER_CHARACTERS))
+        value = json.loads(text)
+        # Encoding turns NaN and the infinities into null.
+        return msgspec.json.decode(msgspec.json.encode(value), type=Document)
     except (ValueError, RecursionError):
         return {}
-    # Encoding turns NaN and the infinities into null.
-    return msgspec.json.decode(msgspec.json.encode(value)) if isinstance(value, dict) else {}
+
+
+def _break_in(text: str) -> int | None:
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        return error.pos
+    return None
+
+
+def _closed(start: str) -> str:
+    """The start of a JSON text, less what is unfinished at its end, and with its brackets shut."""
+    while start and (end := _break_in(start)) is not None:
+        shut = (start + bracket for bracket in "]}")
+        fitting = (text for text in shut if _break_in(text) in (None, len(text)))
+        start = start[:end] if end < len(start) else next(fitting, start.rstrip()[:-1])
+    return start
 
 
 def _usable_part(document: Document, usable: Callable[[Document], bool]) -> Document | None:

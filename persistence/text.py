@@ -11,6 +11,7 @@ from vagus.bus.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 ENCODING = "utf-8-sig"  # This is UTF-8 that drops the byte-order mark which some editors add.
@@ -46,11 +47,14 @@ def decode(data: bytes, name: str, first_line: int = 1) -> str:
         raise InputError(f"{name}, line {line}: not UTF-8; save the file as UTF-8") from None
 
 
-def parse_json(text: str, name: str, first_line: int = 1) -> "Any":
-    """Returns a JSON value that `check_storable` accepts, or raises `InputError`."""
+def parse_json(text: str, name: str, first_line: int = 1, mend: bool = False) -> "Any":
+    """Returns a JSON value that `check_storable` accepts, or raises `InputError`.
+
+    With `mend`, half of an emoji is not refused. JavaScript leaves one where it cuts a text short.
+    """
     place = name if "\n" in text else f"{name}, line {first_line}"
     try:
-        value = json.loads(text)
+        value = map_text(well_formed, json.loads(text)) if mend else json.loads(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise InputError(f"{name}, line {line}: {_cause_of(error)}") from None
@@ -60,6 +64,15 @@ def parse_json(text: str, name: str, first_line: int = 1) -> "Any":
         raise InputError(f"{place}: a number has too many digits") from None
     check_storable(value, place)
     return value
+
+
+def map_text(change: "Callable[[str], str]", value: "Any") -> "Any":
+    """A copy of a JSON value, with each of its texts and keys changed."""
+    if isinstance(value, dict):
+        return {change(key): map_text(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_text(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def check_storable(value: object, name: str) -> None:

@@ -8,24 +8,15 @@ from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.persistence.text import stray
 
-# Each alternative matches even if it is never closed, so that one pass is enough.
-TEXT_OR_COMMENT = re.compile(
-    r'"""(?:\\.|[^"]|"(?!""))*+"{0,5}'
-    r"|'''(?:[^']|'(?!''))*+'{0,5}"
-    r'|"(?:\\.|[^"\n])*+"?'
-    r"|'[^'\n]*+'?"
-    r"|#[^\n]*",
-    re.DOTALL,
-)
-LONG_KEY = re.compile(rf"(?:\.[\w \t-]++){{{limits.KEY_PARTS}}}")
+# The time that tomllib takes grows with the square of a dotted key's length.
+PART = r"""[ \t]*+(?:[\w-]++|"(?:\\.|[^"\n])*+"|'[^'\n]*+')[ \t]*+"""
+LONG_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{PART}\.){{{limits.KEY_PARTS}}}")
 
 
 def parse_toml(text: str, name: str) -> dict[str, Any]:
     """Raises `InputError`."""
-    # The time that tomllib takes grows with the square of a dotted key's length.
-    bare = TEXT_OR_COMMENT.sub(lambda found: "x" + "\n" * found[0].count("\n"), text)
-    if key := LONG_KEY.search(bare):
-        line = bare.count("\n", 0, key.start()) + 1
+    if key := LONG_KEY.search(text):
+        line = text.count("\n", 0, key.start()) + 1
         raise InputError(f"{name}, line {line}: a key has more than {limits.KEY_PARTS} parts")
     try:
         return tomllib.loads(text)

@@ -59,10 +59,11 @@ def _paths_in(config: str) -> dict[str, str]:
     try:
         with open(config, "rb") as file:
             text = to_text(file.read(limits.SETTINGS_BYTES))
+        # Importing tomllib would add a quarter to each hook's time, and few files set these.
         keys = {line.partition("=")[0].strip(" \t\"'").lower() for line in text.splitlines()}
         if not (wanted := keys & {"workspace", "state_dir"}):
             return {}
-        from vagus.persistence.toml import parse_toml  # as slow to import as Python to start
+        from vagus.persistence.toml import parse_toml
 
         given = {key.lower(): value for key, value in parse_toml(text, config).items() if value}
     except (OSError, ValueError, InputError):
