@@ -8,6 +8,7 @@ from rich.text import Text
 
 from vagus.cli.messages import gist, one_line
 from vagus.cli.options import ask, being_options, json_flag, print_json
+from vagus.history.quantities import QUANTITIES
 
 BAR = 12
 Row = tuple[str, str | Text]
@@ -50,19 +51,20 @@ def _world(status: dict[str, Any]) -> Iterator[Row]:
 
 
 def _levels(status: dict[str, Any]) -> Iterator[Row]:
-    if hormone := status.get("hormone"):
-        for name in ("cortisol", "energy", "dopamine", "boredom"):
-            in_debt = name == "energy" and hormone["debt"]
-            yield (
-                name,
-                bar(hormone[name], note=f"sleep debt {hormone['debt']:.2f}" if in_debt else ""),
-            )
-    if affect := status.get("affect_core"):
-        yield "valence", bar(affect["valence"], -1, affect["label"])
-        yield from ((axis, bar(affect[axis])) for axis in ("arousal", "dominance"))
-    if needs := status.get("need_tension"):
-        for name in ("connection", "stimulation", "resolution"):
-            yield name, bar(needs[name]["saturation"], note=needs[name]["hint"])
+    for name, quantity in QUANTITIES.items():
+        if quantity.actor != "bond" and (value := quantity.value_in(status)) is not None:
+            yield name, bar(value, quantity.low, _note(name, status[quantity.actor]))
+
+
+def _note(name: str, reading: dict[str, Any]) -> str:
+    match name, reading[name]:
+        case "energy", _ if reading["debt"]:
+            return f"sleep debt {reading['debt']:.2f}"
+        case ("valence", _):
+            return str(reading["label"])
+        case _, {"hint": hint}:
+            return str(hint)
+    return ""
 
 
 def _outside(status: dict[str, Any]) -> Iterator[Row]:

@@ -6,11 +6,12 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from vagus.cli.charts import LEVELS, sparkline
+from vagus.cli.charts import sparkline
 from vagus.cli.demo.diary import Chapter, Jotting
 from vagus.cli.demo.story import live, make_a_friend
 from vagus.cli.options import json_flag, place_options, print_json
 from vagus.config.setup import Setup, resolve
+from vagus.history.quantities import QUANTITIES
 
 WIDTH = 80
 SIGNED_TOP = 0.5  # valence seldom goes further from zero
@@ -110,7 +111,7 @@ def _curves(chapter: Chapter) -> Table:
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right", width=16)
     for name, values in chapter.curves.items():
-        if level := LEVELS.get(name):
+        if level := QUANTITIES.get(name):
             scale = (-SIGNED_TOP, SIGNED_TOP) if name == "valence" else (0.0, 1.0)
             curve = Text(sparkline(values, *scale), level.colour)
             extent = map(level.figure, (min(values), max(values)))

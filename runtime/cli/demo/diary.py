@@ -9,7 +9,7 @@ from vagus.api.being import Being
 from vagus.api.subscription import Subscription
 from vagus.bus.events import ToolResult, TurnEnd, UserMessage
 from vagus.bus.publications import BondChange, CardChange, ChannelDiff, Urge
-from vagus.cli.charts import LEVELS
+from vagus.history.quantities import QUANTITIES
 from vagus.simulation.world import World
 
 SAMPLES = 48  # in each curve
@@ -136,7 +136,7 @@ class Diary:
     async def _sample(self) -> None:
         readings = (await self.being.snapshot()).as_dict()
         for name, curve in self.chapters[-1].curves.items():
-            if level := LEVELS.get(name):
+            if level := QUANTITIES.get(name):
                 curve.append(level.value_in(readings) or 0.0)
             else:
                 (entity,) = (await self.being.card().state()).values()

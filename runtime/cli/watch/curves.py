@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from vagus.cli.charts import LEVELS
+from vagus.history.quantities import QUANTITIES
 from vagus.history.timeline import Timeline
 from vagus.persistence.store import Store
 
@@ -14,15 +14,15 @@ Columns = dict[str, dict[int, float]]  # for each level, from a column's number 
 
 class Curves:
     def __init__(self) -> None:
-        self._columns: Columns = {name: {} for name in LEVELS}
+        self._columns: Columns = {name: {} for name in QUANTITIES}
         self._shown = range(0)
 
     def add(self, readings: Mapping[str, Any], now: float) -> None:
         column = int(now // COLUMN_SECONDS)
         self._shown = range(column - COLUMNS + 1, column + 1)
-        for name, level in LEVELS.items():
+        for name, quantity in QUANTITIES.items():
             kept = {n: value for n, value in self._columns[name].items() if n in self._shown}
-            value = level.value_in(readings)
+            value = quantity.value_in(readings)
             self._columns[name] = kept if value is None else kept | {column: value}
 
     def fill_in(self, past: Columns) -> None:
@@ -39,5 +39,6 @@ def read_past(store: Store, now: float) -> Columns:
     past = Timeline(now - COLUMNS * COLUMN_SECONDS, now, step=COLUMN_SECONDS / 6)
     curves = past.live(store).curves
     return {
-        name: {int(at // COLUMN_SECONDS): value for at, value in curves[name]} for name in LEVELS
+        name: {int(at // COLUMN_SECONDS): value for at, value in curves[name]}
+        for name in QUANTITIES
     }

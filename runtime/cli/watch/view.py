@@ -11,10 +11,11 @@ from rich.text import Text
 
 from vagus.actors.labels import CHINESE, label_in
 from vagus.actors.locale import Locale, Phrase
-from vagus.cli.charts import LEVELS, sparkline
+from vagus.cli.charts import sparkline
 from vagus.cli.messages import describe, one_line
 from vagus.cli.options import zone_of
 from vagus.cli.watch.curves import Curves
+from vagus.history.quantities import QUANTITIES, quantities_of
 
 HALF, GAP, LABEL = 39, 2, 12
 CARD_ROWS = 3
@@ -43,7 +44,7 @@ OWN = Phrase("running here", "在此运行")
 ATTACHED = Phrase("attached to process {0}", "已连接到进程 {0}")
 FOOTER = Phrase("q quits · the curves show the last two hours", "按 q 退出 · 曲线是最近两小时")
 # The words of the bus's readings, for a Chinese reader.
-GLOSSARY = CHINESE | {name: level.label.zh for name, level in LEVELS.items()} | {
+GLOSSARY = CHINESE | {name: one.chinese for name, one in QUANTITIES.items()} | {
     "activity": "活跃度", "quiet": "安静", "min": "分钟", "files": "文件", "underneath": "底下是",
     "mask": "掩饰", "initiative": "主动性", "open": "件未了", "weight": "分量",
     "was": "原为", "now": "现为", "with": "对象",
@@ -88,11 +89,11 @@ class Board:
 
     def _state(self, status: dict[str, Any], width: int) -> Iterator[Text]:
         right = max(1, width - HALF - GAP)
-        hormones = self._levels(status, "cortisol", "energy", "dopamine", "boredom")
-        affect = self._levels(status, "valence", "arousal", "dominance")
+        hormones = self._levels(status, "hormone")
+        affect = self._levels(status, "affect_core")
         if reading := status.get("affect_core"):
             affect.append(self._row(MOOD, self._label(reading["label"])))
-        needs = self._levels(status, "connection", "stimulation", "resolution")
+        needs = self._levels(status, "need_tension")
         for left_rows, right_rows in (
             ([self._rule(HORMONES, HALF), *hormones], [self._rule(AFFECT, right), *affect]),
             ([self._rule(NEEDS, HALF), *needs], [self._rule(AROUND, right), *self._around(status)]),
@@ -105,13 +106,12 @@ class Board:
             yield self._rule(CARDS, width)
             yield from _card_rows(cards, width)
 
-    def _levels(self, status: dict[str, Any], *names: str) -> list[Text]:
+    def _levels(self, status: dict[str, Any], actor: str) -> list[Text]:
         rows = []
-        for name in names:
-            level = LEVELS[name]
+        for level in quantities_of(actor):
             if (value := level.value_in(status)) is not None:
                 row = self._row(level.label, f"{level.figure(value):>5} ", "bold")
-                for past in self.curves[name]:
+                for past in self.curves[level.name]:
                     block = "·" if past is None else sparkline([past], level.low)
                     row.append(block, "dim" if past is None else level.colour)
                 rows.append(row)

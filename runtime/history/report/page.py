@@ -16,7 +16,7 @@ from vagus.actors.locale import DAY, Locale
 from vagus.config.extras import require
 from vagus.config.setup import Setup
 from vagus.history.bonds import bonds_of, most_familiar
-from vagus.history.quantities import ACTOR_OF, Channel
+from vagus.history.quantities import ACTOR_OF, Channel, quantities_of
 from vagus.history.report.drawing import COLUMNS, Axis, Scale
 from vagus.history.report.words import WORDS
 from vagus.history.timeline import Curve, Timeline
@@ -161,10 +161,10 @@ class ReportPage:
     def _levels(self) -> Iterator[Section]:
         for actor in dict.fromkeys(ACTOR_OF.values()):
             rows = []
-            for name in (n for n in self._timeline.curves if ACTOR_OF.get(str(n)) == actor):
-                limits = (getattr(self._hormone, f"{name}_{s}", None) for s in ("above", "below"))
-                scale = Scale(-1 if name == "valence" else 0, 1)
-                rows.append(self._curve(name, scale, *(x for x in limits if x is not None)))
+            for one in quantities_of(actor):
+                if one.name in self._timeline.curves:
+                    limits = (x for x in one.thresholds(self._hormone) if x is not None)
+                    rows.append(self._curve(one.name, Scale(one.low, 1), *limits))
             legend = self._legend("threshold") if actor == "hormone" else ()
             yield Section(self._words[actor], rows, legend)
 

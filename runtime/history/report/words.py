@@ -1,8 +1,9 @@
 """The text of the HTML report, in English and Chinese."""
 
 from vagus.actors.locale import Phrase
+from vagus.history.quantities import QUANTITIES
 
-WORDS = {
+WORDS = {name: one.label for name, one in QUANTITIES.items()} | {
     "title": Phrase("Vagus report", "Vagus 报告"),
     "happened": Phrase("What happened", "发生了什么"),
     "hormone": Phrase("Hormones", "激素"),
@@ -10,16 +11,6 @@ WORDS = {
     "need_tension": Phrase("Needs", "需求"),
     "outward": Phrase("What showed", "外在表现"),
     "card_named": Phrase("Card: {}", "卡片：{}"),
-    "cortisol": Phrase("cortisol", "压力"),
-    "energy": Phrase("energy", "精力"),
-    "dopamine": Phrase("dopamine", "奖赏"),
-    "boredom": Phrase("boredom", "无聊"),
-    "valence": Phrase("valence", "愉悦度"),
-    "arousal": Phrase("arousal", "唤醒度"),
-    "dominance": Phrase("dominance", "掌控感"),
-    "connection": Phrase("connection", "联结"),
-    "stimulation": Phrase("stimulation", "刺激"),
-    "resolution": Phrase("resolution", "了结"),
     "activity": Phrase("file activity", "文件活动"),
     "underlying_tone": Phrase("felt tone", "内心的语气"),
     "tone": Phrase("shown tone", "表露的语气"),

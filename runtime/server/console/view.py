@@ -11,7 +11,7 @@ from vagus.api.avatar import avatar
 from vagus.core.engine import Engine
 from vagus.core.snapshot import take_snapshot
 from vagus.history.bonds import bonds_of, most_familiar
-from vagus.history.quantities import ACTOR_OF
+from vagus.history.quantities import QUANTITIES, Quantity
 from vagus.history.report.page import CHANNELS, SPEAKERS, WIDEST_RANGE
 
 COMMANDS = 12  # offered as buttons, for each card
@@ -49,18 +49,18 @@ def glance(engine: Engine) -> dict[str, Any]:
 
 def whole(engine: Engine) -> dict[str, Any]:
     seen, groups = glance(engine), dict[str, list[Meter]]()
-    for name, actor in ACTOR_OF.items():
-        if reading := getattr(seen["now"], actor):
-            groups.setdefault(actor, []).append(_meter(engine, name, getattr(reading, name)))
+    readings, settings = seen["now"].as_dict(), engine.graph.tables["hormone"]
+    for one in QUANTITIES.values():
+        if one.actor != "bond" and (value := one.value_in(readings)) is not None:
+            groups.setdefault(one.actor, []).append(_meter(one, value, settings))
     return seen | _bonds(engine) | {"groups": groups, "cards": list(_cards(engine))}
 
 
-def _meter(engine: Engine, name: str, reading: Any) -> Meter:
-    value, settings = getattr(reading, "saturation", reading), engine.graph.tables["hormone"]
-    above, below = (getattr(settings, f"{name}_{side}", None) for side in ("above", "below"))
+def _meter(quantity: Quantity, value: float, hormone_settings: object) -> Meter:
+    above, below = quantity.thresholds(hormone_settings)
     marks = tuple(mark for mark in (above, below) if mark is not None)
     is_past = (above is not None and value > above) or (below is not None and value < below)
-    return Meter(name, name, value, -1 if name == "valence" else 0, 1, marks, is_past)
+    return Meter(quantity.name, quantity.name, value, quantity.low, 1, marks, is_past)
 
 
 def _bonds(engine: Engine) -> dict[str, Any]:

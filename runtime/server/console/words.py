@@ -1,6 +1,7 @@
 """The console's text, in English and Chinese. The names of values are the report's."""
 
 from vagus.actors.locale import Phrase
+from vagus.history.quantities import QUANTITIES
 
 WORDS = {
     "console": Phrase("Vagus console", "Vagus 控制台"),
@@ -75,8 +76,6 @@ WORDS = {
     "inputs": Phrase("inputs", "输入"),
     "past": Phrase("out of range", "超出范围"),
     "bond_title": Phrase("Bonds", "关系"),
-    "familiarity": Phrase("familiarity", "熟悉度"),
-    "affection": Phrase("affection", "好感"),
     "days_known": Phrase("days known: {}", "相识 {} 天"),
     "no_bonds": Phrase("Nobody has spoken to it yet.", "还没有人和它说过话。"),
     "unresolved": Phrase("On its mind", "未了之事"),
@@ -87,7 +86,7 @@ WORDS = {
 }
 
 # What each group and each value means, for a newcomer.
-MEANINGS = {
+MEANINGS = {name: one.meaning for name, one in QUANTITIES.items()} | {
     "affect_core": Phrase("Its mood, as three numbers.", "用三个数表示的心情。"),
     "hormone": Phrase("When one passes its mark, the model is told.", "越过刻度时，会告诉模型。"),
     "need_tension": Phrase(
@@ -96,17 +95,6 @@ MEANINGS = {
     "bonds": Phrase("What it feels for each speaker.", "它对每个说话人的感情。"),
     "unresolved": Phrase("Open matters weigh more as they age.", "未了之事越久，分量越重。"),
     "card": Phrase("A character's numbers, which commands move.", "角色的各项数值，随命令变化。"),
-    "valence": Phrase("From feeling bad to feeling good", "从难受到愉快"),
-    "arousal": Phrase("From calm to excited", "从平静到激动"),
-    "dominance": Phrase("From helpless to in control", "从无助到尽在掌握"),
-    "cortisol": Phrase("Stress, from blame and failures", "来自责备和失败"),
-    "energy": Phrase("Spent on work, restored by rest", "工作会消耗，休息会恢复"),
-    "dopamine": Phrase("Reward, from praise and success", "来自夸奖和成功"),
-    "boredom": Phrase("Grows while nobody talks", "没人说话时会增长"),
-    "connection": Phrase("Company, met by conversation", "想要陪伴，靠交谈满足"),
-    "stimulation": Phrase("Novelty, met by talk and activity", "想要新鲜事，靠交谈和活动满足"),
-    "resolution": Phrase("Closure, met by finishing things", "想把事情办完"),
-    "affection": Phrase("Kindness builds it, and blame wears it down", "善意会积累，责备会消磨"),
     "mood": Phrase("One word for valence and arousal together", "用一个词概括愉悦度和唤醒度"),
     "tone": Phrase("The tone that it speaks in", "它说话时的语气"),
     "mask": Phrase("How far it hides a bad mood", "它在多大程度上掩饰坏心情"),
