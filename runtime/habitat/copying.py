@@ -9,7 +9,7 @@ from vagus.bus.errors import InputError, StoreError
 from vagus.habitat import changes
 from vagus.habitat.connecting import open_database
 from vagus.habitat.database import Database, Transaction
-from vagus.habitat.waking import COLUMNS
+from vagus.habitat.rows import COLUMNS, INSERT
 
 BATCH = 200  # beings in one transaction, and chunks of files in memory
 CHANGE_COLUMNS = "being, revision, ordinal, position, at, topic, message"
@@ -49,7 +49,7 @@ def _beings(tx: Transaction, after: str) -> list[Any]:
 
 
 def _copy_beings(tx: Transaction, source: Database, rows: list[Any]) -> None:
-    tx.execute_many(f"INSERT INTO vagus_beings ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    tx.execute_many(INSERT, rows)
     after = rows[0][0], "", -1
     while chunks := source.read(partial(_chunks, after=after, last=rows[-1][0])):
         tx.execute_many("INSERT INTO vagus_files VALUES (?, ?, ?, ?)", chunks)

@@ -13,7 +13,8 @@ from vagus.bus.publications import Urge
 from vagus.habitat import changes
 from vagus.habitat.configurations import Configurations
 from vagus.habitat.database import Transaction
-from vagus.habitat.waking import COLUMNS, BeingRow, WokenBeing, configuration_of
+from vagus.habitat.rows import COLUMNS, BeingRow
+from vagus.habitat.waking import WokenBeing, configuration_of
 
 FRESH = 300.0  # seconds for which a mark's judgement holds: up to the gate's next
 BATCH = 16  # beings in one transaction, which a call to any of them waits for
@@ -66,8 +67,7 @@ def _take(being: WokenBeing) -> Urge | None:
         being.urge = None
         with suppress(ActorError):
             being.run(being.engine.emit([UrgeUndelivered(backoff=False)]))
-    being.wake(FRESH)
-    being.hear()
+    being.wake(FRESH).hear()
     urge, being.urge = being.urge, None
     return urge
 

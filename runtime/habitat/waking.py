@@ -2,8 +2,9 @@
 
 import logging
 import math
+import os
 from functools import cache, partial
-from typing import NamedTuple, TypeVar
+from typing import Self, TypeVar
 
 import msgspec
 
@@ -17,10 +18,11 @@ from vagus.bus.subscriptions import Inbox
 from vagus.core.actor import NO_FAULTS
 from vagus.core.engine import GRACE, Call, Engine
 from vagus.core.graph import EVENT_TOPICS
-from vagus.habitat import bond_pages, changes, folders, mending
+from vagus.habitat import bond_pages, changes, folders, mending, rows
 from vagus.habitat.configurations import Configuration, Configurations
 from vagus.habitat.database import Transaction
 from vagus.habitat.files import DatabaseStore
+from vagus.habitat.rows import LIFE_PATH, BeingRow, Bookmark
 from vagus.persistence.commit import Commit
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.logs import KnownKeys
@@ -31,39 +33,10 @@ from vagus.storage.journal import JournalFile
 from vagus.storage.lifecycle import StoredBeing
 from vagus.storage.past_settings import earlier_setup, settled
 
-COLUMNS = "being, revision, due, settings, urge, bookmark, state"
 SOON = 60.0  # a nearer wake is announced to the other workers; they look for later ones themselves
 HEARD = frozenset(EVENT_TOPICS)
 T = TypeVar("T")
 log = logging.getLogger("vagus")
-
-
-class BeingRow(NamedTuple):
-    being: str
-    revision: int = 0  # 0 until it is stored
-    due: float | None = None
-    settings: str | None = None
-    urge: bytes | None = None  # one that a call came upon, and that nobody has taken yet
-    bookmark: bytes | None = None
-    state: bytes = b""
-
-
-class Bookmark(NamedTuple):
-    """Where the journal goes on, which spares a call the search."""
-
-    digest: bytes = b""  # of the configuration under which it was written
-    number: int = 0
-    start: int = 0
-    size: int = 0
-
-
-class BornMeanwhileError(Exception):
-    """Another worker stored the same newborn first, so the call must begin again."""
-
-
-def row_of(tx: Transaction, being: str, lock: str = "") -> BeingRow:
-    rows = tx.execute(f"SELECT {COLUMNS} FROM vagus_beings WHERE being = ? {lock}", being)
-    return BeingRow(*rows[0]) if rows else BeingRow(being)
 
 
 def configuration_of(row: BeingRow, configurations: Configurations) -> Configuration:
@@ -83,7 +56,7 @@ def looked_at(
         engine = _restored(row, configuration, now)
     except WRONG_SHAPE:
         return None
-    outdated = _bookmark_of(row).digest != configuration.digest
+    outdated = row.read_bookmark().digest != configuration.digest
     if outdated and _waiting_files(DatabaseStore(tx, row.being), configuration):
         return None
     if outdated and (earlier := _fell_asleep_under(tx, row, configuration)):
@@ -121,22 +94,22 @@ class WokenBeing:
         `known_keys` is what earlier calls read of its chatlogs.
         """
         if row.revision and (earlier := _fell_asleep_under(tx, row, configuration)):
-            sleeper = WokenBeing(tx, row, earlier, now - grace)
-            sleeper.wake(0)
+            sleeper = WokenBeing(tx, row, earlier, now - grace).wake(0)
             _settle(sleeper.engine)
             sleeper.save()
             row = sleeper.row
         self.row, self.configuration, self.now = row, configuration, now
         self.store = DatabaseStore(tx, row.being)
         self.published: list[Publication] = []  # once saved, what went into the log of changes
-        self.urge = _urge_of(row)
+        self.urge = row.read_urge()
         self._tx = tx
         self._inbox = Inbox(HEARD, limits.BUFFERED_MESSAGES)
-        self._folder = None if row.revision else folder or MemoryStore()  # copied in after its row
+        self._folder = None if row.revision else folder or MemoryStore()
         self._outdated = self._had_pages = False
         self._woken_states: list[object] = []
         self._stored = self._open(self._folder) if self._folder else self._restore(known_keys)
         self.engine = self._stored.engine
+        self.engine.life = None if self._folder else row.read_life()
 
     @property
     def changed(self) -> bool:
@@ -146,11 +119,14 @@ class WokenBeing:
             return bool(engine.dirty or self._outdated)
         # A call that leaves a newborn as it was, such as a late `UrgeUndelivered`, creates nobody.
         elsewhere = engine.dirty & (engine.memory_bit | engine.routine_bit)
-        return bool(elsewhere or self._stored.wal.backlog) or engine.states != self._woken_states
+        if elsewhere or self._stored.wal.backlog or engine.life is not None:
+            return True
+        return engine.states != self._woken_states
 
-    def wake(self, grace: float = GRACE) -> None:
+    def wake(self, grace: float = GRACE) -> Self:
         self.run(self.engine.wake(self.now, grace))
         self.engine.dirty, self._woken_states = 0, self.engine.states.copy()
+        return self
 
     def run(self, call: Call[T]) -> T:
         return self.engine.run_inline(call, partial(_note_logs, self._stored))
@@ -193,16 +169,20 @@ class WokenBeing:
             msgspec.json.encode(self.urge) if self.urge else None,
             _encode(Bookmark(self.configuration.digest, *file, size or 0)),
             bond_pages.dump(engine, self.store, self._had_pages or self._outdated),
+            before.life,
         )
-        self._write(row, is_new=not before.revision)
-        self._write_files()
+        rows.write(self._tx, row)
+        self._stored.save_logs()
+        if self._folder:
+            self._move_in(self._folder)
+        self.store.sync()
         if self.published:
             changes.record(self._tx, row.being, row.revision, self.now, self.published)
         if self.published or (due < self.now + SOON and due != before.due):
             self._tx.notify()
 
     def _restore(self, known_keys: dict[str, KnownKeys] | None) -> StoredBeing:
-        bookmark = _bookmark_of(self.row)
+        bookmark = self.row.read_bookmark()
         try:
             engine: Engine | None = _restored(self.row, self.configuration, self.now)
         except WRONG_SHAPE as error:
@@ -249,27 +229,13 @@ class WokenBeing:
         stored.journal.needs_pruning = False  # An import keeps its whole past.
         return stored
 
-    def _write(self, row: BeingRow, is_new: bool) -> None:
-        if not is_new:
-            update = """
-                UPDATE vagus_beings
-                SET revision = ?, due = ?, settings = ?, urge = ?, bookmark = ?, state = ?
-                WHERE being = ?
-            """
-            self._tx.execute(update, *row[1:], row.being)
-            return
-        insert = f"INSERT INTO vagus_beings ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
-        if self._tx.exclusive:
-            self._tx.execute(insert, *row)
-        elif not self._tx.execute(f"{insert} ON CONFLICT DO NOTHING RETURNING 1", *row):
-            raise BornMeanwhileError
-
-    def _write_files(self) -> None:
-        self._stored.save_logs()
-        for path, data in self._folder.files.items() if self._folder else ():
-            self.store.sizes[path] = None
+    def _move_in(self, folder: MemoryStore) -> None:
+        """Copies a new being's files into the database, once its row is there."""
+        life = self.engine.life
+        folder.write(LIFE_PATH, os.urandom(8) if life is None else life.to_bytes(8))
+        for path, data in folder.files.items():
+            self.store.sizes[path] = None  # which spares a query
             self.store.append(path, bytes(data))
-        self.store.sync()
 
 
 def _note_logs(stored: StoredBeing, commit: Commit) -> None:
@@ -291,7 +257,7 @@ def _fell_asleep_under(
     tx: Transaction, row: BeingRow, configuration: Configuration
 ) -> Configuration | None:
     """Its settings, if an earlier release wrote the row. New defaults must not change its past."""
-    bookmark = _bookmark_of(row)
+    bookmark = row.read_bookmark()
     if bookmark.digest == configuration.digest or not bookmark.number or configuration.is_earlier:
         return None
     file = JournalFile(bookmark.number, bookmark.start)
@@ -310,20 +276,5 @@ def _waiting_files(store: DatabaseStore, configuration: Configuration) -> set[st
     return folders.state_paths(configuration).intersection(store.paths())
 
 
-def _bookmark_of(row: BeingRow) -> Bookmark:
-    try:
-        return _decode_bookmark(row.bookmark or b"")
-    except WRONG_SHAPE:
-        return Bookmark()
-
-
-def _urge_of(row: BeingRow) -> Urge | None:
-    try:
-        return msgspec.json.decode(row.urge, type=Urge) if row.urge else None
-    except WRONG_SHAPE:
-        return None
-
-
 _NOTHING = Commit()
 _encode = msgspec.msgpack.Encoder().encode
-_decode_bookmark = msgspec.msgpack.Decoder(Bookmark).decode

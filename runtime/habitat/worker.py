@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
@@ -14,22 +14,16 @@ from vagus.bus.events import Travel
 from vagus.config.setup import Setup
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
-from vagus.habitat import archive, bond_pages, changes, folders, urges
+from vagus.habitat import archive, bond_pages, changes, folders, rows, urges
 from vagus.habitat.configurations import Configuration, Configurations, changed, settings_in
 from vagus.habitat.connecting import open_database, record_settings
 from vagus.habitat.database import Transaction
 from vagus.habitat.feed import Feed
 from vagus.habitat.files import LAST, DatabaseStore
 from vagus.habitat.queue import CallQueue
+from vagus.habitat.rows import LIFE_PATH, BeingRow, BornMeanwhileError
 from vagus.habitat.urges import HabitatUrge
-from vagus.habitat.waking import (
-    BeingRow,
-    BornMeanwhileError,
-    WokenBeing,
-    configuration_of,
-    looked_at,
-    row_of,
-)
+from vagus.habitat.waking import WokenBeing, configuration_of, looked_at
 from vagus.habitat.zone import with_shared_zone
 from vagus.persistence.logs import KnownKeys
 from vagus.persistence.store import MemoryStore, Store
@@ -42,6 +36,22 @@ REMEMBERED_LOGS = 1_000  # beings whose records need not read the day's chatlog 
 T = TypeVar("T")
 
 
+class _Recent(OrderedDict[str, T]):
+    """Values by being, of which the oldest make way. Each step is atomic, so threads share it."""
+
+    def __init__(self, most: int) -> None:
+        super().__init__()
+        self._most = most
+
+    def note(self, being: str, value: T | None) -> None:
+        if value is None:
+            self.pop(being, None)
+        else:
+            self[being] = value
+            if len(self) > self._most:
+                self.popitem(last=False)
+
+
 class Worker:
     def __init__(
         self, url: object, setup: Setup, clock: Callable[[], float], record: bool = False
@@ -52,9 +62,9 @@ class Worker:
         self.database = open_database(url, setup.settings.general.fsync == "always")
         self.queue, self.feed = CallQueue(), Feed(self.database, clock, self.look)
         self.overdue: Future[None] | None = None  # a `load_settings` that was given up on
-        self._own: dict[str, Configuration] = {}
-        self._known_keys: dict[str, dict[str, KnownKeys]] = {}  # by being, the latest last
-        self._variants: dict[str, Graph] = {}  # of beings that have travelled, or keep other hours
+        self._own = _Recent[Configuration](REMEMBERED)
+        self._variants = _Recent[Graph](REMEMBERED)  # of those that travelled, or keep other hours
+        self._known_keys = _Recent[dict[str, KnownKeys]](REMEMBERED_LOGS)
         self._taken: deque[tuple[float, HabitatUrge]] = deque()
         self._pruned_at = -math.inf
         try:
@@ -84,7 +94,6 @@ class Worker:
 
     def run(self, being: str, call: Callable[[Engine], Call[T]]) -> T:
         def work(woken: WokenBeing) -> T | ActorError:
-            woken.wake()
             try:
                 return woken.run(call(woken.engine))
             except ActorError as error:  # what the other actors did stands, and so does the fault
@@ -96,14 +105,14 @@ class Worker:
         return outcome
 
     def change(self, being: str, work: Callable[[WokenBeing], T]) -> T:
-        """Does `work` in one transaction, and saves the being if that changed it."""
+        """Wakes the being and does `work`, in one transaction. It is saved if that changed it."""
 
         def transaction(tx: Transaction) -> tuple[T, WokenBeing | None]:
-            row = row_of(tx, being, tx.for_update)
+            row = rows.lock(tx, being)
             configuration = self._configuration(row)
             woken = WokenBeing(tx, row, configuration, self.clock(), known_keys=known_keys)
             self._remember_graph(being, woken.engine.graph)
-            result = work(woken)
+            result = work(woken.wake())
             if not woken.changed:
                 return result, None
             woken.save()
@@ -111,10 +120,7 @@ class Worker:
 
         known_keys = self._known_keys.pop(being, {})  # so that no other thread has them meanwhile
         result, saved = self._write(transaction)
-        if known_keys:
-            self._known_keys[being] = known_keys
-            for stale in list(self._known_keys)[:-REMEMBERED_LOGS]:
-                self._known_keys.pop(stale, None)
+        self._known_keys.note(being, known_keys or None)
         if saved:
             self._written(saved)
         return result
@@ -123,7 +129,7 @@ class Worker:
         """Its engine as of now, which is the caller's to keep, and the revision of its row."""
 
         def read(tx: Transaction) -> tuple[Engine | None, int]:
-            row = row_of(tx, being)
+            row = rows.read(tx, being)
             return looked_at(tx, row, self._configuration(row), self.clock()), row.revision
 
         engine, revision = self.database.read(read)
@@ -133,7 +139,7 @@ class Worker:
 
         def mend(woken: WokenBeing) -> WokenBeing:
             bond_pages.read_all(woken.engine)
-            return _awake(woken)
+            return woken
 
         woken = self.change(being, mend)
         return Engine.restore(woken.engine.graph, woken.engine.dump()), woken.row.revision
@@ -142,25 +148,21 @@ class Worker:
         return self.database.read(lambda tx: work(DatabaseStore(tx, being)))
 
     def forget(self, being: str, speaker: str) -> None:
-        def work(woken: WokenBeing) -> None:
-            woken.wake()
-            woken.forget(speaker)
-
-        if self.database.read(lambda tx: row_of(tx, being)).revision:
-            self.change(being, work)
+        if self.database.read(lambda tx: rows.read(tx, being)).revision:
+            self.change(being, lambda woken: woken.forget(speaker))
 
     def settings(self, being: str) -> dict[str, Any] | None:
         query = "SELECT settings FROM vagus_beings WHERE being = ?"
-        rows = self.database.read(lambda tx: tx.execute(query, being))
-        return settings_in(rows[0][0]) if rows else None
+        found = self.database.read(lambda tx: tx.execute(query, being))
+        return settings_in(found[0][0]) if found else None
 
     def load_settings(self, being: str) -> None:
         """Brings `last_configuration` up to date, without waking the being."""
-        self.database.read(lambda tx: self._configuration(row_of(tx, being)))
+        self.database.read(lambda tx: self._configuration(rows.read(tx, being)))
 
     def configure(self, being: str, settings: Mapping[str, Any]) -> None:
         def transaction(tx: Transaction) -> WokenBeing:
-            row, now, own = row_of(tx, being, tx.for_update), self.clock(), {}
+            row, now, own = rows.lock(tx, being), self.clock(), {}
             with suppress(InputError):
                 own = settings_in(row.settings)
             configuration = self.configurations.of(changed(own, settings))
@@ -169,12 +171,12 @@ class Worker:
             published = []
             with suppress(InputError):  # settings that no longer fit are what this mends
                 if row.revision:  # the time up to now passed under the old settings
-                    old = _awake(WokenBeing(tx, row, self.configurations.of(row.settings), now))
+                    old = WokenBeing(tx, row, self.configurations.of(row.settings), now).wake()
                     if "timezone" in map(str.lower, settings):  # It wins over an earlier `Travel`.
                         old.run(old.engine.emit([Travel(str(configuration.graph.locale.zone))]))
                     old.save()
                     row, published = old.row, old.published
-            woken = _awake(WokenBeing(tx, row, configuration, now))
+            woken = WokenBeing(tx, row, configuration, now).wake()
             woken.save()
             woken.published += published
             return woken
@@ -188,7 +190,7 @@ class Worker:
         """A copy of the being as a state folder."""
 
         def transaction(tx: Transaction) -> MemoryStore:
-            if not (row := row_of(tx, being, tx.for_update)).revision:
+            if not (row := rows.lock(tx, being)).revision:
                 raise InputError(f"there is no being {being!r} in the habitat")
             return self._folder_of(tx, row)
 
@@ -205,7 +207,7 @@ class Worker:
             folder.files = {path: data.copy() for path, data in files.items()}
             woken = WokenBeing(tx, BeingRow(being), configuration, self.clock(), folder)
             # The revisions go on, as they order the being's changes.
-            woken.row = row_of(tx, being, tx.for_update)
+            woken.row = rows.lock(tx, being)
             tx.execute("DELETE FROM vagus_files WHERE being = ?", being)
             woken.save()
             return woken
@@ -220,9 +222,8 @@ class Worker:
                 changes.erase(tx, being)
 
         self.database.write(transaction)
-        self._own.pop(being, None)
-        self._variants.pop(being, None)
-        self._known_keys.pop(being, None)
+        for recent in (self._own, self._variants, self._known_keys):
+            recent.pop(being, None)
         for taken in [one for one in self._taken.copy() if one[1].being_id == being]:
             with suppress(ValueError):  # it was handed over meanwhile
                 self._taken.remove(taken)
@@ -233,10 +234,10 @@ class Worker:
     def ids(self, prefix: str, after: str | None, limit: int) -> list[str]:
         query = "SELECT being FROM vagus_beings WHERE being >= ? AND being < ? ORDER BY being"
         first = prefix if after is None else max(prefix, after + "\x01")
-        rows = self.database.read(
+        found = self.database.read(
             lambda tx: tx.execute(f"{query} LIMIT ?", first, prefix + LAST, limit)
         )
-        return [being for (being,) in rows]
+        return [being for (being,) in found]
 
     def gather_urges(self, limit: int) -> None:
         """Takes urges until `limit` wait in this worker, or no being is due."""
@@ -281,22 +282,16 @@ class Worker:
         return configuration
 
     def _remember(self, being: str, configuration: Configuration) -> None:
-        if configuration.own is None:
-            self._own.pop(being, None)
-        elif self._own.get(being) is not configuration:
-            self._own = _with_room(self._own)
-            self._own[being] = configuration
+        self._own.note(being, configuration if configuration.own else None)
 
     def _remember_graph(self, being: str, graph: Graph) -> None:
-        self._variants.pop(being, None)
-        if graph is not graph.home:
-            self._variants = _with_room(self._variants)
-            self._variants[being] = graph
+        self._variants.note(being, None if graph is graph.home else graph)
 
     def _folder_of(self, tx: Transaction, row: BeingRow) -> MemoryStore:
         folder, store = MemoryStore(), DatabaseStore(tx, row.being)
         for path in store.paths():
             folder.write(path, store.read(path) or b"")
+        folder.delete(LIFE_PATH)
         folders.close_into(folder, row.state, self._configuration(row))
         if row.settings:
             folder.write(archive.SETTINGS_PATH, row.settings.encode())
@@ -319,15 +314,3 @@ class Worker:
             with suppress(StoreError):  # the call itself has succeeded
                 if not self.database.write(partial(changes.prune, now=now)):
                     self._pruned_at = -math.inf
-
-
-def _with_room(by_being: dict[str, T]) -> dict[str, T]:
-    """Once it is full, its newer half. It is copied first, as other threads may be changing it."""
-    if len(by_being) < REMEMBERED:
-        return by_being
-    return dict(list(by_being.copy().items())[REMEMBERED // 2 :])
-
-
-def _awake(woken: WokenBeing) -> WokenBeing:
-    woken.wake()
-    return woken
