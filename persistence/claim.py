@@ -12,7 +12,7 @@ from vagus.bus.errors import LockedError
 from vagus.persistence import disk
 from vagus.persistence.holder import HOLDER_PATH, read_holder
 from vagus.persistence.locks import LOCK_PATH, Lock
-from vagus.persistence.mounts import LockedMounts, Mounts
+from vagus.persistence.mounts import Mounts
 from vagus.persistence.stamps import Stamps
 from vagus.persistence.store import SHARING
 
@@ -48,7 +48,7 @@ class FolderClaim(Claim):
     root: Path
 
     def __init__(self, root: Path) -> None:
-        self.root, self.mounts = root, LockedMounts()
+        self.root, self.mounts = root, Mounts()
         self.stamps = Stamps(root)
         self._lock: Lock | None = None
         self._contact: dict[str, object] = {}

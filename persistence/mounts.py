@@ -10,14 +10,10 @@ from vagus.persistence.locks import CARD_LOCK, Lock
 
 
 class Mounts:
-    """These are only read, so they take no lock."""
-
     def __init__(self) -> None:
         self.folders: dict[str, Path] = {}  # by the prefix of the paths that lie there
-
-    def mount(self, folders: Mapping[str, Path]) -> None:
-        """They take the place of those that were mounted."""
-        self.folders = {prefix: folder.resolve() for prefix, folder in folders.items()}
+        self.read_only = False  # Then no lock is needed.
+        self._locks: dict[Path, Lock] = {}
 
     def locate(self, path: str) -> str | None:
         """The file for a mounted path. Raises `OSError` if a link leads out of its card."""
@@ -26,29 +22,22 @@ class Mounts:
                 return _inside(folder, path.removeprefix(prefix))
         return None
 
-    def unlock(self, only_vanished: bool = False) -> None:
-        """The cards stay mounted, and the next `mount` locks them again."""
-
-
-class LockedMounts(Mounts):
-    def __init__(self) -> None:
-        super().__init__()
-        self._locks: dict[Path, Lock] = {}
-
     def mount(self, folders: Mapping[str, Path]) -> None:
-        """Raises `LockedError`, and mounts nothing new, if another being keeps a card there."""
-        wanted = {folder.resolve() for folder in folders.values()}
+        """Mounts just these. Raises `LockedError`, and adds none, if another being holds one."""
+        folders = {prefix: folder.resolve() for prefix, folder in folders.items()}
+        wanted = set() if self.read_only else set(folders.values())
         for card in wanted - self._locks.keys():
             try:
                 self._locks[card] = Lock(_inside(card, CARD_LOCK))
             except LockedError:
                 cause = f"the card {card} is held by another being with in_place = true"
                 raise LockedError(cause) from None
-        super().mount(folders)
+        self.folders = folders
         for card in self._locks.keys() - wanted:
             self._locks.pop(card).release()
 
     def unlock(self, only_vanished: bool = False) -> None:
+        """The cards stay mounted, and the next `mount` locks them again."""
         for card, lock in list(self._locks.items()):
             if lock.vanished or not only_vanished:
                 self._locks.pop(card).release()

@@ -3,7 +3,6 @@
 import os
 
 from vagus.persistence.file_store import FileStore
-from vagus.persistence.mounts import Mounts
 
 
 class ScratchStore(FileStore):
@@ -11,7 +10,7 @@ class ScratchStore(FileStore):
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         super().__init__(root)
-        self._claim.mounts = Mounts()
+        self._claim.mounts.read_only = True
         self._changed: dict[str, bytes | None] = {}  # None for a file that was deleted
 
     def acquire(self) -> None:
