@@ -1,6 +1,6 @@
 """A being, as its host sees it."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -36,9 +36,18 @@ class BeingFacts:
         self._runner = runner
 
     @property
+    def identity(self) -> Hashable:
+        """Equal for two handles only if they reach the same being."""
+        return self._runner.identity
+
+    @property
     def instructions(self) -> str:
         """Text for the system prompt. It changes only when the default card is edited."""
         return tools.instructions(self._runner.with_settings())
+
+    def instructions_for(self, names: Iterable[str]) -> str:
+        """`instructions` for an agent that is offered only the tools of these names."""
+        return tools.instructions(self._runner.with_settings(), list(names))
 
     @property
     def tools(self) -> list[Tool]:
@@ -167,6 +176,10 @@ class Being(BeingFacts, Closable):
         `background` matters only in a habitat: see `Habitat.subscribe`.
         """
         return self._runner.subscribe(interest_of(topics, buffer, current, timeout, background))
+
+    async def load(self) -> None:
+        """In a habitat, fetches its own settings, so that `tools` and the like need not wait."""
+        await self._runner.load_settings()
 
     async def aclose(self) -> None:
         """Saves the state and releases the lock, after the calls that came before.

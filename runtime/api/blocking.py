@@ -1,96 +1,14 @@
-"""A being for programs that have no event loop: the same calls, without `await`.
+"""A being for programs that have no event loop: the same calls, without `await`."""
 
-Each method takes its arguments, result and docstring from the awaited one, so a new one is a line.
-"""
-
-from collections.abc import Callable, Coroutine
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
-from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import Any, Self
 
 from vagus.api.being import Being, BeingFacts, runner_of
 from vagus.api.card import Card, CardFacts
-from vagus.api.lifetime import C
+from vagus.api.faces import BlockingClosable, BlockingFace, blocks, enters, forwards, gives
 from vagus.api.memory import CardMemory, Memory
 from vagus.api.subscription import Subscription
 from vagus.bus.errors import InputError
 from vagus.live.waiters import finish
-
-P = ParamSpec("P")
-T = TypeVar("T")
-F = TypeVar("F")
-A = TypeVar("A")
-A_co = TypeVar("A_co", covariant=True)
-
-
-class BlockingFace(Generic[A_co]):
-    """The blocking form of an object whose methods are awaited."""
-
-    def __init__(self, awaited: A_co) -> None:
-        self._awaited = awaited
-
-
-def blocks(
-    method: Callable[Concatenate[A, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate[BlockingFace[A], P], T]:
-    """The blocking form of an async method."""
-
-    @wraps(method)
-    def call(self: BlockingFace[A], /, *given: P.args, **named: P.kwargs) -> T:
-        return finish(method(self._awaited, *given, **named))
-
-    return call
-
-
-def forwards(
-    method: Callable[Concatenate[A, P], T],
-) -> Callable[Concatenate[BlockingFace[A], P], T]:
-    """A plain method, which is the same on both faces."""
-
-    @wraps(method)
-    def call(self: BlockingFace[A], /, *given: P.args, **named: P.kwargs) -> T:
-        return method(self._awaited, *given, **named)
-
-    return call
-
-
-def enters(
-    method: Callable[Concatenate[A, P], AbstractAsyncContextManager[T]], face: Callable[[T], F]
-) -> Callable[Concatenate[BlockingFace[A], P], AbstractContextManager[F]]:
-    """The form for a plain `with` of a method for `async with`. The block gets a `face`."""
-
-    @wraps(method)
-    def call(
-        self: BlockingFace[A], /, *given: P.args, **named: P.kwargs
-    ) -> AbstractContextManager[F]:
-        return _Entered(method(self._awaited, *given, **named), face)
-
-    return call
-
-
-class _Entered(Generic[T, F]):
-    def __init__(self, manager: AbstractAsyncContextManager[T], face: Callable[[T], F]) -> None:
-        self._manager, self._face = manager, face
-
-    def __enter__(self) -> F:
-        return self._face(finish(self._manager.__aenter__()))
-
-    def __exit__(self, *failure: Any) -> None:
-        finish(self._manager.__aexit__(*failure))
-
-
-class BlockingClosable(BlockingFace[C]):
-    """A `with` block closes it."""
-
-    def close(self) -> None:
-        """Like `aclose`. A first Ctrl-C takes effect only afterwards."""
-        finish(self._awaited.aclose())
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *failure: Any) -> None:
-        finish(self._awaited.__aexit__(*failure))
 
 
 class BlockingSubscription(BlockingFace[Subscription]):
@@ -167,11 +85,9 @@ class BlockingBeing(BeingFacts, BlockingClosable[Being]):
     call = blocks(Being.call)
     forget = blocks(Being.forget)
     why = blocks(Being.why)
+    load = blocks(Being.load)
+    card = gives(Being.card, BlockingCard)
     subscribe = enters(Being.subscribe, BlockingSubscription)
-
-    def card(self, card_id: str | None = None) -> BlockingCard:
-        """The card with this id, or the default one. Raises `CardError` if there is none."""
-        return BlockingCard(self._awaited.card(card_id))
 
     @property
     def memory(self) -> BlockingMemory:

@@ -1,5 +1,6 @@
 """Every reading at one instant."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from types import SimpleNamespace
 from typing import Any
@@ -25,17 +26,17 @@ class Snapshot(SimpleNamespace):
     """A reading for each actor, valued at `at`. One that is disabled or switched off is None."""
 
     at: datetime
-    workspace_pulse: PulseReading
-    time_sense: TimeReading
-    affect_core: AffectReading
-    need_tension: NeedReading
-    expression_bias: ExpressionReading
-    silence_gate: GateReading
-    residue_trace: ResidueReading
-    unresolved_weight: UnresolvedReading
-    body: BodyReading
-    face: FaceReading
-    hormone: HormoneReading
+    workspace_pulse: PulseReading | None
+    time_sense: TimeReading | None
+    affect_core: AffectReading | None
+    need_tension: NeedReading | None
+    expression_bias: ExpressionReading | None
+    silence_gate: GateReading | None
+    residue_trace: ResidueReading | None
+    unresolved_weight: UnresolvedReading | None
+    body: BodyReading | None
+    face: FaceReading | None
+    hormone: HormoneReading | None
     bond: BondReading | None = None
 
     def as_dict(self) -> dict[str, Any]:
@@ -43,6 +44,10 @@ class Snapshot(SimpleNamespace):
         readings = {name: r for name, r in vars(self).items() if name != "at" and r is not None}
         plain: dict[str, Any] = json_values(readings)
         return plain
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        """As for any `Result`."""
+        return iter(self.as_dict().items())
 
 
 def take_snapshot(engine: Engine) -> Snapshot:

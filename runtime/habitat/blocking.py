@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from vagus.api.blocking import BlockingBeing, BlockingClosable, BlockingSubscription, blocks, enters
+from vagus.api.blocking import BlockingBeing, BlockingSubscription
+from vagus.api.faces import BlockingClosable, blocks, enters, gives
 from vagus.habitat.api import Changes, Habitat, HabitatBeing
 from vagus.habitat.urges import HabitatUrge
 from vagus.live.waiters import finish
@@ -33,6 +34,7 @@ class BlockingChanges(BlockingSubscription):
 class BlockingHabitat(BlockingClosable[Habitat]):
     """Like `vagus.Habitat`. Any thread may use it."""
 
+    being = gives(Habitat.being, BlockingHabitatBeing)
     take_urges = blocks(Habitat.take_urges)
     subscribe = enters(Habitat.subscribe, BlockingChanges)
     configure = blocks(Habitat.configure)
@@ -41,10 +43,6 @@ class BlockingHabitat(BlockingClosable[Habitat]):
     export = blocks(Habitat.export)
     import_ = blocks(Habitat.import_)
     erase = blocks(Habitat.erase)
-
-    def being(self, id: str) -> BlockingHabitatBeing:
-        """The being with this id, which is born with its first write. It reads nothing yet."""
-        return BlockingHabitatBeing(self._awaited.being(id))
 
     def urges(self) -> Iterator[HabitatUrge]:
         """Each urge as it comes due. It outlasts an outage of the database."""

@@ -3,19 +3,28 @@
 from collections.abc import Iterable
 from itertools import count
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from vagus.api.subscription import current_readings
 from vagus.bus import limits
-from vagus.bus.publications import Publication
+from vagus.bus.publications import Publication, ReadingChange
 from vagus.bus.subscriptions import Inbox
 from vagus.core.engine import Engine
 from vagus.core.graph import EVENT_TOPICS
 
 
+class HabitatReading(ReadingChange, frozen=True, kw_only=True):
+    """A new reading, with the being that has it."""
+
+    being_id: str
+
+
 class Mirror:
     """Feeds one subscription to one being. What its copy of the engine does is never stored."""
 
-    def __init__(self, inbox: Inbox) -> None:
+    def __init__(self, inbox: Inbox, being_id: str, current: bool) -> None:
+        """With `current`, it begins with every reading."""
+        self._being_id, self._current = being_id, current
         self.revision: int | None = None  # of the row that the copy was made from
         self._inbox, self._seqs = inbox, count(1)
         self._readings = Inbox(inbox.topics.difference(EVENT_TOPICS), limits.BUFFERED_MESSAGES)
@@ -35,7 +44,9 @@ class Mirror:
         engine.join(self._readings)
         if before:
             engine.run_inline(engine.publish_changes_since(before))
-            self._pass_on()
+        elif self._current:
+            self._readings.put(current_readings(engine, self._readings.topics))
+        self._pass_on()
 
     def advance(self, now: float) -> None:
         if (engine := self._engine) and now >= engine.next_due:
@@ -44,4 +55,4 @@ class Mirror:
 
     def _pass_on(self) -> None:
         if messages := self._readings.drain():
-            self.put(messages)
+            self.put(HabitatReading(**asdict(one), being_id=self._being_id) for one in messages)

@@ -107,7 +107,7 @@ class HabitatRunner:
         inbox = Inbox(Bus(self.graph.topics).match(interest.topics), interest.buffer)
         if inbox.topics == {"urge"}:
             raise InputError("in a habitat each urge goes to one caller: use habitat.urges()")
-        mirror = Mirror(inbox)
+        mirror = Mirror(inbox, self.id, interest.current)
         return Follower(inbox, self.id, interest.background, mirror)
 
     async def aclose(self) -> None:

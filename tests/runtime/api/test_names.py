@@ -40,8 +40,8 @@ def test_the_public_names(name):
 
 def test_the_public_names_of_a_being():
     assert " ".join(name for name in dir(vagus.Being) if not name.startswith("_")) == (
-        "aclose advice call card cards emit forget instructions is_line memory nudge prompt_line"
-        " snapshot subscribe tools why"
+        "aclose advice call card cards emit forget identity instructions instructions_for is_line"
+        " load memory nudge prompt_line snapshot subscribe tools why"
     )
 
 

@@ -1,6 +1,6 @@
 """Checked by mypy, and never run. Strict mode reports an `ignore` that is not needed."""
 
-from typing import assert_type
+from typing import Any, assert_type
 
 import vagus
 import vagus.blocking
@@ -15,6 +15,9 @@ async def awaited() -> None:
         assert_type(being.card(), vagus.Card)
         assert_type(await being.card().backups(), list[str])
         now = await being.snapshot()
+        print(now.hormone.cortisol)  # type: ignore[union-attr]
+        assert now.hormone
+        assert now.need_tension
         assert_type(now.hormone.cortisol, float)
         assert_type(now.need_tension.connection.saturation, float)
         await being.emit(vagus.TurnEnd(tokens=12_000, session="a"))
@@ -31,8 +34,29 @@ async def awaited() -> None:
     async with World().open_being() as being:
         assert_type(being, vagus.Being)
 
+    being = await vagus.open_being("workspace")
+    assert_type(being, vagus.Being)
+    await being.aclose()
+    assert_type(await vagus.open_habitat("beings.db"), vagus.Habitat)
+
 
 def blocking() -> None:
     with vagus.blocking.open_being("workspace") as being:
         assert_type(being.snapshot(), vagus.Snapshot)
+        assert_type(being.card().execute("/pet").text, str)
+        assert_type(being.card().memory.state_log(limit=3), list[dict[str, Any]])
+        assert_type(being.memory.context(), str)
+        with being.subscribe("urge", timeout=1) as urges:
+            assert_type(urges.drain(), list[Any])
+
         being.emit("thanks")  # type: ignore[arg-type]
+        being.card().give("apple", "two")  # type: ignore[arg-type]
+        being.memory.serch("apple")  # type: ignore[attr-defined]
+        being.subscribe(timeuot=1)  # type: ignore[call-arg]
+
+    habitat = vagus.blocking.open_habitat("beings.db")
+    assert_type(habitat.being("ann").id, str)
+    assert_type(habitat.being("ann").prompt_line(), str)
+    with habitat.subscribe(background=True) as changes:
+        assert_type(changes.cursor, str | None)
+    habitat.close()
