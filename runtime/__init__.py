@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from vagus.api.being import Being
     from vagus.api.card import Card
     from vagus.api.tools import Tool
+    from vagus.api.turn import Turn, current_turn
     from vagus.being import open_being
     from vagus.bus.errors import (
         ActorError,
@@ -68,6 +69,7 @@ _HOMES = {
     "persistence.store": "MemoryStore Store",
     "core.snapshot": "Snapshot",
     "api.tools": "Tool",
+    "api.turn": "Turn current_turn",
 }
 
 __all__ = [
@@ -101,6 +103,7 @@ __all__ = [
     "Tool",
     "ToolResult",
     "Travel",
+    "Turn",
     "TurnEnd",
     "Urge",
     "UrgeUndelivered",
@@ -108,6 +111,7 @@ __all__ = [
     "UserMessage",
     "VagusError",
     "avatar",
+    "current_turn",
     "feeling_of",
     "open_being",
     "open_habitat",

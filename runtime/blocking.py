@@ -2,6 +2,7 @@
 
 from vagus import being
 from vagus.api.blocking import BlockingBeing as Being
+from vagus.api.blocking import BlockingTurn as Turn
 from vagus.config.clock import Clock
 from vagus.config.setup import Config, StrPath
 from vagus.habitat.api import opened
@@ -9,7 +10,7 @@ from vagus.habitat.blocking import BlockingHabitat as Habitat
 from vagus.live.waiters import finish
 from vagus.persistence.store import Store
 
-__all__ = ["Being", "Habitat", "open_being", "open_habitat"]
+__all__ = ["Being", "Habitat", "Turn", "open_being", "open_habitat"]
 
 
 def open_being(

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from vagus.actors.wiring import BUNDLED, Route
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.config.settings import nearest
+from vagus.bus.spelling import nearest
 from vagus.core.graph import Graph
 from vagus.persistence.sizes import check_not_vast
 from vagus.persistence.text import check_storable

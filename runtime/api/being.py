@@ -1,6 +1,6 @@
 """A being, as its host sees it."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -9,18 +9,21 @@ from vagus.actors.dlc.play.wording import LORE_PREFIX
 from vagus.actors.nudge import Advice
 from vagus.api import tools
 from vagus.api.card import Card, card_id_of
+from vagus.api.faces import BlockingFace, awaited
 from vagus.api.lifetime import Closable
 from vagus.api.memory import Memory
 from vagus.api.runner import Runner
 from vagus.api.subscription import Subscription, interest_of
+from vagus.api.telling import tell
 from vagus.api.tools import Tool
-from vagus.api.verdicts import with_verdict
+from vagus.api.turn import Turn
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.events import Event, check_speaker, session_of
+from vagus.bus.events import Event, Feeling, Tone, check_speaker, session_of
 from vagus.bus.subscriptions import DEFAULT_BUFFER
 from vagus.core.engine import Engine
 from vagus.core.keys import key_of
+from vagus.core.reports import Report
 from vagus.core.snapshot import Snapshot, take_snapshot
 
 if TYPE_CHECKING:
@@ -73,6 +76,39 @@ class Being(BeingFacts, Closable):
     whole effect or none. After the being has closed, each raises `ClosedError`.
     """
 
+    def turn(
+        self,
+        text: str | None,
+        *,
+        session: str | None = None,
+        source: str = "user",
+        speaker: str | None = None,
+        addressed: bool = True,
+        tone: Tone | None = None,
+        feeling: Feeling | None = None,
+        key: str | None = None,
+        history: Sequence[str] | None = None,
+        within: Turn | BlockingFace[Turn] | None = None,
+    ) -> Turn:
+        """One turn of an agent, for a block. It reports the message, and has the line ready.
+
+        Leaving the block ends the turn, with no reward after an error or a cancellation. With
+        `text` None it takes up the session's paused turn.
+        """
+        return Turn(
+            self._runner,
+            text,
+            session=session,
+            source=source,
+            speaker=speaker,
+            addressed=addressed,
+            tone=tone,
+            feeling=feeling,
+            key=key,
+            history=history,
+            within=awaited(within),
+        )
+
     async def emit(self, event: Event = NO_EVENT, *more: Event, key: str | None = None) -> None:
         """Tells the being what happened. Once it returns, every read reflects the events.
 
@@ -83,14 +119,7 @@ class Being(BeingFacts, Closable):
             raise InputError(f"emit takes at most {limits.EVENTS:,} events at once")
         digest = key_of(key, "emit")
         if event is not NO_EVENT:
-            runner, events = self._runner, [event, *more]
-            if runner.graph.setup.tone_of:
-                events = [await with_verdict(runner, one) for one in events]
-            await runner.run(
-                lambda engine: engine.once(
-                    digest, engine.emit(*map(runner.intake.messages, events))
-                )
-            )
+            await tell(self._runner, Report([event, *more], key=digest))
 
     async def prompt_line(self, session: str | None = None, *, key: str | None = None) -> str:
         """Call once a turn, and put the line after the user's message. It is usually empty.
@@ -98,18 +127,15 @@ class Being(BeingFacts, Closable):
         Each session is told of a state once. If `key` was used within a day, it returns that
         call's line instead.
         """
-        name, digest = session_of(session), key_of(key, "prompt")
-        return str(
-            await self._runner.run(lambda engine: engine.once(digest, engine.prompt_line(name)))
-        )
+        report = Report((), "prompt", session_of(session), key_of(key, "prompt"))
+        return await tell(self._runner, report)
 
     async def nudge(self, session: str | None = None) -> str:
         """Call after a tool's result, and put the line after that. It is nearly always empty.
 
         It speaks of a loop, of failures in a row, or of a hormone that left its range in this turn.
         """
-        name = session_of(session)
-        return await self._runner.run(lambda engine: engine.nudge(name))
+        return await tell(self._runner, Report((), "nudge", session_of(session)))
 
     async def advice(self, session: str | None = None) -> Advice:
         """How much to let the agent write, and whether the session is stuck. It changes nothing."""
@@ -121,14 +147,20 @@ class Being(BeingFacts, Closable):
         return await self._runner.read(take_snapshot)
 
     async def call(
-        self, tool: str, arguments: Mapping[str, Any] | None = None, *, key: str | None = None
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        key: str | None = None,
+        session: str | None = None,
     ) -> Any:
         """Calls a tool, with plain JSON values in and out. Wrong arguments raise `InputError`.
 
         If the tool was called with this `key` within a day, it returns that call's result instead.
+        `session` is that of the conversation in which the model made the call.
         """
         given = dict(arguments) if isinstance(arguments, Mapping) else arguments
-        return await tools.call(self._runner, tool, given, key)
+        return await tools.call(self._runner, tool, given, key, session)
 
     def card(self, card_id: str | None = None) -> Card:
         """The card with this id, or the default one. Raises `CardError` if there is none."""

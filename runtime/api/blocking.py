@@ -1,12 +1,23 @@
 """A being for programs that have no event loop: the same calls, without `await`."""
 
+from collections.abc import Hashable
 from typing import Any, Self
 
 from vagus.api.being import Being, BeingFacts, runner_of
 from vagus.api.card import Card, CardFacts
-from vagus.api.faces import BlockingClosable, BlockingFace, blocks, enters, forwards, gives
+from vagus.api.faces import (
+    BlockingClosable,
+    BlockingFace,
+    Forwarded,
+    awaited,
+    blocks,
+    enters,
+    forwards,
+    gives,
+)
 from vagus.api.memory import CardMemory, Memory
 from vagus.api.subscription import Subscription
+from vagus.api.turn import Turn
 from vagus.bus.errors import InputError
 from vagus.live.waiters import finish
 
@@ -70,6 +81,43 @@ class BlockingCard(CardFacts, BlockingFace[Card]):
         return BlockingCardMemory(self._awaited.memory)
 
 
+class BlockingTurn(BlockingFace[Turn]):
+    """Like `vagus.Turn`, for a plain `with`."""
+
+    line = Forwarded[str]()
+    lore = Forwarded[str]()
+    lines = Forwarded[list[str]]()
+    session = Forwarded[str | None]()
+    identity = Forwarded[Hashable]()
+    is_part = Forwarded[bool]()
+    ended = Forwarded[bool]()
+    gate_floor = Forwarded[int | None]()
+
+    start = blocks(Turn.start)
+    tool = blocks(Turn.tool)
+    usage = blocks(Turn.usage)
+    nudge = blocks(Turn.nudge)
+    advice = blocks(Turn.advice)
+    report_tool = forwards(Turn.report_tool)
+    report_usage = forwards(Turn.report_usage)
+    saw = forwards(Turn.saw)
+    pause = forwards(Turn.pause)
+    end = forwards(Turn.end)
+    enclosing = forwards(Turn.enclosing)
+
+    @property
+    def outer(self) -> "BlockingTurn | None":
+        """The turn that this one is `within`."""
+        return BlockingTurn(outer) if (outer := self._awaited.outer) else None
+
+    def __enter__(self) -> Self:
+        finish(self._awaited.__aenter__())
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        finish(self._awaited.__aexit__(*failure))
+
+
 class BlockingBeing(BeingFacts, BlockingClosable[Being]):
     """Like `vagus.Being`. Any thread may use it, and it lives on between calls."""
 
@@ -77,6 +125,7 @@ class BlockingBeing(BeingFacts, BlockingClosable[Being]):
         super().__init__(runner_of(being))
         self._awaited = being
 
+    turn = gives(Being.turn, BlockingTurn)
     emit = blocks(Being.emit)
     prompt_line = blocks(Being.prompt_line)
     nudge = blocks(Being.nudge)
@@ -104,7 +153,7 @@ AnyBeing = Being | BlockingBeing
 
 def awaitable(being: object) -> Being:
     """The awaited face of a being, whichever way it was opened. `finish` can run its calls too."""
-    found = being._awaited if isinstance(being, BlockingBeing) else being
+    found = awaited(being)
     if not isinstance(found, Being):
         raise InputError(f"an open being is needed, not {type(being).__name__}")
     return found

@@ -11,7 +11,7 @@ from vagus.api.memory import CardMemory
 from vagus.api.runner import Runner
 from vagus.bus import limits, requests
 from vagus.bus.errors import CardError, InputError
-from vagus.config.settings import nearest
+from vagus.bus.spelling import nearest
 from vagus.core.engine import Engine
 from vagus.core.snapshot import json_values
 from vagus.persistence.sizes import check_not_vast, shown

@@ -6,7 +6,7 @@ Each method takes its arguments, result and docstring from the awaited one, so a
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, cast
 
 from vagus.api.lifetime import C
 from vagus.live.waiters import finish
@@ -23,6 +23,21 @@ class BlockingFace(Generic[A_co]):
 
     def __init__(self, awaited: A_co) -> None:
         self._awaited = awaited
+
+
+def awaited(either: BlockingFace[A] | A) -> A:
+    """The awaited form of either."""
+    return either._awaited if isinstance(either, BlockingFace) else either
+
+
+class Forwarded(Generic[T]):
+    """An attribute that is read from the awaited object."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, face: BlockingFace[object] | None, owner: type | None = None) -> T:
+        return cast(T, self if face is None else getattr(face._awaited, self._name))
 
 
 def blocks(

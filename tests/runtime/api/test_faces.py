@@ -10,6 +10,7 @@ from vagus import blocking
 
 CARD = vagus.Config(dlc={"cards_dir": "bundled"})
 PARTS = {
+    "a turn": lambda being: being.turn("hello"),
     "a card": lambda being: being.card(),
     "memory": lambda being: being.memory,
     "a card's memory": lambda being: being.card().memory,

@@ -13,10 +13,10 @@ PUBLIC = {
         ActorError Advice Being BondChange Card CardChange CardError ClosedError Compacted Config
         Explanation Fault Feel FileStore Habitat HormoneEdge InputError Lagged LockedError
         MemoryStore Outcome ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult
-        Travel TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError avatar feeling_of
-        open_being open_habitat tone_of
+        Travel Turn TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError avatar current_turn
+        feeling_of open_being open_habitat tone_of
     """,
-    "vagus.blocking": "Being Habitat open_being open_habitat",
+    "vagus.blocking": "Being Habitat Turn open_being open_habitat",
     "vagus.testing": "World",
     "vagus.hosts.dsh": "Translator translate",
     "vagus.hosts.langchain": "Vagus",
@@ -41,7 +41,7 @@ def test_the_public_names(name):
 def test_the_public_names_of_a_being():
     assert " ".join(name for name in dir(vagus.Being) if not name.startswith("_")) == (
         "aclose advice call card cards emit forget identity instructions instructions_for is_line"
-        " load memory nudge prompt_line snapshot subscribe tools why"
+        " load memory nudge prompt_line snapshot subscribe tools turn why"
     )
 
 

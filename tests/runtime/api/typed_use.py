@@ -46,6 +46,10 @@ def blocking() -> None:
         assert_type(being.card().execute("/pet").text, str)
         assert_type(being.card().memory.state_log(limit=3), list[dict[str, Any]])
         assert_type(being.memory.context(), str)
+        with being.turn("hello") as turn, being.turn("help", within=turn):
+            assert_type(turn.line, str)
+            assert_type(turn.tool("grep", ok=False), str)
+            turn.usage("many")  # type: ignore[arg-type]
         with being.subscribe("urge", timeout=1) as urges:
             assert_type(urges.drain(), list[Any])
 
