@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 from vagus.actors.locale import HOUR
-from vagus.actors.rules import AnyRules, Deferred, FollowUp, Output, Reading, Rules, Step
+from vagus.actors.rules import AnyRules, Deferred, FollowUp, Output, Reading, Rules
 from vagus.actors.sampling import AnySampling
 from vagus.bus.errors import ActorError, InputError
 from vagus.bus.messages import ClauseShown
@@ -50,15 +50,15 @@ class Detached(NamedTuple):
         if (state := views.states[self.place]) is None:
             return self.rules.neutral
         seen = SeenByHost(views, self.rules.sees) if self.from_host else views
-        return self.rules.view(state, views.now, seen)
+        return views.setdefault(self.rules.name, self.rules.view(state, views.now, seen))
 
 
 class Actor:
     """One with no state is disabled, and so is off from the start."""
 
     __slots__ = (
-        "_topology", "bit", "faults", "index", "name", "off", "period", "published", "route",
-        "rules", "state", "ticks",
+        "_topology", "bit", "faults", "from_host", "index", "name", "off", "period", "published",
+        "route", "rules", "state", "ticks",
     )  # fmt: skip
 
     def __init__(self, rules: AnyRules, state: Any, topology: Topology) -> None:
@@ -66,6 +66,7 @@ class Actor:
         self.index = topology.index[rules.name]
         self.bit = 1 << self.index
         self.route = topology.routes[self.index]
+        self.from_host = self.route.from_host
         self.off = state is None
         self.period = 0 if state is None else rules.period or 0
         # Whether a mark can change its state. If not, its timer only brings a fresh reading.
@@ -78,18 +79,15 @@ class Actor:
     # Its part of a wave
 
     def run(self, wave: Wave) -> None:
-        """Takes a step, sends what came of it, and reports its reading. It never raises."""
+        """Takes a step if it has one to take, and reports its reading. It never raises."""
         if self.off:
             self._part(wave)
             return
         try:
-            state, outputs = self._step(wave)
-            if self.route.from_host:
-                self._check(state, outputs := tuple(outputs or ()))
-            if state is not self.state:
-                self._adopt(state, wave)
-            for output in outputs:
-                self._send(output, wave)
+            if wave.request and wave.request.actor == self.name:
+                self._answer(wave, wave.request)
+            elif (self.ticks and wave.due & self.bit) or self.index in wave.messages:
+                self._step(wave)
             if wave.reporting & self.bit:
                 self._report(wave.views)
         except InputError as refusal:
@@ -104,37 +102,41 @@ class Actor:
             if wave.called & self.bit:
                 self.run(wave)
 
-    def _step(self, wave: Wave) -> Step[Any]:
-        """Answers its request, or takes its tick and then its messages."""
-        if wave.request and wave.request.actor == self.name:
-            return self._answer(wave.request, wave.views)
-        state = self.state
+    def _step(self, wave: Wave) -> None:
+        """Takes its tick and then its messages. If one of them raises, none has any effect."""
+        rules, state, now = self.rules, self.state, wave.views.now
+        seen = SeenByHost(wave.views, rules.sees) if self.from_host else wave.views
         outputs: Sequence[Output] = ()
         if self.ticks and wave.due & self.bit:
-            state, outputs = self._tick(wave)
-        for message in wave.messages.get(self.index, ()):
-            now, seen = wave.views.now, self._seen(wave.views)
-            if type(message) is ClauseShown:
-                state = self.rules.told(state, now, seen)
+            if wave.since is not None:
+                state = cast(AnySampling, rules).leap(state, wave.since, now, wave.views.at)
+            elif wave.timing in self.route.catches_up_on:
+                state, outputs = rules.catch_up(state, now, seen)
             else:
-                state, more = self.rules.receive(state, message, now, seen)
-                outputs = (*outputs, *more) if outputs else more
-        return state, outputs
+                state, outputs = rules.tick(state, now, seen)
+        if self.index in wave.messages:
+            for message in wave.messages[self.index]:
+                if type(message) is ClauseShown:
+                    state = rules.told(state, now, seen)
+                else:
+                    state, more = rules.receive(state, message, now, seen)
+                    outputs = (*outputs, *more) if outputs else more
+        if self.from_host:
+            self._check(state, outputs := tuple(outputs or ()))
+        if state is not self.state:
+            self._adopt(state, wave)
+        if outputs:
+            self._send(outputs, wave)
 
-    def _tick(self, wave: Wave) -> Step[Any]:
-        rules, views = self.rules, wave.views
-        if wave.since is not None:
-            return cast(AnySampling, rules).leap(self.state, wave.since, views.now, views.at), ()
-        step = rules.catch_up if wave.timing in self.route.catches_up_on else rules.tick
-        return step(self.state, views.now, self._seen(views))
-
-    def _answer(self, request: Request, views: Views) -> Step[Any]:
-        seen = sense_reader(views) if self.route.reads_paths else self._seen(views)
-        answer = self.rules.answer(self.state, request, views.now, seen)
-        if views.results.error:  # A view upstream failed, so the caller never gets this answer.
-            return self.state, ()
-        views.results.answer = answer
-        return answer.state, answer.outputs
+    def _answer(self, wave: Wave, request: Request) -> None:
+        seen = sense_reader(wave.views) if self.route.reads_paths else wave.views
+        answer = self.rules.answer(self.state, request, wave.now, seen)
+        if wave.results.error:  # A view upstream failed, so the caller never gets this answer.
+            return
+        wave.results.answer = answer
+        if answer.state is not self.state:
+            self._adopt(answer.state, wave)
+        self._send(answer.outputs, wave)
 
     def _check(self, state: object, outputs: Sequence[object]) -> None:
         """A mistake in a host's sense is its fault here, and not somebody else's later."""
@@ -150,16 +152,18 @@ class Actor:
         if wave.subscribed:
             wave.ask_for_readings(self._topology.reach[self.index] & wave.subscribed)
 
-    def _send(self, output: Output, wave: Wave) -> None:
-        if isinstance(output, (Publication, Deferred)):
-            wave.results.publications.setdefault(self.index, []).append(output)
-        elif isinstance(output, FollowUp):
-            wave.results.follow_ups += (output,)
-        else:
-            wave.post(output, self._topology.hearers_of(output))
+    def _send(self, outputs: Sequence[Output], wave: Wave) -> None:
+        for output in outputs:
+            if isinstance(output, (Publication, Deferred)):
+                wave.results.publications.setdefault(self.index, []).append(output)
+            elif isinstance(output, FollowUp):
+                wave.results.follow_ups += (output,)
+            else:
+                wave.post(output, self._topology.hearers_of(output))
 
     def _report(self, views: Views) -> None:
-        rules, view = self.rules, views[self.name]
+        rules, name = self.rules, self.name
+        view = views[name] if name in views else self.view(views)
         if views.results.failed & self.bit:
             return
         if (reading := rules.reading(view)) != self.published:
@@ -170,20 +174,22 @@ class Actor:
     def _part(self, wave: Wave) -> None:
         if self.state is not None and not self.faults.parted:
             self.faults = self.faults._replace(parted=True)
-            for message in self.route.parting:
-                self._send(message, wave)
+            self._send(self.route.parting, wave)
 
     # Looking, which changes no state
 
     def view(self, views: Views) -> Any:
         """Its exact values. While it is off, or if this fails, others see its neutral view."""
         # In a batch, it may have been switched off by a later wave than this.
+        view = self.rules.neutral
         if not self.off or views.now < self.faults.last_at:
+            seen = SeenByHost(views, self.rules.sees) if self.from_host else views
             try:
-                return self.rules.view(views.states[self.index], views.now, self._seen(views))
+                view = self.rules.view(views.states[self.index], views.now, seen)
             except Exception as error:
                 self.fail(views, error)
-        return self.rules.neutral
+        views[self.name] = view
+        return view
 
     def show(self, views: Views, show: Callable[[Any], Any]) -> Any:
         """What `show` makes of its view, or None after a fault."""
@@ -198,13 +204,11 @@ class Actor:
 
     def foresee(self, step: Callable[[Any, float, Any], Any], views: Views, on_fault: Any) -> Any:
         """What a step would give. A fault counts only once the step is really taken."""
+        seen = SeenByHost(views, self.rules.sees) if self.from_host else views
         try:
-            return step(self.state, views.now, self._seen(views))
+            return step(self.state, views.now, seen)
         except Exception:
             return on_fault
-
-    def _seen(self, views: Views) -> Any:
-        return SeenByHost(views, self.rules.sees) if self.route.from_host else views
 
     # Faults
 

@@ -32,7 +32,8 @@ class Results(Struct, eq=False):
 
 
 class Viewer(Protocol):
-    def view(self, views: "Views") -> Any: ...
+    def view(self, views: "Views") -> Any:
+        """Works its view out, and leaves it in `views`."""
 
 
 class Views(dict[str, Any]):
@@ -50,8 +51,7 @@ class Views(dict[str, Any]):
         self.results = Results()
 
     def __missing__(self, name: str) -> Any:
-        view = self[name] = self.actors[name].view(self)
-        return view
+        return self.actors[name].view(self)
 
     def at(self, now: float) -> "Views":
         """The views of the same states at another instant."""

@@ -273,7 +273,8 @@ class Engine:
         else:
             while time.timers.next_mark <= now:
                 yield from self._run(time.next_mark(self._subscribed))
-            time.now = max(time.now, now)
+            if now > time.now:
+                time.now = now
         if self.recorder:
             if self._urge_unheard:
                 yield from self._take_urge_back()
@@ -352,7 +353,7 @@ class Engine:
     def _run(self, wave: Wave, quiet: bool = False) -> Call[None]:
         yield wave
         self._finish(wave)
-        if wave.results.follow_ups:
+        if wave.views.results.follow_ups:
             yield from self._follow_up(wave, quiet)
 
     def _run_batches(self, batches: Batches) -> Call[None]:
@@ -456,7 +457,7 @@ class Engine:
 
     def detached_views(self) -> Mapping[str, Any]:
         """The present views, for another thread. One that fails raises, and counts as no fault."""
-        viewers = {a.name: Detached(a.rules, a.index, a.route.from_host) for a in self.actors}
+        viewers = {a.name: Detached(a.rules, a.index, a.from_host) for a in self.actors}
         return Views(viewers, self.states.copy(), self.now)
 
     def views(self, *names: str) -> list[Any]:

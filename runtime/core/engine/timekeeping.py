@@ -69,7 +69,7 @@ class Timekeeper:
     def next_mark(self, subscribed: int, timing: Timing = "on time") -> Wave:
         views, due = Views(self._actors, self._states, self.timers.next_mark), self.timers.fire()
         self.ticks += due.bit_count()
-        return Wave(views, called=due, due=due, reporting=due & subscribed, timing=timing)
+        return Wave(views, due, due, due & subscribed, 0, timing)
 
     def live(self, until: float, subscribed: int) -> Batches:
         """Each mark up to a time."""
