@@ -7,7 +7,6 @@ comment at the end of its line, or by a `#:` comment on the line above.
 import ast
 import inspect
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -21,7 +20,6 @@ from vagus.actors.wiring import routes_with
 from vagus.bus import events, limits
 from vagus.cli.group import vagus
 from vagus.config.settings import OTHER_TABLES, GeneralSettings
-from vagus.simulation import scenario
 
 PAGE = Path(__file__).with_name("reference.md")
 MIB = 2**20
@@ -76,8 +74,8 @@ def event_row(event: type[msgspec.Struct]) -> Sequence[str]:
         field.name if field.required else f"{field.name}={field.default!r}"
         for field in msgspec.structs.fields(event)
     )
-    kind = re.sub(r"(?<!^)(?=[A-Z])", "_", event.__name__).lower()
-    shown = f"`{kind}`" if kind in scenario.EVENTS else ""
+    tag = event.__struct_config__.tag
+    shown = f"`{tag}`" if tag else ""
     return f"`{event.__name__}({fields})`", shown, event.__doc__ or ""
 
 

@@ -1,13 +1,12 @@
 """Every setting with its type and range, and the one place where given values are checked."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from types import NoneType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import attrs
 
-from vagus.actors.dlc.format.structuring import is_union
 from vagus.actors.locale import DAY_STARTS, Language
 from vagus.actors.memory import MemorySettings
 from vagus.actors.settings import Hour, Period, Within
@@ -15,8 +14,9 @@ from vagus.actors.temperament import TemperamentSettings
 from vagus.actors.wiring import Route
 from vagus.actors.wording import PLAIN, PromptSettings, faults
 from vagus.bus.errors import InputError
-from vagus.bus.spelling import meant
+from vagus.bus.spelling import nearest as nearest
 from vagus.persistence.sizes import shown
+from vagus.persistence.strict import is_union, of_origin, scalar, strict_converter
 from vagus.persistence.text import well_formed
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class JournalSettings:
 
 
 LISTED = 30  # names in one message
+FINITE = Annotated[float, Within(-1e300, 1e300)]
 NUMBERS = (bool, int, float)
 OTHER_TABLES: dict[str, type] = {
     "temperament": TemperamentSettings,
@@ -87,7 +88,10 @@ def check(given: Mapping[str, Any], origin: str, routes: Sequence[Route]) -> Set
     }
     for name in (route.rules.name for route in routes if route.added):
         period = getattr(tables[name], "period", None)
-        if period is not None and _fit(period, Period) is NotImplemented:
+        low, high = get_args(Period)[1]
+        if period is not None and not (
+            type(period) in (int, float) and period in range(low, high + 1)
+        ):
             problems.append(f"{name}.period must be {_describe(Period)}")
     general = attrs.evolve(general, disabled=tuple(name.lower() for name in general.disabled))
     for name in [name for name in general.disabled if name not in actors][:LISTED]:
@@ -99,16 +103,6 @@ def check(given: Mapping[str, Any], origin: str, routes: Sequence[Route]) -> Set
     if problems:
         raise InputError(f"{origin}: " + "; ".join(problems))
     return Settings(general, tables)
-
-
-def nearest(word: str, known: Iterable[str], otherwise: str | None = None) -> str:
-    """The end of a message about a wrong name: the one meant, or `otherwise`, or the choices."""
-    names = list(known)
-    if name := meant(word, names):
-        return f" (did you mean {name}?)"
-    if otherwise is not None or not names:
-        return otherwise or ""
-    return f"; try one of {', '.join(names[:LISTED])}{', ...' if names[LISTED:] else ''}"
 
 
 def _table(
@@ -127,14 +121,12 @@ def _table(
         problems.append(f"{len(unknown) - LISTED:,} more unknown keys")
     if not given:
         return _defaults(kind)
-    import cattrs  # A start with no settings does without it.
-
     try:
         return _converter().structure(given, kind)
-    except cattrs.ClassValidationError as errors:
-        for message in cattrs.transform_error(errors, "", lambda error, _: str(error)):
-            cause, _, path = message.rpartition(" @ .")
-            problems.append(f"{prefix}{path} {cause}")
+    except ExceptionGroup as errors:
+        noted, others = errors.group_exceptions()  # type: ignore[attr-defined]
+        problems += (f"{prefix}{n.name} {_fault(n.type, given[n.name])}" for _, n in noted)
+        problems += (f"{prefix[:-1]}: {error}" for error in others)  # from a host's validators
         return _defaults(kind)
 
 
@@ -179,50 +171,45 @@ def _changes(stored: Mapping[str, Any], table: Any) -> dict[str, Any]:
 
 @cache
 def _converter() -> "cattrs.Converter":
-    """cattrs would turn "false" into True and 2.5 into 2, so every plain value goes by `_fit`."""
-    import cattrs
-
-    converter = cattrs.Converter()
-    converter.register_structure_hook_func(lambda kind: not attrs.has(kind), _structure_value)
-    for plain in (bool, int, float, str):  # for these its own hooks would come first
-        converter.register_structure_hook(plain, _structure_value)
+    converter = strict_converter()
+    converter.register_structure_hook(str, _text)
+    converter.register_structure_hook(float, lambda value, _: _within(value, FINITE))
+    converter.register_structure_hook_func(of_origin(Literal), _choice)
+    converter.register_structure_hook_func(_has_range, _within)
     return converter
 
 
-def _structure_value(value: object, kind: Any) -> object:
-    choices = get_args(kind) if is_union(kind) else (kind,)
-    for choice in choices:
-        if (fitted := _fit(value, choice)) is not NotImplemented:
-            return fitted
-    wanted = " or ".join(_describe(choice) for choice in choices if choice is not type(None))
-    raise ValueError(f"must be {wanted}, not {shown(value)}")
+def _text(value: Any, _: object) -> Any:
+    if not _is_text(value):
+        raise ValueError(value)
+    return value
 
 
-def _fit(value: object, kind: Any) -> object:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is Literal:
-        fits = isinstance(value, str) and (value := value.strip().lower()) in arguments
-    elif origin is tuple:
-        fits = isinstance(value, list | tuple) and all(map(_is_text, value))
-        value = tuple(value) if fits else value  # type: ignore[arg-type]
-    elif origin is Mapping:
-        if not isinstance(value, Mapping):
-            return NotImplemented
+def _choice(value: Any, kind: Any) -> Any:
+    """In any letter case."""
+    choices = {str(choice).lower(): choice for choice in get_args(kind)}
+    if (word := str(value).strip().lower()) not in choices:
+        raise ValueError(value)
+    return choices[word]
+
+
+def _has_range(kind: Any) -> bool:
+    return get_origin(kind) is Annotated and isinstance(get_args(kind)[1], Within)
+
+
+def _within(value: Any, kind: Any) -> Any:
+    number, (low, high) = get_args(kind)
+    if not low <= (found := scalar(value, number)) <= high:
+        raise ValueError(value)
+    return found
+
+
+def _fault(kind: Any, value: object) -> str:
+    if get_origin(kind) is Mapping and isinstance(value, Mapping):
         for key, text in value.items():
             if not (_is_text(key) and _is_text(text)):
-                raise ValueError(f"must hold text, but {key!s:.100} is {shown(text)}")
-        return dict(value)
-    elif origin is Annotated:
-        number, (low, high) = arguments
-        if type(value) not in (int, float) or not low <= value <= high:
-            return NotImplemented
-        fits = math.isclose(number(value), value, rel_tol=0)  # type: ignore[arg-type]
-        value = number(value)
-    elif kind is float and type(value) in (int, float):
-        return _fit(value, Annotated[float, Within(-1e300, 1e300)])
-    else:
-        fits = _is_text(value) if kind is str else type(value) is kind
-    return value if fits else NotImplemented
+                return f"must hold text, but {key!s:.100} is {shown(text)}"
+    return f"must be {_describe(kind)}, not {shown(value)}"
 
 
 def _is_text(value: object) -> bool:
@@ -231,11 +218,15 @@ def _is_text(value: object) -> bool:
 
 def _describe(kind: Any) -> str:
     origin, arguments = get_origin(kind), get_args(kind)
+    if is_union(kind):
+        return " or ".join(_describe(member) for member in arguments if member is not NoneType)
     if origin is Literal:
         return " or ".join(f'"{choice}"' for choice in arguments)
-    if origin is Annotated:
+    if _has_range(kind):
         number, (low, high) = arguments
         return f"a {'whole ' * (number is int)}number from {low:,.15g} to {high:,.15g}"
-    plain = {bool: "true or false", int: "a whole number", float: "a number"}
-    several: dict[object, str] = {tuple: "a list of text", Mapping: "a table of text"}
-    return several.get(origin) or plain.get(kind, "text")
+    if origin in (tuple, list, Mapping, dict):
+        whole = "a list" if origin in (tuple, list) else "a table"
+        return f"{whole} of text" if {*arguments} <= {str, ...} else f"{whole} that fits {kind}"
+    plain = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+    return plain.get(kind, f"a value that fits {kind}")

@@ -1,7 +1,5 @@
 """What the routes share: the habitat of their worker, and the reading and writing of JSON."""
 
-import json
-from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -12,7 +10,7 @@ from vagus.api.being import runner_of
 from vagus.bus import limits
 from vagus.bus.errors import ClosedError, InputError
 from vagus.habitat.api import Habitat, HabitatBeing
-from vagus.persistence.text import decode, parse_json, well_formed
+from vagus.persistence.text import decode, parse_json
 from vagus.server.errors import JSON, refusal
 from vagus.server.metrics import Metrics
 from vagus.server.streams import Streams
@@ -77,12 +75,9 @@ async def body_of(request: HttpRequest, kind: type[T], mend: bool = False) -> T:
 
     With `mend`, half of an emoji is not refused. JavaScript leaves one where it cuts a text short.
     """
-    text = decode(await bytes_of(request), "the body")
-    if mend and "\\ud" in text.lower():
-        with suppress(ValueError, RecursionError):  # which `parse_json` puts into words
-            text = well_formed(json.dumps(json.loads(text), ensure_ascii=False))
+    text = decode(await bytes_of(request), "the body").rstrip() or "{}"
     try:
-        return msgspec.convert(parse_json(text, "the body") if text.strip() else {}, kind)
+        return msgspec.convert(parse_json(text, "the body", mend=mend), kind)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(f"the body: {error!s:.300}") from None
 

@@ -6,7 +6,8 @@ from attrs import frozen
 
 from vagus.actors.dlc.format.lorebook import Lorebook
 from vagus.actors.dlc.format.macros import filled
-from vagus.actors.dlc.format.structuring import JsonPath, structure
+from vagus.actors.dlc.format.structuring import structure
+from vagus.actors.dlc.format.written import JsonPath
 from vagus.bus import limits
 from vagus.persistence.card_files import Problem
 

@@ -24,7 +24,8 @@ from vagus.actors.dlc.format.model import (
 )
 from vagus.actors.dlc.format.narratives import Narratives
 from vagus.actors.dlc.format.references import dangling, problem_of
-from vagus.actors.dlc.format.structuring import JsonPath, Written, cleaned, is_comment, structure
+from vagus.actors.dlc.format.structuring import structure
+from vagus.actors.dlc.format.written import JsonPath, Written, is_comment
 from vagus.bus.errors import InputError
 from vagus.persistence.card_files import (
     MANIFEST,
@@ -35,8 +36,9 @@ from vagus.persistence.card_files import (
     Problem,
     is_enabled,
     module_files,
+    plain,
 )
-from vagus.persistence.text import check_storable
+from vagus.persistence.text import check_storable, map_text
 
 NEWEST_PROTOCOL = 3
 _UNSAFE_NAME = re.compile(
@@ -94,7 +96,7 @@ class _CardParser:
             except InputError as error:
                 self.problems.append(JsonPath(name, "").error(str(error).removeprefix(f"{name}: ")))
             else:
-                self.files[name] = cleaned(value)
+                self.files[name] = map_text(plain, value)
         self.paths, refused = module_files(files.get(MANIFEST))
         self.problems += refused
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from vagus.actors.dlc.format.macros import filled
 from vagus.actors.dlc.format.patterns import Matcher, compiled, steps_of
-from vagus.actors.dlc.format.structuring import JsonPath
+from vagus.actors.dlc.format.written import JsonPath
 from vagus.bus import limits
 from vagus.persistence.card_files import Problem
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from attrs import field
 
-from vagus.actors.dlc.format.structuring import Written, spelled
+from vagus.actors.dlc.format.written import Written, spelled
 
 LARGEST = 1e300  # no channel passes this, so none becomes infinite
 RARITIES = ("common", "uncommon", "rare", "epic", "legendary")
@@ -247,7 +247,7 @@ class CardItem(Limited):
     """Something that a player can own and use."""
 
     id: str = field(metadata=spelled("id", "name"))
-    name: str = field(metadata=spelled("name", "id"))
+    name: str = field(default="", metadata=spelled("name", "id"))
     description: str = ""
     type: str = field(default="", metadata={"known": ITEM_TYPES})
     stackable: bool = True

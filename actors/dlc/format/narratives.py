@@ -5,7 +5,8 @@ from posixpath import basename, splitext
 from typing import Any
 
 from vagus.actors.dlc.format.passages import Passage, Sections, Template
-from vagus.actors.dlc.format.structuring import JsonPath, structure
+from vagus.actors.dlc.format.structuring import structure
+from vagus.actors.dlc.format.written import JsonPath
 from vagus.persistence.card_files import Problem
 
 _EVENT_PREFIXES = ("", "narr_status_warn_", "narr_critical_", "narr_")

@@ -3,7 +3,7 @@
 from attrs import field
 
 from vagus.actors.dlc.format.model import Condition
-from vagus.actors.dlc.format.structuring import Written, spelled
+from vagus.actors.dlc.format.written import Written, spelled
 
 
 class PipelineStep(Written, tag_key="op"):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vagus.actors.dlc.format import model, passages
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.narratives import split_level
-from vagus.actors.dlc.format.structuring import JsonPath
+from vagus.actors.dlc.format.written import JsonPath
 from vagus.persistence.card_files import Problem
 
 _WANTED = {

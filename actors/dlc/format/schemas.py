@@ -12,7 +12,8 @@ from typing import Any, Literal, get_args, get_origin
 import attrs
 
 from vagus.actors.dlc.format import model, passages
-from vagus.actors.dlc.format.structuring import Written, fields_of, is_union
+from vagus.actors.dlc.format.written import Written, fields_of
+from vagus.persistence.strict import is_union
 
 Schema = dict[str, Any]
 

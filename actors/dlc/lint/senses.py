@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from vagus.actors.bond.actor import Bonds
 from vagus.actors.dlc.format.model import Condition
-from vagus.actors.dlc.format.structuring import JsonPath, is_union
+from vagus.actors.dlc.format.written import JsonPath
 from vagus.actors.hormone.actor import Hormone
 from vagus.actors.rules import AnyRules
 from vagus.actors.senses.affect_core import AffectCore
@@ -24,6 +24,7 @@ from vagus.actors.senses.unresolved_weight import UnresolvedWeight
 from vagus.actors.senses.workspace_pulse import WorkspacePulse
 from vagus.bus.spelling import meant
 from vagus.persistence.card_files import Problem
+from vagus.persistence.strict import is_union
 
 # Listed here because the wiring imports the cards. A test holds the two together.
 SENSES: tuple[type[AnyRules], ...] = (

@@ -5,7 +5,7 @@ import pytest
 from vagus.actors.dlc.format import patterns
 from vagus.actors.dlc.format.lorebook import Lorebook
 from vagus.actors.dlc.format.macros import filled
-from vagus.actors.dlc.format.structuring import JsonPath
+from vagus.actors.dlc.format.written import JsonPath
 
 
 def lore(text, *entries, problems=None, **book):
