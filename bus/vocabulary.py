@@ -47,7 +47,11 @@ class SnoozeJson(Struct, frozen=True):
     until: str | float
 
 
-_AS_JSON = {UserMessage: UserMessageJson, ToolResult: ToolResultJson, Snooze: SnoozeJson}
+_AS_JSON: dict[type, type[Struct]] = {
+    UserMessage: UserMessageJson,
+    ToolResult: ToolResultJson,
+    Snooze: SnoozeJson,
+}
 EVENTS: Kinds = {kind.__struct_config__.tag: _AS_JSON.get(kind, kind) for kind in get_args(Event)}
 
 
@@ -69,8 +73,8 @@ def decode(fields: Mapping[str, Any], kinds: Kinds = EVENTS) -> Struct:
     for key in given.keys() - set(known):
         raise InputError(f"{name} has no field {key!r:.40}{nearest(key, known)}")
     for key in "tone", "feeling":
-        if isinstance(given.get(key), str):
-            given[key] = given[key].lower()
+        if isinstance(word := given.get(key), str):
+            given[key] = word.lower()
     try:
         return msgspec.convert(given, kinds[name])
     except msgspec.ValidationError as error:

@@ -110,7 +110,9 @@ class Turn:
                 raise InputError("a turn starts only once; call being.turn again")
             self._started, self.session = True, _claim(self, self._conversation)
         try:
-            if self._message is None:
+            if self.outer and self.is_part:
+                self._life = self.outer._life
+            elif self._message is None:
                 self._life = await self._runner.run(_life_of)
             else:
                 message = await with_verdict(self._runner, self._message)

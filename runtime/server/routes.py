@@ -114,13 +114,19 @@ async def list_tools(request: HttpRequest, id: Id) -> Answer:
 
 
 @post(f"{BEING}/tools/{{name:str}}", takes=Object, gives=Any)
-async def call_tool(request: HttpRequest, id: Id, name: FromPath[str], key: Key = None) -> Answer:
+async def call_tool(
+    request: HttpRequest,
+    id: Id,
+    name: FromPath[str],
+    key: Key = None,
+    session: FromQuery[str | None] = None,
+) -> Answer:
     """Calls a tool, with its arguments as the body and its result as the answer."""
     arguments, tool = await body_of(request, Object), unquote(name)
     being = await up_to_date(being_of(request, id))
     if tool not in (names := [one.name for one in being.tools]):
         raise refusal(404, f"name: there is no tool {tool!r:.60}{nearest(tool, names)}")
-    return answer(await being.call(tool, arguments, key=key))
+    return answer(await being.call(tool, arguments, key=key, session=session))
 
 
 @get(f"{BEING}/why/{{name:str}}", gives=Explanation)

@@ -36,6 +36,7 @@ class Touch(Struct):
 class ToolCall(Struct):
     tool: str
     args: Any = None
+    session: str | None = None
 
 
 class Question(Struct):

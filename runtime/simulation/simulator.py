@@ -127,8 +127,10 @@ class Simulation:
                 self._report(type=kind, result=said)
             case AdviceAction(session):
                 self._report(type="advice", result=await driver.read(lambda e: e.advice(session)))
-            case ToolCall(tool, arguments):
-                outcome = await _try(tools.call(LiveRunner(driver), tool, arguments, line.key))
+            case ToolCall(tool, arguments, session):
+                outcome = await _try(
+                    tools.call(LiveRunner(driver), tool, arguments, line.key, session)
+                )
                 self._report(type="call", tool=tool, **outcome)
             case CardMove(move, arguments):
                 outcome = await _try(

@@ -12,6 +12,7 @@ import pytest
 import vagus
 from tests.runtime.api.cards.characters import as_json, drop, v2
 from tests.runtime.habitat.support import Clock
+from tests.support import vagus as command
 from vagus import blocking
 from vagus.bus import limits
 from vagus.testing import World
@@ -216,7 +217,7 @@ async def test_reports_need_no_await_nor_block_and_none_counts_after_the_end(ope
 
         (thread := threading.Thread(target=report)).start()
         thread.join()
-        assert "4" in await turn.nudge()
+        assert "keep failing" in await turn.nudge()
         assert await turn.nudge() == ""
         turn.end()
         turn.end()
@@ -358,3 +359,14 @@ def test_a_being_that_has_closed_raises_where_awaited_and_else_warns_once(caplog
 
     asyncio.run(main())
     assert ["ClosedError" in record.message for record in caplog.records] == [True]
+
+
+def test_a_life_of_turns_replays_from_its_journal(workspace):
+    for text in ("deploy it", None, "never mind"):
+        with blocking.open_being(workspace) as being, being.turn(text, session="s") as turn:
+            turn.tool("deploy", object(), ok=False)
+            turn.pause()
+    done = command("replay", "--workspace", workspace, "--output", life := workspace / "life.jsonl")
+    assert done.returncode == 0, done.stderr
+    assert command("simulate", life, "--workspace", workspace).returncode == 0
+    assert life.read_text().count('"lasting"') == 3

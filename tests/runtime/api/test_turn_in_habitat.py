@@ -94,3 +94,13 @@ def test_one_id_in_two_habitats_is_two_beings(tmp_path):
         with b.being("ann").turn("hi", session="s", within=outer) as other:
             assert (other.is_part, other.session) == (False, "s")
         assert a.being("ann").turn("hi", within=outer).is_part
+
+
+def test_a_sub_agent_that_starts_after_the_erasure_reaches_no_successor(workers, habitat_url):
+    with (being := workers[0].being("ann")).turn("hi") as outer:
+        workers[1].erase("ann")
+        being.emit(BLAME)
+        born = rows(habitat_url)
+        with being.turn("look it up", within=outer) as part:
+            assert not any(late_reports(part))
+    assert rows(habitat_url) == born
