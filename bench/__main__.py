@@ -7,7 +7,6 @@ import sys
 
 PARTS = (
     "ticks.race",
-    "ticks.releases",
     "scale",
     "catch_up",
     "bonds",

@@ -1,21 +1,16 @@
-"""How long `why`, `report` and `replay` take on 30 days of heavy use, as whole commands.
-
-With a folder for an argument it only lives those days there, which the baseline can do too.
-"""
+"""How long `why`, `report` and `replay` take on 30 days of heavy use, as whole commands."""
 
 import subprocess
 import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 import trio
 
-from bench import baseline
-from bench.figures import GOAL_HEADS, goal, interleaved, print_table
+from bench.figures import print_table
 from bench.traffic import heavy_coding, play
 from vagus import MemoryStore
 from vagus.testing import World
@@ -42,51 +37,30 @@ async def live(workspace):
     return moments
 
 
-def seconds(python, workspace, arguments):
-    command = [python, "-m", "vagus", *arguments, "--workspace", str(workspace)]
+def seconds(workspace, arguments):
+    command = [sys.executable, "-m", "vagus", *arguments, "--workspace", str(workspace)]
     started = perf_counter()
     subprocess.run(command, check=True, capture_output=True, cwd=workspace)
     return perf_counter() - started
 
 
 def main():
+    earlier = f"{datetime.now(UTC) - timedelta(days=15):%Y-%m-%d}T16:00"
+    commands = [["why", name] for name in ("cortisol", "valence", "warmth")]
+    commands += [["why", "tone", "--at", earlier], ["replay"]]
+    commands += [["report", "-o", "r.html", "--days", str(DAYS)]]
     with tempfile.TemporaryDirectory() as folder:
-        # Each release reads a journal that it wrote itself, of the same traffic.
-        old, new = (baseline.python(), Path(folder, "old")), (sys.executable, Path(folder, "new"))
-        lives = [
-            subprocess.Popen([python, "-m", "bench.history", workspace], cwd=baseline.REPOSITORY)
-            for python, workspace in (old, new)
+        workspace = Path(folder)
+        (workspace / "vagus.toml").write_text('timezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n')
+        moments = trio.run(live, workspace)
+        size = sum(file.stat().st_size for file in workspace.glob(".dsh/journal/life-*"))
+        print(f"{DAYS} days, {moments:,} events, {size / 2**20:.1f} MiB of journal\n")
+        rows = [
+            (" ".join(command), f"{median(seconds(workspace, command) for _ in range(RUNS)):.2f}")
+            for command in commands
         ]
-        if [life.wait() for life in lives] != [0, 0]:
-            raise SystemExit("the days could not be lived")
-
-        earlier = f"{datetime.now(UTC) - timedelta(days=15):%Y-%m-%d}T16:00"
-        rows = []
-        for question in ["cortisol"], ["valence"], ["warmth"], ["tone", "--at", earlier]:
-            times = [seconds(*new, ["why", *question]) for _ in range(RUNS)]
-            rows.append((" ".join(["why", *question]), "", f"{median(times):.2f}"))
-        goals = []
-        for command in ["report", "-o", "r.html", "--days", str(DAYS)], ["replay"]:
-            both = {"old": partial(seconds, *old, command), "new": partial(seconds, *new, command)}
-            before, after = interleaved(both, RUNS).values()
-            rows.append((" ".join(command), f"{median(before):.2f}", f"{median(after):.2f}"))
-            share = median(b / a for a, b in zip(before, after, strict=True))
-            goals.append(goal(f"time of {command[0]}, over the baseline's", share, most=0.5))
-    print()
-    print_table(("Command", "Baseline, s", "Now, s"), rows)
-    print_table(GOAL_HEADS, goals)
-
-
-def write_journal(workspace):
-    workspace.mkdir()
-    (workspace / "vagus.toml").write_text('timezone = "UTC"\n[dlc]\ncards_dir = "bundled"\n')
-    moments = trio.run(live, workspace)
-    size = sum(file.stat().st_size for file in workspace.glob(".dsh/journal/life-*"))
-    print(f"{workspace.name}: {DAYS} days, {moments:,} events, {size / 2**20:.1f} MiB of journal")
+    print_table(("Command", "Seconds"), rows)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        write_journal(Path(sys.argv[1]))
-    else:
-        main()
+    main()

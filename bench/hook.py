@@ -1,4 +1,4 @@
-"""What `vagus hook` adds to an agent's turn, beside the first release's, and with a running being.
+"""What `vagus hook` adds to an agent's turn, with a running being and with none.
 
 Each hook is a new process with cached bytecode. The commands take turns at each event, so that a
 busy machine slows all alike. Times are means, as some hooks open the being and most do not.
@@ -17,7 +17,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean
 
-from bench import baseline
 from bench.figures import GOAL_HEADS, goal, print_table
 
 TURNS = 3
@@ -77,14 +76,10 @@ def measure(root, settings):
     environment = os.environ | {"DSH_HOME": str(root)}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     commands = {"bare": [sys.executable, "-c", "pass"]}
-    for name, vagus in (
-        ("old", baseline.python().with_name("vagus")),
-        ("new", VAGUS),
-        ("held", VAGUS),
-    ):
+    for name in ("alone", "held"):
         (root / name).mkdir()
         (root / name / "vagus.toml").write_text(settings)
-        commands[name] = [vagus, "hook", "--workspace", root / name]
+        commands[name] = [VAGUS, "hook", "--workspace", root / name]
     found = defaultdict(list)
     with holder(root / "held", environment):
         for command in commands.values():  # It makes the being, and the bytecode.
@@ -101,15 +96,13 @@ def main():
     for label, settings in SETTINGS.items():
         with tempfile.TemporaryDirectory() as root:
             found = measure(Path(root), settings)
-        rows = []
-        for kind in (*dict(turn()), WHOLE):
-            old, new, held = (found[name, kind] for name in ("old", "new", "held"))
-            waits = (f"{times[0] * 1e3:.0f}" for times in (old, new, held))
-            rows.append((kind, *waits, f"{old[0] / new[0]:.2f}", f"{old[1] / new[1]:.2f}"))
-        heads = (baseline.COMMIT, "now", "with a holder", "times as fast", "in processor time")
+        rows = [
+            (kind, *(f"{s * 1e3:.0f}" for name in ("alone", "held") for s in found[name, kind]))
+            for kind in (*dict(turn()), WHOLE)
+        ]
+        heads = ("no holder", "its processor time", "a holder", "its processor time")
         print_table((f"ms a hook, {label}", *heads), rows)
-        old, new, held, bare = (found[name, WHOLE][0] for name in ("old", "new", "held", "bare"))
-        goals.append(goal(f"No holder, {label}: speed over the baseline's", old / new, least=3))
+        held, bare = (found[name, WHOLE][0] for name in ("held", "bare"))
         goals.append(goal(f"A holder, {label}: time over python -c pass", held / bare, most=4))
     print_table(GOAL_HEADS, goals)
 

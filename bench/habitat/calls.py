@@ -1,7 +1,6 @@
 """What one call to a sleeping being costs, and what a being and a worker take."""
 
 import asyncio
-import os
 import random
 import resource
 import subprocess
@@ -12,7 +11,6 @@ from functools import partial
 from statistics import median
 
 import vagus
-from bench import baseline
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from bench.habitat.setting import CONFIG, START, TEXTS, Clock, databases, fill, id_of, query
 from vagus.actors.locale import DAY
@@ -23,33 +21,6 @@ FEW, MANY = 100, 100_000
 CALLS, ROUNDS = 100, 15
 IDLE_SECONDS = 20
 MESSAGE = vagus.UserMessage(TEXTS[2])
-OPENING = f"""
-import sys, tempfile, time, trio, vagus
-
-async def call(folder):
-    config = vagus.Config(profile="companion", timezone="UTC")
-    async with vagus.open_being(folder, config=config, clock=lambda: now) as being:
-        await being.emit(vagus.UserMessage({MESSAGE.text!r}))
-
-async def main():
-    global now
-    with tempfile.TemporaryDirectory() as folder:
-        for _ in sys.stdin:
-            started = time.perf_counter()
-            for _ in range(5):
-                now += {DAY}
-                await call(folder)
-            print((time.perf_counter() - started) / 5, flush=True)
-
-now = {START}
-trio.run(main)
-"""
-
-
-def opening(process):
-    """Opening a state folder for one call, in the first release."""
-    print(file=process.stdin, flush=True)
-    return float(process.stdout.readline())
 
 
 def calls(habitat, clock, count, chance, sleep):
@@ -98,7 +69,7 @@ async def worker(url):
     print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1_000, idle)
 
 
-def measure(name, new_url, old):
+def measure(name, new_url):
     few, many, plain = new_url(), new_url(), new_url()
     for url, count in ((few, FEW), (many, MANY), (plain, FEW)):
         fill(url, count)
@@ -106,7 +77,7 @@ def measure(name, new_url, old):
     done = subprocess.check_output([sys.executable, "-m", __spec__.name, many])
     megabytes, idle = map(float, done.split())
     with ExitStack() as stack:
-        runs, chance = {"opening": partial(opening, old)}, random.Random(2)
+        runs, chance = {}, random.Random(2)
         for url, count in ((few, FEW), (many, MANY)):
             clock = Clock(START + 1)
             habitat = stack.enter_context(open_habitat(url, config=CONFIG, clock=clock))
@@ -118,10 +89,9 @@ def measure(name, new_url, old):
     def ratio(one, other):
         return median(a / b for a, b in zip(found[one], found[other], strict=True))
 
-    shown = ("opening", "bare", (FEW, 5), (FEW, DAY), (MANY, DAY))
+    shown = ("bare", (FEW, 5), (FEW, DAY), (MANY, DAY))
     times = [f"{median(found[key]) * 1e3:.2f}" for key in shown]
     return (name, *times, f"{ratio((FEW, DAY), 'bare'):.1f}"), [
-        goal(f"{name}: opening a folder, over a call", ratio("opening", (FEW, DAY)), least=15),
         goal(f"{name}: {MANY:,} beings, over {FEW}", ratio((MANY, DAY), (FEW, DAY)), most=1.3),
         goal(f"{name}: KiB for a being", size / 1_024, most=8),
         goal(f"{name}: MB for a worker", megabytes, most=150),
@@ -130,10 +100,9 @@ def measure(name, new_url, old):
 
 
 def main():
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": os.sep}
-    with databases() as found, subprocess.Popen([baseline.python(), "-c", OPENING], **pipes) as old:
-        results = [measure(name, new_url, old) for name, new_url in found.items()]
-    heads = "Opening a folder", "Bare transaction", "After 5 s", "After a day", f"Among {MANY:,}"
+    with databases() as found:
+        results = [measure(name, new_url) for name, new_url in found.items()]
+    heads = "Bare transaction", "After 5 s", "After a day", f"Among {MANY:,}"
     heads = ("Database", *(f"{head}, ms" for head in heads), "After a day, over bare")
     print_table(heads, [row for row, _ in results])
     print_table(GOAL_HEADS, [row for _, goals in results for row in goals])

@@ -1,6 +1,6 @@
-"""Lives the workload whenever it is asked to, in this release or in the baseline.
+"""Lives the workload whenever it is asked to, with whichever Vagus its interpreter has.
 
-Either interpreter runs this file as a script. Each line of input names a way of living, and is
+`bench.ticks.commit` runs it as a script. Each line of input names a way of living, and is
 answered with the processor seconds, the ticks and the messages.
 """
 
@@ -11,27 +11,12 @@ from time import process_time
 
 import trio
 
+from vagus.config.setup import Setup
 from vagus.history.audit import audit
 from vagus.persistence.store import MemoryStore
-
-try:
-    from vagus.config.setup import Setup
-    from vagus.simulation.simulator import Simulation
-    from vagus.simulation.subject import open_subject
-    from vagus.simulation.workload import steps, workload
-
-    def ticks_of(owner):
-        return owner.driver.engine.ticks
-
-except ModuleNotFoundError:  # the baseline's layout
-    from vagus.config import Setup
-    from vagus.simulation import Simulation
-    from vagus.subject import open_subject
-    from vagus.workload import steps, workload
-
-    def ticks_of(owner):
-        return owner.life.organism.ticks
-
+from vagus.simulation.simulator import Simulation
+from vagus.simulation.subject import open_subject
+from vagus.simulation.workload import steps, workload
 
 SETUP = Setup({"timezone": "UTC", "dlc": {"cards_dir": "bundled", "seed": 1}})
 
@@ -42,7 +27,7 @@ async def live(days):
         await subject.subscribe()
         started = process_time()
         await subject.live(work)
-        return process_time() - started, ticks_of(subject), subject.messages
+        return process_time() - started, subject.driver.engine.ticks, subject.messages
 
 
 async def simulate(days, topics=("*",), store=None):
@@ -51,7 +36,7 @@ async def simulate(days, topics=("*",), store=None):
     simulation = Simulation(SETUP, None, store, topics, lambda line: kinds.append(line["type"]))
     started = process_time()
     await simulation.run(iter(lines))
-    return process_time() - started, ticks_of(simulation), kinds.count("bus")
+    return process_time() - started, simulation.driver.engine.ticks, kinds.count("bus")
 
 
 async def simulate_unheard(days):

@@ -1,0 +1,72 @@
+"""Races this checkout's ticks against those of a commit: `python -m bench.ticks.commit COMMIT`.
+
+Each runs in a process of its own, on the same life. The commit must be c6f0112 or later.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from bench.figures import interleaved, print_table
+
+DAYS = 3
+ROUNDS = 15
+WAYS = {
+    "live": "live, one subscriber",
+    "simulate": "simulate, one subscriber",
+    "simulate_unheard": "simulate, no subscriber",
+    "replay": "replay",
+}
+
+
+def installed(commit, folder):
+    """The interpreter of a new environment in `folder` that has this commit."""
+    source, python = folder / "vagus.tar.gz", folder / "venv/bin/python"
+    archive = ["git", "archive", "--prefix=vagus/", "--output", source, commit]
+    subprocess.run(archive, cwd=Path(__file__).parents[2], check=True)
+    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", source], check=True)
+    return python
+
+
+@contextmanager
+def contestant(python):
+    """Gives a function from a way of living to its seconds, ticks and messages."""
+    command = [python, "-P", Path(__file__).with_name("timed.py")]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as child:
+
+        def live(way):
+            print(way, DAYS, file=child.stdin, flush=True)
+            return json.loads(child.stdout.readline())
+
+        yield live
+
+
+def main(commit):
+    rows = []
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contestant(installed(commit, Path(folder))) as old,
+        contestant(sys.executable) as new,
+    ):
+        for way, label in WAYS.items():
+            runs = interleaved({"old": partial(old, way), "new": partial(new, way)}, ROUNDS)
+            if len({ticks for found in runs.values() for _, ticks, _ in found}) > 1:
+                raise SystemExit(f"{label}: the two did not run the same ticks")
+            costs = [[seconds / ticks * 1e6 for seconds, ticks, _ in runs[k]] for k in runs]
+            ratios = [before / after for before, after in zip(*costs, strict=True)]
+            messages = " and ".join(f"{found[0][2]:,}" for found in runs.values())
+            speed = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+            rows.append((label, *(f"{median(c):.1f}" for c in costs), speed, messages))
+    print_table(("A tick", f"{commit}, µs", "Now, µs", "Times as fast", "Messages"), rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
