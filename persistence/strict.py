@@ -44,7 +44,7 @@ def strict_converter() -> "Converter":
         return converter.structure(value, (fitting or members[:1])[-1])
 
     def sequence(kind: Any) -> Hook:
-        member, *others = get_args(kind)
+        member, *others = get_args(kind) or (Any,)
         items = list_structure_factory(list[member], converter)  # type: ignore[valid-type]
 
         def hook(value: Any, _: Any) -> Any:
@@ -52,7 +52,7 @@ def strict_converter() -> "Converter":
                 raise mismatch(value, list)
             if others not in ([], [...]) and len(value) != (length := len(get_args(kind))):
                 raise ValueError(f"expected a list of {length} values, found {len(value)}")
-            return get_origin(kind)(items(value, kind))
+            return (get_origin(kind) or kind)(items(value, kind))
 
         return hook
 
@@ -109,4 +109,5 @@ def mismatch(value: object, *wanted: type) -> ValueError:
 
 
 def _is_uniform_sequence(kind: Any) -> bool:
-    return get_origin(kind) in (list, tuple) and len({*get_args(kind)} - {...}) == 1
+    is_sequence = (get_origin(kind) or kind) in (list, tuple, set, frozenset)
+    return is_sequence and len({*get_args(kind)} - {...}) <= 1

@@ -6,6 +6,7 @@ from types import NoneType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import attrs
+import msgspec
 
 from vagus.actors.locale import DAY_STARTS, Language
 from vagus.actors.memory import MemorySettings
@@ -154,10 +155,11 @@ def _defaults(kind: type) -> Any:
 def _values(table: Any) -> dict[str, Any]:
     """A default of a host's sense may be any object, or a secret, so only its numbers count."""
     ours = type(table).__module__.startswith("vagus.")
-    return attrs.asdict(
+    values = attrs.asdict(
         table,
         filter=lambda field, value: ours or value != field.default or type(value) in NUMBERS,
     )
+    return values if ours else dict(msgspec.to_builtins(values, enc_hook=str))  # such as a path
 
 
 def _changes(stored: Mapping[str, Any], table: Any) -> dict[str, Any]:
@@ -229,4 +231,4 @@ def _describe(kind: Any) -> str:
         whole = "a list" if origin in (tuple, list) else "a table"
         return f"{whole} of text" if {*arguments} <= {str, ...} else f"{whole} that fits {kind}"
     plain = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-    return plain.get(kind, f"a value that fits {kind}")
+    return plain.get(kind) or f"of the type {kind if origin else kind.__name__}"

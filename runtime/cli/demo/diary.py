@@ -98,6 +98,7 @@ class Diary:
 
     async def look(self) -> None:
         now = await self.being.snapshot()
+        assert now.affect_core and now.face and now.body  # The demo disables none.
         self.note("mood", f"{now.affect_core.label}: {now.face.tell}; {now.body.tell}")
 
     async def command(self, line: str) -> None:

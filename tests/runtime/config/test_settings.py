@@ -1,11 +1,14 @@
 import re
 from pathlib import Path
 
+import attrs
 import pytest
 
+from tests.runtime.core.test_own_senses import Queue, QueueSettings
 from vagus import Config, VagusError
 from vagus.bus import limits
 from vagus.config.setup import resolve, setup_of
+from vagus.testing import World
 
 CLEAN = 'timezone = "Asia/Shanghai"\ndisabled = ["face"]\n[hormone]\nmode = "observe"\n'
 
@@ -54,6 +57,39 @@ def test_a_wrong_file_gets_its_name_and_the_cause(tmp_path, saved, words):
 def test_a_lone_surrogate_is_not_a_setting():
     with pytest.raises(VagusError, match="praise_words must be a list of text"):
         Config(hormone={"praise_words": ["\ud800"]})
+
+
+@attrs.frozen
+class RichSettings(QueueSettings):
+    log: Path = Path("log")
+    names: list[str] = attrs.Factory(list)
+    sizes: tuple[int, ...] = ()
+    limit: int = attrs.field(default=1, validator=attrs.validators.gt(0))
+
+
+class Rich(Queue):
+    settings_type = RichSettings
+
+
+async def test_the_settings_of_a_hosts_sense_are_read_by_their_types():
+    config = Config(senses=[Rich], queue={"log": "a", "names": ["b"], "sizes": [1, 2.0]})
+    table = setup_of(config).settings.tables["queue"]
+    assert (table.log, table.names, table.sizes) == (Path("a"), ["b"], (1, 2))
+    async with World(config=config).open_being() as being:  # whose journal holds them
+        assert (await being.snapshot()).queue.waiting == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"names": "abc"}, "queue.names must be a list of text"),
+        ({"sizes": ["1"]}, "queue.sizes must be a list"),
+        ({"limit": 0}, "queue: 'limit' must be > 0"),
+    ],
+)
+def test_nor_are_they_coerced(given, cause):
+    with pytest.raises(VagusError, match=cause):
+        Config(senses=[Rich], queue=given)
 
 
 @pytest.mark.parametrize("name", ["~no-such-user-here/x", "a\0b"])
