@@ -16,7 +16,6 @@ the garbage collector would otherwise take a third of the time.
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import attrs
@@ -118,16 +117,12 @@ class Rules(Generic[S, V, R]):
         self.settings = settings
         self.locale = locale
         self.period: int | None = getattr(settings, "period", None)
+        self.codec: Codec[S] = self.codec_type(self)
 
     @property
     def topic(self) -> str | None:
         """Where its readings are published. An actor with none has no reading and no tool."""
         return f"sense/{self.name}"
-
-    @cached_property
-    def codec(self) -> Codec[S]:
-        """What turns its state into files and bytes, and back."""
-        return self.codec_type(self)
 
     # Steps
 

@@ -185,7 +185,7 @@ class Dlc(Rules[Cards, Cards, Any]):
     settings: DlcSettings
 
     def __init__(self, settings: DlcSettings, locale: Locale) -> None:
-        self.settings, self.locale = settings, locale
+        super().__init__(settings, locale)
         self.period = None if settings.tick == "command" else settings.tick
         self._away = None if settings.away_limit is None else settings.away_limit * HOUR
         self.games: dict[str, Game] = {}

@@ -162,14 +162,12 @@ class Actor:
                 wave.post(output, self._topology.hearers_of(output))
 
     def _report(self, views: Views) -> None:
-        rules, name = self.rules, self.name
-        view = views[name] if name in views else self.view(views)
-        if views.results.failed & self.bit:
-            return
-        if (reading := rules.reading(view)) != self.published:
+        rules, results = self.rules, views.results
+        view = views[self.name] if self.name in views else self.view(views)
+        if not results.failed & self.bit and (reading := rules.reading(view)) != self.published:
             self.published = reading
-            at = rules.locale.local(views.now)
-            views.results.readings[self.index] = rules.stamp(reading, view, at)
+            results.at = at = results.at or rules.locale.local(views.now)
+            results.readings[self.index] = rules.stamp(reading, view, at)
 
     def _part(self, wave: Wave) -> None:
         if self.state is not None and not self.faults.parted:
@@ -181,15 +179,15 @@ class Actor:
     def view(self, views: Views) -> Any:
         """Its exact values. While it is off, or if this fails, others see its neutral view."""
         # In a batch, it may have been switched off by a later wave than this.
-        view = self.rules.neutral
         if not self.off or views.now < self.faults.last_at:
-            seen = SeenByHost(views, self.rules.sees) if self.from_host else views
+            rules, state = self.rules, views.states[self.index]
+            seen = SeenByHost(views, rules.sees) if self.from_host else views
             try:
-                view = self.rules.view(views.states[self.index], views.now, seen)
+                view = views[self.name] = rules.view(state, views.now, seen)
+                return view
             except Exception as error:
                 self.fail(views, error)
-        views[self.name] = view
-        return view
+        return views.setdefault(self.name, self.rules.neutral)
 
     def show(self, views: Views, show: Callable[[Any], Any]) -> Any:
         """What `show` makes of its view, or None after a fault."""

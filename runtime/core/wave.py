@@ -4,6 +4,7 @@ An actor's index is its place in the wiring, and a set of actors is a mask with 
 """
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -24,6 +25,7 @@ class Results(Struct, eq=False):
     """What came of an instant. Nobody outside learns of it until the engine publishes it."""
 
     readings: dict[int, Reading] = {}  # those that have changed, by actor
+    at: datetime | None = None  # the local time with which those are stamped
     publications: dict[int, list[Publication | Deferred]] = {}
     follow_ups: tuple[FollowUp, ...] = ()
     answer: Answer[Any] | None = None

@@ -7,7 +7,7 @@ from datetime import datetime
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.locale import Phrase
 from vagus.bus.errors import InputError
-from vagus.config.settings import nearest
+from vagus.bus.spelling import nearest
 from vagus.core.engine import Engine
 from vagus.history.bonds import AffectionTracer
 from vagus.history.explanation import Explanation

@@ -13,7 +13,7 @@ from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.library import BUNDLED, load_cards
 from vagus.bus.errors import InputError
 from vagus.bus.limits import STANDSTILL_SECONDS
-from vagus.config.settings import nearest
+from vagus.bus.spelling import nearest
 from vagus.config.setup import Setup
 from vagus.persistence import documents
 from vagus.persistence.card_files import (

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
-from datetime import datetime
 from functools import partial
 from typing import Any, Self
 
@@ -201,8 +200,8 @@ class Engine:
             self._pending = outer
         if outer is None:
             self.dirty |= pending.dirty
-            for views, at in pending.results:
-                self._release(views, at)
+            for views in pending.results:
+                self._publish_results(views)
             self._record(*pending.records)
             yield from pending.notes
         else:
@@ -404,20 +403,15 @@ class Engine:
         return self._run(wave)
 
     def _publish_results(self, views: Views) -> None:
-        if views.results.readings or views.results.publications:
-            at = self.locale.local(views.now)
-            if self._pending:
-                self._pending.results.append((views, at))
-            else:
-                self._release(views, at)
-
-    def _release(self, views: Views, at: datetime) -> None:
+        if self._pending:
+            self._pending.results.append(views)
+            return
         publications = views.results.publications
         if publications and not (self.bus.audiences["urge"] or self.urges_are_heard):
             from_gate = publications.get(self.topology.index["silence_gate"], ())
             self._urge_unheard |= any(type(one) is Urge for one in from_gate)
-        if self.bus.has_subscribers:
-            publish_results(views, at, self.actors, self.graph, self.bus)
+        if self.bus.has_subscribers and (publications or views.results.readings):
+            publish_results(views, self.actors, self.graph, self.bus)
 
     def _note_subscribers(self) -> None:
         topics, audiences = enumerate(self.graph.reading_topics), self.bus.audiences

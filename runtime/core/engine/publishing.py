@@ -1,7 +1,6 @@
 """Sends what came of an instant to the subscribers."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -13,12 +12,10 @@ from vagus.core.graph import Graph
 from vagus.core.wave import Views
 
 
-def publish_results(
-    views: Views, at: datetime, actors: Sequence[Actor], graph: Graph, bus: Bus
-) -> None:
+def publish_results(views: Views, actors: Sequence[Actor], graph: Graph, bus: Bus) -> None:
     """In the order of the wiring, and each actor's reading after its other publications."""
     readings, publications = views.results.readings, views.results.publications
-    seq, messages = bus.seq, []
+    at, seq, messages = views.results.at or graph.locale.local(views.now), bus.seq, []
     for index in sorted(readings | publications if publications else readings):
         if index in publications:
             for publication in _heard(views, actors[index], bus):

@@ -1,7 +1,6 @@
 """What a transaction holds back until it is sure to last, and what it restores if it is not."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -26,7 +25,7 @@ class Pending(Struct):
     """All of a transaction that the world outside the engine would notice."""
 
     commits: list[Commit] = []
-    results: list[tuple[Views, datetime]] = []  # with the local time, as a later event may travel
+    results: list[Views] = []
     records: list[Record] = []
     notes: list[Note] = []
     dirty: int = 0
