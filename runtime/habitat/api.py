@@ -35,6 +35,8 @@ log = logging.getLogger("vagus")
 class HabitatBeing(Being):
     """A being in a habitat. It holds nothing but its `id`, so make one whenever you need it."""
 
+    _runner: HabitatRunner
+
     def __init__(self, runner: HabitatRunner) -> None:
         super().__init__(runner)
         self.id = runner.id
@@ -207,7 +209,7 @@ def opened(
     url: StrPath,
     config: Config | Setup | StrPath | None,
     clock: Clock | None,
-    _temporary: object = None,
+    *,
     visiting: bool = False,
 ) -> Opening[Habitat]:
     """A command is `visiting`: its settings are not recorded as the habitat's."""

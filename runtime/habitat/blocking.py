@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from vagus.api.blocking import BlockingBeing, BlockingSubscription
 from vagus.api.faces import BlockingClosable, blocks, enters, gives
 from vagus.habitat.api import Changes, Habitat, HabitatBeing
+from vagus.habitat.runner import SETTINGS_WAIT
 from vagus.habitat.urges import HabitatUrge
 from vagus.live.waiters import finish
 
@@ -14,7 +15,7 @@ class BlockingHabitatBeing(BlockingBeing):
 
     def __init__(self, being: HabitatBeing) -> None:
         super().__init__(being)
-        self.id = being.id
+        self.id, being._runner.patience = being.id, SETTINGS_WAIT
 
     def __repr__(self) -> str:
         return repr(self._awaited)

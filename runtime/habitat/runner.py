@@ -19,7 +19,7 @@ from vagus.habitat.configurations import settings_in
 from vagus.habitat.feed import Follower
 from vagus.habitat.mirror import Mirror
 from vagus.habitat.worker import Worker
-from vagus.live.waiters import on_a_loop, result, until_ready
+from vagus.live.waiters import result, until_ready
 from vagus.persistence.store import Store
 
 # The longest that a plain attribute waits for a being's own settings, which cannot be awaited.
@@ -31,6 +31,7 @@ class HabitatRunner:
     def __init__(self, worker: Worker, being_id: str) -> None:
         self.id, self._worker = being_id, worker
         self.identity: Hashable = worker, being_id
+        self.patience = SETTINGS_WAIT_ON_A_LOOP
         self._has_settings = False
 
     @property
@@ -55,8 +56,7 @@ class HabitatRunner:
         if not self._has_settings and (worker.overdue is None or worker.overdue.done()):
             with suppress(ClosedError):
                 loading = worker.queue.submit((self.id, "settings"), self._load_settings)
-                patience = SETTINGS_WAIT_ON_A_LOOP if on_a_loop() else SETTINGS_WAIT
-                if wait([loading], patience).not_done:
+                if wait([loading], self.patience).not_done:
                     worker.overdue = loading
         return self
 

@@ -143,7 +143,7 @@ class _BackgroundThread(threading.Thread):
     def dismiss(self, being: HostedBeing) -> None:
         global _current
         with _lock:
-            del self.beings[being]
+            self.beings.pop(being, None)
             if not self.beings:
                 _current, being.thread = None, self
                 self._empty.set()

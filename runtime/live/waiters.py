@@ -39,11 +39,6 @@ def is_blocking() -> bool:
     return getattr(_this_thread, "blocks", False)
 
 
-def on_a_loop() -> bool:
-    """Whether blocking now would hold up other tasks."""
-    return trio.lowlevel.in_trio_task() or _in_asyncio_task()
-
-
 def until(future: Future[Any], timeout: float = inf) -> Awaitable[None]:
     """Returns once the future is done or the time is up. An interruption leaves it as it is."""
     if is_blocking():
@@ -71,8 +66,7 @@ async def until_regardless(future: Future[Any]) -> None:
     elif trio.lowlevel.in_trio_task():
         with trio.CancelScope(shield=True):
             await until(future)
-    elif _in_asyncio_task() and not sys.is_finalizing():
-        # Otherwise the garbage collector is closing a task whose loop has gone, and cannot wait.
+    elif _in_asyncio_task():
         import asyncio
 
         cancelled = None
@@ -160,11 +154,12 @@ async def _under_asyncio(future: Future[Any], timeout: float) -> None:
 
 
 def _in_asyncio_task() -> bool:
-    asyncio = sys.modules.get("asyncio")
+    """Not so if the garbage collector is closing a task whose loop has gone, which cannot wait."""
+    if sys.is_finalizing():  # when nothing can be imported any more
+        return False
+    import asyncio
+
     try:
-        return bool(asyncio and asyncio.current_task())
+        return asyncio.current_task() is not None
     except RuntimeError:
         return False
-
-
-AnyLoopWaiter = AsyncioWaiter = BlockingWaiter = bool  # TEMPORARY
