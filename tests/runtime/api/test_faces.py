@@ -4,9 +4,12 @@ import inspect
 from contextlib import AsyncExitStack, ExitStack
 
 import pytest
+import trio
 
 import vagus
 from vagus import blocking
+from vagus.api import blocking as faces
+from vagus.testing import World
 
 CARD = vagus.Config(dlc={"cards_dir": "bundled"})
 PARTS = {
@@ -79,3 +82,12 @@ def test_a_habitats_subscribe_takes_all_that_a_beings_does():
     of_habitat = arguments(vagus.Habitat.subscribe)
     own = [one for one in of_habitat if one.name not in ("after", "being")]
     assert own == arguments(vagus.Being.subscribe)
+
+
+async def test_a_being_under_trio_blocks_other_threads_but_never_its_own():
+    async with World().open_being() as being:
+        plain = faces.blocking(being)
+        await trio.to_thread.run_sync(plain.emit, vagus.ToolResult(ok=False))
+        assert (await being.snapshot()).hormone.cortisol == 0.225
+        with pytest.raises(vagus.InputError, match="trio"):
+            plain.snapshot()

@@ -226,3 +226,19 @@ with vagus.blocking.open_being(**where, store=vagus.MemoryStore()) as being:
     (workspace / "vagus.toml").write_text('disabled = ["workspace_pulse"]')
     with program(workspace, ending) as process:
         assert process.communicate(timeout=60)[0] == "0.2\n"
+
+
+@posix_only
+def test_a_forked_child_leaves_the_parents_blocks_and_closes_nothing(workspace):
+    ending = """
+import signal
+with vagus.blocking.open_being(**where) as being:
+    with vagus.blocking.open_habitat(sys.argv[1] + "/beings.db") as habitat:
+        if not os.fork():
+            signal.alarm(20)
+            sys.exit()
+        print(os.wait()[1], being.snapshot().hormone.cortisol, habitat.ids())
+"""
+    (workspace / "vagus.toml").write_text('disabled = ["workspace_pulse"]')
+    with program(workspace, ending) as process:
+        assert process.communicate(timeout=60)[0] == "0 0.2 []\n"
