@@ -1,7 +1,7 @@
 """A being for programs that have no event loop: the same calls, without `await`."""
 
 from collections.abc import Hashable
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from vagus.api.being import Being, BeingFacts, runner_of
 from vagus.api.card import Card, CardFacts
@@ -21,6 +21,8 @@ from vagus.api.turn import Turn
 from vagus.bus.errors import InputError
 from vagus.live.waiters import finish
 
+M = TypeVar("M", bound=Memory)
+
 
 class BlockingSubscription(BlockingFace[Subscription]):
     """Iterating waits for the next message, and ends once the being has closed."""
@@ -37,7 +39,7 @@ class BlockingSubscription(BlockingFace[Subscription]):
             raise StopIteration from None
 
 
-class BlockingMemory(BlockingFace[Memory]):
+class BlockingMemory(BlockingFace[M]):
     """Like `vagus.Being.memory`."""
 
     record = blocks(Memory.record)
@@ -47,7 +49,7 @@ class BlockingMemory(BlockingFace[Memory]):
     context = blocks(Memory.context)
 
 
-class BlockingCardMemory(BlockingMemory, BlockingFace[CardMemory]):
+class BlockingCardMemory(BlockingMemory[CardMemory]):
     """Like `vagus.Card.memory`."""
 
     state_log = blocks(CardMemory.state_log)
@@ -139,7 +141,7 @@ class BlockingBeing(BeingFacts, BlockingClosable[Being]):
     subscribe = enters(Being.subscribe, BlockingSubscription)
 
     @property
-    def memory(self) -> BlockingMemory:
+    def memory(self) -> BlockingMemory[Memory]:
         """The being's own memory, which it has with or without cards."""
         return BlockingMemory(self._awaited.memory)
 
