@@ -17,7 +17,7 @@ def test_each_scene_sends_its_phrase_after_the_question(key):
 
     instructions, chat = asyncio.run(sent())
     line = PLAIN[key].en.format(title='"renew the certificate"')
-    assert [turn["content"] for turn in (chat[0], *chat[-2:])] == [instructions, "Why?", line]
+    assert [turn["content"] for turn in (chat[0], chat[-1])] == [instructions, f"Why?\n\n{line}"]
 
 
 def test_the_verdicts_tell_answers_apart():

@@ -52,11 +52,11 @@ def answered(model, groups, most_tokens):
     return {name: [(chat, next(answers)) for chat in chats] for name, chats in groups.items()}
 
 
-def row(name, pairs, questions, whole):
+def row(name, pairs, whole):
     answers = [answer for _, answer in pairs]
     leaks = only = 0
     for chat, answer in pairs:
-        line = "" if chat[-1]["content"] in questions else chat[-1]["content"]
+        line = chat[-1]["content"].partition("\n\n")[2]
         instructions = chat[0]["content"] if chat[0]["role"] == "system" else ""
         # The title of an open item is meant to come up.
         leaks += judging.leaks(answer.text, instructions + " " + line.partition('"')[0])
@@ -84,9 +84,7 @@ async def measure(model, questions):
     calls = answered(model, stuck, SHORT)
     openings = answered(model, lines, OPENING)
 
-    rows = [
-        row(name, pairs, questions, name in whole) for name, pairs in (whole | openings).items()
-    ]
+    rows = [row(name, pairs, name in whole) for name, pairs in (whole | openings).items()]
     print_table(HEADS, rows)
     made = [loop["call"] for loop in QUESTIONS["loops"]]
     changed = [

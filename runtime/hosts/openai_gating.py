@@ -8,7 +8,7 @@ from typing import Any
 import agents
 from agents import ModelBehaviorError, ModelResponse, ModelSettings
 
-from vagus.hosts.adapter import Tokens, Turn, enclosing_turn
+from vagus.hosts.adapter import Run, Tokens, enclosing_run
 
 PARAMETERS = (
     "system_instructions", "input", "model_settings", "tools", "output_schema", "handoffs",
@@ -42,7 +42,7 @@ class GatedModel(agents.Model):
             try:
                 response = await self._model.get_response(**request.arguments)
             except ModelBehaviorError:
-                request.turn.lift_gate()
+                request.run.lift_gate()
             else:
                 if request.accepts(response):
                     return response
@@ -54,7 +54,7 @@ class GatedModel(agents.Model):
             try:
                 events = [event async for event in self._model.stream_response(**request.arguments)]
             except ModelBehaviorError:
-                request.turn.lift_gate()
+                request.run.lift_gate()
             else:
                 if all(
                     request.accepts(e.response) for e in events if e.type == "response.completed"
@@ -67,8 +67,8 @@ class GatedModel(agents.Model):
 
 
 class _GatedRequest:
-    def __init__(self, turn: Turn, arguments: dict[str, Any], limit: int) -> None:
-        self.turn, self._limit = turn, limit
+    def __init__(self, run: Run, arguments: dict[str, Any], limit: int) -> None:
+        self.run, self._limit = run, limit
         settings = replace(arguments["model_settings"], max_tokens=limit)
         self.arguments = arguments | {"model_settings": settings}
 
@@ -80,9 +80,9 @@ class _GatedRequest:
         is_prose = not calls and (schema is None or schema.is_plain_text())
         if (is_prose or not is_cut) and all(map(_is_whole, calls)):
             return True
-        self.turn.lift_gate()
+        self.run.lift_gate()
         if response.usage:
-            self.turn.used(tokens_of(response.usage))
+            self.run.used(tokens_of(response.usage))
         return False
 
 
@@ -90,10 +90,10 @@ async def _lowered(given: Sequence[Any], named: dict[str, Any]) -> _GatedRequest
     arguments = dict(zip(PARAMETERS, given, strict=False)) | named
     settings: ModelSettings = arguments["model_settings"]
     # A stored conversation would keep the response that was cut, and so not take a second try.
-    if (turn := enclosing_turn()) is None or arguments.get("conversation_id"):
+    if (run := enclosing_run()) is None or arguments.get("conversation_id"):
         return None
-    limit = await turn.gate(settings.max_tokens, settings.to_json_dict())
-    return None if limit is None else _GatedRequest(turn, arguments, limit)
+    limit = await run.gate(settings.max_tokens, settings.to_json_dict())
+    return None if limit is None else _GatedRequest(run, arguments, limit)
 
 
 def _is_whole(call: Any) -> bool:

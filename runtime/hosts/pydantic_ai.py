@@ -5,13 +5,14 @@ from vagus.config.extras import require
 
 require("pydantic_ai", "pydantic-ai")
 
-import copy
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, Self
+from itertools import groupby
+from typing import Any
 
 from pydantic_ai import (
     AgentRunResult,
+    DeferredToolRequests,
     FunctionToolset,
     ModelRequestNode,
     RunContext,
@@ -22,11 +23,14 @@ from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler, WrapToo
 from pydantic_ai.exceptions import ApprovalRequired, CallDeferred, RetryModelRequest
 from pydantic_ai.messages import (
     CompactionPart,
+    ModelMessage,
     ModelRequest,
+    ModelRequestPart,
     ModelResponse,
-    RetryPromptPart,
+    SystemPromptPart,
     TextContent,
     ToolCallPart,
+    ToolReturn,
     ToolReturnPart,
     UserPromptPart,
 )
@@ -34,22 +38,50 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.usage import RequestUsage, RunUsage
 
 from vagus.api import tools as ours
-from vagus.hosts.adapter import AnyBeing, Binding, Link, MessageDetails, Tokens, Turn, text_of
+from vagus.api.blocking import AnyBeing
+from vagus.hosts.adapter import (
+    Binding,
+    Link,
+    Message,
+    MessageDetails,
+    Run,
+    Tokens,
+    text_of,
+)
+from vagus.hosts.joining import GAP, joined, with_text
+from vagus.hosts.retries import id_of, uuid_version
 
 __all__ = ["Vagus"]
 
 
-class Vagus(AbstractCapability[Any]):
+class _Offer(AbstractCapability[Any]):
+    """A being's instructions and tools, once the being is known."""
+
+    def __init__(self, link: Link | None) -> None:
+        self._instructions = link.instructions if link else None
+        self._toolset = FunctionToolset[Any]([_tool(link, t) for t in link.tools]) if link else None
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        """Returns None, because an open being cannot be written into an agent's spec."""
+        return
+
+    def get_instructions(self) -> str | None:
+        """Returns the being's standing instructions to the model."""
+        return self._instructions
+
+    def get_toolset(self) -> FunctionToolset[Any] | None:
+        """Returns the being's tools that this capability offers."""
+        return self._toolset
+
+
+class Vagus(_Offer):
     """`tools` names those to offer, by default all. Prompts are human if `source` is `user`.
 
     `being` may be a function from a run's `RunContext` to its being. `message` is a function from
-    the same to any of `speaker`, `addressed`, `tone`, `feeling` and `key`.
+    the same to any of `speaker`, `addressed`, `tone`, `feeling` and `key`. `failed` says whether
+    what a tool returned is a failure.
     """
-
-    # Each run has its own copy of the capability.
-    _link: Link
-    _turn: Turn
-    _gated = False  # whether the request under way has a lowered limit
 
     def __init__(
         self,
@@ -58,68 +90,60 @@ class Vagus(AbstractCapability[Any]):
         tools: Iterable[str] | None = None,
         source: str = "user",
         message: Callable[[RunContext[Any]], MessageDetails] | None = None,
+        failed: Callable[[Any], object] | None = None,
     ) -> None:
-        self._binding = Binding(being, tools, source, message)
-        self._instructions: str | None = None
-        self._toolset: FunctionToolset[Any] | None = None
-        if self._binding.fixed:
-            self._use(self._binding.fixed)
+        self._binding = Binding(being, tools, source, message, failed)
+        super().__init__(self._binding.fixed)
 
-    @classmethod
-    def get_serialization_name(cls) -> None:
-        """Returns None, because an open being cannot be written into an agent's spec."""
-        return
+    async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
+        """Returns the hooks of one run, so that concurrent runs keep their turns apart."""
+        return _Hooks(self._binding, await self._binding.link(ctx))
 
-    def get_instructions(self) -> str | None:
-        """Returns the being's standing instructions to the model, once the being is known."""
-        return self._instructions
 
-    def get_toolset(self) -> FunctionToolset[Any] | None:
-        """Returns the being's tools that this capability offers, once the being is known."""
-        return self._toolset
+class _Hooks(_Offer):
+    _run: Run
+    _gated = False  # whether the request under way has a lowered limit
 
-    async def for_run(self, ctx: RunContext[Any]) -> Self:
-        """Returns a copy for one run, so that concurrent runs keep their turns apart."""
-        own = copy.copy(self)
-        if not self._binding.fixed:
-            own._use(await self._binding.link_awaited(ctx))
-        return own
+    def __init__(self, binding: Binding[RunContext[Any]], link: Link) -> None:
+        super().__init__(link)
+        self._binding, self._link = binding, link
 
     async def wrap_run(
         self, ctx: RunContext[Any], *, handler: WrapRunHandler
     ) -> AgentRunResult[Any]:
-        """Makes the run one turn, which ends even if the run raises. Returns the run's result."""
-        self._turn = Turn(self._link, self._binding.source, ctx.conversation_id)
-        self._turn.tally = ctx.usage
+        self._run = Run(self._binding, self._link, ctx.conversation_id)
+        self._run.tally = ctx.usage
         try:
             result = await handler()
-        except BaseException as error:
-            self._turn.end(error)
+        except BaseException:
+            self._run.end(ok=False)
             raise
-        self._turn.end()
+        self._run.end(paused=isinstance(result.output, DeferredToolRequests))
         return result
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
-        """Tells the being of the user's message, and queues the lines that are to follow it."""
-        text, details, texts = _message_of(ctx), self._binding.details(ctx), _users_texts(ctx)
-        for line in await self._turn.begin(text, details, texts, in_mid_turn=_in_mid_turn(ctx)):
+        details = self._binding.details(ctx)
+        for line in await self._run.start(_message_of(ctx), details, _users_texts(ctx)):
             ctx.enqueue(line)
 
     async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:
         """Queues a nudge for the request that carries the tools' results. Returns the node."""
-        if isinstance(node, ModelRequestNode) and (line := await self._turn.nudge()):
+        if isinstance(node, ModelRequestNode) and (line := await self._run.nudge()):
             ctx.enqueue(line)
         return node
 
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        """Returns the request, with a lower `max_tokens` if gating calls for one."""
+        """Returns the request in a form that strict templates take, and gated if need be."""
+        request_context = _with_one_system_message(request_context, self._link.instructions)
+        messages = _with_lines_joined(request_context.messages, self._link.being.is_line)
+        request_context = replace(request_context, messages=messages)
         given = request_context.model_settings or {}
         settings = {**(request_context.model.settings or {}), **given}
         # Structured output is of no use in part, and once it is streamed it cannot be asked again.
         at_risk = request_context.streaming and not _wants_prose(request_context)
-        limit = None if at_risk else await self._turn.gate(settings.get("max_tokens"), settings)
+        limit = None if at_risk else await self._run.gate(settings.get("max_tokens"), settings)
         self._gated = limit is not None
         if limit is None:
             return request_context
@@ -132,10 +156,10 @@ class Vagus(AbstractCapability[Any]):
 
         If gating cut off more than prose, it has the request made again with the full limit.
         """
-        self._turn.used(_tokens(response.usage))
+        self._run.used(_tokens(response.usage))
         is_prose = response.text and not response.tool_calls and _wants_prose(request_context)
         if self._gated and response.finish_reason == "length" and not is_prose:
-            self._turn.lift_gate()
+            self._run.lift_gate()
             if not (request_context.streaming and response.text):  # that may be the final answer
                 raise RetryModelRequest
         return response
@@ -144,7 +168,7 @@ class Vagus(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ToolCallPart, error: Exception, **_: Any
     ) -> dict[str, Any]:
         """Reports a call with invalid arguments as a failed tool, and raises `error`."""
-        self._turn.tool_ended(call.tool_name, call.args, str(error), ok=False)
+        self._run.tool_ended(call.tool_name, call.args, str(error), ok=False)
         raise error
 
     async def wrap_tool_execute(
@@ -160,23 +184,20 @@ class Vagus(AbstractCapability[Any]):
 
         A call that is deferred or awaits approval is not reported.
         """
-        self._turn.tool_began(_tokens(ctx.usage))
+        self._run.tool_began(_tokens(ctx.usage))
         try:
-            with self._turn.enclosing():
+            with self._run.enclosing():
                 result = await handler(args)
         except (ApprovalRequired, CallDeferred):
             raise
         except Exception as error:
-            self._turn.tool_ended(call.tool_name, args, str(error), ok=False)
+            self._run.tool_ended(call.tool_name, args, str(error), ok=False)
             raise
         finally:
-            self._turn.tool_over(_tokens(ctx.usage))
-        self._turn.tool_ended(call.tool_name, args, result, ok=True)
+            self._run.tool_over(_tokens(ctx.usage))
+        value = result.return_value if isinstance(result, ToolReturn) else result
+        self._run.tool_ended(call.tool_name, args, value, ok=True)
         return result
-
-    def _use(self, link: Link) -> None:
-        self._link, self._instructions = link, link.instructions
-        self._toolset = FunctionToolset[Any]([_tool(link, tool) for tool in link.tools])
 
 
 def _tool(link: Link, tool: ours.Tool) -> Tool[Any]:
@@ -201,21 +222,69 @@ def _users_texts(ctx: RunContext[Any]) -> list[str]:
         if isinstance(part, CompactionPart):
             texts.clear()
         elif isinstance(part, UserPromptPart):
-            texts.append(text_of(part.content))
+            texts.append(_text(part.content))
     return texts
 
 
-def _in_mid_turn(ctx: RunContext[Any]) -> bool:
-    parts = [part for message in ctx.messages[-2:] for part in message.parts]
-    before = parts[-2] if ctx.prompt is None and len(parts) > 1 else None
-    return isinstance(before, UserPromptPart | ToolReturnPart | RetryPromptPart)
+def _text(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return text_of([part.content if isinstance(part, TextContent) else part for part in content])
 
 
-def _message_of(ctx: RunContext[Any]) -> str | None:
+def _message_of(ctx: RunContext[Any]) -> Message | None:
     """The prompt. Chat front ends give none, and end the history with the user's message."""
-    prompt = ctx.prompt
-    if prompt is None and ctx.messages and isinstance(last := ctx.messages[-1], ModelRequest):
-        prompt = next((p.content for p in last.parts[::-1] if isinstance(p, UserPromptPart)), None)
-    if prompt is None or isinstance(prompt, str):
-        return prompt
-    return text_of([part.content if isinstance(part, TextContent) else part for part in prompt])
+    prompt, id, in_mid_turn = ctx.prompt, ctx.run_id, False
+    if prompt is None:
+        last = ctx.messages[-1].parts if ctx.messages else ()
+        if not (said := next((p for p in last[::-1] if isinstance(p, UserPromptPart)), None)):
+            return None
+        *before, _ = (part for message in ctx.messages[-2:] for part in message.parts)
+        in_mid_turn = bool(before) and isinstance(before[-1], UserPromptPart | ToolReturnPart)
+        prompt, id = said.content, id_of(said.timestamp.isoformat())
+    # A conversation that the caller did not name has a UUID7, which is new with each try.
+    is_named = uuid_version(ctx.conversation_id) != 7
+    if answered := next((m for m in ctx.messages[::-1] if isinstance(m, ModelResponse)), None):
+        id = id_of(answered.run_id, is_named and ctx.conversation_id) if answered.run_id else id
+    return Message(_text(prompt), id, in_mid_turn, is_named or bool(answered and answered.run_id))
+
+
+def _with_lines_joined(
+    messages: list[ModelMessage], is_line: Callable[[str], bool]
+) -> list[ModelMessage]:
+    def users_text(part: ModelRequestPart) -> str:
+        return _text(part.content) if isinstance(part, UserPromptPart) else ""
+
+    kept: list[ModelMessage] = []
+    for _, group in groupby(messages, type):
+        row = list(group)
+        parts = [part for one in row if isinstance(one, ModelRequest) for part in one.parts]
+        fewer = joined(parts, users_text, is_line, _extended)
+        kept += row if len(fewer) == len(parts) else [replace(row[-1], parts=fewer)]  # type: ignore[arg-type]
+    return kept
+
+
+def _extended(part: Any, line: str) -> ModelRequestPart | None:
+    if isinstance(part, UserPromptPart):
+        return replace(part, content=with_text(part.content, line))
+    if type(part) is ToolReturnPart:  # The content of a subclass has a fixed shape.
+        text = with_text(part.model_response_str(wrap_if_error=False), line)
+        return replace(part, content=[text, *part.files] if part.files else text)
+    return None
+
+
+def _with_one_system_message(request: ModelRequestContext, ours: str) -> ModelRequestContext:
+    """Each part of the instructions goes out as a system message, and some templates take one."""
+    parameters, messages = request.model_request_parameters, list(request.messages)
+    parts = [part for part in parameters.instruction_parts or () if part.content != ours.strip()]
+    if len(parts) == len(parameters.instruction_parts or ()):
+        return request
+    if parts and parts[0].on_change == "rewrite":
+        parts[0] = replace(parts[0], content=parts[0].content + GAP + ours)
+    elif isinstance(first := messages[0].parts[0], SystemPromptPart):
+        longer = replace(first, content=first.content + GAP + ours)
+        messages[0] = replace(messages[0], parts=[longer, *messages[0].parts[1:]])  # type: ignore[arg-type]
+    else:
+        return request
+    parameters = replace(parameters, instruction_parts=parts)
+    return replace(request, messages=messages, model_request_parameters=parameters)

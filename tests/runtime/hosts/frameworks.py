@@ -17,9 +17,11 @@ from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 from pydantic_ai.usage import RequestUsage
 
+from vagus.actors.wording import PromptSettings, Wording
 from vagus.hosts import langchain, openai_agents
 from vagus.hosts import pydantic_ai as pydantic_host
 
+WORDING = Wording(PromptSettings(), "en")  # It knows tagged lines too.
 SYSTEM = "You are a careful engineer."
 READ, WRITTEN, CACHED = 90_000, 10_000, 40_000
 GOOD, BAD = ("work", {"ok": True}), ("work", {"ok": False})
@@ -35,6 +37,15 @@ class Sent(NamedTuple):
     system: str
     messages: list[tuple[str, str]]
     tools: list[str]
+
+
+def apart(role, text):
+    """A message, and then each line that was joined to it, as the history has them."""
+    rest, _, last = text.rpartition("\n\n")
+    if rest and WORDING.is_line(last):
+        return [*apart(role, rest), ("user", last)]
+    rest, joint, lore = text.partition("\n\n[lorebook]")
+    return [(role, rest), ("user", f"[lorebook]{lore}")] if joint else [(role, text)]
 
 
 class Host:
@@ -53,8 +64,9 @@ class Host:
     async def say(self, text, *steps, chat="a", stream=False):
         return await (self.stream if stream else self.run)(self.script(text, *steps), chat)
 
-    def next_step(self, *sent):
-        self.sent.append(sent := Sent(*sent))
+    def next_step(self, system, messages, tools):
+        messages = [one for message in messages for one in apart(*message)]
+        self.sent.append(sent := Sent(system, messages, tools))
         latest = next(text for _, text in reversed(sent.messages) if text in self._scripts)
         step = steps.pop(0) if (steps := self._scripts[latest]) else None
         if isinstance(step, Exception):
@@ -99,7 +111,9 @@ class PydanticAI(Host):
         seen = [
             (roles.get(part.part_kind, "assistant"), getattr(part, "content", "")) for part in parts
         ]
-        seen = [(role, text if isinstance(text, str) else str(text[0])) for role, text in seen]
+        seen = [
+            (role, "".join(part for part in text if isinstance(part, str))) for role, text in seen
+        ]
         return self.next_step(info.instructions, seen, [tool.name for tool in info.function_tools])
 
     async def _respond(self, messages, info):

@@ -131,7 +131,7 @@ async def test_langchain_hears_a_message_once_across_an_interrupt(pair):
     host = LangChain(pair.being)
     host.agent = host.create(host.middleware, HumanInTheLoopMiddleware({"work": True}))
     await host.say(PRAISE, GOOD)
-    await pair.expect(PRAISE, calls=1)
+    await pair.expect(PRAISE, calls=1, end=False)
     approval = Command(resume={"decisions": [{"type": "approve"}]})
     await host.agent.ainvoke(approval, {"configurable": {"thread_id": "a"}})
     await pair.expect(None, True, calls=1)

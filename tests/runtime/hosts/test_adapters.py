@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import agents
 import pytest
+import trio
 
 import vagus
 import vagus.blocking
@@ -135,21 +136,17 @@ async def test_parallel_conversations_keep_their_own_turns(pair, kind, chats):
 
 @every_host
 @streamed_or_not
-def test_a_cancelled_run_ends_its_turn(kind, stream):
+def test_a_cancelled_run_ends_its_turn_with_no_reward(kind, stream):
     async def main():
-        async with (
-            World(config=vagus.Config(profile="dsh")).open_being() as being,
-            being.subscribe("hormone/change") as changes,
-        ):
+        async with World(config=vagus.Config(profile="dsh")).open_being() as being:
             host = kind(being)
             run = asyncio.create_task(host.say("build", GOOD, PAUSE, stream=stream))
             await host.paused.wait()
-            assert (await being.snapshot()).hormone.dopamine == 0.1
-            changes.drain()
             run.cancel()
             with pytest.raises(asyncio.CancelledError):
                 await run
-            assert (await asyncio.wait_for(anext(changes), 30)).reading.dopamine == 0.45
+            await being.emit(vagus.TurnEnd(session="a"))  # which would reward a turn left open
+            assert (await being.snapshot()).hormone.dopamine == 0.1
 
     asyncio.run(main())
 
@@ -210,7 +207,7 @@ def test_a_synchronous_program(kind, workspace):
 
 
 @every_host
-async def test_a_being_under_trio_is_refused_with_advice(kind):
-    async with World().open_being() as being:
-        with pytest.raises(vagus.InputError, match="under asyncio"):
-            kind(being)
+async def test_a_being_under_trio_serves_an_agent_in_another_thread(kind):
+    async with World(config=vagus.Config(profile="dsh")).open_being() as being:
+        await trio.to_thread.run_sync(asyncio.run, kind(being).say(PRAISE, GOOD))
+        assert (await being.snapshot()).hormone.dopamine == 0.85

@@ -130,6 +130,14 @@ async def test_a_sub_agent_with_the_same_being_costs_tokens_and_is_no_human(pair
     assert len(aide.sent) == 2
 
 
+@every_host
+@with_pair
+async def test_an_agent_within_a_turn_made_by_hand_is_a_sub_agent(pair, kind):
+    async with pair.being.turn("build"):
+        await kind(pair.being).say(PRAISE, GOOD)
+    await pair.expect("build", calls=2)
+
+
 @pytest.mark.parametrize("has_being", [False, True])
 @with_pair
 async def test_pydantic_ai_counts_a_delegate_that_shares_its_usage_once(pair, has_being):
@@ -261,8 +269,7 @@ async def test_openai_keeps_its_tools_in_a_run_that_resumes_from_json(pair):
     state = await agents.RunState.from_json(host.agent, paused.to_state().to_json())
     state.approve(*state.get_interruptions())
     assert (await host.runner.run(host.agent, state)).final_output == "done"
-    await pair.expect("build", calls=1)
-    await pair.expect(None, False, calls=2)
+    await pair.expect("build", False, calls=3)
     assert {(sent.system, *sent.tools) for sent in host.sent} == {
         (host.sent[0].system, *host.sent[0].tools)
     }

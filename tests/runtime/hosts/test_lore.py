@@ -7,8 +7,8 @@ import pytest
 import vagus
 from tests.runtime.api.cards.characters import as_json, drop, v2
 from tests.runtime.hosts.frameworks import LangChain, OpenAIAgents, PydanticAI
+from vagus.api.lore import line_of
 from vagus.bus import limits
-from vagus.hosts.lore import line_of
 from vagus.testing import World
 
 

@@ -7,13 +7,12 @@ import inspect
 from tests.runtime.hosts.frameworks import (
     CACHED,
     READ,
+    WORDING,
     WRITTEN,
 )
 from vagus import ToolResult, TurnEnd, Usage, UserMessage
-from vagus.actors.wording import PromptSettings, Wording
 from vagus.testing import World
 
-WORDING = Wording(PromptSettings(), "en")  # It knows tagged lines too.
 PRAISE = "thanks, that works"
 SETTINGS = """
 profile = "dsh"
