@@ -28,8 +28,6 @@ from vagus.persistence.card_files import (
     scan_card,
 )
 
-__all__ = ["Problem", "check_card"]
-
 
 def check_card(path: Path) -> list[Problem]:
     """The problems of the card at `path`, errors first."""
