@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 
 from vagus.api.blocking import AnyBeing, awaitable
@@ -63,7 +64,11 @@ class Link:
         names = list(self.own if tools is None else tools)
         self.tools = [self.own[name] for name in names]
         self.instructions = self.being.instructions_for(names)
-        self.bare_instructions = self.being.instructions_for([])
+
+    @cached_property
+    def bare_instructions(self) -> str:
+        """Those for an agent that has none of the tools."""
+        return self.being.instructions_for([])
 
     async def answer(self, tool: str, arguments: Mapping[str, Any] | str) -> str:
         """A tool's result as text. A refusal is a result too, which the model can learn from."""

@@ -159,6 +159,7 @@ class _Hooks(agents.RunHooks[Any]):
         self.failed: set[str | None] = set()
         self.text: str | None = None  # the caller's input, if it was text and lines were added
         self.lines: list[str] = []
+        self._calls_left = 0  # of the latest response
         self._running: list[tuple[str, Any]] = []  # each tool's name and context
         self.agent: Agent[Any] | None = None  # the one that has the word
         self.first: Agent[Any] | None = None  # the caller's, which is lent the being's tools
@@ -242,6 +243,7 @@ class _Hooks(agents.RunHooks[Any]):
 
     async def on_llm_end(self, context: Any, agent: Any, response: agents.ModelResponse) -> None:
         self.run.used(tokens_of(response.usage))
+        self._calls_left = sum(item.type == "function_call" for item in response.output)
         await self._hooks.on_llm_end(context, agent, response)
 
     async def on_tool_start(self, context: Any, agent: Any, tool: agents.Tool) -> None:
@@ -265,9 +267,13 @@ class _Hooks(agents.RunHooks[Any]):
         await self._hooks.on_tool_end(context, agent, tool, result)
 
     async def _nudge(self, agent: Agent[Any] | None) -> None:
-        """Where a tool's result may end the run, live input would prolong it."""
+        """It follows the last of a response's calls, as a pause for one of them would lose it.
+
+        Where a tool's result may end the run, live input would prolong it.
+        """
+        self._calls_left -= 1
         goes_on = agent is not None and agent.tool_use_behavior == "run_llm_again"
-        if goes_on and (line := await self.run.nudge()):
+        if goes_on and self._calls_left <= 0 and (line := await self.run.nudge()):
             self.lines.append(line)
             with suppress(agents.UserError):  # the caller has filled the queue
                 self._queue.add_input(line)

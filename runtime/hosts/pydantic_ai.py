@@ -5,10 +5,11 @@ from vagus.config.extras import require
 
 require("pydantic_ai", "pydantic-ai")
 
+import copy
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
 
 from pydantic_ai import (
     AgentRunResult,
@@ -54,34 +55,17 @@ from vagus.hosts.retries import id_of, uuid_version
 __all__ = ["Vagus"]
 
 
-class _Offer(AbstractCapability[Any]):
-    """A being's instructions and tools, once the being is known."""
-
-    def __init__(self, link: Link | None) -> None:
-        self._instructions = link.instructions if link else None
-        self._toolset = FunctionToolset[Any]([_tool(link, t) for t in link.tools]) if link else None
-
-    @classmethod
-    def get_serialization_name(cls) -> None:
-        """Returns None, because an open being cannot be written into an agent's spec."""
-        return
-
-    def get_instructions(self) -> str | None:
-        """Returns the being's standing instructions to the model."""
-        return self._instructions
-
-    def get_toolset(self) -> FunctionToolset[Any] | None:
-        """Returns the being's tools that this capability offers."""
-        return self._toolset
-
-
-class Vagus(_Offer):
+class Vagus(AbstractCapability[Any]):
     """`tools` names those to offer, by default all. Prompts are human if `source` is `user`.
 
     `being` may be a function from a run's `RunContext` to its being. `message` is a function from
     the same to any of `speaker`, `addressed`, `tone`, `feeling` and `key`. `failed` says whether
     what a tool returned is a failure.
     """
+
+    # Each run has its own copy of the capability.
+    _run: Run
+    _gated = False  # whether the request under way has a lowered limit
 
     def __init__(
         self,
@@ -93,25 +77,34 @@ class Vagus(_Offer):
         failed: Callable[[Any], object] | None = None,
     ) -> None:
         self._binding = Binding(being, tools, source, message, failed)
-        super().__init__(self._binding.fixed)
+        self.link = self._binding.fixed
 
-    async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
-        """Returns the hooks of one run, so that concurrent runs keep their turns apart."""
-        return _Hooks(self._binding, await self._binding.link(ctx))
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        """Returns None, because an open being cannot be written into an agent's spec."""
+        return
 
+    def get_instructions(self) -> str | None:
+        """Returns the being's standing instructions to the model, once the being is known."""
+        return self.link.instructions if self.link else None
 
-class _Hooks(_Offer):
-    _run: Run
-    _gated = False  # whether the request under way has a lowered limit
+    def get_toolset(self) -> FunctionToolset[Any] | None:
+        """Returns the being's tools that this capability offers, once the being is known."""
+        link = self.link
+        return FunctionToolset[Any]([_tool(link, tool) for tool in link.tools]) if link else None
 
-    def __init__(self, binding: Binding[RunContext[Any]], link: Link) -> None:
-        super().__init__(link)
-        self._binding, self._link = binding, link
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        """Returns a copy for one run, so that concurrent runs keep their turns apart."""
+        own = copy.copy(self)
+        own.link = await self._binding.link(ctx)
+        return own
 
     async def wrap_run(
         self, ctx: RunContext[Any], *, handler: WrapRunHandler
     ) -> AgentRunResult[Any]:
-        self._run = Run(self._binding, self._link, ctx.conversation_id)
+        """Makes the run one turn, which ends even if the run raises. Returns the run's result."""
+        assert self.link
+        self._run = Run(self._binding, self.link, ctx.conversation_id)
         self._run.tally = ctx.usage
         try:
             result = await handler()
@@ -122,6 +115,7 @@ class _Hooks(_Offer):
         return result
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
+        """Tells the being of the user's message, and queues the lines that are to follow it."""
         details = self._binding.details(ctx)
         for line in await self._run.start(_message_of(ctx), details, _users_texts(ctx)):
             ctx.enqueue(line)
@@ -136,8 +130,8 @@ class _Hooks(_Offer):
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         """Returns the request in a form that strict templates take, and gated if need be."""
-        request_context = _with_one_system_message(request_context, self._link.instructions)
-        messages = _with_lines_joined(request_context.messages, self._link.being.is_line)
+        request_context = _with_one_system_message(request_context, self._run.link.instructions)
+        messages = _with_lines_joined(request_context.messages, self._run.link.being.is_line)
         request_context = replace(request_context, messages=messages)
         given = request_context.model_settings or {}
         settings = {**(request_context.model.settings or {}), **given}
@@ -239,6 +233,8 @@ def _message_of(ctx: RunContext[Any]) -> Message | None:
         last = ctx.messages[-1].parts if ctx.messages else ()
         if not (said := next((p for p in last[::-1] if isinstance(p, UserPromptPart)), None)):
             return None
+        if ctx.messages[-1].run_id and any(isinstance(part, ToolReturnPart) for part in last):
+            return None  # An earlier run stopped here, after a tool that returned content.
         *before, _ = (part for message in ctx.messages[-2:] for part in message.parts)
         in_mid_turn = bool(before) and isinstance(before[-1], UserPromptPart | ToolReturnPart)
         prompt, id = said.content, id_of(said.timestamp.isoformat())

@@ -18,7 +18,7 @@ class _Unanswered(NamedTuple):
     since: float
 
 
-_latest: dict[Hashable, _Unanswered] = {}  # by sender, oldest first
+_latest: dict[int, _Unanswered] = {}  # by sender, oldest first
 _lock = threading.Lock()
 
 
@@ -30,10 +30,10 @@ class MessageKey:
     """
 
     def __init__(self, sender: Hashable, text: str, id: str | None) -> None:
-        self._sender, self._text = sender, digest(text)
+        self._sender, self._text = hash(sender), digest(text)  # so as to keep no being alive
         self.key = digest(id or uuid.uuid4(), self._text)
         with _lock:
-            last = _latest.get(sender)
+            last = _latest.get(self._sender)
             is_recent = last and time.monotonic() - last.since < RETRIED_WITHIN
             if last and is_recent and last.text == self._text and (not id or uuid_version(id)):
                 self.key = last.key
@@ -43,8 +43,12 @@ class MessageKey:
         """Call it when the run is over."""
         with _lock:
             last = _latest.get(self._sender)
-            if last is None or last.key == self.key:
-                _latest.pop(self._sender, None) if answered else self._keep()
+            if last and last.key != self.key:
+                return
+            if answered:
+                _latest.pop(self._sender, None)
+            else:
+                self._keep()
 
     def _keep(self) -> None:
         _latest.pop(self._sender, None)

@@ -10,6 +10,7 @@ import pytest
 from agents.testing import ScriptedModel, assistant_message, function_call
 from langchain_core.messages import HumanMessage
 from langgraph.types import Command
+from pydantic_ai.models.test import TestModel
 
 import vagus
 from tests.runtime.hosts import frameworks
@@ -95,6 +96,30 @@ async def test_a_run_with_no_named_conversation_is_taken_up_too(scene, kind):
 @with_scene()
 async def test_an_approved_call_is_rewarded_once_at_the_end(scene, kind):
     await scene.host(kind).say(scene.model.script("ship it", PASS, DEPLOY), "a")
+    assert (await scene.hormone()).dopamine == REWARDED
+
+
+@every_host
+@with_scene()
+async def test_a_nudge_is_not_lost_while_another_call_awaits_its_approval(scene, kind):
+    await scene.host(kind).say(scene.model.script("more", *[[PASS, DEPLOY]] * 4), "b")
+    assert "same result 4 times" in sent(scene.model)[-1][1]
+
+
+@with_scene(**QUIET)
+async def test_what_a_pydantic_ai_tool_adds_before_a_pause_is_no_humans_message(scene):
+    host = scene.host(PydanticAI)
+
+    @host.agent.tool_plain
+    def read() -> pydantic_ai.ToolReturn:
+        return pydantic_ai.ToolReturn("a letter", content=PRAISE)
+
+    paused = await host.agent.run(scene.model.script("ship", [Call("read", {}), DEPLOY]))
+    approved = paused.output.build_results(approve_all=True)
+    model = TestModel(call_tools=[])  # as the strict one takes no content after a tool's result
+    await host.agent.run(
+        message_history=paused.all_messages(), deferred_tool_results=approved, model=model
+    )
     assert (await scene.hormone()).dopamine == REWARDED
 
 
@@ -314,3 +339,12 @@ async def test_one_id_in_two_habitats_is_two_beings(scene, kind, tmp_path):
         outer.agent.tool_plain(ask)
         await outer.say(scene.model.script("delegate", Call("ask", {})))
         assert (await two.being("ann").snapshot()).hormone.dopamine == REWARDED
+
+
+@every_host
+@with_scene()
+async def test_a_paused_turn_is_taken_up_in_a_habitat(scene, kind, tmp_path):
+    async with vagus.open_habitat(tmp_path / "b.db") as habitat:
+        host = scene.host(kind, lambda _: habitat.being("ann"))
+        await host.say(scene.model.script("ship it", *[DEPLOY] * 4), "a")
+        assert "same result" in sent(scene.model)[-1][1]
