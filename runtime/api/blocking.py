@@ -145,10 +145,6 @@ class BlockingBeing(BeingFacts, BlockingClosable[Being]):
         """The being's own memory, which it has with or without cards."""
         return BlockingMemory(self._awaited.memory)
 
-    @property
-    def _being(self) -> Being:  # TEMPORARY
-        return self._awaited
-
 
 AnyBeing = Being | BlockingBeing
 

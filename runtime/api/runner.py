@@ -71,9 +71,6 @@ class Runner(Protocol):
 
     async def aclose(self) -> None: ...
 
-    def reached(self, *, blocking: bool) -> "Runner":  # TEMPORARY
-        return self
-
 
 class LiveRunner:
     """Without a `bridge`, it must be made in the being's own run of trio."""
@@ -136,9 +133,6 @@ class LiveRunner:
         elif not (self.bridge.closed or self.driver.closed):
             # Its tasks and its lock belong to a trio block, and end with that.
             await self.bridge.call(self.driver.close, True)
-
-    def reached(self, *, blocking: bool) -> "LiveRunner":  # TEMPORARY
-        return self
 
 
 def open_live(plan: Callable[[], Plan], face: Callable[[LiveRunner], C]) -> Opening[C]:

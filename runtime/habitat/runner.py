@@ -113,8 +113,5 @@ class HabitatRunner:
     async def aclose(self) -> None:
         """Nothing is held between calls."""
 
-    def reached(self, *, blocking: bool) -> "HabitatRunner":  # TEMPORARY
-        return self
-
     async def _in_turn(self, work: Callable[[], T]) -> T:
         return await result(self._worker.queue.submit(self.id, work))
