@@ -155,8 +155,3 @@ def awaitable(being: object) -> Being:
     if not isinstance(found, Being):
         raise InputError(f"an open being is needed, not {type(being).__name__}")
     return found
-
-
-def blocking(being: object) -> BlockingBeing:
-    """The blocking face of a being, whichever way it was opened."""
-    return being if isinstance(being, BlockingBeing) else BlockingBeing(awaitable(being))

@@ -14,7 +14,6 @@ import trio
 
 from vagus.bus.errors import ClosedError, InputError
 from vagus.bus.subscriptions import Inbox
-from vagus.live.waiters import finish as finish
 from vagus.live.waiters import is_blocking, until, until_ready, until_regardless
 
 T = TypeVar("T")

@@ -8,7 +8,6 @@ import trio
 
 import vagus
 from vagus import blocking
-from vagus.api import blocking as faces
 from vagus.testing import World
 
 CARD = vagus.Config(dlc={"cards_dir": "bundled"})
@@ -86,7 +85,7 @@ def test_a_habitats_subscribe_takes_all_that_a_beings_does():
 
 async def test_a_being_under_trio_blocks_other_threads_but_never_its_own():
     async with World().open_being() as being:
-        plain = faces.blocking(being)
+        plain = blocking.Being(being)
         await trio.to_thread.run_sync(plain.emit, vagus.ToolResult(ok=False))
         assert (await being.snapshot()).hormone.cortisol == 0.225
         with pytest.raises(vagus.InputError, match="trio"):
