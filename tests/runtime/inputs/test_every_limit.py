@@ -157,6 +157,13 @@ async def call_method(method, given):
 
 # These are asked about whatever a user wrote, so they answer for text of any length.
 NEVER_TOO_LONG = ("is_line", "lore")
+# A turn's text is that of a `UserMessage`. Its history is only asked `is_line`, and is not stored.
+TAKEN = {
+    "turn": {
+        "text": {"long text": "accepted"},
+        "history": {"a long list": "accepted", "a long tuple": "accepted"},
+    }
+}
 
 
 async def test_a_huge_message_is_no_line_and_only_its_end_calls_up_lore(tmp_path):
@@ -193,7 +200,8 @@ async def test_every_argument_of_every_method_has_a_limit(owner, name):
         plain = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
         required = [p.name for p in plain if p.default is p.empty]
         optional = [p.name for p in parameters if p.name not in required]
-        assert await unlimited(partial(call_method, method), required, optional, values) == {}
+        found = await unlimited(partial(call_method, method), required, optional, values)
+    assert found == TAKEN.get(name, {})
 
 
 async def test_the_longest_text_in_every_place_fits_in_one_call():
