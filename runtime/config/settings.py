@@ -15,7 +15,7 @@ from vagus.actors.temperament import TemperamentSettings
 from vagus.actors.wiring import Route
 from vagus.actors.wording import PLAIN, PromptSettings, faults
 from vagus.bus.errors import InputError
-from vagus.bus.spelling import nearest as nearest
+from vagus.bus.spelling import nearest
 from vagus.persistence.sizes import shown
 from vagus.persistence.strict import is_union, of_origin, scalar, strict_converter
 from vagus.persistence.text import well_formed
