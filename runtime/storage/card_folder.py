@@ -155,7 +155,7 @@ class CardFolder:
     def load(
         self, now: float, stopped: float, step_for: Callable[[float], float]
     ) -> tuple[Cards, bool]:
-        """A `restore.Loader`."""
+        """Their states, and whether the files hold them. `step_for` corrects a time far ahead."""
         instances, is_saved = {}, True
         for card_id, (path, card) in self._found.items():
             instance = self._instantiate(path, card, now, stopped)

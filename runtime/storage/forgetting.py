@@ -26,7 +26,6 @@ from vagus.core.engine import DEBUG_PATH, Engine
 from vagus.core.graph import Graph
 from vagus.core.records import Forget
 from vagus.persistence import documents
-from vagus.persistence.folding import has
 from vagus.persistence.holder import HOLDER_PATH
 from vagus.persistence.logs import encode_line
 from vagus.persistence.memory import CHATLOG, OWN_HOME, TIMELINE, log_path
@@ -140,7 +139,7 @@ class _Eraser:
                 log.warning("%s named a speaker who is forgotten, and is deleted", path)
 
     def _is_named(self, data: bytes) -> bool:
-        return any(has(data, spelling) for spelling in self._spellings)
+        return any(spelling in data for spelling in self._spellings)
 
     def _rewrite(self, path: str, data: bytes, change: Callable[[bytes], bytes]) -> None:
         if (changed := b"".join(map(change, data.splitlines(keepends=True)))) == data:
@@ -160,7 +159,7 @@ class _Eraser:
 
     def _journal_line(self, line: bytes) -> bytes:
         # A keyframe has the ids of the bonds packed, where no search finds them.
-        if not (self._is_named(line) or has(line, b'"bonds":')):
+        if not (self._is_named(line) or b'"bonds":' in line):
             return line
         try:
             entry = msgspec.json.decode(line.removeprefix(documents.BOM))

@@ -88,10 +88,9 @@ class StoredBeing:
             wal.recover()
         forgetting.finish(store, graph, [card.id for card in cards.definitions])
 
-        loaded = restore.load(store, graph, {"dlc": cards.load}, now)
-        self = cls(store, engine := loaded.engine(graph), wal)
-        self.cards, self.latest = cards, loaded.latest
-        self.queued = queued.take(store, loaded.latest)
+        engine, latest = restore.load(store, graph, cards, now)
+        self = cls(store, engine, wal)
+        self.cards, self.latest, self.queued = cards, latest, queued.take(store, latest)
         self._has_queue = store.size(tool_queue.PATH) is not None
         self._saved = [None if a.bit & engine.dirty else a.state for a in engine.actors]
         self.journal.resume()

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -23,29 +23,11 @@ from vagus.persistence import documents
 from vagus.persistence.commit import Document
 from vagus.persistence.segment import segments_left
 from vagus.persistence.store import Store
+from vagus.storage.card_folder import CardFolder
 from vagus.storage.journal import journal_files
 from vagus.storage.past_settings import earlier_setup, settled
 
-# For an actor whose files are not known beforehand. It is given the time, the time of the last
-# stop and `_Anchor.step_for`, and returns the state and whether the files hold it.
-Loader = Callable[[float, float, Callable[[float], float]], tuple[Any, bool]]
 log = logging.getLogger("vagus")
-
-
-class Loaded(NamedTuple):
-    states: dict[str, Any]
-    stopped: float  # the senses' marks have been lived up to here
-    latest: float  # nothing stored is later than this
-    unsaved: set[str]  # the actors whose files do not hold these states
-    keys: keys.Keys
-    routine: routine.Routine | None
-
-    def engine(self, graph: Graph) -> Engine:
-        engine = Engine(graph, self.states, self.stopped, self.routine)
-        engine.keys = self.keys
-        engine.dirty = sum(engine.actor(name).bit for name in self.unsaved)
-        engine.dirty |= 0 if engine.routine is self.routine else engine.routine_bit
-        return engine
 
 
 class Saved(NamedTuple):
@@ -86,17 +68,18 @@ def read_saved(store: Store, graph: Graph) -> dict[str, tuple[Any, float]]:
 def refuse_newer_files(store: Store, actors: Sequence[AnyRules]) -> bool:
     """Call it before anything is changed. Tells whether Vagus has written any of the files."""
     ours = bool(segments_left(store))
-    for path in (
-        keys.PATH,
-        routine.PATH,
-        *(path for rules in actors for path in rules.codec.paths),
-    ):
-        ours |= "exact" in documents.peek(store.read(path) or b"{}", path)
+    paths = (path for rules in actors for path in rules.codec.paths)
+    for path in (keys.PATH, routine.PATH, *paths):
+        if data := store.read(path):
+            ours |= "exact" in documents.peek(data, path)
     return ours
 
 
-def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) -> Loaded:
-    """The enabled actors' states. The files that a commit will need are there afterwards."""
+def load(store: Store, graph: Graph, cards: CardFolder, now: float) -> tuple[Engine, float]:
+    """The engine as it stopped, and the latest time that is stored.
+
+    It is `dirty` where the files do not hold its states. Those that a commit will need are there.
+    """
     actors = graph.enabled
     states, times, unsaved = {}, {}, set()
     for rules in (rules for rules in actors if rules.codec.paths):
@@ -116,8 +99,8 @@ def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) 
     stopped = max((at for name, at in times.items() if name != "hormone"), default=now)
     for rules in actors:
         name = rules.name
-        if name in loaders:
-            states[name], is_saved = loaders[name](now, stopped, anchor.step_for)
+        if name == "dlc":
+            states[name], is_saved = cards.load(now, stopped, anchor.step_for)
             unsaved |= set() if is_saved else {name}
         elif name in times and _was_disabled(graph, rules, stopped - times[name]):
             states[name] = rules.receive(states[name], Started(), times[name], ())[0]
@@ -135,7 +118,11 @@ def load(store: Store, graph: Graph, loaders: Mapping[str, Loader], now: float) 
     if not found:
         store.write(keys.PATH, documents.encode(keys.document_of(known)))
     learnt, _ = documents.load(store, [routine.PATH], routine.routine_in)
-    return Loaded(states, stopped, max([stopped, *times.values()]), unsaved, known, learnt)
+    engine = Engine(graph, states, stopped, learnt)
+    engine.keys = known
+    engine.dirty = sum(engine.actor(name).bit for name in unsaved)
+    engine.dirty |= 0 if engine.routine is learnt else engine.routine_bit
+    return engine, max([stopped, *times.values()])
 
 
 def warn_of_step(seconds: float) -> None:
