@@ -59,7 +59,3 @@ def _has_other_capitals(raw: bytes) -> bool:
 
 def is_cased(text: str) -> bool:
     return text != text.upper()
-
-
-def has(data: bytes, needle: bytes) -> bool:
-    return needle in data

@@ -23,6 +23,7 @@ FRAME = (
 IN_NUMBERS = re.compile(rb"[0-9a-f]{1,3}|\d+")  # as times and hashes have these by chance
 LETTERS = re.compile(rb"[0-9a-z\x80-\xff]{0,200}")
 SPACED = bytes(c if chr(c).isascii() and chr(c).isalnum() else ord(" ") for c in range(256))
+Places = dict[bytes, list[int]]  # where needles were found in a block
 
 
 class Candidate(NamedTuple):
@@ -45,9 +46,9 @@ def candidates(blocks: Sequence[bytes], query: Query, budget: int) -> Candidates
     for raw in blocks:
         if not active:
             break
-        block, lines = Block(raw, fold), dict[Span, list[int]]()
+        block, lines, known = Block(raw, fold), dict[Span, list[int]](), Places()
         for finder in active:
-            for span in finder.spans(block):
+            for span in finder.spans(block, known):
                 lines.setdefault(span, []).append(finder.index)
         for finder in given_up:
             for needle in finder.needles(block) if lines else ():
@@ -89,12 +90,17 @@ class _Finder:
     def needles(self, block: Block) -> list[bytes]:
         return self._plain + self._escaped if self._escaped and block.has_escapes else self._plain
 
-    def spans(self, block: Block) -> set[Span]:
+    def spans(self, block: Block, known: Places) -> set[Span]:
         spans = set()
         for needle in self.needles(block):
             is_sure = not self._term.is_word or needle in self._escaped
-            places = _word_starts if needle in self._noisy else _places
-            for place in places(block.text, needle):
+            if needle in self._noisy:
+                places = list(_word_starts(block.text, needle))
+            elif (first := known.get(needle[:3])) is not None:  # a pair, after its first character
+                places = [place for place in first if block.text.startswith(needle, place)]
+            else:
+                places = known[needle] = list(_places(block.text, needle))
+            for place in places:
                 if is_sure or self._is_at(block.text, place):
                     spans.add(block.span_at(place))
         self.lines += len(spans)
