@@ -1,6 +1,6 @@
 """A being, as its host sees it."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from vagus.history.explanation import Explanation
 
 NO_EVENT: Any = object()  # so that `emit(*events)` takes an empty list
+MOST_TOOLS = 1_000
 
 
 class BeingFacts:
@@ -48,9 +49,15 @@ class BeingFacts:
         """Text for the system prompt. It changes only when the default card is edited."""
         return tools.instructions(self._runner.with_settings())
 
-    def instructions_for(self, names: Iterable[str]) -> str:
+    def instructions_for(self, names: Collection[str]) -> str:
         """`instructions` for an agent that is offered only the tools of these names."""
-        return tools.instructions(self._runner.with_settings(), list(names))
+        if not (
+            isinstance(names, list | tuple | Set)
+            and len(names) <= MOST_TOOLS
+            and all(isinstance(name, str) and len(name) <= limits.NAME_CHARS for name in names)
+        ):
+            raise InputError(f"instructions_for takes a list of up to {MOST_TOOLS:,} names")
+        return tools.instructions(self._runner.with_settings(), names)
 
     @property
     def tools(self) -> list[Tool]:

@@ -11,6 +11,7 @@ from vagus.bus.subscriptions import Inbox
 from vagus.core.engine import Engine
 
 BURST = 256  # waiting messages that are handed over before other tasks get a turn
+LONGEST_WAIT = 1_000_000_000
 
 
 class Interest(NamedTuple):
@@ -28,9 +29,11 @@ def interest_of(
 ) -> Interest:
     if type(buffer) is not int or not 0 < buffer <= limits.BUFFERED_MESSAGES:
         raise InputError(f"buffer must be from 1 to {limits.BUFFERED_MESSAGES:,}")
-    if timeout is not None and (type(timeout) not in (int, float) or not timeout >= 0):
-        raise InputError("timeout must be a number of seconds, 0 or more, or None")
-    seconds = math.inf if timeout is None or timeout > 1e9 else timeout
+    if type(current) is not bool or type(background) is not bool:
+        raise InputError("current and background must be True or False")
+    if timeout is not None and not (type(timeout) in (int, float) and 0 <= timeout <= LONGEST_WAIT):
+        raise InputError(f"timeout must be from 0 to {LONGEST_WAIT:,} seconds, or None")
+    seconds = math.inf if timeout is None else timeout
     return Interest(topics or ["*"], buffer, current, seconds, background)
 
 
