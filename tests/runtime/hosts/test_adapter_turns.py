@@ -102,7 +102,7 @@ async def test_an_approved_call_is_rewarded_once_at_the_end(scene, kind):
 @every_host
 @with_scene()
 async def test_a_nudge_is_not_lost_while_another_call_awaits_its_approval(scene, kind):
-    await scene.host(kind).say(scene.model.script("more", *[[PASS, DEPLOY]] * 4), "b")
+    await scene.host(kind).say(scene.model.script("ship", DEPLOY, *[[PASS, DEPLOY]] * 4), "a")
     assert "same result 4 times" in sent(scene.model)[-1][1]
 
 
