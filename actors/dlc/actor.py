@@ -19,12 +19,12 @@ from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.format.narratives import split_level
 from vagus.actors.dlc.play import memory
 from vagus.actors.dlc.play.documents import GAME_FILE
-from vagus.actors.dlc.play.game import CardState, CommandResult, Game, Played
+from vagus.actors.dlc.play.game import Game
 from vagus.actors.dlc.play.limits import Surroundings
 from vagus.actors.dlc.play.move import one_for_each_event
 from vagus.actors.dlc.play.narrator import Narrator, Scene, joined
-from vagus.actors.dlc.play.played import Ticked
-from vagus.actors.dlc.play.state import Dice
+from vagus.actors.dlc.play.played import CommandResult, Played, Ticked
+from vagus.actors.dlc.play.state import CardState, Dice
 from vagus.actors.locale import HOUR, Locale, Phrase
 from vagus.actors.rules import (
     Answer,

@@ -97,9 +97,10 @@ class Actor:
 
     def run_all(self, waves: list[Wave]) -> None:
         """Does its part of a batch. Each wave has states of its own, for those downstream."""
+        index, bit = self.index, self.bit
         for wave in waves:
-            wave.views.states[self.index] = self.state
-            if wave.called & self.bit:
+            wave.views.states[index] = self.state
+            if wave.called & bit:
                 self.run(wave)
 
     def _step(self, wave: Wave) -> None:

@@ -28,7 +28,7 @@ from vagus.bus import limits
 from vagus.bus.errors import CardError
 from vagus.persistence.card_files import plain
 
-__all__ = ["CardState", "CommandResult", "Game", "OwnedItem", "Played"]
+__all__ = ["CommandResult", "Game", "OwnedItem"]
 
 
 class Game:

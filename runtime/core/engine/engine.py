@@ -55,7 +55,7 @@ class Engine:
         self.bus = Bus(graph.topics)
         self.recorder: Recorder | None = None
         self.urges_are_heard = False  # whether they count as heard with no subscriber
-        # What may need saving: a bit for each actor that has run, and three more.
+        # What may need saving: a bit for each actor that has run or was due, and three more.
         self.dirty = 0
         self.keys_bit = self.topology.everyone + 1
         self.memory_bit = self.keys_bit << 1
@@ -375,7 +375,7 @@ class Engine:
         self._finish(wave)
 
     def _finish(self, wave: Wave) -> None:
-        (self._pending or self).dirty |= wave.called
+        (self._pending or self).dirty |= wave.called | wave.due
         self._publish_results(wave.views)
 
     # Subscribers

@@ -56,6 +56,7 @@ class Timekeeper:
     def __init__(self, actors: Mapping[str, Actor], states: list[Any], now: float) -> None:
         self._actors, self._states = actors, states
         self._timed = [actor for actor in actors.values() if actor.period]
+        self._ticking = _mask(actor for actor in self._timed if actor.ticks)
         self.ticks = 0  # how often an actor's timer has fired
         self.set_to(now)
 
@@ -69,7 +70,9 @@ class Timekeeper:
     def next_mark(self, subscribed: int, timing: Timing = "on time") -> Wave:
         views, due = Views(self._actors, self._states, self.timers.next_mark), self.timers.fire()
         self.ticks += due.bit_count()
-        return Wave(views, due, due, due & subscribed, 0, timing)
+        # An actor with neither a step to take nor a reader is left in peace.
+        called, reporting = due & (self._ticking | subscribed), due & subscribed
+        return Wave(views, called, due, reporting, 0, timing)
 
     def live(self, until: float, subscribed: int) -> Batches:
         """Each mark up to a time."""
