@@ -50,7 +50,7 @@ class Detached(NamedTuple):
         if (state := views.states[self.place]) is None:
             return self.rules.neutral
         seen = SeenByHost(views, self.rules.sees) if self.from_host else views
-        return views.setdefault(self.rules.name, self.rules.view(state, views.now, seen))
+        return views.known.setdefault(self.rules.name, self.rules.view(state, views.now, seen))
 
 
 class Actor:
@@ -149,7 +149,7 @@ class Actor:
 
     def _adopt(self, state: Any, wave: Wave) -> None:
         self.state = wave.views.states[self.index] = state
-        wave.views.pop(self.name, None)
+        wave.views.known.pop(self.name, None)
         if wave.subscribed:
             wave.ask_for_readings(self._topology.reach[self.index] & wave.subscribed)
 
@@ -163,8 +163,7 @@ class Actor:
                 wave.post(output, self._topology.hearers_of(output))
 
     def _report(self, views: Views) -> None:
-        rules, results = self.rules, views.results
-        view = views[self.name] if self.name in views else self.view(views)
+        rules, results, view = self.rules, views.results, views[self.name]
         if not results.failed & self.bit and (reading := rules.reading(view)) != self.published:
             self.published = reading
             results.at = at = results.at or rules.locale.local(views.now)
@@ -184,11 +183,11 @@ class Actor:
             rules, state = self.rules, views.states[self.index]
             seen = SeenByHost(views, rules.sees) if self.from_host else views
             try:
-                view = views[self.name] = rules.view(state, views.now, seen)
+                view = views.known[self.name] = rules.view(state, views.now, seen)
                 return view
             except Exception as error:
                 self.fail(views, error)
-        return views.setdefault(self.name, self.rules.neutral)
+        return views.known.setdefault(self.name, self.rules.neutral)
 
     def show(self, views: Views, show: Callable[[Any], Any]) -> Any:
         """What `show` makes of its view, or None after a fault."""

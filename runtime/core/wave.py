@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from vagus.actors.rules import Answer, Deferred, FollowUp, Reading, Sent, SentBack
 from vagus.actors.wiring import Timing
@@ -35,25 +35,23 @@ class Results(Struct, eq=False):
 
 class Viewer(Protocol):
     def view(self, views: "Views") -> Any:
-        """Works its view out, and leaves it in `views`."""
+        """Works its view out, and leaves it in `views.known`."""
 
 
-class Views(dict[str, Any]):
+class Views(Struct, eq=False):
     """The actors' views at one instant, by name. Each is worked out when it is first wanted.
 
     A built-in actor gets this as `seen`.
     """
 
-    __slots__ = ("actors", "now", "results", "states")
+    actors: Mapping[str, Viewer]
+    states: list[Any]
+    now: float
+    known: dict[str, Any] = {}
+    results: Results = field(default_factory=Results)
 
-    def __init__(self, actors: Mapping[str, Viewer], states: list[Any], now: float) -> None:
-        self.actors = actors
-        self.states = states
-        self.now = now
-        self.results = Results()
-
-    def __missing__(self, name: str) -> Any:
-        return self.actors[name].view(self)
+    def __getitem__(self, name: str) -> Any:
+        return self.known[name] if name in self.known else self.actors[name].view(self)
 
     def at(self, now: float) -> "Views":
         """The views of the same states at another instant."""

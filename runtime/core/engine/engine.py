@@ -376,7 +376,8 @@ class Engine:
 
     def _finish(self, wave: Wave) -> None:
         (self._pending or self).dirty |= wave.called | wave.due
-        self._publish_results(wave.views)
+        if wave.views.results.readings or wave.views.results.publications:
+            self._publish_results(wave.views)
 
     # Subscribers
 
@@ -410,7 +411,7 @@ class Engine:
         if publications and not (self.bus.audiences["urge"] or self.urges_are_heard):
             from_gate = publications.get(self.topology.index["silence_gate"], ())
             self._urge_unheard |= any(type(one) is Urge for one in from_gate)
-        if self.bus.has_subscribers and (publications or views.results.readings):
+        if self.bus.has_subscribers:
             publish_results(views, self.actors, self.graph, self.bus)
 
     def _note_subscribers(self) -> None:
@@ -449,7 +450,7 @@ class Engine:
         """The views of the present states: now, or at another time if nothing happens till then."""
         return Views(self._named, self.states, self._time.now if at is None else at)
 
-    def detached_views(self) -> Mapping[str, Any]:
+    def detached_views(self) -> Views:
         """The present views, for another thread. One that fails raises, and counts as no fault."""
         viewers = {a.name: Detached(a.rules, a.index, a.from_host) for a in self.actors}
         return Views(viewers, self.states.copy(), self.now)
