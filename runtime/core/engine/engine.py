@@ -97,11 +97,11 @@ class Engine:
     def emit(self, messages: Sequence[Message], *more: Sequence[Message]) -> Call[None]:
         """Delivers the messages that `Intake` made of each event: all of them, or none."""
         debugs = self.graph.tables["hormone"].debug
-        return self.transaction(self._deliver([messages, *more], logged=debugs))
+        return self._whole(self._deliver([messages, *more], logged=debugs))
 
     def ask(self, request: Request, quiet: bool = False) -> Call[Any]:
         """The actor's answer. By then, what the request changed has been committed."""
-        return self.transaction(self._ask(request, quiet))
+        return self._whole(self._ask(request, quiet))
 
     def remember(self, commit: Commit) -> Call[None]:
         """Adds to the being's own memory, which is in no actor's state."""
@@ -152,7 +152,7 @@ class Engine:
         line, told = lines.compose_line(self.graph.composer, self._named, views, session)
         self._publish_results(views)
         if told:
-            yield from self.transaction(self._deliver([told], quiet=True))
+            yield from self._whole(self._deliver([told], quiet=True))
         return line
 
     def nudge(self, session: str | None = None) -> Call[str]:
@@ -161,7 +161,7 @@ class Engine:
             return ""
         line, nudged = self.graph.nudger.compose(self.views("hormone")[0], session, self.now)
         if line:
-            yield from self.transaction(self._deliver([[nudged]], quiet=True))
+            yield from self._whole(self._deliver([[nudged]], quiet=True))
         return line
 
     def advice(self, session: str | None = None) -> Advice:
@@ -176,7 +176,8 @@ class Engine:
 
         Until it ends, nothing is committed, published or journalled. An error undoes it, unless
         that is an `ActorError`: a fault stays within its actor, so what the others did stands, and
-        the error is raised afterwards. Transactions nest. No time may pass within one.
+        the error is raised afterwards. No time may pass within it. A call that catches the refusal
+        of a part, and goes on, must make that part a transaction of its own.
 
         With `key`, the result is kept for `once`.
         """
@@ -212,11 +213,16 @@ class Engine:
 
     def once(self, key: int | None, call: Call[Any]) -> Call[Any]:
         """The call's result. If `key` was used lately, its first result instead, as JSON values."""
-        if key is None:
-            return (yield from call)
+        return call if key is None else self._once(key, call)
+
+    def _once(self, key: int, call: Call[Any]) -> Call[Any]:
         if first := keys.find(self.keys, key, self.now):
             return msgspec.json.decode(first.result)
         return (yield from self.transaction(call, key))
+
+    def _whole(self, call: Call[T]) -> Call[T]:
+        """It joins the transaction under way, or is one by itself."""
+        return call if self._pending else self.transaction(call)
 
     def _keep_result(self, key: int, result: object, pending: Pending) -> None:
         done = keys.done(result, self.now)
@@ -317,7 +323,7 @@ class Engine:
         """An urge that no subscriber heard is not unanswered. The journal tells a replay so."""
         self._urge_unheard = False
         with suppress(ActorError):  # which is published as a fault
-            yield from self.transaction(self._deliver([[UrgeUndelivered(backoff=False)]]))
+            yield from self._whole(self._deliver([[UrgeUndelivered(backoff=False)]]))
 
     # Waves
 
