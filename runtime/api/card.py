@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from vagus.actors.dlc.actor import BACKUP_NAME, BACKUPS, Instance, home_of
-from vagus.actors.dlc.play.game import CommandResult, Game, OwnedItem
+from vagus.actors.dlc.play.game import Game
+from vagus.actors.dlc.play.played import CommandResult
+from vagus.actors.dlc.play.wording import OwnedItem
 from vagus.api import arguments as takes
 from vagus.api.memory import CardMemory
 from vagus.api.runner import Runner

@@ -17,7 +17,7 @@ from vagus.actors.dlc.play import documents, resolving, wording
 from vagus.actors.dlc.play.limits import ALONE, RefusalError, Surroundings, admitted
 from vagus.actors.dlc.play.move import Fired, PendingMove
 from vagus.actors.dlc.play.narrator import joined
-from vagus.actors.dlc.play.played import CommandResult, Played, Ticked
+from vagus.actors.dlc.play.played import Played, Ticked
 from vagus.actors.dlc.play.resolving import END, HELP, INVENTORY, RESET, STATUS, USE, find_item
 from vagus.actors.dlc.play.state import CardState, fitted, initial_state
 from vagus.actors.dlc.play.ticks import Ticker
@@ -27,8 +27,6 @@ from vagus.actors.rules import shifted
 from vagus.bus import limits
 from vagus.bus.errors import CardError
 from vagus.persistence.card_files import plain
-
-__all__ = ["CommandResult", "Game", "OwnedItem"]
 
 
 class Game:
