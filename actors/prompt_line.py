@@ -36,6 +36,7 @@ class Moment(NamedTuple):
     added: Mapping[str, str]  # what each added sense has to say
     now: float
     session: str | None
+    whole: bool = False  # the host keeps no lines, so nothing that was told stands
 
 
 class Composer:
@@ -62,7 +63,8 @@ class Draft:
         hormones, now = moment.hormones, moment.now
         # It is the hormone actor that remembers the named sessions.
         self._session = moment.session if hormones else None
-        self._told = told = _told(self._session, moment)
+        told = _told(self._session, moment)
+        self._told = told = Told(item_id=told.item_id) if moment.whole else told
         self._outside = out_of_range(hormones.levels, composer.hormone) if hormones else ()
         self._reminds = now - (told.named_at or 0.0) >= composer.hormone.remind_after * MINUTE
         self._addressee, self._resting = Addressee(), set[str]()

@@ -40,15 +40,21 @@ class OpenItem(Result, frozen=True, gc=False):
     created_at: datetime
     age_days: float
     weight: float
+    due: datetime | None = None
 
 
 class Urge(Publication, frozen=True, kw_only=True):
-    """The being would like to speak first."""
+    """The being would like to speak first. Give `prompt` to a model to have the message written.
+
+    It is meant for `speaker`, who last addressed the agent, and may hold their news.
+    """
 
     topic: str = "urge"
     reason: str
     hours_since_dialogue: float | None
     unresolved: OpenItem | None
+    prompt: str = ""  # empty only in an urge that an earlier release stored
+    speaker: str | None = None
 
 
 class ChannelDiff(Result, frozen=True, gc=False):

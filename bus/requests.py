@@ -44,6 +44,8 @@ class ChangeItems(Request, frozen=True):
     add: str | None = None
     note: str | None = None
     resolve: str | None = None
+    due: str | None = None  # in ISO 8601; with no zone, it is read in that of the being
+    speaker: str | None = None  # the only one with whom the added item is raised
 
 
 class LoadCards(Request, frozen=True):

@@ -23,11 +23,13 @@ from vagus.actors.senses.workspace_pulse import Pulse
 from vagus.actors.settings import Count, Hour, Period, Within
 from vagus.bus import limits
 from vagus.bus.events import TurnEnd, UrgeUndelivered
-from vagus.bus.messages import CardUrge, CardUrgeEnded, HumanMessage, SnoozeUntil
+from vagus.bus.messages import CardUrge, CardUrgeEnded, HumanMessage, LineShown, SnoozeUntil
 from vagus.bus.publications import Urge
 from vagus.bus.results import Result
 
-Heard = HumanMessage | TurnEnd | SnoozeUntil | UrgeUndelivered | CardUrge | CardUrgeEnded
+Heard = (
+    HumanMessage | TurnEnd | SnoozeUntil | UrgeUndelivered | CardUrge | CardUrgeEnded | LineShown
+)
 SHORTEST_NIGHT = 7 * HOUR  # after a parting in the small hours
 LONGEST_RETRY = 7 * DAY
 LIE_IN = 60  # minutes of `morning_spread`, at most, after a sleep by day
@@ -232,6 +234,8 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
                 if state.delivered and state.unanswered:
                     last_dialogue = seen["need_tension"].last_dialogue
                     state = self._taken_back(state, message.backoff, last_dialogue)
+            case LineShown():
+                pass
             case _:
                 assert_never(message)
         return state, ()

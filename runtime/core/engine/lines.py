@@ -15,7 +15,11 @@ NEEDED = ("hormone", "expression_bias", "unresolved_weight")  # no line is made 
 
 
 def compose_line(
-    composer: Composer, actors: Mapping[str, Actor], views: Views, session: str | None
+    composer: Composer,
+    actors: Mapping[str, Actor],
+    views: Views,
+    session: str | None,
+    whole: bool = False,
 ) -> tuple[str, list[Message]]:
     """The line, and the messages by which the actors learn what it told.
 
@@ -34,7 +38,7 @@ def compose_line(
     if stage and not is_latest:  # The bond's own clause is about the latest speaker anywhere.
         clauses[BOND] = stage
 
-    moment = Moment(hormones, tone, unresolved, stage, clauses, views.now, session)
+    moment = Moment(hormones, tone, unresolved, stage, clauses, views.now, session, whole)
     line, shown, spoke = composer.compose(moment)
     told = [ClauseShown(name) for name in spoke if is_latest or name != BOND]
     return line, [shown, *told] if shown else []
