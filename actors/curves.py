@@ -4,7 +4,7 @@ Every move names its cause. A plain float forgets it. A `Traced` float remembers
 the same rules over one tells how much of the present value each cause still accounts for.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -44,6 +44,11 @@ def retrace(before: float, value: float, cause: str, at: float) -> float:
     return _traced(value, Move(before.move, 1.0, value - before, cause, at))
 
 
+def replaced(before: float, value: float, cause: str, at: float) -> float:
+    """`value`, in which nothing is left of what made `before`."""
+    return trace(value, cause, at) if type(before) is Traced else value
+
+
 def approach(value: float, target: float, kept: float, cause: str) -> float:
     """What is left when all but the share `kept` of the way to `target` has been gone."""
     moved = target + (value - target) * kept
@@ -68,6 +73,18 @@ def dose(
             return trace(0.0, cause, at)
         return _traced(moved, Move(value.move, 1.0, moved - value, cause, at))
     return moved
+
+
+def add_parts(value: float, parts: Sequence[tuple[float, str, float]], low: float) -> float:
+    """`value` + each (amount, cause, time), kept in range. They share alike in what fitted."""
+    total = sum(part[0] for part in parts)
+    moved = min(max(value + total, low), 1.0)
+    if type(value) is not Traced:
+        return moved
+    move, fitted = value.move, 1.0 if moved == value + total else (moved - value) / total
+    for amount, cause, at in parts:
+        move = Move(move, 1.0, amount * fitted, cause, at)
+    return _traced(moved, move)
 
 
 def relax(

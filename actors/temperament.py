@@ -13,6 +13,7 @@ from vagus.actors.settings import Signed
 VALENCE_REACH, AROUSAL_REACH, DOMINANCE_REACH = 0.14, 0.12, 0.2
 SETBACK_FACTOR = 1.5  # at a neuroticism of 1, and its inverse at -1
 COMPANY_FACTOR = 1.5  # how much faster connection drains at an extraversion of 1
+EMOTION_FACTOR = 1.25  # on the emotions and the deeds that a trait of 1 makes count for more
 
 
 @attrs.frozen
@@ -34,7 +35,7 @@ def in_character(tables: Mapping[str, Any]) -> Mapping[str, Any]:
     if not any(traits):
         return tables
     pleasure, arousal, dominance = _mehrabian(*traits)
-    _, _, extraversion, _, neuroticism = traits
+    _, _, extraversion, agreeableness, neuroticism = traits
     affect, needs, hurt = tables["affect_core"], tables["need_tension"], SETBACK_FACTOR**neuroticism
     affect = evolve(
         affect,
@@ -45,7 +46,20 @@ def in_character(tables: Mapping[str, Any]) -> Mapping[str, Any]:
         blame_share=clamp(affect.blame_share * hurt),
     )
     needs = evolve(needs, connection_tau=needs.connection_tau / COMPANY_FACTOR**extraversion)
-    return {**tables, "affect_core": affect, "need_tension": needs}
+    emotion, bond = tables["emotion"], tables["bond"]
+    emotion = evolve(
+        emotion,
+        pleasant_gain=emotion.pleasant_gain * EMOTION_FACTOR**extraversion,
+        unpleasant_gain=emotion.unpleasant_gain * EMOTION_FACTOR**neuroticism,
+        goodwill_gain=emotion.goodwill_gain * EMOTION_FACTOR**agreeableness,
+    )
+    bond = evolve(
+        bond,
+        help_gain=clamp(bond.help_gain * EMOTION_FACTOR ** ((agreeableness + extraversion) / 2)),
+        harm_share=clamp(bond.harm_share * EMOTION_FACTOR ** ((neuroticism - agreeableness) / 2)),
+    )
+    changed = {"affect_core": affect, "need_tension": needs, "emotion": emotion, "bond": bond}
+    return {**tables, **changed}
 
 
 def _mehrabian(o: float, c: float, e: float, a: float, n: float) -> tuple[float, float, float]:

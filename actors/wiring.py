@@ -14,6 +14,8 @@ from msgspec import Struct
 
 from vagus.actors.bond.actor import Bonds
 from vagus.actors.dlc.actor import Dlc
+from vagus.actors.emotion.actor import Emotions
+from vagus.actors.emotion.mood import AffectWithEmotions
 from vagus.actors.hormone.actor import Hormone
 from vagus.actors.rules import AnyRules, Rules, Sent
 from vagus.actors.senses.affect_core import AffectCore as Affect
@@ -85,7 +87,8 @@ BUILT_IN = (
     Route(Residue, hears=(Shaken,), sees=(Affect,)),
     Route(Expression, hears=LINES, sees=(Affect, Needs), awaited_on_marks=False),
     Route(Unresolved, hears=(Started, *LINES), awaited_on_marks=False),
-    Route(Gate, hears=(HumanMessage, TurnEnd, SnoozeUntil, UrgeUndelivered, *CARD_URGES),
+    Route(Gate,
+          hears=(HumanMessage, TurnEnd, SnoozeUntil, UrgeUndelivered, LineShown, *CARD_URGES),
           sees=(Pulse, Time, Needs, Expression, Unresolved, Hormone), drops_missed_marks=True),
     Route(Body, sees=(Time, Affect, Needs, Expression)),
     Route(Face, sees=(Affect, Needs, Expression)),
@@ -93,8 +96,8 @@ BUILT_IN = (
 )  # fmt: skip
 
 # Added like a host's own senses, and off until their settings enable them. Unlike a host's,
-# they may hear any kind of message, and move the actors upstream with a `FollowUp`.
-BUNDLED = (Bonds,)
+# they may hear any kind of message.
+BUNDLED = (Bonds, Emotions)
 HEARD_BY_ADDED = (HumanMessage, Compacted)
 SENSE_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 
@@ -123,21 +126,28 @@ def routes_with(senses: Sequence[Sense]) -> tuple[Route, ...]:
         Route(
             sense,
             hears=tuple(sense.hears),
+            sends=(Shaken,) if sense is Emotions else (),
             sees=tuple(known[name] for name in sense.sees),
+            awaited_on_marks=sense not in BUNDLED,
             added=True,
             from_host=sense not in BUNDLED,
         )
         for sense in sorted(senses, key=lambda sense: order.index(sense.name))
     ]
-    if any(route.sees for route in added):  # Nobody knows which parts of a view they use.
+    # Nobody knows which parts of a view a host's sense uses.
+    if any(route.sees and route.from_host for route in added):
         seeable = [route._replace(awaited_on_marks=True) for route in seeable]
     return (*seeable, *added, cards)
 
 
 def switched_on(routes: Sequence[Route], tables: Mapping[str, Any]) -> tuple[Route, ...]:
     """Leaves out the added senses that are off and that nobody sees, so that they cost nothing."""
-    seen = {sense for route in routes for sense in route.sees}
-    kept = [route for route in routes if is_enabled(route, tables) or route.rules in seen]
+    kept: list[Route] = []
+    for route in reversed(routes):
+        if is_enabled(route, tables) or any(route.rules in other.sees for other in kept):
+            kept.insert(0, route)
+    if any(route.rules is Emotions for route in kept):
+        kept = _above_affect(kept)
     if not tables[Gate.name].waits_for_turns:  # or each dose would publish the gate's reading anew
         kept = [_blind_to(Hormone, route) if route.rules is Gate else route for route in kept]
     return tuple(kept)
@@ -146,6 +156,16 @@ def switched_on(routes: Sequence[Route], tables: Mapping[str, Any]) -> tuple[Rou
 def is_enabled(route: Route, tables: Mapping[str, Any]) -> bool:
     """An added sense may have the setting `enabled`."""
     return not route.added or bool(getattr(tables[route.rules.name], "enabled", True))
+
+
+def _above_affect(routes: Sequence[Route]) -> list[Route]:
+    """Emotions move affect, so they and the bonds that they see go before it."""
+    others = [route for route in routes if route.rules not in BUNDLED]
+    place = next(place for place, route in enumerate(others) if route.rules is Affect)
+    moved = others[place]._replace(rules=AffectWithEmotions, sees=(Emotions,))
+    others = [r._replace(sees=(*r.sees, Emotions)) if r.rules is Gate else r for r in others]
+    bundled = (route for route in routes if route.rules in BUNDLED)
+    return [*others[:place], *bundled, moved, *others[place + 1 :]]
 
 
 def _blind_to(actor: Sense, route: Route) -> Route:

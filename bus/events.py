@@ -24,7 +24,8 @@ class UserMessage(Struct, frozen=True, tag="user_message"):
 
     `speaker` is the id of who wrote it; None is the one user. Talk in a group that is not
     `addressed` to the agent is company, but is not read. `tone` and `feeling`, the writer's own,
-    are the host's verdicts, and each replaces the built-in reading.
+    are the host's verdicts, and each replaces the built-in reading. With the source `character`
+    or `npc` and a `speaker`, it moves only that bond and the emotions.
     """
 
     text: str
@@ -121,17 +122,88 @@ class Feel(Struct, frozen=True, tag="feel", omit_defaults=True):
     """The host's appraisal of anything but the work or the tone: good news, a sad story.
 
     Each number, from -1 to 1, is the share of the way that the mood moves to that end of its axis.
-    `cause` is kept in the journal, and `why` names it.
+    `cause` is kept in the journal, and `why` names it. With a `speaker`, only they are told it.
     """
 
     valence: float
     arousal: float = 0.0
     cause: str = ""
+    speaker: str | None = None
 
     def __post_init__(self) -> None:
         _keep_share(self, "valence")
         _keep_share(self, "arousal")
         _keep_text(self, "cause")
+        _keep_speaker(self)
+
+
+class Deed(Struct, frozen=True, tag="deed", omit_defaults=True):
+    """`speaker` helped or harmed the being, by `effect` from -1 to 1. With `own`, it did to them.
+
+    `cause` says what was done, and is kept in the journal.
+    """
+
+    effect: float
+    speaker: str | None = None
+    cause: str = ""
+    own: bool = False
+
+    def __post_init__(self) -> None:
+        _keep_share(self, "effect")
+        _keep_speaker(self)
+        _keep_text(self, "cause")
+        _check(self, "own", "true or false", bool)
+
+
+class News(Struct, frozen=True, tag="news", omit_defaults=True):
+    """Something good or bad befell `speaker`, by `effect` from -1 to 1. Only they are told `cause`.
+
+    The being never gloats over news that they `confided` to it themselves.
+    """
+
+    effect: float
+    speaker: str | None = None
+    cause: str = ""
+    confided: bool = False
+
+    def __post_init__(self) -> None:
+        _keep_share(self, "effect")
+        _keep_speaker(self)
+        _keep_text(self, "cause")
+        _check(self, "confided", "true or false", bool)
+
+
+class Prospect(Struct, frozen=True, tag="prospect", omit_defaults=True):
+    """Something good or bad may happen. A `likelihood` of 1 or 0 settles the one of that `name`.
+
+    `effect` is from -1 to 1. With a `speaker`, it is their affair, and only they are told of it.
+    """
+
+    name: str
+    effect: float
+    likelihood: float
+    speaker: str | None = None
+
+    def __post_init__(self) -> None:
+        _keep_text(self, "name")
+        if not self.name.strip():
+            raise InputError("Prospect: name must not be blank")
+        _keep_share(self, "effect")
+        _keep_share(self, "likelihood", low=0)
+        _keep_speaker(self)
+
+
+class Acquaint(Struct, frozen=True, tag="acquaint"):
+    """Sets the bond with `speaker`: `familiarity` from 0 to 1, and `affection` from -1 to 1."""
+
+    speaker: str | None
+    familiarity: float
+    affection: float
+
+    def __post_init__(self) -> None:
+        _keep_speaker(self)
+        _keep_share(self, "familiarity", low=0)
+        _keep_share(self, "affection")
 
 
 class Snooze(Struct, frozen=True, tag="snooze"):
@@ -182,8 +254,10 @@ class Signal(Struct, frozen=True, tag="signal", omit_defaults=True):
         _check_name(self, "name")
 
 
+# What a host's judge may make of a message.
+Appraised = Feel | Deed | News | Prospect | Acquaint
 # These reach the actors and the journal as they are. `Intake` makes messages of the others.
-PlainEvent = Usage | TurnEnd | Compacted | Outcome | Feel | Travel | UrgeUndelivered | Signal
+PlainEvent = Usage | TurnEnd | Compacted | Outcome | Appraised | Travel | UrgeUndelivered | Signal
 Event = UserMessage | ToolResult | Snooze | PlainEvent
 
 
@@ -226,17 +300,22 @@ def _check(event: Struct, field: str, wanted: str, *types: type) -> None:
         raise InputError(f"{_name(event)}: {field} must be {wanted}, not {got}")
 
 
-def _keep_share(event: Struct, field: str) -> None:
+def _keep_share(event: Struct, field: str, low: int = -1) -> None:
     """As a plain float, since the journal cannot write a subclass, such as NumPy's."""
     _check(event, field, "a number", float, int)
-    if not -1 <= (share := getattr(event, field)) <= 1:
-        raise InputError(f"{_name(event)}: {field} must be from -1 to 1")
+    if not low <= (share := getattr(event, field)) <= 1:
+        raise InputError(f"{_name(event)}: {field} must be from {low} to 1")
     force_setattr(event, field, float(share))
 
 
 def _keep_text(event: Struct, field: str) -> None:
     text = _check_text(getattr(event, field), f"{_name(event)}: {field}")
     force_setattr(event, field, str.__str__(text))
+
+
+def _keep_speaker(event: Appraised) -> None:
+    if event.speaker is not None:
+        force_setattr(event, "speaker", str.__str__(check_speaker(event.speaker, _name(event))))
 
 
 def _check_count(event: Struct, field: str, most: int) -> None:

@@ -4,9 +4,9 @@ A message with a tag comes from outside the actors, and so is kept in the journa
 """
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Leave = Literal["parting", "quiet"]  # "good night", or "stop messaging me"
 
@@ -49,6 +49,13 @@ class Conversation(Struct, frozen=True, tag="conversation"):
     """A human spoke. It carries nothing of what they said."""
 
 
+class Absence(Struct, frozen=True, omit_defaults=True):
+    """The speaker is away for `days`, from now or the next such weekday. With neither, back."""
+
+    days: Annotated[float, Meta(ge=0, le=400)] = 0.0
+    weekday: Annotated[int, Meta(ge=0, le=6)] | None = None  # Monday is 0
+
+
 class HumanMessage(Struct, frozen=True, tag="human_message", omit_defaults=True):
     """Who spoke, and the verdict on their tone. It carries nothing of what they said."""
 
@@ -59,6 +66,17 @@ class HumanMessage(Struct, frozen=True, tag="human_message", omit_defaults=True)
     leave: Leave | None = None
     feeling: Literal["distress", "joy"] | None = None
     wants_detail: bool = False  # they ask for a long or detailed answer
+    absence: Absence | None = None
+
+
+class CharacterMessage(Struct, frozen=True, tag="character_message", omit_defaults=True):
+    """Another character spoke. It is no human's company, and carries nothing of what was said."""
+
+    speaker: str
+    tone: Literal["praise", "blame", "apology"] | None = None
+    addressed: bool = True
+    session: str | None = None
+    feeling: Literal["distress", "joy"] | None = None
 
 
 class ToolEnded(Struct, frozen=True, tag="tool_result", omit_defaults=True):
@@ -82,7 +100,7 @@ class WorkOutcome(Struct, frozen=True):
 
 
 class Shaken(Struct, frozen=True):
-    """An outcome has just moved affect."""
+    """An outcome or an emotion has just moved affect."""
 
 
 class ItemsOpen(Struct, frozen=True):
@@ -105,6 +123,9 @@ class LineShown(Struct, frozen=True, tag="line_shown", omit_defaults=True):
     session: str | None = None
     standing: tuple[str, ...] = ()  # the phrases that are yet to be taken back
     mood: str | None = None  # the one that it told, which then rests for some days
+    felt: int | None = None  # a checksum of the emotion that it told
+    welcomed: bool = False  # whether it told of the speaker's long absence
+    whole: bool = False  # such a line is not kept, so nothing in it stands
 
 
 class Nudged(Struct, frozen=True, tag="nudged", omit_defaults=True):

@@ -9,11 +9,10 @@ from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.structs import force_setattr
 
 from vagus.bus.errors import InputError
 from vagus.bus.events import Event, Snooze, ToolResult, UserMessage
-from vagus.bus.messages import Leave
+from vagus.bus.messages import Absence, Leave
 from vagus.bus.spelling import nearest
 
 Kinds = Mapping[str, type[Struct]]  # by `type`
@@ -24,15 +23,10 @@ class UserMessageJson(UserMessage, frozen=True):
 
     text: str = ""
     cwd: str | None = None
-    speaker: str | int | None = None  # type: ignore[assignment]  # Chats often number their people.
     elsewhere: bool = False  # as with a `cwd` outside the workspace
     leave: Leave | None = None
     wants_detail: bool = False
-
-    def __post_init__(self) -> None:
-        if isinstance(self.speaker, int):
-            force_setattr(self, "speaker", str(self.speaker))
-        super().__post_init__()
+    absence: Absence | None = None
 
 
 class ToolResultJson(ToolResult, frozen=True):
@@ -75,6 +69,8 @@ def decode(fields: Mapping[str, Any], kinds: Kinds = EVENTS) -> Struct:
     for key in "tone", "feeling":
         if isinstance(word := given.get(key), str):
             given[key] = word.lower()
+    if type(given.get("speaker")) is int:  # Chats and games often number their people.
+        given["speaker"] = str(given["speaker"])
     try:
         return msgspec.convert(given, kinds[name])
     except msgspec.ValidationError as error:

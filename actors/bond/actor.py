@@ -1,23 +1,23 @@
-"""The bond actor. It hears who spoke and the verdict on their tone, never their words."""
+"""The bond actor. It hears of deeds, who spoke and the verdict on their tone, but no words."""
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeGuard
 
 import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from vagus.actors.bond import table
-from vagus.actors.bond.growth import Bond, Growth, Stage
+from vagus.actors.bond.growth import Bond, Growth, Mover, Speech, Stage
 from vagus.actors.bond.settings import BondSettings
 from vagus.actors.codec import Codec
 from vagus.actors.locale import DAY, Locale, Phrase
 from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Reading, Rules, Step, shifted
 from vagus.bus import limits
-from vagus.bus.events import Compacted
-from vagus.bus.messages import HumanMessage
+from vagus.bus.events import Acquaint, Compacted, Deed
+from vagus.bus.messages import CharacterMessage, HumanMessage
 from vagus.bus.publications import BondChange
 from vagus.persistence.commit import Document
 from vagus.persistence.documents import FORMAT_VERSION
@@ -34,6 +34,7 @@ class BondState(Struct, frozen=True, gc=False, omit_defaults=True):
     session: str | None = None  # and where
     told: bool = False  # whether the prompt line has told their stage
     paged: dict[str, table.Summary] = {}  # stands for `bonds` in a habitat's row, if they are many
+    unspoken: bool = False  # nobody has addressed it, so `speaker` is whoever an event last named
 
 
 class BondView(Struct, frozen=True, gc=False):
@@ -44,6 +45,11 @@ class BondView(Struct, frozen=True, gc=False):
     last_seen: float | None
     state: BondState
     now: float
+    growth: Growth
+
+    def bond_with(self, speaker: str) -> Bond | None:
+        bond = table.find(self.state.bonds, speaker)
+        return bond and self.growth.faded(bond, self.now)
 
 
 class BondReading(Reading, frozen=True):
@@ -115,7 +121,7 @@ class Bonds(Rules[BondState, BondView, BondReading]):
     state_type = BondState
     codec_type = BondCodec
     arguments_type = BondArguments
-    hears = (HumanMessage, Compacted)
+    hears = (HumanMessage, CharacterMessage, Deed, Acquaint, Compacted)
     settings: BondSettings
 
     def __init__(self, settings: BondSettings, locale: Locale) -> None:
@@ -123,18 +129,22 @@ class Bonds(Rules[BondState, BondView, BondReading]):
         self.growth = Growth(settings, locale)
 
     def receive(
-        self, state: BondState, message: HumanMessage | Compacted, now: float, seen: Any
+        self, state: BondState, message: Mover | Compacted, now: float, seen: Any
     ) -> Step[BondState]:
         if isinstance(message, Compacted):
             return replace(state, told=state.told and message.session != state.session), ()
+        if not moves_bond(message):
+            return state, ()
         speaker, day = message.speaker or "", self.growth.day
         before = table.find(state.bonds, speaker)
         bond = self.growth.after(before, message, now)
         bonds = state.bonds if before else table.with_room(state.bonds, self.settings.most_bonds)
-        state = replace(state, bonds=table.put(bonds, speaker, bond))
+        earlier, state = state, replace(state, bonds=table.put(bonds, speaker, bond))
         previous = before.stage if before else "stranger"
-        if message.addressed and (speaker, message.session) != (state.speaker, state.session):
+        if isinstance(message, Speech) and message.addressed and _is_new(state, message):
             state = BondState(state.bonds, speaker, message.session)
+        elif not isinstance(message, Speech) and _has_no_speaker(earlier):
+            state = BondState(state.bonds, speaker, unspoken=True)
         elif speaker == state.speaker:
             is_old = before and previous == bond.stage and day(before.last_seen) == day(now)
             state = state if is_old else replace(state, told=False)
@@ -175,11 +185,12 @@ class Bonds(Rules[BondState, BondView, BondReading]):
 
     def view_of(self, state: BondState, speaker: str, now: float) -> BondView:
         if (bond := table.find(state.bonds, speaker)) is None:
-            return BondView(speaker, None, None, state, now)
-        return BondView(speaker, self.growth.faded(bond, now), bond.last_seen, state, now)
+            return BondView(speaker, None, None, state, now, self.growth)
+        faded = self.growth.faded(bond, now)
+        return BondView(speaker, faded, bond.last_seen, state, now, self.growth)
 
     def stage_of(self, speaker: str, view: BondView) -> Stage:
-        bond = self.view_of(view.state, speaker, view.now).bond
+        bond = view.bond_with(speaker)
         return bond.stage if bond else "stranger"
 
     def focus(self, view: BondView, arguments: BondArguments) -> BondView:
@@ -207,3 +218,17 @@ class Bonds(Rules[BondState, BondView, BondReading]):
     def clause(self, view: BondView) -> str:
         """The stage, which the prompt line puts into words."""
         return view.bond.stage if view.bond and not view.state.told else ""
+
+
+def moves_bond(event: object) -> TypeGuard[Mover]:
+    """The being's own deeds leave what it feels for others as it was."""
+    return isinstance(event, Mover) and not (isinstance(event, Deed) and event.own)
+
+
+def _is_new(state: BondState, message: Speech) -> bool:
+    place = message.speaker or "", message.session
+    return state.unspoken or place != (state.speaker, state.session)
+
+
+def _has_no_speaker(state: BondState) -> bool:
+    return state.unspoken or table.find(state.bonds, state.speaker) is None

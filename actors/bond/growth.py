@@ -1,7 +1,7 @@
 """One bond: how a message moves it, how time fades it, and which stage it is at.
 
 Presence, praise and blame each draw on an allowance that refills over hours. So a bond grows by
-the day, however much is said in one.
+the day, however much is said in one. A deed counts in full.
 """
 
 from math import log2
@@ -11,11 +11,15 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from vagus.actors.bond.settings import BondSettings
-from vagus.actors.curves import approach, dose
+from vagus.actors.curves import approach, dose, replaced
 from vagus.actors.locale import MINUTE, Locale
 from vagus.actors.rules import Bipolar, Instant, Unit
-from vagus.bus.messages import HumanMessage
+from vagus.actors.senses.affect_core import FELT
+from vagus.bus.events import Acquaint, Deed
+from vagus.bus.messages import CharacterMessage, HumanMessage
 
+Speech = HumanMessage | CharacterMessage
+Mover = Speech | Deed | Acquaint
 Stage = Literal["strained", "stranger", "acquaintance", "friend", "close"]
 STAGES: tuple[Stage, ...] = ("strained", "stranger", "acquaintance", "friend", "close")
 FAINTEST = 2.0**-60  # the familiarity below which all bonds rank alike
@@ -74,10 +78,31 @@ class Growth:
             bond.mended,
         )
 
-    def after(self, bond: Bond | None, message: HumanMessage, now: float) -> Bond:
-        """The bond once its speaker has sent this message."""
-        s = self._settings
+    def after(self, bond: Bond | None, event: Mover, now: float) -> Bond:
+        """The bond once this has happened with its speaker."""
         bond = self.faded(bond, now) if bond else self.first(now)
+        if isinstance(event, Deed):
+            bond = self._after_deed(bond, event)
+        elif isinstance(event, Acquaint):
+            affection = replaced(bond.affection, event.affection, "acquainted", now)
+            bond = Bond(bond.first_day, now, event.familiarity, affection)
+        else:
+            return self._after_speech(bond, event, now)
+        stage = self._stage(bond.stage, bond.familiarity, bond.affection)
+        return self.ranked(replace(bond, stage=stage))
+
+    def _after_deed(self, bond: Bond, deed: Deed) -> Bond:
+        s, affection = self._settings, bond.affection
+        if deed.effect > 0:
+            reach = s.help_gain * min(1.0, 1 - affection)
+        else:
+            reach = -s.harm_share * (1 + affection)
+        cause = FELT + deed.cause if deed.cause else "deed"
+        moved = dose(affection, reach * deed.effect**2, cause, bond.last_seen, -1.0)
+        return replace(bond, affection=moved)
+
+    def _after_speech(self, bond: Bond, message: Speech, now: float) -> Bond:
+        s = self._settings
         portion = s.presence_portion if message.addressed else s.overheard_portion
         presence = bond.presence_left * portion
         familiarity = bond.familiarity + s.familiarity_gain * presence * (1 - bond.familiarity)

@@ -68,6 +68,8 @@ class Affect(Struct, frozen=True, gc=False):
     arousal: float
     dominance: float
     drift: float
+    own: "Affect | None" = None  # without the emotions' part, if they have one
+    unspent: float = 0.0  # falls by at least as much as the emotions move drift
 
 
 class AffectReading(Reading, frozen=True):
@@ -94,11 +96,11 @@ def affect_label(valence: float, arousal: float) -> AffectLabel:
 def drift_between(first: Affect, last: Affect) -> tuple[float, float]:
     """Returns the least and the most that drift can be between two views of one state.
 
-    Left alone, each axis moves one way only, and drift changes by no more than the axes do.
+    But for emotions, each axis moves one way only, and drift changes by no more than the axes do.
     """
-    travel = _distance(
-        first.valence - last.valence, first.arousal - last.arousal, first.dominance - last.dominance
-    )
+    a, b = first.own or first, last.own or last
+    travel = _distance(a.valence - b.valence, a.arousal - b.arousal, a.dominance - b.dominance)
+    travel += abs(first.unspent - last.unspent)
     both = first.drift + last.drift
     return (both - travel) / 2, (both + travel) / 2
 
@@ -218,13 +220,15 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
 
     def view(self, state: AffectState, now: float, seen: Any) -> Affect:
         valence, arousal, dominance = self._axes(state, now)
+        return Affect(valence, arousal, dominance, self._drift(valence, arousal, dominance))
+
+    def _drift(self, valence: float, arousal: float, dominance: float) -> float:
         s = self.settings
-        drift = _distance(
+        return _distance(
             valence - s.valence_baseline,
             arousal - s.arousal_baseline,
             dominance - s.dominance_baseline,
         )
-        return Affect(valence, arousal, dominance, drift)
 
     def reading(self, view: Affect) -> AffectReading:
         return AffectReading(

@@ -25,6 +25,7 @@ RESTRAINT = {"strong": 0.15, "light": 0.05, "none": 0.0}
 @attrs.frozen
 class ExpressionSettings:
     period: Period = 300
+    masking: bool = True  # whether a bad mood is hidden, in the tone, on the face and on an avatar
 
 
 class Seen(TypedDict):
@@ -122,7 +123,8 @@ class ExpressionBias(Rules[ExpressionState, Expression, ExpressionReading]):
     def view(self, state: ExpressionState, now: float, seen: Seen) -> Expression:
         affect, needs = seen["affect_core"], seen["need_tension"]
         valence, arousal = affect.valence, affect.arousal
-        score = -valence * (0.45 + 0.55 * affect.dominance) if valence < 0.0 else 0.0
+        is_masked = valence < 0.0 and self.settings.masking
+        score = -valence * (0.45 + 0.55 * affect.dominance) if is_masked else 0.0
         mask = mask_of(score)
         wish = 0.15 + 0.45 * needs.mean_deficit + 0.25 * needs.largest_deficit
         wish += 0.05 * (valence + 1.0) + 0.05 * arousal

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from msgspec.structs import replace
 
 from vagus.api.runner import Runner
-from vagus.bus.events import Tone, UserMessage
-from vagus.core.intake import FEELINGS, needs_tone
+from vagus.bus.events import Appraised, News, Tone, UserMessage
+from vagus.core.intake import FEELINGS, JudgedMessage, is_human, needs_tone
 from vagus.live.waiters import in_new_thread, is_blocking, result
 
 if TYPE_CHECKING:
@@ -31,20 +31,38 @@ async def with_verdict(runner: Runner, event: T) -> T | UserMessage:
     """The event, with the host's verdict if it is a message that needs one.
 
     The verdict is a tone, a feeling, or a pair of both. Only a pair can say that there is no
-    feeling, so a judge that knows only of tone leaves the feeling to our own reading.
+    feeling, so a judge that knows only of tone leaves the feeling to our own reading. Events
+    may come alone or beside the words.
     """
     tone_of = runner.graph.setup.tone_of
     if tone_of is None or not isinstance(event, UserMessage) or not needs_tone(event):
         return event
     try:
         verdict = await (_ask_blocking if is_blocking() else _ask)(tone_of, event.text)
-        words = verdict if isinstance(verdict, tuple | list) else [verdict]
-        feeling = _first(FEELINGS, words) or ("neutral" if words is verdict else None)
+        parts = verdict if isinstance(verdict, tuple | list) else [verdict]
+        events = tuple(_drawn_from(event, one) for one in parts if isinstance(one, Appraised))
+        words = [one for one in parts if not isinstance(one, Appraised)]
+        is_pair = parts is verdict and (len(words) > 1 or not events)
+        feeling = _first(FEELINGS, words) or ("neutral" if is_pair else None)
         tone = _first(get_args(Tone), words) or "neutral"
     except Exception as error:  # Its own words may quote the message, which is never logged.
         log.warning("tone_of raised %s, so the message has no tone", type(error).__name__)
-        tone, feeling = "neutral", None
-    return replace(event, tone=tone, feeling=event.feeling or feeling)
+        tone, feeling, events, words = "neutral", None, (), []
+    for stray in (one for one in words if not isinstance(one, str | None)):
+        log.warning("tone_of returned a %s, which is ignored", type(stray).__name__)
+    message = replace(event, tone=tone, feeling=event.feeling or feeling)
+    if not events:
+        return message
+    fields = {name: getattr(message, name) for name in UserMessage.__struct_fields__}
+    return JudgedMessage(**fields, events=events)
+
+
+def _drawn_from(message: UserMessage, event: Appraised) -> Appraised:
+    """A judge sees only the text, so an event that names nobody is about whoever wrote it."""
+    event = replace(event, speaker=event.speaker or message.speaker)
+    if isinstance(event, News) and event.speaker == message.speaker and is_human(message):
+        return replace(event, confided=True)
+    return event
 
 
 def _first(known: Sequence[str], words: Sequence[object]) -> str | None:

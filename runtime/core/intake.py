@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from vagus.bus import limits, vocabulary
 from vagus.bus.errors import InputError
-from vagus.bus.events import PlainEvent, Signal, Snooze, ToolResult, Travel, UserMessage
-from vagus.bus.messages import Conversation, HumanMessage, SnoozeUntil
+from vagus.bus.events import Appraised, PlainEvent, Signal, Snooze, ToolResult, Travel, UserMessage
+from vagus.bus.messages import CharacterMessage, Conversation, HumanMessage, SnoozeUntil
 from vagus.bus.vocabulary import SnoozeJson, ToolResultJson, UserMessageJson
 from vagus.config.clock import checked
 from vagus.config.dates import parse_time
@@ -26,7 +26,15 @@ from vagus.persistence.sizes import bounded_json
 
 TONES: Final = ("praise", "blame", "apology")
 FEELINGS: Final = ("distress", "joy")
+CHARACTERS: Final = ("character", "npc")  # the sources of another character's speech
+EMOTIONS_OFF = "a %s is ignored, as emotions and bonds are off; the profile companion has both"
 log = logging.getLogger("vagus")
+
+
+class JudgedMessage(UserMessage, frozen=True):
+    """A message with the events that the host's judge made of it."""
+
+    events: tuple[Appraised, ...] = ()
 
 
 class Intake:
@@ -35,7 +43,12 @@ class Intake:
         self._locale, self._hormone = graph.locale, graph.tables["hormone"]
         gate = graph.tables["silence_gate"]
         self._heeded = {"parting": gate.partings, "quiet": gate.quiet_requests}
-        self._warned_of_signal = False
+        self._warned_of_signal = self._warned_of_emotions = False
+
+    def waves(self, event: object) -> list[list[Message]]:
+        """The messages of an event, and then those of each event that a judge made of it."""
+        judged = event.events if isinstance(event, JudgedMessage) else ()
+        return [self.messages(one) for one in (event, *judged)]
 
     def messages(self, event: object) -> list[Message]:
         if isinstance(event, ToolResultJson) and event.digest:
@@ -43,7 +56,7 @@ class Intake:
         if isinstance(event, ToolResult):
             return [tool_ended(event)]
         if isinstance(event, UserMessage):
-            return self._message(event) if _is_human(event) else []
+            return self._message(event) if is_human(event) else self._speech(event)
         if isinstance(event, Snooze):
             until = event.until
             if isinstance(until, datetime) and not (until.tzinfo or until.fold):
@@ -57,13 +70,25 @@ class Intake:
             return self._signal(event)
         if not isinstance(event, PlainEvent):
             raise InputError(f"emit takes an event such as UserMessage, not {type(event).__name__}")
+        if isinstance(event, Appraised) and not self._graph.topology.hearers_of(event):
+            if not self._warned_of_emotions:
+                self._warned_of_emotions = True
+                log.warning(EMOTIONS_OFF, type(event).__name__)
+            return []
         return [event]
+
+    def _speech(self, message: UserMessage) -> list[Message]:
+        if not (_is_character(message) and CharacterMessage in self._graph.topology.hearers):
+            return []
+        speaker = (read := self._read(message)).speaker or ""
+        return [CharacterMessage(speaker, read.tone, read.addressed, read.session, read.feeling)]
 
     def _message(self, message: UserMessage) -> list[Message]:
         heard, is_here = self._read(message), self._is_here(message.cwd)
         if isinstance(message, UserMessageJson):
             detail = message.wants_detail or heard.wants_detail
             heard = replace(heard, leave=message.leave or heard.leave, wants_detail=detail)
+            heard = replace(heard, absence=message.absence or heard.absence)
             is_here = is_here and not message.elsewhere
         return [heard, Conversation()] if is_here else [heard]
 
@@ -127,12 +152,16 @@ def from_json(fields: Mapping[str, Any], kinds: vocabulary.Kinds = vocabulary.EV
 def needs_tone(message: UserMessage) -> bool:
     """Whether its text is to be read for a tone, by the host's `tone_of` or by ours."""
     wanted = message.tone is None and message.addressed
-    return wanted and _is_readable(message) and _is_human(message)
+    return wanted and _is_readable(message) and (is_human(message) or _is_character(message))
 
 
 def _is_readable(message: UserMessage) -> bool:
     return 0 < len(message.text) <= limits.MESSAGE_CHARS
 
 
-def _is_human(message: UserMessage) -> bool:
+def _is_character(message: UserMessage) -> bool:
+    return bool(message.speaker) and message.source.strip().lower() in CHARACTERS
+
+
+def is_human(message: UserMessage) -> bool:
     return message.source.strip().lower() == "user"

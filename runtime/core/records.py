@@ -13,6 +13,7 @@ from vagus.actors.rules import Instant
 from vagus.bus import limits
 from vagus.bus.events import PlainEvent
 from vagus.bus.messages import (
+    CharacterMessage,
     ClauseShown,
     Closing,
     Conversation,
@@ -104,6 +105,7 @@ class Asked(Struct, frozen=True, tag="request", omit_defaults=True):
 
 Message = (
     PlainEvent
+    | CharacterMessage
     | ClauseShown
     | Closing
     | Conversation

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from vagus.actors.bond.actor import BondReading
+from vagus.actors.emotion.actor import EmotionReading
 from vagus.actors.hormone.actor import HormoneReading
 from vagus.actors.senses.affect_core import AffectReading
 from vagus.actors.senses.body import BodyReading
@@ -38,6 +39,7 @@ class Snapshot(SimpleNamespace):
     face: FaceReading | None
     hormone: HormoneReading | None
     bond: BondReading | None = None
+    emotion: EmotionReading | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """From actor name to reading, in plain JSON values."""

@@ -10,11 +10,10 @@ from operator import itemgetter
 from msgspec.structs import replace
 
 from vagus.actors.bond import table
-from vagus.actors.bond.actor import BondReading, Bonds, BondState
+from vagus.actors.bond.actor import BondReading, Bonds, BondState, moves_bond
 from vagus.actors.bond.growth import Bond
 from vagus.actors.curves import Traced, retrace, trace
 from vagus.bus.errors import InputError
-from vagus.bus.messages import HumanMessage
 from vagus.core.engine import Engine
 from vagus.core.records import Record
 from vagus.history.tracing import Part, Tracer
@@ -53,7 +52,7 @@ class AffectionTracer(Tracer):
             self._affection = retrace(self._affection, bond.affection, cause, bond.last_seen)
 
     def on_record(self, at: float, record: Record) -> None:
-        if not isinstance(record, HumanMessage) or (record.speaker or "") != self.speaker:
+        if not moves_bond(record) or (record.speaker or "") != self.speaker:
             return
         if bonds := bonds_of(self.engine):
             now, growth = self.engine.now, bonds[0].growth

@@ -54,6 +54,8 @@ CAUSES = {
     "praise": Phrase("praise", "受到夸奖"),
     "blame": Phrase("blame", "受到责备"),
     "apology": Phrase("an apology", "收到道歉"),
+    "deed": Phrase("something that they did", "对方做的一件事"),
+    "acquainted": Phrase("how the host set it", "宿主设定的关系"),
     "company": Phrase("time spent talking", "一起聊天的时光"),
     "feeling": Phrase("something that the host appraised", "宿主评价的一件事"),
     "work": Phrase("tokens spent on work", "工作消耗的 token"),

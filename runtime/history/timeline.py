@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
+from vagus.actors.bond.actor import moves_bond
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.labels import label_in
 from vagus.actors.senses.expression_bias import shown_tone
@@ -65,13 +66,14 @@ class Timeline(Replay):
         return self
 
     def on_record(self, at: float, record: Record) -> None:
+        if moves_bond(record):
+            self.bonds.begin(self.engine)
         match record:
             case ToolEnded():
                 if not record.ok:
                     self._mark(at, "failure")
             case HumanMessage(tone):
                 self._mark(at, tone or "message")
-                self.bonds.begin(self.engine)
             case TurnEnd():
                 self._mark(at, "turn")
             case Gap(until, asleep=False) if until > self.start:
@@ -112,7 +114,7 @@ class Timeline(Replay):
 
     def _note_bonds(self, wave: Wave, index: int) -> None:
         for message in wave.messages.get(index, ()):
-            if isinstance(message, HumanMessage):
+            if moves_bond(message):
                 self.bonds.note(self.engine, message.speaker or "")
         for news in wave.results.publications.get(index, ()):
             if isinstance(news, BondChange):

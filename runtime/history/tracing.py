@@ -46,8 +46,9 @@ class NumberTracer(Tracer):
         self._name, self._actor = name, ACTOR_OF[name]
         upstream = () if self._actor == "hormone" else ("workspace_pulse", "hormone")
         items = ("unresolved_weight",) if self._actor == "need_tension" else ()
+        feelings = ("bond", "emotion") if self._actor == "affect_core" else ()
         whole = coupled and self._actor == "affect_core"
-        super().__init__(only=None if whole else {self._actor, *upstream, *items})
+        super().__init__(only=None if whole else {self._actor, *upstream, *items, *feelings})
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         name, actor = self._name, self._actor

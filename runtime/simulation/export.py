@@ -7,7 +7,15 @@ from typing import Any
 import msgspec
 
 from vagus.actors.wiring import Sense
-from vagus.bus.messages import ClauseShown, Closing, Conversation, HumanMessage, LineShown, Nudged
+from vagus.bus.messages import (
+    CharacterMessage,
+    ClauseShown,
+    Closing,
+    Conversation,
+    HumanMessage,
+    LineShown,
+    Nudged,
+)
 from vagus.bus.requests import TellMissed
 from vagus.core.engine import Engine
 from vagus.core.records import Asked, FilesSeen, Forget, Gap, Record, Shift, Start, Stop
@@ -82,6 +90,8 @@ class Export(Replay):
             self._add(now, "state", states=(states := exact_states(self.engine)))
             if states.get("unresolved_weight", {}).get("open"):
                 self.private.add("the titles of unresolved items")
+            if states.get("emotion", {}).get("episodes"):
+                self.private.add("the causes of feelings")
             if states.get("dlc"):
                 self.private.add("the cards themselves")
         self._held, self._owes_state = None, False
@@ -102,17 +112,19 @@ class Export(Replay):
             case Gap(until):
                 self._add(at, "sleep", until=self.engine.locale.local(until).isoformat())
                 self._time = until
-            case HumanMessage():
+            case HumanMessage() | CharacterMessage():
                 fields = msgspec.to_builtins(record)
-                del fields["type"]
-                self._add(at, "user_message", **fields, elsewhere=True)
+                is_human = fields.pop("type") == "human_message"
+                fields |= {"elsewhere": True} if is_human else {"source": "character"}
+                self._add(at, "user_message", **fields)
                 if record.speaker:
                     self.private.add("the ids of speakers")
             case Conversation():  # it comes right after its message, if that was from here
                 self.lines[-1].pop("elsewhere", None)
             case LineShown(session=session) | Nudged(session):
                 kind = "prompt" if isinstance(record, LineShown) else "nudge"
-                self._add(at, kind, **({"session": session} if session else {}))
+                asked = {"session": session, "whole": getattr(record, "whole", False)}
+                self._add(at, kind, **{key: value for key, value in asked.items() if value})
             case Asked("dlc", TellMissed.action):
                 pass  # a simulation has a subscriber of its own
             case Asked("dlc", action, arguments):
@@ -128,8 +140,10 @@ class Export(Replay):
                     self.private.add("the data of signals")
                 elif kind == "tool_result" and "name" in fields:
                     self.private.add("the names of tools")
-                elif fields.get("cause"):
+                elif fields.get("cause") or kind == "prospect":
                     self.private.add("the causes of feelings")
+                if fields.get("speaker"):
+                    self.private.add("the ids of speakers")
                 self._add(at, "mtimes" if isinstance(record, FilesSeen) else kind, **fields)
 
     def _add(self, at: float, kind: str, **fields: Any) -> None:

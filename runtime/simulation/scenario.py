@@ -24,6 +24,7 @@ from vagus.live.workspace.virtual import checked_path
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.text import decode, parse_json
 from vagus.storage.journal import UNRECORDED
+from vagus.storage.restore import with_bundled
 
 
 class Touch(Struct):
@@ -47,7 +48,7 @@ class Question(Struct):
 
 
 class Prompt(Question):
-    pass
+    whole: bool = False
 
 
 class NudgeAction(Question):
@@ -183,7 +184,7 @@ def _check_against(senses: tuple[Sense, ...], action: Struct) -> None:
     if isinstance(action, SettingsAction):
         Setup(action.settings, senses=senses)
     elif isinstance(action, State):
-        setup = Setup({"timezone": "UTC", "bond": {"enabled": True}}, senses=senses)
+        setup = with_bundled(Setup({"timezone": "UTC"}, senses=senses))
         names = [route.rules.name for route in setup.routes]
         for name in action.states.keys() - {*names, routine.NAME}:
             raise InputError(f"there is no actor {name!r:.40}{nearest(name, names)}")

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.locale import DAY
 from vagus.actors.senses.workspace_pulse import PulseSettings, PulseState
-from vagus.api import tools
+from vagus.api import telling, tools
 from vagus.api.runner import LiveRunner
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
@@ -123,7 +123,8 @@ class Simulation:
                 await driver.look_again()
             case Prompt(session) | NudgeAction(session):
                 kind: reports.Line = "prompt" if isinstance(action, Prompt) else "nudge"
-                said = await _tell(driver, Report((), kind, session, key_of(line.key, kind)))
+                wanted = "whole" if isinstance(action, Prompt) and action.whole else kind
+                said = await _tell(driver, Report((), wanted, session, key_of(line.key, kind)))
                 self._report(type=kind, result=said)
             case AdviceAction(session):
                 self._report(type="advice", result=await driver.read(lambda e: e.advice(session)))
@@ -230,7 +231,7 @@ def _with_full_settings(lines: Iterator[ScenarioLine]) -> Iterator[ScenarioLine]
 
 
 async def _tell(driver: Driver, report: Report) -> str:
-    return await driver.run(lambda engine: reports.tell(engine, driver.intake, report))
+    return await telling.tell(LiveRunner(driver), report)
 
 
 async def _try(work: Awaitable[Any]) -> dict[str, Any]:

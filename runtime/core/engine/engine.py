@@ -144,12 +144,12 @@ class Engine:
 
     # Lines for a model
 
-    def prompt_line(self, session: str | None = None) -> Call[str]:
+    def prompt_line(self, session: str | None = None, whole: bool = False) -> Call[str]:
         """The line for this turn. The actors remember what it told."""
         if self.graph.tables["hormone"].mode == "observe":
             return ""
         views = self._look_at(lines.NEEDED)
-        line, told = lines.compose_line(self.graph.composer, self._named, views, session)
+        line, told = lines.compose_line(self.graph.composer, self._named, views, session, whole)
         self._publish_results(views)
         if told:
             yield from self._whole(self._deliver([told], quiet=True))
@@ -597,5 +597,6 @@ def _graph_for(routine: Routine | None, graph: Graph) -> Graph:
 
 def _debug_note(message: Message, now: float) -> Note:
     row = {"t": now} | msgspec.to_builtins(message)
-    row.pop("speaker", None)  # `forget` does not reach this log
+    if row.pop("speaker", None):  # `forget` does not reach this log
+        row = {key: value for key, value in row.items() if key not in ("cause", "name")}
     return Note(Commit(lines=[Line(DEBUG_PATH, row)]))
