@@ -23,9 +23,13 @@ if TYPE_CHECKING:
         VagusError,
     )
     from vagus.bus.events import (
+        Acquaint,
         Compacted,
+        Deed,
         Feel,
+        News,
         Outcome,
+        Prospect,
         Signal,
         Snooze,
         ToolResult,
@@ -58,7 +62,7 @@ _HOMES = {
     "api.being": "Being",
     "being": "open_being",
     "bus.errors": "ActorError CardError ClosedError InputError LockedError StoreError VagusError",
-    "bus.events": "Compacted "
+    "bus.events": "Acquaint Compacted Deed News Prospect "
     "Feel Outcome Signal Snooze ToolResult Travel TurnEnd UrgeUndelivered Usage UserMessage",
     "bus.publications": "BondChange CardChange Fault HormoneEdge Lagged ReadingChange Urge",
     "api.card": "Card",
@@ -73,6 +77,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Acquaint",
     "ActorError",
     "Advice",
     "Being",
@@ -83,6 +88,7 @@ __all__ = [
     "ClosedError",
     "Compacted",
     "Config",
+    "Deed",
     "Explanation",
     "Fault",
     "Feel",
@@ -93,7 +99,9 @@ __all__ = [
     "Lagged",
     "LockedError",
     "MemoryStore",
+    "News",
     "Outcome",
+    "Prospect",
     "ReadingChange",
     "Signal",
     "Snapshot",
