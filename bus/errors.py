@@ -13,6 +13,10 @@ class CardError(InputError):
     """A card cannot be loaded, or cannot do what was asked. Nothing changed."""
 
 
+class KeyReusedError(InputError):
+    """A key that belongs to one request came with another. Nothing changed."""
+
+
 class StoreError(VagusError):
     """Stored state cannot be read or written. What was acknowledged before is intact."""
 

@@ -47,6 +47,12 @@ class WriteAheadLog:
         sealed = sum(len(s.commits) for s in list(self._sealed)) if self._sealed else 0
         return sealed + len(self._open.commits)
 
+    def waiting_lines(self) -> list[Line]:
+        """Those that the logs may not have yet. Any thread may ask, and may get one twice."""
+        segments = [self._open, *list(self._sealed)]  # in this order, a `seal` hides none
+        commits = (commit for s in (*segments[1:], segments[0]) for commit in list(s.commits))
+        return [line for commit in commits for line in commit.lines]
+
     def recover(self) -> None:
         """Applies the segments that a crash left. Raises `StoreError` for a newer format."""
         self._sealed.extend(Segment.read(self._store, p) for p in segments_left(self._store))

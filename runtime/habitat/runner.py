@@ -86,6 +86,20 @@ class HabitatRunner:
     def forget(self, speaker: str) -> Awaitable[None]:
         return self._in_turn(lambda: self._worker.forget(self.id, speaker))
 
+    def erase(self, work: Callable[[Engine, Store], T]) -> Awaitable[T]:
+        return self._in_turn(lambda: self._worker.erase_from(self.id, work))
+
+    def read_files(self, work: Callable[[Store, float], T]) -> Awaitable[T]:
+        """A short read of the being's files, in its turn. `work` also gets the habitat's time."""
+        worker = self._worker
+        return self._in_turn(
+            lambda: worker.read_store(self.id, lambda store: work(store, worker.clock()))
+        )
+
+    def change_files(self, work: Callable[[Store], None]) -> Future[None]:
+        """Changes files that no actor reads, without waking the being. An erased one stays so."""
+        return self._worker.queue.submit(self.id, lambda: self._worker.change_files(self.id, work))
+
     def translated(self, engine: Engine, language: Language) -> Engine:
         """A copy that words its readings in `language`. It blocks, so call it within `read`."""
         own = settings_in(self._worker.last_configuration(self.id).own) | {"language": language}

@@ -151,6 +151,18 @@ class Worker:
         if self.database.read(lambda tx: rows.read(tx, being)).revision:
             self.change(being, lambda woken: woken.forget(speaker))
 
+    def erase_from(self, being: str, work: Callable[[Engine, Store], T]) -> T:
+        """`work` takes something out of the being, and marks the engine dirty if it did."""
+        return self.change(being, lambda woken: work(woken.engine, woken.store))
+
+    def change_files(self, being: str, work: Callable[[Store], None]) -> None:
+        def transaction(tx: Transaction) -> None:
+            if tx.execute(f"SELECT 1 FROM vagus_beings WHERE being = ? {tx.for_update}", being):
+                work(store := DatabaseStore(tx, being))
+                store.sync()
+
+        self._write(transaction)
+
     def settings(self, being: str) -> dict[str, Any] | None:
         query = "SELECT settings FROM vagus_beings WHERE being = ?"
         found = self.database.read(lambda tx: tx.execute(query, being))

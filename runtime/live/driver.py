@@ -112,6 +112,16 @@ class Driver:
                 erase = partial(forgetting.from_files, store, engine.graph, aliases, card_ids)
                 await in_thread(store, erase)
 
+    async def erase(self, work: Callable[[Engine, Store], T]) -> T:
+        """Runs `work` alone in a thread, when the files hold all and no write-ahead log is left."""
+        async with self.checkpointer.alone() as save:
+            await self._catch_up()
+            with trio.CancelScope(shield=True):
+                await save()
+                result = await in_thread(self.store, partial(work, self.engine, self.store))
+                await save()
+        return result
+
     async def notice(self, files: Files) -> None:
         """Takes in what the workspace looks like now."""
         async with self.lock:

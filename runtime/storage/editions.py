@@ -27,7 +27,7 @@ CHANGED: dict[int, tuple[str, ...]] = {3: ("silence_gate.holds",)}
 # By edition, the keys that it added to the states. No earlier record depends on them.
 NEW_KEYS: dict[int, tuple[str, ...]] = {
     2: ("absence", "strained"),
-    3: ("presence", "praised_at"),
+    3: ("presence", "praised_at", "talk", "raised"),
 }
 FIRST_SETTINGS = {"silence_gate": {"undelivered_backoff": False}}
 

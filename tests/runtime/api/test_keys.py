@@ -58,16 +58,16 @@ def test_if_one_event_is_refused_none_counts_and_the_key_stays_unused(being):
     assert cortisol(being) > before
 
 
-def test_a_key_holds_for_a_day_and_among_the_latest_200(being, clock):
+def test_a_key_holds_for_a_day(being, clock):
     def counts(key):
         before = cortisol(being)
         being.emit(BLAME, key=key)
         return cortisol(being) > before
 
     assert [counts("a"), counts("a"), counts("b")] == [True, False, True]
-    for number in range(199):
+    for number in range(1_000):
         being.emit(vagus.Usage(1), key=str(number))
-    assert [counts("b"), counts("a")] == [False, True]
+    assert [counts("b"), counts("a")] == [False, False]
     clock.now += DAY
     assert not counts("a")
     clock.now += 1
