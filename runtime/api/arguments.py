@@ -30,6 +30,12 @@ class UnresolvedArguments(Struct):
     add: Annotated[Name | None, Meta(description="The title of something left unfinished.")] = None
     note: Annotated[Text | None, Meta(description="Details, to go with `add`.")] = None
     resolve: Annotated[Name | None, Meta(description="An open item's id or exact title.")] = None
+    due: Annotated[
+        Name | None, Meta(description="With `add`: when to ask about it, as 2026-03-02 18:00.")
+    ] = None
+    speaker: Annotated[
+        Name | None, Meta(description="With `add`: whose it is. Mostly left out.")
+    ] = None
 
 
 class CardArguments(Struct, kw_only=True):

@@ -23,7 +23,7 @@ from vagus.bus.events import Event, Feeling, Tone, check_speaker, session_of
 from vagus.bus.subscriptions import DEFAULT_BUFFER
 from vagus.core.engine import Engine
 from vagus.core.keys import key_of
-from vagus.core.reports import Report
+from vagus.core.reports import Report, prompt
 from vagus.core.snapshot import Snapshot, take_snapshot
 
 if TYPE_CHECKING:
@@ -96,11 +96,12 @@ class Being(BeingFacts, Closable):
         key: str | None = None,
         history: Sequence[str] | None = None,
         within: Turn | BlockingFace[Turn] | None = None,
+        whole: bool = False,
     ) -> Turn:
         """One turn of an agent, for a block. It reports the message, and has the line ready.
 
         Leaving the block ends the turn, with no reward after an error or a cancellation. With
-        `text` None it takes up the session's paused turn.
+        `text` None it takes up the session's paused turn. `whole` is as for `prompt_line`.
         """
         return Turn(
             self._runner,
@@ -114,6 +115,7 @@ class Being(BeingFacts, Closable):
             key=key,
             history=history,
             within=awaited(within),
+            whole=whole,
         )
 
     async def emit(self, event: Event = NO_EVENT, *more: Event, key: str | None = None) -> None:
@@ -128,13 +130,15 @@ class Being(BeingFacts, Closable):
         if event is not NO_EVENT:
             await tell(self._runner, Report([event, *more], key=digest))
 
-    async def prompt_line(self, session: str | None = None, *, key: str | None = None) -> str:
+    async def prompt_line(
+        self, session: str | None = None, *, whole: bool = False, key: str | None = None
+    ) -> str:
         """Call once a turn, and put the line after the user's message. It is usually empty.
 
-        Each session is told of a state once. If `key` was used within a day, it returns that
-        call's line instead.
+        Each session is told of a state once. With `whole` it tells the whole present state, for a
+        host that keeps no lines. If `key` was used within a day, it returns that call's line.
         """
-        report = Report((), "prompt", session_of(session), key_of(key, "prompt"))
+        report = Report((), prompt(whole), session_of(session), key_of(key, "prompt"))
         return await tell(self._runner, report)
 
     async def nudge(self, session: str | None = None) -> str:

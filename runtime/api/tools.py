@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Collection
+from datetime import date
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -18,6 +19,7 @@ from vagus.bus.events import session_of
 from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
 from vagus.bus.results import Result
 from vagus.bus.spelling import nearest
+from vagus.config.dates import parse_time
 from vagus.core.engine import Call, Engine
 from vagus.core.keys import key_of
 from vagus.core.snapshot import json_values, take_snapshot
@@ -117,13 +119,15 @@ async def call(
     if not isinstance(name, str):
         raise InputError(f"there is no tool {shown(name)}; a tool's name is text")
     # A sense's tool finds the being's own settings in its call. The others need them beforehand.
-    if not name.startswith("sense_") or name not in (offers := _offers(runner)):
+    if not name.startswith("sense_") or name not in (offers := _offers(runner, session)):
         await runner.load_settings()
         offers = CARD_OFFERS if name in CARD_OFFERS and runner.games else _offers(runner, session)
     if name in memory_offers() and name not in offers:
         raise InputError(f"there is no tool {name}; set tools = true in [memory] to have it")
     if name not in offers:
         raise InputError(f"there is no tool {shown(name)}{nearest(name, offers)}")
+    if isinstance(arguments, dict) and isinstance(due := arguments.get("due"), date):
+        arguments = arguments | {"due": due.isoformat()}
     given = takes.checked(
         {} if arguments is None else arguments,
         takes.arguments_of(name, runner.graph.setup.routes),
@@ -170,7 +174,7 @@ def _offers(runner: Runner, session: str | None = None) -> dict[str, Offer]:
         if name in SHOWN:
             offer = Offer(rules.about, partial(_show, SHOWN[name]), read_only=False)
         elif name == "unresolved_weight":
-            offer = Offer(rules.about, _unresolved, read_only=False)
+            offer = Offer(rules.about, partial(_unresolved, session), read_only=False)
         offers[f"sense_{name}"] = offer
     offers["sense_summary"] = Offer(SUMMARY, _summarize)
     if runner.graph.tables["memory"].tools:
@@ -190,13 +194,20 @@ async def _show(request: Request, runner: Runner, _: object) -> Any:
     return await runner.run(lambda engine: engine.ask(request, quiet=True))
 
 
-async def _unresolved(runner: Runner, given: takes.UnresolvedArguments) -> Any:
+async def _unresolved(session: str | None, runner: Runner, given: takes.UnresolvedArguments) -> Any:
     # Models often fill the arguments that they do not need with empty text.
     asked = {key: text for key, text in msgspec.structs.asdict(given).items() if text}
     if "add" in asked and not asked["add"].strip():
         raise InputError("sense_unresolved_weight: add needs a title that is not blank")
-    if "note" in asked and "add" not in asked:
-        raise InputError("sense_unresolved_weight: a note goes with add")
+    for name in ("note", "due"):
+        if name in asked and "add" not in asked:
+            raise InputError(f"sense_unresolved_weight: a {name} goes with add")
+    if "due" in asked:
+        asked["due"] = parse_time(asked["due"], "sense_unresolved_weight: due").isoformat()
+    if "add" not in asked:
+        asked.pop("speaker", None)
+    elif session and (speaker := await runner.read(partial(_speaker_in, session))):
+        asked.setdefault("speaker", speaker)
     if not asked:
         return await _read("unresolved_weight", runner)
     return await runner.run(lambda engine: engine.ask(ChangeItems(**asked)))

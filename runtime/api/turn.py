@@ -60,6 +60,7 @@ class Turn:
         key: str | None = None,
         history: Sequence[str] | None = None,
         within: "Turn | None" = None,
+        whole: bool = False,
     ) -> None:
         if not isinstance(within, Turn | None):
             raise InputError(f"within must be a turn, not {type(within).__name__}")
@@ -74,6 +75,7 @@ class Turn:
         message = replace(message, source="agent") if within else message
         self._message = None if text is None or self.is_part else message
         self._runner, self._key = runner, key_of(key, "emit")
+        self._wanted = reports.prompt(whole)
         self._history = None if history is None else _texts(history)
         self._life: int | None = None  # that of its being, from when the start has reached it
         self._before: Turn | None = None  # the current turn outside its block
@@ -116,7 +118,7 @@ class Turn:
                 self._life = await self._runner.run(_life_of)
             else:
                 message = await with_verdict(self._runner, self._message)
-                report = Report([message], "prompt", self._conversation, self._key)
+                report = Report([message], self._wanted, self._conversation, self._key)
                 self.line = await self._runner.run(lambda engine: self._begin(engine, report))
         except BaseException:
             self._let_go()  # A paused turn stays as it is, for another try.

@@ -13,7 +13,7 @@ from vagus.core.intake import Intake, from_json
 from vagus.core.keys import key_of
 from vagus.core.records import Message
 
-Line = Literal["prompt", "nudge"]
+Line = Literal["prompt", "whole", "nudge"]
 
 
 class Report(NamedTuple):
@@ -42,9 +42,16 @@ def _steps(engine: Engine, intake: Intake, report: Report) -> Call[str]:
     for key, group in groupby(keyed, lambda pair: pair[0]):
         events = [messages for _, messages in group]  # Of those with one key, the rest are repeats.
         yield from engine.once(key, engine.emit(*(events if key is None else events[:1])))
-    if report.line == "prompt":
-        return (yield from engine.prompt_line(report.session))
+    if report.line in ("prompt", "whole"):
+        return (yield from engine.prompt_line(report.session, report.line == "whole"))
     return (yield from engine.nudge(report.session)) if report.line else ""
+
+
+def prompt(whole: object) -> Line:
+    """The kind of prompt line that a caller's `whole` asks for."""
+    if not isinstance(whole, bool):
+        raise InputError(f"whole must be True or False, not {type(whole).__name__}")
+    return "whole" if whole else "prompt"
 
 
 def _messages(event: object, intake: Intake, lasting: bool) -> list[Message]:
