@@ -157,9 +157,13 @@ def _age(at: int, now: float) -> float:
 
 
 def without(keys: Keys, speaker: str) -> Keys:
-    """Drops the results that name the speaker."""
-    named = b'"speaker":' + msgspec.json.encode(speaker)
-    return {key: done for key, done in keys.items() if named not in done.result}
+    """Drops the results that name the speaker, and those that quote, as it may be their words."""
+    named = b'"speaker":' + msgspec.json.encode(speaker or None)
+    return {
+        id: done._replace(result=b"null") if b'\\"' in done.result else done
+        for id, done in keys.items()
+        if named not in done.result
+    }
 
 
 def item_of(key: int, done: Done) -> Item:
