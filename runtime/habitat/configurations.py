@@ -44,14 +44,14 @@ class Configuration:
         self.dlc = next(rules for rules in graph.rules if isinstance(rules, Dlc))
         self.cards = cards
         self.dlc.offer(cards.definitions if self.dlc in graph.enabled else ())
-        shaping = (
+        # Configurations of one `shape` differ only in their constants.
+        self.shape = _digest(
             EDITION,
-            settings_of(graph),
             setup.settings.tables["journal"].enabled,
             [rules.name for rules in graph.enabled],
             [game.card.digest for game in self.dlc.games.values()],
         )
-        self.digest = blake2b(msgspec.json.encode(shaping, order="sorted"), digest_size=8).digest()
+        self.digest = self.shape + _digest(settings_of(graph))
         self._earlier = lru_cache(EARLIER)(self._with_settings)
 
     def as_of(self, earlier: Setup) -> "Configuration":
@@ -128,6 +128,10 @@ def changed(own: Mapping[str, Any], changes: Mapping[str, Any]) -> str | None:
         raise InputError(f"a being's own profile must be {profile_files.CHOICES}, and not a path")
     bounded_json(merged, "the being's settings", limits.OWN_SETTINGS_BYTES)
     return msgspec.json.encode(merged, order="sorted").decode() if merged else None
+
+
+def _digest(*values: object) -> bytes:
+    return blake2b(msgspec.json.encode(values, order="sorted"), digest_size=8).digest()
 
 
 def _lowered(table: Mapping[str, Any]) -> dict[str, Any]:
