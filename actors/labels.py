@@ -7,6 +7,11 @@ CHINESE = {
     "terse": "急促", "withdrawn": "消沉", "playful": "俏皮", "warm": "温和", "none": "无",
     "strong": "强", "light": "轻", "stranger": "陌生", "acquaintance": "相识", "friend": "朋友",
     "close": "亲近", "strained": "紧张",
+    "joy": "喜悦", "distress": "难过", "gratitude": "感激", "anger": "愤怒",
+    "gratification": "欣慰", "remorse": "懊悔",
+    "happy_for": "替人高兴", "pity": "同情", "resentment": "不平",
+    "gloating": "幸灾乐祸", "hope": "期待", "fear": "害怕", "satisfaction": "如愿",
+    "fears_confirmed": "担忧成真", "disappointment": "失望", "relief": "释然",
 }  # fmt: skip
 
 

@@ -4,10 +4,15 @@ from collections.abc import Iterator
 from string import Formatter
 from typing import Any
 
+from vagus.actors.emotion.actor import Emotion, Emotions, EmotionView
 from vagus.actors.labels import label_in
 from vagus.actors.locale import Language, Locale, Phrase
 from vagus.actors.wording import quoted
-from vagus.core.snapshot import Snapshot
+from vagus.core.engine import Engine
+from vagus.core.snapshot import Snapshot, take_snapshot
+from vagus.persistence.commit import Document
+
+NAMED = 3  # emotions in a summary
 
 TIME = Phrase("It is {0.local_time}.", "现在是 {0.local_time}。")
 PULSE = Phrase(
@@ -17,6 +22,9 @@ MOOD = Phrase(
     "Mood is {0.label:word} (valence {0.valence:+z.2f}, arousal {0.arousal:.2f}).",
     "情绪{0.label:word}（愉悦度 {0.valence:+z.2f}，唤醒度 {0.arousal:.2f}）。",
 )
+FEELS = Phrase("It feels {0}.", "此刻的情感：{0}。")
+EMOTION = Phrase("{0} ({1:.2f})", "{0}（{1:.2f}）")
+CAUSED = Phrase("{0} ({1:.2f}) about {2}", "{0}（{1:.2f}），因为 {2}")
 RESIDUE = Phrase(
     "Something {0.dominant_residue:word} lingers.", "还留着一点{0.dominant_residue:word}的余波。"
 )
@@ -54,10 +62,37 @@ class LabelFormatter(Formatter):
         return format(value, format_spec)
 
 
+def summary_for(session: str | None, engine: Engine) -> str:
+    """What `sense_summary` returns in this session."""
+    now = take_snapshot(engine)
+    if now.emotion:
+        rules = engine.actor(Emotions.name).rules
+        now.emotion = rules.reading(_known_in(session, engine, engine.views(Emotions.name)[0]))
+    return summarize(now, engine.locale)
+
+
+def emotions_for(session: str | None, engine: Engine) -> Document:
+    """What `sense_emotion` returns in this session."""
+    rules, view = engine.actor(Emotions.name).rules, engine.read(Emotions.name, lambda view: view)
+    return rules.envelope(_known_in(session, engine, view), engine.now)
+
+
+def _known_in(session: str | None, engine: Engine, view: EmotionView) -> EmotionView:
+    """A model reads no more than the line would tell it. Until someone speaks, the host asks."""
+    (hormones,) = engine.views("hormone")
+    listener = hormones.speaker_in(session) if hormones else None
+    return view if listener is None and not session else view.known_to(listener)
+
+
 def summarize(now: Snapshot, locale: Locale) -> str:
     word = LabelFormatter(locale.language).format
     sentences = (word(locale.say(phrase), *values) for phrase, *values in _facts(now, locale))
     return locale.say(SPACE).join(sentences)
+
+
+def _emotion(one: Emotion, locale: Locale) -> str:
+    phrase = locale.say(CAUSED if one.cause else EMOTION)
+    return phrase.format(label_in(locale.language, one.name), one.intensity, quoted(one.cause, 80))
 
 
 def _facts(now: Snapshot, locale: Locale) -> Iterator[tuple[Phrase, *tuple[object, ...]]]:
@@ -74,6 +109,8 @@ def _facts(now: Snapshot, locale: Locale) -> Iterator[tuple[Phrase, *tuple[objec
         (BOND, now.bond if now.bond and now.bond.last_seen else None),
     )
     yield from ((phrase, reading) for phrase, reading in readings if reading)
+    if now.emotion and (felt := now.emotion.emotions[:NAMED]):
+        yield FEELS, locale.say(SEMICOLON).join(_emotion(one, locale) for one in felt)
     if (items := now.unresolved_weight) and items.count:
         yield OPEN, items.count, quoted(items.unresolved_items[0].title, 60)
     if tells := [part.tell for part in (now.face, now.body) if part]:

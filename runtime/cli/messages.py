@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from vagus.actors.labels import label_in
+from vagus.actors.locale import Language
 from vagus.persistence.card_files import plain
 
+NAMED = 3  # emotions in one line
 GISTS = {
     "workspace_pulse": "activity {activity_level:.2f}, quiet {quiet_minutes:,.0f} min,"
     " files {file_count:,}",
@@ -29,7 +32,20 @@ def one_line(text: object) -> str:
     return " ".join(plain(str(text)).split())
 
 
+def emotions_in(reading: dict[str, Any], language: Language = "en") -> str:
+    """The strongest few, such as `anger 0.69 (ann): burnt my orchard`."""
+    felt, words = reading["emotions"], []
+    for one in felt[:NAMED]:
+        who = f" ({one_line(one['speaker']):.40})" if one["speaker"] else ""
+        why = f": {one_line(one['cause']):.60}" if one["cause"] else ""
+        words.append(f"{label_in(language, one['name'])} {one['intensity']:.2f}{who}{why}")
+    more = [f"+{len(felt) - NAMED}"] if len(felt) > NAMED else []
+    return "; ".join(words + more) or label_in(language, "none")
+
+
 def gist(actor: str, reading: dict[str, Any]) -> str:
+    if actor == "emotion":
+        return emotions_in(reading)
     line = one_line(GISTS[actor].format_map(reading) if actor in GISTS else reading)
     if actor == "bond" and reading["speaker"]:
         return f"{line}, with {one_line(reading['speaker']):.40}"

@@ -30,7 +30,7 @@ NOT_SO, INPUTS = Phrase("not", "不满足"), Phrase("inputs", "输入")
 def command(
     name: str, at: str | None, workspace: str | None, config: str | None, as_json: bool
 ) -> None:
-    """Explain a hormone, an axis of affect, a need, affection, a label or a card's channel."""
+    """Explain a hormone, an axis of affect, a need, an emotion, affection, a label or a channel."""
     home, setup = locate(workspace, config)
     if at and re.fullmatch(r"\s*\d\d?(:\d\d){1,2}\s*", at):
         zone = zone_of(trio.run(access.ask, home, setup, "status"), setup.zone)

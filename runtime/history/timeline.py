@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vagus.actors.bond.actor import moves_bond
 from vagus.actors.dlc.actor import Cards
+from vagus.actors.emotion.actor import Felt
 from vagus.actors.labels import label_in
 from vagus.actors.senses.expression_bias import shown_tone
 from vagus.actors.wiring import routes_with
@@ -17,6 +18,7 @@ from vagus.config.setup import Setup
 from vagus.core.records import Gap, Record, Shift
 from vagus.core.wave import Wave
 from vagus.history.bonds import BondHistory
+from vagus.history.emotions import emotions_of, in_words
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder
 from vagus.history.replay import Progress, Replay, published
 from vagus.persistence.store import Store
@@ -48,6 +50,7 @@ class Timeline(Replay):
         self.labels = defaultdict[str, list[tuple[float, str]]](list)
         self.marks: list[Mark] = []
         self.bonds = BondHistory()
+        self.emotions: dict[Felt, str] = {}  # each as it began, with its words
         self.off: list[tuple[float, float]] = []
         self._step = step or max(SHORTEST_STEP, (end - start) / SAMPLES)
         self._next = start
@@ -91,6 +94,8 @@ class Timeline(Replay):
         index = self.engine.topology.index
         if "bond" in index:
             self._note_bonds(wave, index["bond"])
+        if index.get("emotion") in wave.messages:
+            self._note_emotions(wave.now)
         heard = wave.messages.get(index["affect_core"], ())
         for message in heard:
             if isinstance(message, WorkOutcome) and message.kind == "setback":
@@ -120,6 +125,13 @@ class Timeline(Replay):
             if isinstance(news, BondChange):
                 stage = label_in(self.engine.locale.language, news.stage)
                 self._mark(wave.now, "bond", " · ".join(filter(None, [stage, news.speaker])))
+
+    def _note_emotions(self, now: float) -> None:
+        view = emotions_of(self.engine)
+        for one in view.emotions if view and now >= self.start else ():
+            if one.since == now and one not in self.emotions:
+                self.emotions[one] = in_words(one.name, one.cause, one.speaker, self.engine.locale)
+                self._mark(now, "emotion", self.emotions[one])
 
     def sample(self, at: float) -> None:
         self.bonds.begin(self.engine)

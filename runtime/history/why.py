@@ -4,12 +4,15 @@ import re
 from collections.abc import Collection
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.locale import Phrase
 from vagus.bus.errors import InputError
 from vagus.bus.spelling import nearest
 from vagus.core.engine import Engine
 from vagus.history.bonds import AffectionTracer
+from vagus.history.emotions import emotion_named, explain_emotion
 from vagus.history.explanation import Explanation
 from vagus.history.labels import LABELS
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of
@@ -49,10 +52,15 @@ def explain(store: Store, present: Engine, name: str, at: datetime | None) -> Ex
     cards = present.actor("dlc").state or Cards()
     coupled = any(one.game.card.is_coupled for one in cards.instances.values())
     channels = channels_of(present.actor("dlc").state)
-    if (asked := AFFECTION.fullmatch(name)) and _means_bond(name, channels):
+    if (asked := AFFECTION.fullmatch(name)) and _is_ours(name, channels):
         follower = AffectionTracer(present, asked[1])
         title = f"affection:{follower.speaker}" if follower.speaker else "affection"
         return _number(follower, title, store, present, when, keeping)
+    if (emotion := emotion_named(name)) and _is_ours(name, channels):
+        replay = Replay(only={"bond", "emotion"})
+        engine = present if when == present.now else _rewind(replay, store, when, when, present)
+        notes = tuple(damage.told(locale) for damage in replay.damage)
+        return replace(explain_emotion(emotion, engine, locale, locale.local(when)), notes=notes)
     subject = _subject(name, channels)
     if isinstance(subject, str) and subject in LABELS:
         replay = Replay(only=None if coupled else present.topology.index.keys() - {"dlc"})
@@ -109,8 +117,8 @@ def _rewind(replay: Replay, store: Store, start: float, when: float, present: En
     raise InputError(f"{locale.local(when):%Y-%m-%d %H:%M:%S} cannot be rebuilt: {reason}")
 
 
-def _means_bond(name: str, channels: Collection[Channel]) -> bool:
-    """A card's channel may have the same name, and keeps it; `bond.affection` is always ours."""
+def _is_ours(name: str, channels: Collection[Channel]) -> bool:
+    """A card's channel may have the same name, and keeps it; `emotion.fear` is always ours."""
     return not any(channel.answers_to(name.strip().casefold()) for channel in channels)
 
 
@@ -132,6 +140,7 @@ def _subject(name: str, channels: Collection[Channel]) -> str | Channel:
             *ACTOR_OF,
             *LABELS,
             "affection",
+            "emotion",
             *dict.fromkeys(channel.name for channel in channels),
         ]
         raise InputError(f"there is nothing called {name!r:.60} to explain{nearest(wanted, known)}")

@@ -22,6 +22,7 @@ VOICES = {
     "scene": ("", "italic dim"),
     "prompt": ("prompt", "cyan"),
     "mood": ("feels", "magenta"),
+    "emotion": ("feels", "magenta"),
     "bond": ("bond", "green"),
     "urge": ("urge", "yellow"),
     "command": ("you", "bold"),

@@ -7,13 +7,16 @@ from msgspec import Struct
 
 from vagus.api.being import Being
 from vagus.api.subscription import Subscription
-from vagus.bus.events import ToolResult, TurnEnd, UserMessage
+from vagus.bus.events import Event, ToolResult, TurnEnd, UserMessage
 from vagus.bus.publications import BondChange, CardChange, ChannelDiff, Urge
+from vagus.cli.messages import emotions_in
 from vagus.history.quantities import QUANTITIES
 from vagus.simulation.world import World
 
 SAMPLES = 48  # in each curve
-Kind = Literal["user", "scene", "prompt", "mood", "urge", "command", "card", "threshold", "bond"]
+Kind = Literal[
+    "user", "scene", "prompt", "mood", "emotion", "urge", "command", "card", "threshold", "bond"
+]  # fmt: skip
 
 
 class Jotting(Struct, omit_defaults=True):
@@ -67,10 +70,12 @@ class Diary:
     def note(self, kind: Kind, text: str) -> None:
         self.chapters[-1].moments.append(Jotting(self._world.now, kind, text))
 
-    async def say(self, text: str, session: str | None = None) -> None:
-        """A human message, and the line that the model would get with it."""
+    async def say(self, text: str, session: str | None = None, *judged: Event) -> None:
+        """A human message, what the host makes of it, and the line that the model would get."""
         self.note("user", text)
-        await self.being.emit(UserMessage(text, session=session))
+        await self.being.emit(UserMessage(text, session=session), *judged)
+        if judged and (reading := (await self.being.snapshot()).as_dict().get("emotion")):
+            self.note("emotion", emotions_in(reading))
         if line := await self.being.prompt_line(session):
             self.note("prompt", line)
 

@@ -1,6 +1,6 @@
 """The demo's script. It says only what happens to the being, never how the being takes it."""
 
-from vagus.bus.events import TurnEnd
+from vagus.bus.events import News, TurnEnd
 from vagus.cli.demo.diary import Chapter, Diary
 from vagus.config.setup import Config, Setup
 from vagus.simulation.world import World
@@ -22,7 +22,8 @@ async def live(setup: Setup) -> list[Chapter]:
 
 async def make_a_friend(setup: Setup) -> Chapter:
     """Another being, under `companion`, as a bond takes weeks."""
-    given = setup.but(profile="companion", disabled=["dlc"], bond={"enabled": True}).given
+    on = {"enabled": True}
+    given = setup.but(profile="companion", disabled=["dlc"], bond=on, emotion=on).given
     world = World(FIRST_EVENING, config=Config(**given))
     async with world.open_being() as being, being.subscribe("bond/change") as bus:
         diary = Diary(world, being, bus, sleeps=True)
@@ -32,7 +33,7 @@ async def make_a_friend(setup: Setup) -> Chapter:
         diary.note("scene", "Another agent, a companion. A chat each evening, some of it kind.")
         await _evenings(diary, 20)
         await diary.next_evening()
-        await diary.say("Guess who saw an otter today.", "a new chat")
+        await diary.say("Guess who saw an otter today.", "a new chat", News(0.5, cause="an otter"))
         await diary.feel_for_them()
         diary.note("scene", "The evening ends in a quarrel.")
         await diary.chat(*["You got it wrong again.", "You're useless."] * 2)
@@ -44,7 +45,8 @@ async def make_a_friend(setup: Setup) -> Chapter:
         diary.note("scene", "A week has passed without a word.")
         await diary.say("Back from the coast!", "after the trip")
         await diary.next_evening()
-        await diary.say("Thanks for being here. My dog died today.", "after the trip")
+        loss = News(-0.9, cause="their dog died")
+        await diary.say("Thanks for being here. My dog died today.", "after the trip", loss)
         await diary.finish()
     return diary.chapters[0]
 

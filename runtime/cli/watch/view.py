@@ -12,7 +12,7 @@ from rich.text import Text
 from vagus.actors.labels import CHINESE, label_in
 from vagus.actors.locale import Locale, Phrase
 from vagus.cli.charts import sparkline
-from vagus.cli.messages import describe, one_line
+from vagus.cli.messages import describe, emotions_in, one_line
 from vagus.cli.options import zone_of
 from vagus.cli.watch.curves import Curves
 from vagus.history.quantities import QUANTITIES, quantities_of
@@ -34,6 +34,7 @@ WORKSPACE = Phrase("workspace", "工作区")
 PULSE = Phrase("activity {activity_level:.2f}", "活跃度 {activity_level:.2f}")
 UNRESOLVED = Phrase("unresolved", "未了的事")
 BOND = Phrase("bond", "关系")
+EMOTIONS = Phrase("feels", "情感")
 FACE = Phrase("face", "表情")
 BODY = Phrase("body", "身体")
 GATE = Phrase("may speak", "主动开口")
@@ -100,6 +101,8 @@ class Board:
         ):
             for one, other in zip_longest(left_rows, right_rows, fillvalue=Text()):
                 yield _fitted(one, HALF + GAP, pad=True) + other
+        if felt := status.get("emotion"):
+            yield self._row(EMOTIONS, emotions_in(felt, self.locale.language))
         yield self._rule(OUTSIDE, width)
         yield from self._outside(status)
         if cards := status.get("dlc"):
@@ -141,7 +144,9 @@ class Board:
     def _message(self, message: dict[str, Any]) -> Text:
         line, topic = describe(message), message["topic"]
         head, content = line[:33], line[33:]
-        if self.locale.language == "zh" and topic.startswith(("sense/", "hormone/", "bond/")):
+        if topic == "sense/emotion":  # whose causes are not ours to translate
+            content = f" {emotions_in(message['reading'], self.locale.language)}"
+        elif self.locale.language == "zh" and topic.startswith(("sense/", "hormone/", "bond/")):
             ours, comma, speaker = content.partition(", with ")
             content = GLOSSED.sub(lambda word: GLOSSARY[word[0]], ours + comma) + speaker
         style = {"urge": "yellow", "hormone/edge": "yellow", "runtime/fault": "red"}.get(topic, "")

@@ -22,7 +22,7 @@ from vagus.history.report.words import WORDS
 from vagus.history.timeline import Curve, Timeline
 
 HERE = Path(__file__).parent
-LISTED = 50  # urges in the table
+LISTED = 50  # rows in each list
 CHANNELS = 40  # drawn for each card
 SPEAKERS = 6  # whose affection is drawn
 DETAILS = 8  # lines of events on hover
@@ -30,6 +30,7 @@ WIDEST_RANGE = 1e6  # a channel with wider bounds is as good as unbounded
 LANES = {
     "messages": ("message", "praise", "blame", "apology"),
     "failures": ("failure", "setback"),
+    "emotions": ("emotion",),
     "commands": ("card",),
     "items": ("add", "resolve"),
 }
@@ -112,6 +113,7 @@ class ReportPage:
         sections += [self._affections(), *self._cards()]
         actor = self._engine.actor("unresolved_weight")
         items = actor.state and self._engine.read("unresolved_weight", actor.rules.reading)
+        felt = list(self._timeline.emotions.items())
         own_time = axis._replace(locale=self._engine.locale)  # the page may show another zone
         clock = "%Y-%m-%d %H:%M" if axis.end - axis.start > DAY / 2 else "%Y-%m-%d %H:%M:%S"
         return {
@@ -128,6 +130,8 @@ class ReportPage:
             "sections": (sections := [section for section in sections if section.rows]),
             "urges": [(local(urge.at), urge.text) for urge in urges[-LISTED:]],
             "unlisted_urges": max(0, len(urges) - LISTED),
+            "emotions": [(local(one.since), text, one.peak) for one, text in felt[-LISTED:]],
+            "unlisted_emotions": max(0, len(felt) - LISTED),
             "unresolved": items,
             "bonds": [(one, label_in(self._locale.language, one.stage)) for one in self._known],
             "unlisted_bonds": self._bonds
