@@ -1,7 +1,7 @@
 """Events, then a line: one call of the engine, for the API, a turn, the hook and the server."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, Literal, NamedTuple
 
 from vagus.bus import vocabulary
@@ -37,11 +37,12 @@ def tell(engine: Engine, intake: Intake, report: Report) -> Call[str]:
 
 
 def _steps(engine: Engine, intake: Intake, report: Report) -> Call[str]:
-    made = [_messages(event, intake, report.lasting) for event in report.events]
+    made = [_waves(event, intake, report.lasting) for event in report.events]
     keyed = zip(report.own_keys or [None] * len(made), made, strict=True)
     for key, group in groupby(keyed, lambda pair: pair[0]):
-        events = [messages for _, messages in group]  # Of those with one key, the rest are repeats.
-        yield from engine.once(key, engine.emit(*(events if key is None else events[:1])))
+        events = [waves for _, waves in group]  # Of those with one key, the rest are repeats.
+        waves = chain.from_iterable(events if key is None else events[:1])
+        yield from engine.once(key, engine.emit(*waves))
     if report.line in ("prompt", "whole"):
         return (yield from engine.prompt_line(report.session, report.line == "whole"))
     return (yield from engine.nudge(report.session)) if report.line else ""
@@ -54,11 +55,11 @@ def prompt(whole: object) -> Line:
     return "whole" if whole else "prompt"
 
 
-def _messages(event: object, intake: Intake, lasting: bool) -> list[Message]:
-    messages: list[Message] = [event] if isinstance(event, Lasting) else intake.messages(event)
+def _waves(event: object, intake: Intake, lasting: bool) -> list[list[Message]]:
+    waves: list[list[Message]] = [[event]] if isinstance(event, Lasting) else intake.waves(event)
     if lasting and isinstance(event, ToolResult | Usage):
-        messages.append(Lasting(event.session))
-    return messages
+        waves[0].append(Lasting(event.session))
+    return waves
 
 
 def of_json(events: Iterable[Mapping[str, Any]], line: Line | None, session: object) -> Report:
