@@ -58,7 +58,7 @@ def converted_files(path: Path, card_id: str) -> dict[str, str]:
     """The files of a card that plays as the Character Card at `path` does, and keeps all of it."""
     _check_id(card_id)
     if not is_character_file(path) or path.name.lower().endswith(SINGLE_FILE):
-        cause = "is no .json, .png or .charx Character Card" if path.exists() else "does not exist"
+        cause = "is no Character Card file" if path.exists() else "does not exist"
         raise CardError(plain(f"{path} {cause}"))
     load_card(read_card(path))
     files = character_files(read_character(path), card_id)

@@ -64,7 +64,7 @@ class Listing:
         self.paths = find_cards(folder) if folder else []
         self.cards, self.problems = load_cards(self.paths)
         self.warnings = [
-            plain(f"{path}: {NO_CARD}, which is a folder or a .json, .png or .charx file")
+            plain(f"{path}: {NO_CARD}, which is a folder or a Character Card file")
             for path in (find_strays(folder) if folder else ())
         ]
         self.warnings += [

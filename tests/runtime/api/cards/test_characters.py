@@ -11,8 +11,10 @@ from tests.runtime.api.cards.cards import world_in, write_card
 from tests.runtime.api.cards.characters import V1, as_charx, as_json, as_png, drop, text_chunk, v2
 from vagus.bus import limits
 from vagus.history.audit import audit
+from vagus.persistence.character_files import character_from, without_assets
 from vagus.persistence.file_store import FileStore
 
+JPEG = b"\xff\xd8\xff\xe0" + bytes(99) + b"\xff\xd9"
 STALE = v2(description="Out of date.")
 LOOSE = v2(tags=None, nickname=None, post_history_instructions=None, extensions={"x": [{}]})
 FORMS = {
@@ -24,6 +26,8 @@ FORMS = {
     "ztxt.png": as_png(text_chunk(b"chara", v2(), b"zTXt")),
     "itxt.card.png": as_png(text_chunk(b"ccv3", v2(3), b"iTXt")),
     "米拉.charx": as_charx(as_json(v2(3))),
+    "risu.jpeg": JPEG + as_charx(as_json(v2(3))),
+    "risu.JPG": JPEG + as_charx(as_json(v2(3))),
     "unpacked/card.json": as_json(v2(3)),
 }
 
@@ -81,6 +85,8 @@ REFUSED = {
     "garbled.png": (lambda: as_png((b"zTXt", b"chara\0\0xx")), "text is damaged"),
     "bomb.png": (lambda: as_png((b"zTXt", b"chara\0\0" + zlib.compress(spaces()))), "limit"),
     "photo.png": (as_png, "it is no card"),
+    "photo.jpg": (lambda: JPEG, "it is no card"),
+    "bomb.jpg": (lambda: JPEG + as_charx(spaces()), "larger than the limit"),
     "bomb.charx": (lambda: as_charx(spaces()), "larger than the limit"),
     "vast.charx": (lambda: claiming(4 * 10**9, as_charx(b"{}")), "unpacks to more than"),
     "liar.charx": (lambda: claiming(99, as_charx(spaces())), "damaged"),
@@ -106,6 +112,18 @@ async def test_a_bad_file_is_named_with_its_cause_and_the_others_play(tmp_path, 
     async with world_in(tmp_path).open_being() as being:
         assert being.cards == ["pot"] and being.card().greetings == []
     assert any(name in message and cause in message for message in caplog.messages)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_bytes_with_no_name_give_the_same_card(name):
+    card = without_assets(character_from(FORMS[name]))
+    assert card["data"]["description"] == V1["description"] and without_assets(card) == card
+
+
+@pytest.mark.parametrize("name", [n for n in REFUSED if n not in ("typed.json", "hollow.json")])
+def test_bad_bytes_are_refused(name):
+    with pytest.raises(vagus.InputError):
+        character_from(REFUSED[name][0]())
 
 
 async def test_the_journal_holds_no_lore_and_replays(tmp_path):
