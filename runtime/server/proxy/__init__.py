@@ -1,0 +1,1 @@
+"""`vagus serve --upstream`: beings between any chat program and its model server."""
