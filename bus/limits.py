@@ -46,6 +46,7 @@ EXPORT_FILES = 100_000  # the files of such a being
 BODY_BYTES = 8 * 2**20  # a request to the server
 HEAD_BYTES = 2**16  # the URL and the headers of such a request
 REQUEST_SECONDS = 10  # the wait for these, or for more of its body; see `--request-timeout`
+CHAT_BYTES = 64 * 2**20  # a chat program's request, with its pictures
 ZIP_BYTES = 128 * 2**20  # an export that is sent to the server
 STREAMS = 2_000  # streams and waits in one worker, unless `--max-streams` is given
 WAIT_SECONDS = 300  # a request's `wait` for an urge
