@@ -18,6 +18,8 @@ from vagus.core.records import Keyframe
 EDITION = 3
 # For each setting that is newer than the second edition, the value that does what was done before.
 ADDED: dict[str, Any] = {
+    "emotion": {"enabled": False},
+    "expression_bias": {"masking": True},
     "workspace_pulse": {"file_names": True},
     "silence_gate": {"learns_sleep": False, "waits_to_be_addressed": False},
     "prompt": {"unfiltered": True, "moods": True, "repeat_after": 0, "distress_lasts": 0},
