@@ -92,14 +92,15 @@ class Growth:
         return self.ranked(replace(bond, stage=stage))
 
     def _after_deed(self, bond: Bond, deed: Deed) -> Bond:
-        s, affection = self._settings, bond.affection
+        s, affection, weight = self._settings, bond.affection, deed.effect**2
         if deed.effect > 0:
             reach = s.help_gain * min(1.0, 1 - affection)
         else:
             reach = -s.harm_share * (1 + affection)
         cause = FELT + deed.cause if deed.cause else "deed"
-        moved = dose(affection, reach * deed.effect**2, cause, bond.last_seen, -1.0)
-        return replace(bond, affection=moved)
+        affection = dose(affection, reach * weight, cause, bond.last_seen, -1.0)
+        familiarity = bond.familiarity + s.deed_familiarity * weight * (1 - bond.familiarity)
+        return replace(bond, familiarity=familiarity, affection=affection)
 
     def _after_speech(self, bond: Bond, message: Speech, now: float) -> Bond:
         s = self._settings

@@ -27,6 +27,7 @@ class BondSettings:
     apology_mends: Share = 0.5
     apology_within: Span = 720  # how long after a cross word an apology counts, past its day
     # A deed draws on no allowance, and counts by the square of its effect.
+    deed_familiarity: Share = 0.2  # of the way to 1, that a deed of 1 or -1 takes familiarity
     help_gain: Share = 0.4  # the affection that a deed of 1 adds
     harm_share: Share = 0.85  # of the way to -1, that a deed of -1 takes affection
 

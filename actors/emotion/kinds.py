@@ -29,7 +29,7 @@ KINDS: dict[EmotionName, Kind] = {
     "happy_for": Kind(0.5, 0.15, 0.05, 1),
     "pity": Kind(-0.45, -0.05, -0.1, 1),
     "resentment": Kind(-0.45, 0.15, 0.05, -1),
-    "gloating": Kind(0.35, 0.15, 0.2, -1),
+    "gloating": Kind(0.45, 0.15, 0.2, -1),
     "hope": Kind(0.45, 0.15, 0.0),
     "fear": Kind(-0.65, 0.45, -0.35),
     "satisfaction": Kind(0.65, 0.05, 0.2),

@@ -46,7 +46,9 @@ def newborn(**tables):
         Graph(Setup({"profile": "companion", "timezone": "UTC", **tables})),
         START.timestamp(),
     )
-    return Engine(graph, {rules.name: rules.start(now) for rules in graph.enabled}, now)
+    engine = Engine(graph, {rules.name: rules.start(now) for rules in graph.enabled}, now)
+    engine.run_inline(engine.start())
+    return engine
 
 
 def tell(engine, event):
