@@ -1,7 +1,7 @@
 """Files of JSON lines: reading them past damage, and working out what to add to them."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -16,6 +16,15 @@ REMEMBERED_LOGS = 8
 BLOCK_BYTES = 2**18  # Other threads get to run between the blocks of a long log.
 
 
+class Logs(NamedTuple):
+    """A being's logs, for reading them without a checkpoint first."""
+
+    store: Store
+    holder: object  # of the being in this process. What is learnt of the logs lasts as long.
+    being: str = ""  # if that holds many
+    waiting: Callable[[], Sequence[Line]] = tuple  # committed, and maybe not in the store yet
+
+
 def encode_line(value: object) -> bytes:
     """One line of JSON, with its newline."""
     return msgspec.json.encode(value) + b"\n"
@@ -28,8 +37,12 @@ def entries(lines: Iterable[bytes], path: str) -> Iterator[Document]:
         if (entry := parse(line)) is not None:
             yield entry
         elif line.strip() and not warned:
-            log.warning("%s has a damaged line, which is skipped and left in place", path)
+            warn_of_damage(path)
             warned = True
+
+
+def warn_of_damage(path: str) -> None:
+    log.warning("%s has a damaged line, which is skipped and left in place", path)
 
 
 def blocks(data: bytes) -> Iterator[bytes]:
