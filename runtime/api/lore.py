@@ -86,19 +86,13 @@ def line_of(
     return line
 
 
-def keep_to(history: Sequence[str], conversation: Hashable) -> None:
+def keep_to(runner: Runner, history: Sequence[str], conversation: Hashable) -> None:
     """Forgets the lines that the history has lost, as to a summary, so that they are told again."""
     with _lock:
         if conversation in _told:
             _told[conversation] = _lines_in(history)
-
-
-def catch_up(runner: Runner, history: Sequence[str], conversation: Hashable) -> None:
-    """Counts the messages that were sent before this process knew of the conversation."""
-    if (counted := _counted.get(conversation)) is not None:
-        sent = len(_said(runner, history))
-        with _lock:
-            _counted[conversation] = sent, counted[1]
+        if conversation in _counted:  # The chat may be older than this process.
+            _counted[conversation] = len(_said(runner, history)), _counted[conversation][1]
 
 
 def _said(runner: Runner, history: Sequence[str]) -> list[str]:
