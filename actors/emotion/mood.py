@@ -9,9 +9,9 @@ from vagus.actors.emotion.kinds import KINDS
 from vagus.actors.locale import MINUTE
 from vagus.actors.senses.affect_core import FELT, Affect, AffectCore, AffectState
 
-# No change of a weight moves its axes' blend more than 7 times as far as the emotion's own reach,
-# and no emotion reaches further than 0.4 in the units of drift.
-STEEPEST = 7 * 0.4
+# For `Affect.unspent`, which bounds how far fading emotions can move drift.
+REACH = 0.4  # No emotion moves it further.
+STEEPEST = 7  # times that, for each unit of one weight, in a blend of several kinds
 
 
 class Seen(TypedDict):
@@ -45,7 +45,8 @@ class AffectWithEmotions(AffectCore):
                 (2, own.dominance, 0.0),
             )
         ]
-        unspent = STEEPEST * (sum(one.intensity for one in emotions) + sum(waiting))
+        slope = REACH * (STEEPEST if len({one.name for one in emotions}) > 1 else 1)
+        unspent = slope * (sum(one.intensity for one in emotions) + sum(waiting))
         return Affect(axes[0], axes[1], axes[2], self._drift(*axes), own, unspent)
 
     def _yet_to_set_in(self, felt: Felt, now: float) -> float:

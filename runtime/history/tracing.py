@@ -62,6 +62,7 @@ class NumberTracer(Tracer):
         else:
             if holder(name, before).at < at == self.engine.now:  # as after an upgrade
                 before = self.engine.views(actor)[0]
+                before = getattr(before, "own", None) or before  # No state has the emotions' part.
             traced = retrace(getattr(holder(name, before), name), value, "unrecorded", at)
         recorded.put(actor, with_value(name, state, traced))
 

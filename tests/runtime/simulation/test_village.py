@@ -7,6 +7,7 @@ import trio
 
 import vagus
 from tests.support import REPOSITORY, examples
+from tests.test_manual import output_of
 from vagus.testing import World
 
 EXAMPLE = runpy.run_path(str(REPOSITORY / "examples/village/village.py"))
@@ -43,6 +44,11 @@ async def test_a_cancelled_advance_leaves_no_being_ahead_of_the_clock():
             urge = await anext(aiter(urges))
             nursery.cancel_scope.cancel()
         assert urge.at <= world.now == (await a.snapshot()).at == (await b.snapshot()).at
+
+
+@pytest.mark.parametrize("page", ["docs/emotions.md", "docs/games.md"])
+def test_a_pages_program_prints_what_it_says(page, tmp_path):
+    assert output_of(*examples(page), tmp_path) == examples(page, "text")[0].splitlines()
 
 
 async def test_the_village_prints_what_its_page_says(tmp_path, capsys):
