@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from vagus.actors.hormone.tone.absence import absence_in
 from vagus.actors.hormone.tone.clauses import clauses_of
 from vagus.actors.hormone.tone.evidence import Evidence
 from vagus.actors.hormone.tone.kinds import Kind
@@ -11,6 +12,7 @@ from vagus.actors.hormone.tone.lexicon import Lexicon, lexicon_for, own_words
 from vagus.actors.hormone.tone.prose import prose_of
 from vagus.actors.hormone.tone.writer import Writer
 from vagus.bus.errors import InputError
+from vagus.bus.messages import Absence
 
 __all__ = ["Intent", "Tone", "feeling_of", "read_message", "tone_of"]
 
@@ -30,6 +32,7 @@ class Intent(NamedTuple):
     leave: Literal["parting", "quiet"] | None = None
     feeling: Feeling | None = None
     wants_detail: bool = False
+    absence: Absence | None = None
 
 
 def read_message(
@@ -39,13 +42,15 @@ def read_message(
     blame: Sequence[str] = (),
     feeling: Feeling | None = None,
     apologies: bool = True,
+    absences: bool = False,
 ) -> Intent:
     """Read all that a being keeps of a message. `feeling` is the host's verdict, if it has one.
 
     Blame wins over an apology, and an apology over praise. `praise` and `blame` are as in
-    `tone_of`.
+    `tone_of`. With `absences`, "I'm away for a week" is an absence, and no request for quiet.
     """
-    lexicon, tokens = _tokens(text, "tone_of")
+    lexicon, prose = _prose(text, "tone_of")
+    tokens = lexicon.tokens(prose)
     for name, words in ("praise", praise), ("blame", blame):
         is_list = isinstance(words, Sequence) and not isinstance(words, str)
         if not is_list or not all(isinstance(word, str) for word in words):
@@ -57,8 +62,9 @@ def read_message(
     personal = feeling is not None or writer.exclaims_at_self()
     tone = evidence.tone(lambda: _loudness(text), personal=personal)
     apology = apologies and tone != "blame" and evidence.apologises()
-    leave = "quiet" if writer.opts_out() else evidence.leave()
-    return Intent("apology" if apology else tone, leave, feeling, writer.wants_detail())
+    absence = absence_in(prose, text) if absences else None
+    leave = "quiet" if writer.opts_out() else evidence.leave(bool(absence and absence.days))
+    return Intent("apology" if apology else tone, leave, feeling, writer.wants_detail(), absence)
 
 
 def tone_of(text: str, *, praise: Sequence[str] = (), blame: Sequence[str] = ()) -> Tone | None:
@@ -80,15 +86,15 @@ def feeling_of(text: str) -> Feeling | None:
 
     Returns "distress", "joy" or None. Raises `InputError` if `text` is not a string.
     """
-    lexicon, tokens = _tokens(text, "feeling_of")
-    return Writer(lexicon.cues(tokens)).feeling()
+    lexicon, prose = _prose(text, "feeling_of")
+    return Writer(lexicon.cues(lexicon.tokens(prose))).feeling()
 
 
-def _tokens(text: str, caller: str) -> tuple[Lexicon, list[str]]:
+def _prose(text: str, caller: str) -> tuple[Lexicon, str]:
     if not isinstance(text, str):
         raise InputError(f"{caller}: text must be a string, not {type(text).__name__}")
     lexicon = lexicon_for(text)
-    return lexicon, lexicon.tokens(prose_of(lexicon.plain(text)))
+    return lexicon, prose_of(lexicon.plain(text))
 
 
 def _loudness(text: str) -> int:

@@ -96,8 +96,8 @@ class Evidence:
     def apologises(self) -> bool:
         return Sign.REGRETS in self._signs or (Sign.SORRY in self._signs and self._sorry_alone)
 
-    def leave(self) -> Literal["parting", "quiet"] | None:
-        if Sign.HUSHES in self._signs:
+    def leave(self, says_how_long: bool) -> Literal["parting", "quiet"] | None:
+        if Sign.HUSHES in self._signs or (Sign.IS_BUSY in self._signs and not says_how_long):
             return "quiet"
         return "parting" if Sign.PARTS in self._signs else None
 

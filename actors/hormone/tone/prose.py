@@ -7,6 +7,8 @@ linear. The text is in lower case already.
 import re
 from collections.abc import Iterator
 
+from vagus.actors.hormone.tone.role_play import played
+
 _EDGE_CHARS = 400  # A verdict comes first or last, and the middle of long prose is often pasted.
 _OMITTED = " _ "  # This unlisted word shows the rules that a part of the clause is missing.
 
@@ -45,6 +47,8 @@ def prose_of(text: str) -> str:
         text = "".join(_outside_tags(text)).strip()
     if text.startswith(("[", "@")) or ":" in text[:100]:
         text = _unwrapped(text)
+    if '"' in text or "*" in text or ("(" in text and not text.isascii()):
+        text = played(text) or text
     if '"' in text or "`" in text or "'" in text:
         text = re.sub(_QUOTED, _OMITTED, text)
     text = "\n".join(_own_lines(text))

@@ -54,6 +54,7 @@ class Sign(IntEnum):
     REGRETS = auto()
     PARTS = auto()
     HUSHES = auto()
+    IS_BUSY = auto()  # "I'm busy until Friday"
 
 
 # Groups of kinds, for use between brackets.
@@ -155,7 +156,7 @@ _STATED = {
         ([{_KIND} ME PARTING WORK SORRY]* | .* THANKS .*) PARTING
         [{_KIND} PARTING YOU UNTIL]* (THEY? OTHER)? $
     """,
-    Sign.HUSHES: "ME OTHER* (BE? BUSY [^THEY]{0,3} UNTIL | UNTIL OTHER* BUSY $) | BUSY UNTIL",
+    Sign.IS_BUSY: "ME OTHER* (BE? BUSY [^THEY]{0,3} UNTIL | UNTIL OTHER* BUSY $) | BUSY UNTIL",
 }
 _QUESTION = f"(?! .* [THANKS CREDIT]) (BE [^{_KIND}] | ASK | [^THIS ME]* ASK OTHER* $)"
 _REQUEST = "NO* [PLEASE REQUEST OBJECT HARM UNDO] | [^BAD FAILS STILL THANKS]* PLEASE"
