@@ -1,11 +1,13 @@
 """What the model should be asked at one moment, as the keys of phrases that agree with each other.
 
 At most one strain sets the length of its answer, and one mood its manner, beside the stage of the
-bond. Distress outranks all three.
+bond. An emotion takes the place of a mood, and the addressee's distress outranks them all.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from vagus.actors.emotion.actor import Felt
 from vagus.actors.hormone.state import HormoneState
 from vagus.actors.hormone.told import SPELL
 from vagus.actors.locale import MINUTE
@@ -19,6 +21,9 @@ CHEERFUL = ("dopamine", "playful")
 BRIGHT = (*CHEERFUL, "boredom", "warm")
 MOODS = (*LOW, *BRIGHT)  # the first that may be told is the one
 TONES = (*LOW, "playful", "warm")
+HOSTILE = ("anger", "resentment", "gloating")  # no stage of a bond is told beside these
+GLAD = ("joy", "happy_for", "gratification", "satisfaction", "gloating")
+CARING = ("pity", "remorse")
 
 JOY_LASTS = 60 * MINUTE
 PRAISE_LASTS = 180 * MINUTE
@@ -62,12 +67,34 @@ def resting(state: HormoneState, addressee: Addressee, now: float, s: PromptSett
     return moods.union(CHEERFUL) if is_praised and not addressee.is_glad else moods
 
 
-def fitting(states: set[str], addressee: Addressee) -> list[str]:
+def key_of(felt: Felt) -> str:
+    return f"feels_{felt.name}"
+
+
+def tellable(emotions: Iterable[Felt], addressee: Addressee) -> list[Felt]:
+    """Of those that this addressee may know, the ones that suit the moment: one of each name."""
+    if addressee.distress_at is not None:  # Pity with no cause adds nothing to being gentle.
+        emotions = (felt for felt in emotions if felt.name in CARING and felt.cause)
+    elif addressee.near_distress:
+        emotions = (felt for felt in emotions if felt.name not in GLAD)
+    strongest: dict[str, Felt] = {}
+    for felt in emotions:
+        # A message's own joy or distress has no cause, and the host may have given one.
+        if felt.name not in strongest or (felt.cause and not strongest[felt.name].cause):
+            strongest[felt.name] = felt
+    return list(strongest.values())
+
+
+def fitting(states: set[str], emotions: list[Felt], addressee: Addressee) -> list[str]:
     """Of the states that the being is in, those to tell this addressee."""
+    felt = [key_of(one) for one in emotions]
     if addressee.distress_at is not None:
-        return ["distress"]
+        return ["distress", *felt]
     strains = [] if addressee.wants_detail else [key for key in STRAINS if key in states]
     stages = [key for key in STAGES if key in states]
+    if emotions:
+        is_hostile = any(one.name in HOSTILE for one in emotions)
+        return [*felt, *strains[:1], *([] if is_hostile else stages)]
     moods = LOW if states & {*STRAINS, "strained"} else MOODS
     barred = {
         *(CHEERFUL if addressee.near_distress else ()),

@@ -16,6 +16,29 @@ PREFIX = "[hormone] "
 LONGEST = 110
 LONGEST_PHRASE = 300
 SHORTEST_TITLE = 12
+LONGEST_WHOLE = 4  # times as long, since nothing in it can wait a turn
+
+# What `{emotion}` stands for. They are the same in both styles.
+FELT = {
+    "feels_joy": Phrase("happy", "高兴"),
+    "feels_distress": Phrase("sad", "难过"),
+    "feels_gratitude": Phrase("grateful to them", "感激对方"),
+    "feels_anger": Phrase("angry with them", "生对方的气"),
+    "feels_gratification": Phrase("glad that you helped them", "为帮到了对方而欣慰"),
+    "feels_remorse": Phrase("sorry for what you did", "后悔自己对对方做的事"),
+    "feels_happy_for": Phrase("happy about their good news", "为对方的好消息高兴"),
+    "feels_pity": Phrase("sad for them", "心疼对方"),
+    "feels_resentment": Phrase("envious of their luck", "嫉妒对方的好运"),
+    "feels_gloating": Phrase("pleased at their bad luck", "幸灾乐祸"),
+    "feels_hope": Phrase("hopeful", "期待"),
+    "feels_fear": Phrase("afraid", "害怕"),
+    "feels_satisfaction": Phrase("glad that it came true", "为如愿以偿而高兴"),
+    "feels_fears_confirmed": Phrase("shaken that it came true", "为担心的事成真而难受"),
+    "feels_disappointment": Phrase("disappointed", "失望"),
+    "feels_relief": Phrase("relieved", "庆幸"),
+    "very": Phrase("very {emotion}", "非常{emotion}"),
+}
+PARTS = {*FELT, "unnamed_tool"}  # the phrases that are no clause by themselves
 
 TAGGED = {
     "cortisol": Phrase(
@@ -39,6 +62,9 @@ TAGGED = {
     "warm": Phrase("tone: warm", "语气：温和"),
     "neutral": Phrase("tone: neutral again", "语气：恢复平常"),
     "still_open": Phrase("still open: {title}", "还惦记着：{title}"),
+    "emotion": Phrase("feeling: {emotion}", "感受：{emotion}"),
+    "emotion_cause": Phrase("feeling: {emotion}, cause {cause}", "感受：{emotion}，因为{cause}"),
+    "absence": Phrase("back after {days} days: welcome them", "对方 {days} 天后回来：欢迎一下"),
     # They hold no speaker's id, which is a user's text and means nothing to a model.
     "acquaintance": Phrase("bond: acquaintance", "关系：相识"),
     "friend": Phrase("bond: friend, be at ease", "关系：朋友，放松些"),
@@ -60,7 +86,7 @@ TAGGED = {
     "energy_nudge": Phrase(
         "energy {value}: finish what matters most first", "energy {value}：先做完最要紧的"
     ),
-}
+} | FELT
 # All four fit in a tagged line.
 BRIEF = {
     "cortisol": Phrase("cortisol {value}: be brief", "cortisol {value}：简短些"),
@@ -84,6 +110,14 @@ PLAIN = {
     "warm": Phrase("Reply warmly.", "请用温和的语气回答。"),
     "neutral": Phrase("Reply as you normally would.", "请像平常那样回答。"),
     "still_open": Phrase("After answering, ask about {title}.", "回答之后，问一问{title}的进展。"),
+    "emotion": Phrase("You are {emotion}. Let it show.", "你此刻{emotion}，请自然地流露出来。"),
+    "emotion_cause": Phrase(
+        "You are {emotion} because of {cause}. Let it show.",
+        "因为{cause}，你此刻{emotion}，请自然地流露出来。",
+    ),
+    "absence": Phrase(
+        "It has been {days} days. Welcome them back.", "你们有 {days} 天没聊了，请欢迎对方回来。"
+    ),
     "acquaintance": Phrase("Reply in a friendly way.", "请友好地回答。"),
     "friend": Phrase("Answer casually, like a friend.", "请像朋友那样随意地回答。"),
     "close": Phrase("Reply like a close friend.", "请像知心朋友那样坦诚地回答。"),
@@ -100,7 +134,7 @@ PLAIN = {
     "unnamed_tool": TAGGED["unnamed_tool"],
     "cortisol_nudge": Phrase("Step back and try another approach.", "请先退一步，换个思路。"),
     "energy_nudge": Phrase("Finish what matters most first.", "请先做完最要紧的事。"),
-}
+} | FELT
 BETWEEN = {"tagged": Phrase("; ", "；"), "plain": Phrase(" ", "")}
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 
@@ -111,6 +145,8 @@ class PromptSettings:
     moods: bool = True  # whether dopamine, boredom and the tone are told
     repeat_after: Minutes = 10_080  # the least time before a mood is told again
     distress_lasts: Annotated[float, Within(0, 1_440)] = 360  # how long the line stays gentle
+    long_absence: Minutes = 10_080  # a speaker is welcomed back after so long; 0 is never
+    least_emotion: Share = 0.2  # the intensity from which an emotion is told
     unfiltered: bool = False  # as the plugins did: every state is told, whoever is listening
     tone_margin: Share = 0.05  # how far the mood must move before a new tone is told
     heavy_item: Share = 0.6  # the weight from which an unresolved item is told
@@ -123,6 +159,7 @@ class Wording:
     """The phrases of one style and language, with the host's own in place of ours."""
 
     def __init__(self, settings: PromptSettings, language: Language) -> None:
+        self._settings, self._language = settings, language
         self.is_plain = settings.style == "plain"
         self.takes_back = self.is_plain or not settings.unfiltered
         ours = _in(language, PLAIN if self.is_plain else TAGGED)
@@ -135,6 +172,13 @@ class Wording:
         shortest = ours if self.is_plain else ours | _in(language, BRIEF)
         self._longest = LONGEST + sum(max(0, len(theirs[k]) - len(shortest[k])) for k in theirs)
 
+    @cached_property
+    def whole(self) -> "Wording":
+        """The same words, with the room of a whole line."""
+        roomy = Wording(self._settings, self._language)
+        roomy._longest *= LONGEST_WHOLE
+        return roomy
+
     def say(self, key: str, **values: object) -> str:
         return self._phrases[key].format(**values)
 
@@ -144,7 +188,18 @@ class Wording:
     def still_open(self, title: str, others: list[str]) -> str:
         """It is empty if the other clauses leave too little room."""
         room = self.room(others) - len(self.say("still_open", title=""))
-        return self.say("still_open", title=quoted(title, room)) if room >= SHORTEST_TITLE else ""
+        title = quoted(title, min(LONGEST, room)) if room >= SHORTEST_TITLE else ""
+        return title and self.say("still_open", title=title)
+
+    def emotion(self, key: str, is_strong: bool, cause: str, others: list[str]) -> str:
+        """It is empty if the other clauses would cut the cause short, as it can wait a turn."""
+        felt = self.say("very", emotion=self.say(key)) if is_strong else self.say(key)
+        if not one_line(cause):
+            return self.say("emotion", emotion=felt)
+        frame = len(self.say("emotion_cause", emotion=felt, cause=""))
+        room = min(LONGEST, self.room([]) - frame)
+        clause = self.say("emotion_cause", emotion=felt, cause=quoted(cause, max(room, 4)))
+        return clause if len(clause) <= self.room(others) else ""
 
     def own_sense(self, words: str) -> str:
         """A sense's own words, cut to fit in a line alone."""
@@ -169,19 +224,23 @@ class Wording:
         if text.startswith(PREFIX):
             return True
         text = text.strip()
-        return self.is_plain and 0 < len(text) <= self._longest and bool(self._lines.match(text))
+        fits = 0 < len(text) <= LONGEST_WHOLE * self._longest
+        return self.is_plain and fits and bool(self._lines.match(text))
 
     @cached_property
     def _lines(self) -> re.Pattern[str]:
         unnamed = re.escape(self.say("unnamed_tool"))
         holes = {"value": r"\d\.\d\d", "count": r"\d+", "title": _QUOTED, "clause": ".+"}
-        holes["tool"] = f"(?:{_QUOTED}|{unnamed})"
+        holes |= {"tool": f"(?:{_QUOTED}|{unnamed})", "days": r"\d+", "cause": _QUOTED}
 
         def pattern(phrase: str) -> str:
             parts = Formatter().parse(phrase)
             return "".join(re.escape(text) + holes.get(name or "", "") for text, name, *_ in parts)
 
-        clauses = [phrase for key, phrase in self._phrases.items() if key != "unnamed_tool"]
+        felt = [self.say(key) for key in FELT if key != "very"]
+        felt += [self.say("very", emotion=words) for words in felt]
+        holes["emotion"] = f"(?:{'|'.join(map(re.escape, sorted(felt, key=len, reverse=True)))})"
+        clauses = [phrase for key, phrase in self._phrases.items() if key not in PARTS]
         # One with no words of its own would match whatever a user writes.
         worded = (c for c in clauses if re.search(r"\w", c.replace("{clause}", "")))
         choices = "|".join(map(pattern, sorted(worded, key=len, reverse=True)))

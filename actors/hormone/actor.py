@@ -191,6 +191,8 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         told = after_line(state.told_sessions, shown, now, self._lasts)
         moods = after_mood(state.moods_told, shown.mood, now)
         after = replace(state, told_sessions=told, moods_told=moods)
+        if shown.welcomed:
+            after = replace(after, presence=state.presence.after_welcome(shown.session))
         if not shown.session:
             named_at = now if shown.named_hormones else state.told_at
             after = replace(after, told=shown.out_of_range, told_at=named_at)
@@ -334,7 +336,10 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         )
         told = {
             key: replace(
-                t, at=shifted(t.at, seconds), named_at=t.named_at and shifted(t.named_at, seconds)
+                t,
+                at=shifted(t.at, seconds),
+                named_at=t.named_at and shifted(t.named_at, seconds),
+                felt_at=t.felt_at and shifted(t.felt_at, seconds),
             )
             for key, t in state.told_sessions.items()
         }
@@ -348,7 +353,7 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
         left: dict[str, Any] = {
             key: {name: row for name, row in rows.items() if name != speaker}
             for key, rows in tables.items()
-            if speaker in rows
+            if speaker in rows and (speaker or key == "speakers")  # "" is the session None too
         }
         if (presence := state.presence.without(speaker)) != state.presence:
             left["presence"] = presence

@@ -5,8 +5,8 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.locale import DAY
-from vagus.actors.rules import Instant, shifted
+from vagus.actors.locale import DAY, HOUR
+from vagus.actors.rules import Instant, Tally, shifted
 from vagus.bus import limits
 from vagus.bus.messages import HumanMessage
 
@@ -26,7 +26,18 @@ class Feeling(Struct, frozen=True, gc=False, array_like=True):
     session: str
 
 
-Row = TypeVar("Row", Address, Feeling)
+class Visit(Struct, frozen=True, gc=False, array_like=True):
+    """When a speaker last wrote, and the latest sessions that they wrote in."""
+
+    at: Instant
+    sessions: tuple[str, ...]
+    days_away: Tally = 0  # before this visit
+    welcomed: bool = False  # whether a line has told of that
+
+
+Row = TypeVar("Row", Address, Feeling, Visit)
+VISITS_KEPT = 200
+SESSIONS_KEPT = 3  # of one speaker
 
 
 class Presence(Struct, frozen=True, gc=False):
@@ -35,12 +46,25 @@ class Presence(Struct, frozen=True, gc=False):
     sessions: dict[str, Address] = {}
     distress: dict[str, Feeling] = {}  # by speaker
     joy: dict[str, Feeling] = {}
+    visits: dict[str, Visit] = {}  # by speaker
 
     def address_in(self, session: str | None) -> Address | None:
         """A host may name the session for its messages only, or for its lines only."""
         if own := self.sessions.get(session or ""):
             return own
         return self.sessions.get("") if session else next(reversed(self.sessions.values()), None)
+
+    def is_overheard(self, speaker: str, session: str | None) -> bool:
+        """Whether others read this session, and might learn what the speaker said in another."""
+        if not session or ((visit := self.visits.get(speaker)) and visit.sessions == (session,)):
+            return False
+        return any(session in row.sessions for who, row in self.visits.items() if who != speaker)
+
+    def after_welcome(self, session: str | None) -> "Presence":
+        address = self.address_in(session)
+        if address is None or (visit := self.visits.get(address.speaker)) is None:
+            return self
+        return replace(self, visits=self.visits | {address.speaker: replace(visit, welcomed=True)})
 
     def after(self, message: HumanMessage, now: float, session_lasts: float) -> "Presence":
         speaker, session = message.speaker or "", message.session or ""
@@ -53,22 +77,39 @@ class Presence(Struct, frozen=True, gc=False):
             distress = _with(distress, speaker, Feeling(now, session))
         elif message.feeling == "joy":
             joy = _with(joy, speaker, Feeling(now, session))
-        return Presence(sessions, distress, joy)
+        visit = _visit_after(self.visits.get(speaker), session, now)
+        return Presence(sessions, distress, joy, _with(self.visits, speaker, visit, VISITS_KEPT))
 
     def shifted(self, seconds: float) -> "Presence":
         def moved(rows: dict[str, Row]) -> dict[str, Row]:
             return {key: replace(row, at=shifted(row.at, seconds)) for key, row in rows.items()}
 
-        return Presence(moved(self.sessions), moved(self.distress), moved(self.joy))
+        return Presence(moved(self.sessions), moved(self.distress), moved(self.joy), moved(self.visits))
 
     def without(self, speaker: str) -> "Presence":
         """A session that is named after the speaker goes too."""
 
-        def others(rows: dict[str, Feeling]) -> dict[str, Feeling]:
-            return {key: row for key, row in rows.items() if speaker not in (key, row.session)}
+        named = speaker or None  # The one user's id is also the key of the session None.
 
-        sessions = {k: row for k, row in self.sessions.items() if speaker not in (k, row.speaker)}
-        return Presence(sessions, others(self.distress), others(self.joy))
+        def others(rows: dict[str, Feeling]) -> dict[str, Feeling]:
+            return {who: r for who, r in rows.items() if who != speaker and r.session != named}
+
+        sessions = {k: r for k, r in self.sessions.items() if k != named and r.speaker != speaker}
+        visits = {
+            who: replace(row, sessions=tuple(name for name in row.sessions if name != named))
+            for who, row in self.visits.items()
+            if who != speaker
+        }
+        return Presence(sessions, others(self.distress), others(self.joy), visits)
+
+
+def _visit_after(last: Visit | None, session: str, now: float) -> Visit:
+    if last is None:
+        return Visit(now, (session,))
+    sessions = (*(name for name in last.sessions if name != session), session)[-SESSIONS_KEPT:]
+    if now - last.at < HOUR and not last.welcomed:  # Several messages may come before a line.
+        return Visit(now, sessions, last.days_away)
+    return Visit(now, sessions, max(0, round((now - last.at) / DAY)))
 
 
 def _since(rows: dict[str, Row], horizon: float) -> dict[str, Row]:
@@ -77,10 +118,10 @@ def _since(rows: dict[str, Row], horizon: float) -> dict[str, Row]:
     return {key: row for key, row in rows.items() if row.at >= horizon}
 
 
-def _with(rows: dict[str, Row], key: str, row: Row) -> dict[str, Row]:
+def _with(rows: dict[str, Row], key: str, row: Row, most: int = limits.SESSIONS) -> dict[str, Row]:
     kept = rows.copy()
     kept.pop(key, None)
-    if len(kept) >= limits.SESSIONS:
+    if len(kept) >= most:
         del kept[next(iter(kept))]
     kept[key] = row
     return kept

@@ -20,26 +20,33 @@ class Told(Struct, frozen=True, omit_defaults=True):
     tone: str = "neutral"
     item_id: str | None = None
     standing: tuple[str, ...] = ()  # the phrases that are yet to be taken back
+    felt: int | None = None  # a checksum of the last emotion that was told
+    felt_at: Instant | None = None
+    only_whole: bool = False  # whether all its lines were whole, so that its host keeps none
 
 
-Sessions = dict[str, Told]  # of the session None, which has the key "", only `standing` is here
+Sessions = dict[str, Told]  # the session None has the key "", and only the fields from `standing`
 
 
 def after_line(sessions: Sessions, shown: LineShown, now: float, lasts: float) -> Sessions:
-    if not shown.session:
-        if not shown.standing and "" not in sessions:
-            return sessions
-        return _put(sessions, "", Told(now, standing=shown.standing), lasts)
-    before = sessions.get(shown.session, Told())
-    told = Told(
-        now,
-        shown.out_of_range,
-        now if shown.named_hormones else before.named_at,
-        shown.tone or before.tone,
-        shown.item_id or before.item_id,
-        shown.standing,
-    )
-    return _put(sessions, shown.session, told, lasts)
+    key = shown.session or ""
+    if not (key or shown.standing or key in sessions):
+        return sessions
+    before = sessions.get(key, Told(only_whole=True))
+    told = Told(now, standing=shown.standing, only_whole=shown.whole and before.only_whole)
+    if shown.felt is not None:
+        told = replace(told, felt=shown.felt, felt_at=now)
+    elif shown.standing:
+        told = replace(told, felt=before.felt, felt_at=before.felt_at)
+    if key:
+        told = replace(
+            told,
+            out_of_range=shown.out_of_range,
+            named_at=now if shown.named_hormones else before.named_at,
+            tone=shown.tone or before.tone,
+            item_id=shown.item_id or before.item_id,
+        )
+    return _put(sessions, key, told, lasts)
 
 
 def after_mood(moods: dict[str, float], mood: str | None, now: float) -> dict[str, float]:

@@ -20,6 +20,8 @@ class Matter(Struct, frozen=True, omit_defaults=True):
     note: str = ""
     resolved_at: Instant | None = None
     number: Tally = 0  # how many had been resolved once this one was
+    due: Instant | None = None
+    speaker: str | None = None  # the only one with whom it is raised
 
 
 def row_of(matter: Matter) -> Document:
@@ -29,6 +31,8 @@ def row_of(matter: Matter) -> Document:
         "title": matter.title,
         "note": matter.note,
         **({"number": matter.number} if matter.number else {}),
+        **({} if matter.due is None else {"due": iso_of(matter.due)}),
+        **({"speaker": matter.speaker} if matter.speaker else {}),
         "resolved_at": None if matter.resolved_at is None else iso_of(matter.resolved_at),
         "created_at": iso_of(matter.created_at),
     }
@@ -37,12 +41,13 @@ def row_of(matter: Matter) -> Document:
 class _Slab:
     """Neighbouring matters, with what a search or a sum needs to pass over them."""
 
-    __slots__ = ("earliest", "latest", "matters", "names", "rows", "sum", "times")
+    __slots__ = ("dated", "earliest", "latest", "matters", "names", "rows", "sum", "times")
 
     def __init__(self, matters: tuple[Matter, ...], times: tuple[int, ...]) -> None:
         self.matters, self.times = matters, times
         self.earliest, self.latest, self.sum = min(times), max(times), sum(times)
         self.names: frozenset[str] | None = None  # made by the first search
+        self.dated: list[Matter] | None = None  # likewise
         self.rows: list[Document] | None = None  # made by the first save
 
     def holds(self, name: str) -> bool:
@@ -98,6 +103,13 @@ class Backlog:
                 blocks = self._blocks[:at] + rest + self._blocks[at + 1 :]
                 return matters[index], _of(blocks, self, -1)
         return None
+
+    def dated(self) -> Iterator[Matter]:
+        """Those that have a time at which they are due."""
+        for block in self._blocks:
+            if block.dated is None:
+                block.dated = [matter for matter in block.matters if matter.due is not None]
+            yield from block.dated
 
     def rows(self) -> Iterator[Document]:
         """Each matter as its file holds it. The rows are shared, so they must not be changed."""

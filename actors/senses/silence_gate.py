@@ -9,6 +9,8 @@ import attrs
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from vagus.actors import urge_prompt
+from vagus.actors.emotion.actor import Felt
 from vagus.actors.hormone.actor import Hormones
 from vagus.actors.locale import DAY, HOUR, MINUTE, Phrase, within_hours
 from vagus.actors.rounding import hundredths, tenths, thousandths
@@ -17,6 +19,7 @@ from vagus.actors.senses.card_urges import CardUrges
 from vagus.actors.senses.expression_bias import Expression
 from vagus.actors.senses.holds import Holds
 from vagus.actors.senses.need_tension import Needs
+from vagus.actors.senses.talk import Raised, Talk, topic_for
 from vagus.actors.senses.time_sense import DayPhase, Time
 from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.senses.workspace_pulse import Pulse
@@ -49,7 +52,7 @@ class GateSettings:
     morning_spread: Annotated[float, Within(0, 1_440)] = 240
     #: the most that is added to any other wait
     delay_spread: Annotated[float, Within(0, 1_440)] = 90.0
-    partings: bool = True  # whether "good night" holds urges back until the morning
+    partings: bool = True  # whether "good night" and "away for a week" hold urges back
     quiet_requests: bool = True  # whether "stop messaging me" holds them back
     waits_for_turns: bool = True  # whether an open turn holds them back
     learns_sleep: bool = True  # no urge while someone who writes at night sleeps by day
@@ -110,6 +113,8 @@ class GateState(Struct, frozen=True, gc=False):
     holds: Holds = Holds()
     # The `delay_spread` as the wait began, so that a new setting moves no time that was foretold.
     spread: Annotated[float, Meta(ge=0, le=1_440)] = 0.0
+    talk: Talk = Talk()
+    raised: Raised = Raised()
 
 
 class Gate(Struct, frozen=True, gc=False):
@@ -157,6 +162,11 @@ def _undelivered(state: GateState, last_dialogue: float | None) -> int:
     return 0 if state.delivered or _is_answered(state, last_dialogue) else state.retries + 1
 
 
+def _emotions(seen: Any) -> tuple[Felt, ...]:
+    """The actor is wired in only where it is on."""
+    return seen["emotion"].emotions if "emotion" in seen.actors else ()
+
+
 def _luck(state: GateState, occasion: object) -> float:
     """From 0 to 1. It differs by being and by occasion, and a replay draws the same."""
     return crc32(f"{occasion}{state.first_start:.0f}".encode()) * 2_654_435_761 % 1_000 / 1_000
@@ -185,11 +195,7 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             return state, ()
         if not (decision := self.view(state, now, seen).verdict).should_speak:
             return state, ()
-        urge = Urge(
-            reason=state.card_urges.next_text or self.locale.say(decision.reason),
-            hours_since_dialogue=last_dialogue and hundredths((now - last_dialogue) / HOUR),
-            unresolved=seen["unresolved_weight"].heaviest,
-        )
+        urge, raised = self._urge(state, decision, now, seen)
         after = GateState(
             state.first_start,
             last_urge=now,
@@ -197,10 +203,35 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
             urges_that_day=self._urges_on(state, self._day_of(now)) + 1,
             card_urges=state.card_urges.after_urge(),
             retries=_undelivered(state, last_dialogue) if self.settings.undelivered_backoff else 0,
-            holds=Holds(addressed=state.holds.addressed),
+            holds=Holds(addressed=state.holds.addressed, trips=state.holds.trips),
             spread=self.settings.delay_spread,
+            talk=state.talk,
+            raised=raised,
         )
         return after, (urge,)
+
+    def _urge(
+        self, state: GateState, decision: Verdict, now: float, seen: Seen
+    ) -> tuple[Urge, Raised]:
+        talk, last_dialogue = state.talk, seen["need_tension"].last_dialogue
+        unresolved, trip = seen["unresolved_weight"], state.holds.trips.get(talk.speaker or "")
+        card_text, emotions = state.card_urges.next_text, _emotions(seen)
+        topic, raised = topic_for(talk, state.raised, card_text, unresolved, trip, emotions)
+        occasion = urge_prompt.Occasion(
+            number=raised.urges,
+            silence=None if last_dialogue is None else now - last_dialogue,
+            ending=talk.ending,
+            unanswered=_unanswered(state, last_dialogue),
+            topic=topic,
+        )
+        urge = Urge(
+            reason=card_text or self.locale.say(decision.reason),
+            hours_since_dialogue=last_dialogue and hundredths((now - last_dialogue) / HOUR),
+            unresolved=topic.due or unresolved.heaviest_for(talk.speaker),
+            prompt=urge_prompt.compose(occasion, self.locale.language),
+            speaker=talk.speaker or None,
+        )
+        return urge, raised
 
     def catch_up(self, state: GateState, now: float, seen: Seen) -> Step[GateState]:
         return state, ()  # urges are not made up for
@@ -220,8 +251,9 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
                 holds = state.holds.after_message(message, now)
                 if message.addressed and holds.addressed is False:
                     holds = replace(holds, addressed=True)
-                if holds is not state.holds:
-                    state = replace(state, holds=holds)
+                if message.addressed:
+                    holds = holds.after_absence(message, now, self.locale.felt(now).weekday())
+                    state = replace(state, holds=holds, talk=state.talk.after(message, now))
             case TurnEnd():
                 if self.settings.waits_for_turns:
                     state = replace(state, holds=replace(state.holds, turn_ended_at=now))
@@ -234,8 +266,10 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
                 if state.delivered and state.unanswered:
                     last_dialogue = seen["need_tension"].last_dialogue
                     state = self._taken_back(state, message.backoff, last_dialogue)
-            case LineShown():
-                pass
+            case LineShown(item_id=item_id):
+                if item_id:
+                    raised = state.raised.with_item(item_id, seen["unresolved_weight"])
+                    state = replace(state, raised=raised)
             case _:
                 assert_never(message)
         return state, ()
@@ -245,17 +279,20 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         if not (failed and self._awaits_human(state, last_dialogue)):
             state = replace(state, card_urges=state.card_urges.undelivered())
         retries = state.retries if failed else 0
+        state = replace(state, raised=state.raised.undelivered())
         return replace(state, unanswered=state.unanswered - 1, delivered=False, retries=retries)
 
     def _awaits_human(self, state: GateState, last_dialogue: float | None) -> bool:
         return self.settings.waits_to_be_addressed and not state.holds.has_met(last_dialogue)
 
     def shift(self, state: GateState, seconds: float) -> GateState:
-        return replace(super().shift(state, seconds), holds=state.holds.shifted(seconds))
+        holds, talk = state.holds.shifted(seconds), state.talk.shifted(seconds)
+        return replace(super().shift(state, seconds), holds=holds, talk=talk)
 
     def forget(self, state: GateState, speaker: str) -> GateState:
-        held = speaker in state.holds.quiet
-        return replace(state, holds=state.holds.without(speaker)) if held else state
+        talk = Talk() if state.talk.speaker == speaker else state.talk
+        left = replace(state, holds=state.holds.without(speaker), talk=talk)
+        return state if left == state else left
 
     def _hormones(self, seen: Seen) -> Hormones | None:
         """They know which turns are open."""
@@ -288,6 +325,8 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
         over = max(since + wait, state.snoozed_until or 0.0, holds.turn_ended_at or 0.0)
         if holds.parted_at is not None and s.partings:
             over = max(over, self._morning_after(holds.parted_at))
+        if trip := holds.trips.get(state.talk.speaker or ""):
+            over = max(over, trip.until)
         over = max(over, at_work_until)
         if state.spread:
             over += round(_luck(state, f"{over:.0f}") * state.spread * MINUTE)

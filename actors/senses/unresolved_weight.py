@@ -1,6 +1,7 @@
 """Things left unfinished, which weigh more with each day."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any
 
@@ -28,6 +29,7 @@ Heard = Started | LineShown | Compacted
 LISTED = 50
 RESOLVED_IN_FILE = 100  # earlier ones move to the archive, so that the file stays small
 PATH = "sensory/unresolved_weight.json"
+NOBODY = "~"  # whose an item is, once its speaker has been forgotten
 ARCHIVE = "sensory/resolved"
 MONTH_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9].jsonl"
 
@@ -51,6 +53,22 @@ class Unresolved(Struct, frozen=True, gc=False):
     heaviest: OpenItem | None
     now: float = 0.0
     state: UnresolvedState = UnresolvedState()
+    listed: Callable[[Matter, float], OpenItem] | None = None
+
+    def due_for(self, speaker: str | None, raised: Collection[str]) -> OpenItem | None:
+        """The first that has come due, may be raised with this speaker, and has not been."""
+        due = (m for m in self.state.open.dated() if (m.due or 0.0) <= self.now)
+        return self._first(due, speaker, raised)
+
+    def heaviest_for(self, speaker: str | None, raised: Collection[str] = ()) -> OpenItem | None:
+        """Likewise, of those that are never due."""
+        return self._first((m for m in self.state.open if m.due is None), speaker, raised)
+
+    def _first(
+        self, matters: Iterable[Matter], speaker: str | None, raised: Collection[str]
+    ) -> OpenItem | None:
+        found = next((m for m in matters if m.speaker in (None, speaker) and m.id not in raised), None)
+        return self.listed(found, self.now) if found and self.listed else None
 
 
 class UnresolvedReading(Reading, frozen=True):
@@ -129,21 +147,28 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         if request.resolve is not None:
             state = self._resolve(state, request.resolve, now, commit)
         if request.add is not None:
-            state = self._add(state, request.add, request.note or "", now, commit)
+            state = self._add(state, request.add, request, now, commit)
         envelope = self.envelope(self.view(state, now, ()), now)
         if not commit.items:
             return Answer(state, envelope)
         return Answer(state, envelope, _tell_needs(state), commit)
 
     def _add(
-        self, state: UnresolvedState, title: str, note: str, now: float, commit: Commit
+        self, state: UnresolvedState, title: str, request: ChangeItems, now: float, commit: Commit
     ) -> UnresolvedState:
         if len(state.open) >= limits.OPEN_ITEMS:
             raise InputError(f"add: {limits.OPEN_ITEMS:,} items are open already; resolve some")
         serial = len(state.open) + state.resolved_count
-        matter = Matter(f"u-{round(now * 1000)}-{serial:06x}", title, now, note)
+        matter = Matter(f"u-{round(now * 1000)}-{serial:06x}", title, now, request.note or "")
+        matter = replace(matter, due=self._instant(request.due), speaker=request.speaker or None)
         commit.items.append(Item(PATH, row_of(matter)))
         return replace(state, open=state.open.adding(matter))
+
+    def _instant(self, due: str | None) -> float | None:
+        try:
+            return instant_of(round(self.locale.instant(datetime.fromisoformat(due)))) if due else None
+        except (ValueError, OverflowError):
+            raise InputError(f"due: {due!r:.40} is no time that a being can reach") from None
 
     def _resolve(
         self, state: UnresolvedState, wanted: str, now: float, commit: Commit
@@ -151,7 +176,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         if (taken := state.open.taking(wanted)) is None:
             raise InputError(f"resolve: no open item has the id or title {wanted!r}")
         found, still_open = taken
-        done = replace(found, resolved_at=now, number=state.resolved_count + 1)
+        done = replace(found, resolved_at=now, number=state.resolved_count + 1, speaker=None)
         resolved = (*state.resolved, done)
         commit.items.append(Item(PATH, row_of(done)))
         for matter in resolved[:-RESOLVED_IN_FILE]:
@@ -177,11 +202,18 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         resolved = tuple(_moved(matter, seconds) for matter in state.resolved)
         return replace(state, open=still_open, resolved=resolved)
 
+    def forget(self, state: UnresolvedState, speaker: str) -> UnresolvedState:
+        if all(matter.speaker != speaker for matter in state.open):
+            return state
+        left = (replace(m, speaker=NOBODY) if m.speaker == speaker else m for m in state.open)
+        return replace(state, open=Backlog(left))
+
     def _listed(self, matter: Matter, now: float) -> OpenItem:
         days = (now - matter.created_at) / DAY if now > matter.created_at else 0.0
         weight = hundredths(clamp(self.settings.first_weight + self.settings.weight_per_day * days))
         created = self.locale.local(matter.created_at)
-        return OpenItem(matter.id, matter.title, matter.note, created, hundredths(days), weight)
+        due = self.locale.local_or_none(matter.due)
+        return OpenItem(matter.id, matter.title, matter.note, created, hundredths(days), weight, due)
 
     def _total(self, view: Unresolved) -> float:
         """The sum of the weights of all that are open."""
@@ -191,7 +223,7 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
 
     def view(self, state: UnresolvedState, now: float, seen: Any) -> Unresolved:
         oldest = state.open.oldest
-        return Unresolved(self._listed(oldest, now) if oldest else None, now, state)
+        return Unresolved(self._listed(oldest, now) if oldest else None, now, state, self._listed)
 
     def reading(self, view: Unresolved) -> UnresolvedReading:
         state, heaviest = view.state, view.heaviest
@@ -221,7 +253,7 @@ _unpack = msgspec.msgpack.Decoder(UnresolvedState, dec_hook=_backlog).decode
 
 
 def _moved(matter: Matter, seconds: float) -> Matter:
-    times = {"created_at": matter.created_at, "resolved_at": matter.resolved_at}
+    times = {"created_at": matter.created_at, "resolved_at": matter.resolved_at, "due": matter.due}
     moved = {key: max(0.0, round(at + seconds, 3)) for key, at in times.items() if at is not None}
     return replace(matter, **moved)
 
@@ -232,5 +264,6 @@ def _archived(matter: Matter) -> Line:
 
 
 def _matter(row: Document) -> Matter:
-    times = {key: instant_of(row[key]) for key in ("created_at", "resolved_at") if row.get(key)}
+    keys = "created_at", "resolved_at", "due"
+    times = {key: instant_of(row[key]) for key in keys if row.get(key)}
     return msgspec.convert(row | times | {"note": row.get("note") or ""}, Matter)

@@ -12,6 +12,7 @@ from vagus.core.records import Message
 from vagus.core.wave import Views
 
 NEEDED = ("hormone", "expression_bias", "unresolved_weight")  # no line is made if one of them fails
+EMOTION = "emotion"
 
 
 def compose_line(
@@ -38,7 +39,12 @@ def compose_line(
     if stage and not is_latest:  # The bond's own clause is about the latest speaker anywhere.
         clauses[BOND] = stage
 
-    moment = Moment(hormones, tone, unresolved, stage, clauses, views.now, session, whole)
+    emotions = views[EMOTION].emotions if EMOTION in added else ()
+    gate = actors["silence_gate"].state
+    moment = Moment(
+        hormones, tone, unresolved, stage, clauses, views.now, session, whole, emotions,
+        gate.raised.items if gate else (),
+    )  # fmt: skip
     line, shown, spoke = composer.compose(moment)
     told = [ClauseShown(name) for name in spoke if is_latest or name != BOND]
     return line, [shown, *told] if shown else []

@@ -1,0 +1,118 @@
+"""What the gate keeps for an urge's prompt: how the last talk ended, and what it has raised."""
+
+from collections.abc import Iterator, Sequence
+from zlib import crc32
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vagus.actors.emotion.actor import Felt
+from vagus.actors.locale import DAY
+from vagus.actors.rules import Instant, Tally, shifted
+from vagus.actors.senses.holds import PAUSE, Trip
+from vagus.actors.senses.unresolved_weight import Unresolved
+from vagus.actors.urge_prompt import Ending, Topic
+from vagus.bus.messages import HumanMessage
+
+LEAST_FELT = 0.1  # the intensity below which an emotion is no longer worth a message
+KEPT = 16  # checksums
+# What an emotion is a reason to do. Nobody is written to with a grudge, or with the being's grief.
+OCCASIONS = {
+    "pity": "their_trouble",
+    "happy_for": "their_news",
+    "gratitude": "thanks",
+    "remorse": "apology",
+    "hope": "prospect",
+    "fear": "prospect",
+    **dict.fromkeys(("joy", "satisfaction", "relief"), "own_news"),
+}
+
+
+class Talk(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The latest conversation, with the speaker who last addressed the agent."""
+
+    speaker: str | None = None  # the one user is ""
+    at: Instant = 0.0
+    ending: Ending = "unknown"
+
+    def after(self, heard: HumanMessage, now: float) -> "Talk":
+        speaker = heard.speaker or ""
+        goes_on = speaker == self.speaker and now - self.at < PAUSE
+        return Talk(speaker, now, _ending(self.ending if goes_on else "calm", heard))
+
+    def shifted(self, seconds: float) -> "Talk":
+        return replace(self, at=self.at and shifted(self.at, seconds))
+
+
+def _ending(before: Ending, heard: HumanMessage) -> Ending:
+    """A goodbye changes nothing, and thanks do not end distress."""
+    if "distress" in (heard.feeling, before):
+        return "distress"
+    if heard.tone == "blame":
+        return "quarrel"
+    if before == "quarrel" and heard.tone:
+        return "made_up"
+    if heard.feeling == "joy":
+        return "joy"
+    return "warm" if heard.tone == "praise" and before == "calm" else before
+
+
+class Raised(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What has been asked about, so that nothing is asked twice."""
+
+    urges: Tally = 0
+    items: tuple[str, ...] = ()  # by id, while they are open
+    others: tuple[int, ...] = ()  # by checksum, the latest last
+    latest: str | int | None = None  # that of the last urge, in case that reached nobody
+
+    def with_item(self, item_id: str, unresolved: Unresolved) -> "Raised":
+        if item_id in self.items:
+            return self
+        kept = {*self.items, item_id}
+        return replace(self, items=tuple(m.id for m in unresolved.state.open if m.id in kept))
+
+    def undelivered(self) -> "Raised":
+        items = tuple(key for key in self.items if key != self.latest)
+        return Raised(self.urges, items, tuple(key for key in self.others if key != self.latest))
+
+
+def topic_for(
+    talk: Talk,
+    raised: Raised,
+    card_text: str,
+    unresolved: Unresolved,
+    trip: Trip | None,
+    emotions: Sequence[Felt],
+) -> tuple[Topic, Raised]:
+    """The one thing that the next urge is about, and what has been raised after it."""
+    raised = replace(raised, urges=raised.urges + 1, latest=None)
+    if card_text:
+        return Topic("card", card_text), raised
+    known = [f for f in emotions if f.intensity >= LEAST_FELT and f.may_be_told(talk.speaker)]
+    item = unresolved.due_for(talk.speaker, raised.items)
+    if item is None:
+        for topic, at in _news(talk, trip, known):
+            key = crc32(f"{topic.kind} {topic.text} {at:.0f}".encode()) & 0xFFFF
+            if key not in raised.others:
+                return topic, replace(raised, others=(*raised.others, key)[-KEPT:], latest=key)
+        item = unresolved.heaviest_for(talk.speaker, raised.items)
+    if item:
+        topic = Topic("due", item.title, due=item) if item.due else Topic("item", item.title)
+        return topic, replace(raised.with_item(item.id, unresolved), latest=item.id)
+    is_tense = talk.ending == "quarrel" or any(felt.name == "anger" for felt in known)
+    return Topic("careful" if is_tense or talk.ending == "distress" else "general"), raised
+
+
+def _news(talk: Talk, trip: Trip | None, known: list[Felt]) -> Iterator[tuple[Topic, float]]:
+    """What has happened, the most pressing first, each with its time."""
+    reasons = [felt for felt in known if felt.cause and felt.name in OCCASIONS]
+    if any(felt.name == "anger" for felt in known) or talk.ending in ("distress", "quarrel"):
+        reasons = [felt for felt in reasons if felt.name in ("pity", "remorse")]
+    if trip:
+        yield Topic("trip", days=round((trip.until - trip.told_at) / DAY)), trip.told_at
+    for felt in reasons:
+        yield Topic(OCCASIONS[felt.name], felt.cause), felt.since
+    # A message's own joy or distress has no cause, as its text is not kept.
+    for ending, name in ("distress", "pity"), ("joy", "happy_for"):
+        if talk.ending == ending and all(felt.name != name for felt in reasons):
+            yield Topic(ending), talk.at
