@@ -19,7 +19,7 @@ from vagus.actors.hormone.actor import Hormones
 from vagus.actors.hormone.levels import HORMONES, out_of_range
 from vagus.actors.hormone.settings import HormoneSettings
 from vagus.actors.hormone.told import NUDGED, Told
-from vagus.actors.locale import DAY, HOUR, MINUTE
+from vagus.actors.locale import HOUR, MINUTE
 from vagus.actors.senses.expression_bias import Expression, underlying_tone
 from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.wording import PromptSettings, Wording
@@ -28,7 +28,9 @@ from vagus.bus.messages import LineShown
 SHORT_CLAUSE = 30  # the others make room for the first added clause, if it is no longer
 BOND = "bond"  # the added sense whose clause is a stage, for which we have the words
 ON_LENGTH = {*STRAINS, *NUDGED.values()}  # what the all-clear takes back
-STRONG = 0.6  # the intensity from which an emotion is "very" so
+# The intensities from which an emotion is told, is told again, and is "very" so.
+NOTICED, WEIGHTY, STRONG = 0.15, 0.35, 0.6
+LONG_ABSENCE = 7  # days
 RETOLD_AFTER = 5 * HOUR  # an emotion that lasts is told again in the next conversation
 EMOTIONS_IN_WHOLE = 3
 
@@ -150,10 +152,10 @@ class Draft:
 
     def add_welcome(self) -> None:
         hormones, s = self._moment.hormones, self._settings
-        if not (hormones and s.senses and s.moods and s.long_absence) or s.unfiltered:
+        if not (hormones and s.senses and s.moods) or s.unfiltered:
             return
         visit = None if self._speaker is None else hormones.state.presence.visits.get(self._speaker)
-        if not visit or visit.days_away * DAY < s.long_absence * MINUTE or self._is_grave():
+        if not visit or visit.days_away < LONG_ABSENCE or self._is_grave():
             return
         if self._moment.now - visit.at < HOUR and (self._moment.whole or not visit.welcomed):
             self._welcomed = self._add(self._words.say("absence", days=visit.days_away))
@@ -195,13 +197,13 @@ class Draft:
         return replace(shown, felt=felt, welcomed=self._welcomed, whole=whole)
 
     def _tellable(self) -> list[Felt]:
-        moment, s, speaker = self._moment, self._settings, self._speaker
+        moment, speaker = self._moment, self._speaker
         if not (moment.emotions and moment.hormones and self._words.takes_back):
             return []
         known = [
             felt
             for felt in moment.emotions
-            if felt.intensity >= s.least_emotion and felt.may_be_told(speaker)
+            if felt.intensity >= NOTICED and felt.may_be_told(speaker)
         ]
         presence = moment.hormones.state.presence
         if known and speaker is not None and presence.is_overheard(speaker, self._session):
@@ -225,7 +227,7 @@ class Draft:
             again.add("distress")
         is_long_ago = self._moment.now - (self._told.felt_at or 0.0) >= RETOLD_AFTER
         for key, felt in self._emotions.items():
-            is_weighty = felt.cause and felt.intensity >= 2 * s.least_emotion
+            is_weighty = felt.cause and felt.intensity >= WEIGHTY
             is_fresh = felt.since > (self._told.felt_at or 0.0)
             if _checksum(felt) != self._told.felt or (is_long_ago and (is_weighty or is_fresh)):
                 again.add(key)

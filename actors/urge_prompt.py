@@ -3,14 +3,21 @@
 No phrase tells the model that it missed them, waited or was let down: a reply is never owed.
 """
 
-from typing import Literal, NamedTuple
+from enum import IntEnum
+from typing import NamedTuple
 
 from vagus.actors.locale import DAY, HOUR, Language, Phrase
 from vagus.actors.wording import quoted
 from vagus.bus.publications import OpenItem
 
-Ending = Literal["unknown", "calm", "warm", "joy", "distress", "quarrel", "made_up"]
 LONGEST_QUOTE = 200
+
+
+class Ending(IntEnum):
+    """How a talk ended. The numbers are stored."""
+
+    UNKNOWN, CALM, WARM, JOY, DISTRESS, QUARREL, MADE_UP = range(7)
+
 
 # They take turns, so two urges in a row never have the same prompt.
 OPENINGS = (
@@ -26,13 +33,13 @@ UNITS = (
     (0, 60, Phrase("{n} min", "{n} 分钟")),
 )
 ENDINGS: dict[Ending, Phrase] = {
-    "unknown": Phrase("", ""),
-    "calm": Phrase(", and it ended calmly", "，聊得很平常"),
-    "warm": Phrase(", and it ended warmly", "，聊得很愉快"),
-    "joy": Phrase(", and they had good news", "，对方当时有好消息"),
-    "distress": Phrase(", and they were going through a hard time", "，对方当时很难过"),
-    "quarrel": Phrase(", and it ended in a quarrel", "，最后闹得不太愉快"),
-    "made_up": Phrase(", and you made up after a quarrel", "，有过争执，但已经和好了"),
+    Ending.UNKNOWN: Phrase("", ""),
+    Ending.CALM: Phrase(", and it ended calmly", "，聊得很平常"),
+    Ending.WARM: Phrase(", and it ended warmly", "，聊得很愉快"),
+    Ending.JOY: Phrase(", and they had good news", "，对方当时有好消息"),
+    Ending.DISTRESS: Phrase(", and they were going through a hard time", "，对方当时很难过"),
+    Ending.QUARREL: Phrase(", and it ended in a quarrel", "，最后闹得不太愉快"),
+    Ending.MADE_UP: Phrase(", and you made up after a quarrel", "，有过争执，但已经和好了"),
 }
 UNANSWERED = (
     Phrase(
@@ -46,7 +53,9 @@ UNANSWERED = (
 )
 TOPICS = {
     "card": Phrase("Your reason for writing is {text}.", "你想联系对方的原因是{text}。"),
-    "due": Phrase("The time for {text} has come. Ask how it went.", "{text}的时间已经到了，问问情况如何。"),
+    "due": Phrase(
+        "The time for {text} has come. Ask how it went.", "{text}的时间已经到了，问问情况如何。"
+    ),
     "item": Phrase("Ask how things stand with {text}.", "问一问{text}的进展。"),
     "trip": Phrase(
         "They were going away for about {days} days, and should be back. Ask how the trip was.",
@@ -65,7 +74,9 @@ TOPICS = {
         "You are happy for them because of {text}. Ask how that is going.",
         "因为{text}，你很为对方高兴。问问这件事的近况。",
     ),
-    "thanks": Phrase("Thank them for {text}, and ask how they are.", "为{text}向对方道谢，再问问近况。"),
+    "thanks": Phrase(
+        "Thank them for {text}, and ask how they are.", "为{text}向对方道谢，再问问近况。"
+    ),
     "apology": Phrase("Say that you are sorry for {text}.", "为{text}向对方道歉。"),
     "prospect": Phrase("Ask whether there is any news of {text}.", "问问{text}有没有新消息。"),
     "own_news": Phrase(
@@ -115,7 +126,9 @@ def compose(occasion: Occasion, language: Language) -> str:
     if silence is None:
         sentences.append(say(NEVER_TALKED))
     else:
-        unit, words = next((unit, words) for least, unit, words in UNITS if max(silence, 0) >= least)
+        unit, words = next(
+            (unit, words) for least, unit, words in UNITS if max(silence, 0) >= least
+        )
         time = say(words, n=max(1, round(silence / unit)))
         sentences.append(say(SILENCE, time=time, ending=say(ENDINGS[ending])))
     if unanswered:

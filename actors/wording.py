@@ -145,8 +145,6 @@ class PromptSettings:
     moods: bool = True  # whether dopamine, boredom and the tone are told
     repeat_after: Minutes = 10_080  # the least time before a mood is told again
     distress_lasts: Annotated[float, Within(0, 1_440)] = 360  # how long the line stays gentle
-    long_absence: Minutes = 10_080  # a speaker is welcomed back after so long; 0 is never
-    least_emotion: Share = 0.2  # the intensity from which an emotion is told
     unfiltered: bool = False  # as the plugins did: every state is told, whoever is listening
     tone_margin: Share = 0.05  # how far the mood must move before a new tone is told
     heavy_item: Share = 0.6  # the weight from which an unresolved item is told

@@ -84,7 +84,9 @@ class Presence(Struct, frozen=True, gc=False):
         def moved(rows: dict[str, Row]) -> dict[str, Row]:
             return {key: replace(row, at=shifted(row.at, seconds)) for key, row in rows.items()}
 
-        return Presence(moved(self.sessions), moved(self.distress), moved(self.joy), moved(self.visits))
+        return Presence(
+            moved(self.sessions), moved(self.distress), moved(self.joy), moved(self.visits)
+        )
 
     def without(self, speaker: str) -> "Presence":
         """A session that is named after the speaker goes too."""

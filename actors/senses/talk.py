@@ -28,17 +28,17 @@ OCCASIONS = {
 }
 
 
-class Talk(Struct, frozen=True, omit_defaults=True, gc=False):
+class Talk(Struct, frozen=True, gc=False):
     """The latest conversation, with the speaker who last addressed the agent."""
 
     speaker: str | None = None  # the one user is ""
     at: Instant = 0.0
-    ending: Ending = "unknown"
+    ending: Ending = Ending.UNKNOWN
 
     def after(self, heard: HumanMessage, now: float) -> "Talk":
         speaker = heard.speaker or ""
         goes_on = speaker == self.speaker and now - self.at < PAUSE
-        return Talk(speaker, now, _ending(self.ending if goes_on else "calm", heard))
+        return Talk(speaker, now, _ending(self.ending if goes_on else Ending.CALM, heard))
 
     def shifted(self, seconds: float) -> "Talk":
         return replace(self, at=self.at and shifted(self.at, seconds))
@@ -46,15 +46,15 @@ class Talk(Struct, frozen=True, omit_defaults=True, gc=False):
 
 def _ending(before: Ending, heard: HumanMessage) -> Ending:
     """A goodbye changes nothing, and thanks do not end distress."""
-    if "distress" in (heard.feeling, before):
-        return "distress"
+    if heard.feeling == "distress" or before is Ending.DISTRESS:
+        return Ending.DISTRESS
     if heard.tone == "blame":
-        return "quarrel"
-    if before == "quarrel" and heard.tone:
-        return "made_up"
+        return Ending.QUARREL
+    if before is Ending.QUARREL and heard.tone:
+        return Ending.MADE_UP
     if heard.feeling == "joy":
-        return "joy"
-    return "warm" if heard.tone == "praise" and before == "calm" else before
+        return Ending.JOY
+    return Ending.WARM if heard.tone == "praise" and before is Ending.CALM else before
 
 
 class Raised(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -99,20 +99,23 @@ def topic_for(
     if item:
         topic = Topic("due", item.title, due=item) if item.due else Topic("item", item.title)
         return topic, replace(raised.with_item(item.id, unresolved), latest=item.id)
-    is_tense = talk.ending == "quarrel" or any(felt.name == "anger" for felt in known)
-    return Topic("careful" if is_tense or talk.ending == "distress" else "general"), raised
+    is_tense = talk.ending is Ending.QUARREL or any(felt.name == "anger" for felt in known)
+    return Topic("careful" if is_tense or talk.ending is Ending.DISTRESS else "general"), raised
 
 
 def _news(talk: Talk, trip: Trip | None, known: list[Felt]) -> Iterator[tuple[Topic, float]]:
     """What has happened, the most pressing first, each with its time."""
     reasons = [felt for felt in known if felt.cause and felt.name in OCCASIONS]
-    if any(felt.name == "anger" for felt in known) or talk.ending in ("distress", "quarrel"):
+    if any(felt.name == "anger" for felt in known) or talk.ending in (
+        Ending.DISTRESS,
+        Ending.QUARREL,
+    ):
         reasons = [felt for felt in reasons if felt.name in ("pity", "remorse")]
     if trip:
         yield Topic("trip", days=round((trip.until - trip.told_at) / DAY)), trip.told_at
     for felt in reasons:
         yield Topic(OCCASIONS[felt.name], felt.cause), felt.since
     # A message's own joy or distress has no cause, as its text is not kept.
-    for ending, name in ("distress", "pity"), ("joy", "happy_for"):
+    for ending, name in (Ending.DISTRESS, "pity"), (Ending.JOY, "happy_for"):
         if talk.ending == ending and all(felt.name != name for felt in reasons):
-            yield Topic(ending), talk.at
+            yield Topic(ending.name.lower()), talk.at

@@ -67,7 +67,9 @@ class Unresolved(Struct, frozen=True, gc=False):
     def _first(
         self, matters: Iterable[Matter], speaker: str | None, raised: Collection[str]
     ) -> OpenItem | None:
-        found = next((m for m in matters if m.speaker in (None, speaker) and m.id not in raised), None)
+        found = next(
+            (m for m in matters if m.speaker in (None, speaker) and m.id not in raised), None
+        )
         return self.listed(found, self.now) if found and self.listed else None
 
 
@@ -166,7 +168,9 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
 
     def _instant(self, due: str | None) -> float | None:
         try:
-            return instant_of(round(self.locale.instant(datetime.fromisoformat(due)))) if due else None
+            return (
+                instant_of(round(self.locale.instant(datetime.fromisoformat(due)))) if due else None
+            )
         except (ValueError, OverflowError):
             raise InputError(f"due: {due!r:.40} is no time that a being can reach") from None
 
@@ -213,7 +217,9 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         weight = hundredths(clamp(self.settings.first_weight + self.settings.weight_per_day * days))
         created = self.locale.local(matter.created_at)
         due = self.locale.local_or_none(matter.due)
-        return OpenItem(matter.id, matter.title, matter.note, created, hundredths(days), weight, due)
+        return OpenItem(
+            matter.id, matter.title, matter.note, created, hundredths(days), weight, due
+        )
 
     def _total(self, view: Unresolved) -> float:
         """The sum of the weights of all that are open."""

@@ -119,6 +119,7 @@ class Intake:
             blame=self._hormone.blame_words,
             feeling=feeling,
             apologies=self._hormone.by_speaker,  # Otherwise "Sorry, and thanks" stays praise.
+            absences=self._heeded["parting"],
         )
         return HumanMessage(
             tone if message.tone else read.tone,
@@ -127,6 +128,7 @@ class Intake:
             leave=read.leave if read.leave and self._heeded[read.leave] else None,
             feeling=feeling if message.feeling else read.feeling,
             wants_detail=read.wants_detail,
+            absence=read.absence,
         )
 
     def _is_here(self, cwd: str | os.PathLike[str] | None) -> bool:

@@ -10,7 +10,7 @@ from tests.actors.hormone.scenes import scene
 from tests.actors.test_prompt_line import OUTSIDE, add, starting
 from tests.support import REPOSITORY, examples
 from vagus import Compacted, Feel, ToolResult, TurnEnd, UserMessage
-from vagus.actors.wording import PLAIN
+from vagus.actors.wording import FELT, PLAIN
 from vagus.testing import World
 
 SAYS = {key: phrase.en for key, phrase in PLAIN.items()}
@@ -196,11 +196,12 @@ BRIGHT, LOW = {"dopamine", "playful", "boredom", "warm"}, {"terse", "withdrawn"}
 FRIENDLY = {"acquaintance", "friend", "close"}
 
 
-async def test_no_line_contradicts_itself():
+@pytest.mark.parametrize("emotions", [False, True])
+async def test_no_line_contradicts_itself(emotions):
     chance, seen = random.Random(1), set()
     quick = {"enabled": True, "familiarity_gain": 0.5, "praise_gain": 0.6, "blame_gain": 0.6}
-    prompt = {"repeat_after": 0}
-    async with scene(profile="companion", bond=quick, prompt=prompt) as (world, being):
+    tables = {"prompt": {"repeat_after": 0}, "emotion": {"enabled": emotions}}
+    async with scene(profile="companion", bond=quick, **tables) as (world, being):
         for _ in range(400):
             speaker, tone = chance.choice([("ann", "praise"), ("bob", "blame"), ("ann", "neutral")])
             feeling = chance.choices([None, "joy", "distress"], [15, 4, 1])[0]
@@ -217,9 +218,11 @@ async def test_no_line_contradicts_itself():
             assert "distress" not in keys or keys <= {"distress", "all_clear"}, line
             assert not (keys & BRIGHT and keys & {"cortisol", "energy", "strained"}), line
             assert not (keys & LOW and keys & FRIENDLY), line
+            assert not (keys & FELT.keys() and keys & {*BRIGHT, *LOW, "distress"}), line
             seen |= keys
             await world.advance(minutes=chance.choice([1, 30, 400]))
-    assert seen >= {"cortisol", "all_clear", "distress", "strained", "friend", "dopamine", *LOW}
+    moods = {"feels_joy", "feels_distress"} if emotions else {"dopamine", *LOW}
+    assert seen >= {"cortisol", "all_clear", "distress", "strained", "friend", *moods}
 
 
 async def test_a_card_and_not_be_helpful_says_who_the_model_is():
@@ -261,7 +264,9 @@ async def test_a_phrase_that_cannot_be_used_is_named(phrases, problem):
 
 def test_the_manual_has_every_phrase_and_its_example_is_valid():
     page = (REPOSITORY / "docs/wording.md").read_text("utf-8")
-    assert dict(re.findall(r"(?m)^\| `(\w+)` \|[^|]*\| `(.*)` \|$", page)) == SAYS
+    clauses = {key: phrase for key, phrase in SAYS.items() if key not in FELT}
+    assert dict(re.findall(r"(?m)^\| `(\w+)` \|[^|]*\| `(.*)` \|$", page)) == clauses
+    assert all(f"`{key}`" in page or key.startswith("feels_") for key in FELT)
     for example in examples("docs/wording.md", "toml"):
         vagus.Config(**tomllib.loads(example))
 

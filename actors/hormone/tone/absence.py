@@ -41,7 +41,7 @@ _WHO = r"""(?x:
 _LEAVES = rf"""(?x) {_WHO} (?:
       (?:(?:go|going|heading|headed)\ )? (?: away | offline | abroad | out\ of\ (?:town|office) )
     | off\ (?!to\ (?:bed|sleep|work)) (?=to|for|on|until|till|the\ grid|work|tomorrow|\w+ing)
-    | gone | out(?=\ for|\ until) | afk | unavailable | travell?ing | leav(?:e|ing)(?!\ (?:it|th))
+    | gone | out(?=\ for|\ until) | afk | unavailable | travell?ing | leav(?:e|ing)(?=\ (?:for|on|to|next|town))
     | (?:fly|flying|heading|headed|driving)\ (?:to|out|home|off) | visiting | staying\ (?:at|with)
     | (?:go|going)\ (?:home|camping|hiking|skiing|travell?ing|to\ (?:visit|stay|my|hospital))
     | (?:(?:go|going)\ to|in)\ (?:the\ )? (?P<place>[^\W\d]+)

@@ -12,7 +12,7 @@ LONGEST = 4_000  # characters; of more, the start is read
 # Most messages need none of these, so `re` compiles each when it is first used.
 # An action is in asterisks, or in Chinese in brackets. A star within a word or a path is none.
 _PIECES = r'("[^"]*"|(?<![a-z0-9*/.])\*[^\W\d_][^*"\n]*\*(?![a-z0-9])|\([^\x00-\x7f][^()"\n]*\))'
-_ME = r"(?:i )?(?:(?:\w+ly|then|just) )?"
+_ME = r"(?:i\ )?(?:(?:\w+ly|then|just)\ )?"
 _HER = r"(?:you|your|her|him|his)\b"
 _SAYS = r"""(?x:
     say | whisper | hiss | murmur | mutter | mumble | shout | yell | scream | snap | snarl | growl
@@ -89,7 +89,9 @@ def _is_own(story: list[str], at: int, own: dict[int, str]) -> bool:
     last = re.split(r"[.!?] +", before.strip("*"))[-1]
     if re.match(_SOMEONE_ELSE, last) or re.search(rf"\b(?:s?he|they) {_SAYS}s?\W*$", last):
         return False
-    if _is_action(before) or re.search(_TAG_BEFORE, last):
+    if _is_action(before):  # Brackets also stand within a sentence, as no action does.
+        return at < 2 or before[0] == "*" or story[at - 2][-1] in '.!?"'
+    if re.search(_TAG_BEFORE, last):
         return True
     goes_on = at - 2 in own and re.match(_TAG_AFTER, before)  # "Go," I say. "Now."
     return bool(goes_on or re.match(rf"i (?:\w+ly )?{_MOVES}\b.*[.!]$", last))
