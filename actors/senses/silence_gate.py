@@ -10,7 +10,6 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from vagus.actors import urge_prompt
-from vagus.actors.emotion.actor import Felt
 from vagus.actors.hormone.actor import Hormones
 from vagus.actors.locale import DAY, HOUR, MINUTE, Phrase, within_hours
 from vagus.actors.rounding import hundredths, tenths, thousandths
@@ -19,7 +18,7 @@ from vagus.actors.senses.card_urges import CardUrges
 from vagus.actors.senses.expression_bias import Expression
 from vagus.actors.senses.holds import Holds
 from vagus.actors.senses.need_tension import Needs
-from vagus.actors.senses.talk import Raised, Talk, topic_for
+from vagus.actors.senses.talk import Felt, Raised, Talk, topic_for
 from vagus.actors.senses.time_sense import DayPhase, Time
 from vagus.actors.senses.unresolved_weight import Unresolved
 from vagus.actors.senses.workspace_pulse import Pulse

@@ -1,12 +1,12 @@
 """What the gate keeps for an urge's prompt: how the last talk ended, and what it has raised."""
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from vagus.actors.emotion.actor import Felt
 from vagus.actors.locale import DAY
 from vagus.actors.rules import Instant, Tally, shifted
 from vagus.actors.senses.holds import PAUSE, Trip
@@ -26,6 +26,17 @@ OCCASIONS = {
     "fear": "prospect",
     **dict.fromkeys(("joy", "satisfaction", "relief"), "own_news"),
 }
+
+
+class Felt(Protocol):
+    """What is used of an emotion. That package imports the senses, so they cannot import it."""
+
+    name: str
+    intensity: float
+    cause: str
+    since: float
+
+    def may_be_told(self, listener: str | None) -> bool: ...
 
 
 class Talk(Struct, frozen=True, gc=False):
