@@ -161,7 +161,7 @@ class Draft:
             self._welcomed = self._add(self._words.say("absence", days=visit.days_away))
 
     def add_item(self) -> None:
-        """One that has come due is raised once. Each session hears once of another that is heavy."""
+        """One that has come due is raised once. Each session hears once of a heavy one."""
         unresolved, s = self._moment.unresolved, self._settings
         item = unresolved.due_for(self._speaker, self._moment.raised)
         if item is None and s.senses:

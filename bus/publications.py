@@ -31,7 +31,7 @@ class HormoneEdge(Publication, frozen=True, kw_only=True):
     out_of_range: bool
 
 
-class OpenItem(Result, frozen=True, gc=False):
+class OpenItem(Result, frozen=True, omit_defaults=True, gc=False):
     """An unresolved matter, with its age and how much it weighs on the being."""
 
     id: str

@@ -90,7 +90,6 @@ class Presence(Struct, frozen=True, gc=False):
 
     def without(self, speaker: str) -> "Presence":
         """A session that is named after the speaker goes too."""
-
         named = speaker or None  # The one user's id is also the key of the session None.
 
         def others(rows: dict[str, Feeling]) -> dict[str, Feeling]:

@@ -13,11 +13,10 @@ _NUMBERS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
     " sixteen seventeen eighteen nineteen twenty"
 )
-_COUNTS = {word: n for n, word in enumerate(_NUMBERS.split(), 1)} | {
-    **{"thirty": 30, "a": 1, "an": 1, "the": 1, "couple": 2, "few": 3, "several": 4},
-    **{digit: n for n, digit in enumerate("一二三四五六七八九", 1)},
-    **{"两": 2, "几": 3, "半": 0.5},
-}
+_COUNTS: dict[str, float] = {word: n for n, word in enumerate(_NUMBERS.split(), 1)}
+_COUNTS |= {"thirty": 30, "a": 1, "an": 1, "the": 1, "couple": 2, "few": 3, "several": 4}
+_COUNTS |= {digit: n for n, digit in enumerate("一二三四五六七八九", 1)}
+_COUNTS |= {"两": 2, "几": 3, "半": 0.5}
 _DAYS = {"day": 1, "night": 1, "week": 7, "wk": 7, "fortnight": 14, "month": 30}
 _DAYS |= {"天": 1, "周": 7, "星期": 7, "礼拜": 7, "月": 30}
 _WEEKDAYS = {name: n for n, name in enumerate(["mon", "tues", "wednes", "thurs", "fri", "satur"])}
@@ -41,7 +40,8 @@ _WHO = r"""(?x:
 _LEAVES = rf"""(?x) {_WHO} (?:
       (?:(?:go|going|heading|headed)\ )? (?: away | offline | abroad | out\ of\ (?:town|office) )
     | off\ (?!to\ (?:bed|sleep|work)) (?=to|for|on|until|till|the\ grid|work|tomorrow|\w+ing)
-    | gone | out(?=\ for|\ until) | afk | unavailable | travell?ing | leav(?:e|ing)(?=\ (?:for|on|to|next|town))
+    | gone | out(?=\ for|\ until) | afk | unavailable | travell?ing
+    | leav(?:e|ing)(?=\ (?:for|on|to|next|town))
     | (?:fly|flying|heading|headed|driving)\ (?:to|out|home|off) | visiting | staying\ (?:at|with)
     | (?:go|going)\ (?:home|camping|hiking|skiing|travell?ing|to\ (?:visit|stay|my|hospital))
     | (?:(?:go|going)\ to|in)\ (?:the\ )? (?P<place>[^\W\d]+)
