@@ -64,19 +64,29 @@ def rates(runs):
     return {kind: (nudged[kind], seen[kind]) for kind in seen}
 
 
-def planted(runs):
-    """Of the cycles of a run's own calls put into its longest turn: those noticed, and all."""
+def with_timing(step, number):
+    name, arguments, result, ok = step
+    return name, arguments, f"{result} in {number * 0.37:.2f}s, at 20:00:{number:02}", ok
+
+
+def planted(runs, timed=False):
+    """Of the cycles of a run's own calls put into its longest turn: those noticed, and all.
+
+    With `timed`, each of their results ends with a duration and a clock time of its own.
+    """
     chance, noticed = Random(0), []
     for steps in (max(turns_of(run), key=len) for run in runs):
         if len(steps) >= 3:
             place = chance.randrange(len(steps))
             cycle = chance.sample(steps, chance.randint(1, 3))
-            (lines,) = nudges_of([steps[:place] + cycle * 4])
+            loop = [with_timing(step, n) if timed else step for n, step in enumerate(cycle * 4)]
+            (lines,) = nudges_of([steps[:place] + loop])
             noticed.append(any("same result" in line for line in lines[place:]))
     return sum(noticed), len(noticed)
 
 
 if __name__ == "__main__":
     all_runs = read_runs(sys.argv[1])
-    for label, (some, whole) in (rates(all_runs) | {"planted cycles": planted(all_runs)}).items():
+    cycles = {"planted cycles": planted(all_runs), "with timings": planted(all_runs, timed=True)}
+    for label, (some, whole) in (rates(all_runs) | cycles).items():
         print(f"{label}: {some:,} of {whole:,} nudged ({some / whole:.1%})")

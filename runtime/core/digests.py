@@ -4,13 +4,15 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
-from hashlib import blake2b
+from datetime import datetime, time, timedelta
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import ToolResult
 from vagus.bus.messages import ToolEnded
+from vagus.bus.tool_calls import digest_of_call
+from vagus.bus.vocabulary import ToolResultJson
 from vagus.persistence.sizes import check_not_vast
 from vagus.persistence.text import well_formed
 
@@ -21,7 +23,8 @@ ADDRESS = re.compile(r"0x[0-9a-fA-F]{6,}")
 
 def tool_ended(event: ToolResult) -> ToolEnded:
     name = well_formed(event.name[:NAME_KEPT]) if event.name else None
-    digest = _digest(event.name, event.ok, event.arguments, event.result)
+    given = event.digest if isinstance(event, ToolResultJson) else None
+    digest = given or _digest(event.name, event.ok, event.arguments, event.result)
     return ToolEnded(event.ok, event.session, name, digest)
 
 
@@ -30,7 +33,8 @@ def digest_of_objects(name: str, ok: bool, arguments: object, result: object) ->
     with suppress(InputError):
         return _digest(name, ok, arguments, result)
     try:
-        return _digest(name, ok, _Contents().of([arguments, result]), None)
+        contents = _Contents()
+        return _digest(name, ok, contents.of(arguments), contents.of(result))
     except Exception:  # It is too large or deep, or its own code raised. So it counts as new.
         return None
 
@@ -39,16 +43,14 @@ def _digest(name: str | None, ok: bool, arguments: object, result: object) -> st
     """None for a call that cannot be compared: nothing is known of it, or it is too large."""
     if arguments is None and result is None:
         return None
-    call = [name, ok, arguments, result]
     try:
-        check_not_vast(call, "ToolResult", limits.TOOL_CALL_CHARS)
+        check_not_vast([arguments, result], "ToolResult", limits.TOOL_CALL_CHARS)
     except InputError:
         return None
     try:
-        text = json.dumps(call, sort_keys=True)
+        return digest_of_call(name, ok, arguments, result)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"ToolResult: arguments and result must be JSON values: {error}") from None
-    return blake2b(text.encode(), digest_size=4).hexdigest()
 
 
 class _Contents:
@@ -65,7 +67,9 @@ class _Contents:
         if value is None or isinstance(value, str | int | float):
             return value
         if isinstance(value, bytes | bytearray | memoryview):
-            return blake2b(bytes(value)).hexdigest()
+            return bytes(value).decode("latin-1")
+        if isinstance(value, datetime | time | timedelta):
+            return str(value)
         if isinstance(value, type | FunctionType | BuiltinFunctionType | ModuleType):
             return value.__name__
         if id(value) in self._open:
@@ -79,6 +83,8 @@ class _Contents:
     def _parts(self, value: object) -> object:
         if isinstance(value, list | tuple):
             return [self.of(item) for item in value]
+        if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+            return {key: self.of(item) for key, item in value.items()}
         if isinstance(value, Mapping | Set):
             members: Iterable[object] = value.items() if isinstance(value, Mapping) else value
             return sorted((self.of(member) for member in members), key=json.dumps)

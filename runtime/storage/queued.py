@@ -15,15 +15,15 @@ from vagus.actors.hormone.sessions import Session
 from vagus.actors.rules import Instant
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
-from vagus.bus.events import ToolResult
 from vagus.bus.messages import Lasting
+from vagus.bus.vocabulary import ToolResultJson
 from vagus.core.digests import tool_ended
 from vagus.core.engine import Call, Engine
 from vagus.core.timers import mark_after
 from vagus.persistence import tool_queue
 from vagus.persistence.store import Store
 
-Queued = list[tuple[float, ToolResult]]
+Queued = list[tuple[float, ToolResultJson]]
 SHORTEST_LINE = 100  # bytes; it bounds the sessions that a full queue can open
 
 
@@ -52,7 +52,7 @@ def take(store: Store, saved_at: float) -> Queued:
     queued: Queued = []
     for line in tool_queue.results_in(store.read(tool_queue.PATH) or b""):
         with suppress(ValueError, RecursionError, InputError):  # torn, so its hook did not count it
-            queued.append(msgspec.json.decode(line, type=tuple[Instant, ToolResult]))
+            queued.append(msgspec.json.decode(line, type=tuple[Instant, ToolResultJson]))
     return [(at, result) for at, result in queued if at > saved_at]
 
 

@@ -233,5 +233,5 @@ def test_real_runs_are_seldom_nudged_and_a_planted_cycle_always(shared):
     rates = {kind: some / whole for kind, (some, whole) in nudges.rates(runs).items()}
     assert rates["resolved runs"] <= 0.06
     assert rates["real turns"] <= 0.03
-    noticed, planted = nudges.planted(runs)
+    noticed, planted = nudges.planted(runs, timed=True)
     assert noticed == planted > 100
