@@ -14,6 +14,13 @@ def main() -> None:
         sys.exit(hook(sys.argv[2:]))
 
     gc.set_threshold(COLLECT_AFTER)
+    if sys.argv[1:2] == ["status"] and "--line" in sys.argv:
+        from vagus.cli.status_line import print_quickly
+
+        if print_quickly(sys.argv[2:]):
+            gc.freeze()
+            sys.exit(0)
+
     from vagus.cli.group import run
 
     status = run(sys.argv[1:])

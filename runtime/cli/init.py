@@ -11,8 +11,9 @@ from vagus.cli.output import write_output
 from vagus.config import profile_files
 from vagus.config.setup import FILE_NAME, zone_named
 from vagus.hosts.hook.dialects import DIALECTS
+from vagus.hosts.hook.place import find_place
 from vagus.hosts.install import plan
-from vagus.hosts.install.hosts import BY_HAND
+from vagus.hosts.install.hosts import BY_HAND, other_status_line
 from vagus.persistence.card_files import plain
 
 TEMPLATE = """\
@@ -93,6 +94,9 @@ def command(
     except InputError as error:
         raise InputError(f"{error}; no file was changed") from None
     to_do = [] if remove else [*plan.lacking(host, folder.resolve()), BY_HAND[host]]
+    if host == "claude-code" and not remove and (theirs := other_status_line(folder.resolve())):
+        to_do.append(f"The status line in {theirs} stays. It can run: vagus status --line")
+    state_dir = find_place(str(folder.resolve()), config and str(path), os.curdir).state_dir
     suited = "dsh" if host == "dsh" else "coder"
     if remove:
         if _is_unedited(path) and not _has_other_hosts(folder, host):
@@ -104,6 +108,8 @@ def command(
     elif host == "dsh" and "profile" not in _text_settings(_text_of(path)):
         to_do.insert(0, f'To behave as the plugins did, begin {path} with: profile = "dsh"')
     _apply(changes, folder.resolve())
+    if remove and os.path.isdir(state_dir):
+        to_do.append(f"The being's state is left in {state_dir}. Delete that folder to erase it.")
     written = [str(changed) for changed in changes if os.path.lexists(changed)]
     deleted = [str(changed) for changed in changes if not os.path.lexists(changed)]
     if as_json:

@@ -7,7 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from vagus.cli.messages import gist, one_line
-from vagus.cli.options import ask, being_options, json_flag, print_json
+from vagus.cli.options import ask, being_options, in_habitat, json_flag, print_json
+from vagus.cli.status_line import line_of
 from vagus.history.quantities import QUANTITIES
 
 BAR = 12
@@ -16,9 +17,15 @@ Row = tuple[str, str | Text]
 
 @click.command("status")
 @being_options
+@click.option("--line", is_flag=True, help="Print a few words, for a status line.")
 @json_flag
-def command(workspace: str | None, config: str | None, as_json: bool) -> None:
+def command(workspace: str | None, config: str | None, line: bool, as_json: bool) -> None:
     """Show the state now."""
+    if line and as_json:
+        raise click.UsageError("give either --line or --json")
+    if line:
+        print(ask(workspace, config, "status_line") if in_habitat() else line_of(workspace, config))
+        return
     status = ask(workspace, config, "status")
     if as_json:
         print_json(status)
@@ -70,6 +77,7 @@ def _note(name: str, reading: dict[str, Any]) -> str:
 def _outside(status: dict[str, Any]) -> Iterator[Row]:
     yield from _gists(
         status,
+        emotions="emotion",
         tone="expression_bias",
         residue="residue_trace",
         face="face",

@@ -10,6 +10,7 @@ from vagus.bus.messages import Files
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup
 from vagus.core import reports
+from vagus.core.engine import Engine
 from vagus.core.intake import Intake
 from vagus.live.workspace.index import Index
 from vagus.live.workspace.summary import first_horizon
@@ -47,6 +48,15 @@ def emit(
             _close(stored, store.root, [config, *setup.profiles_read])
     finally:
         store.release()
+
+
+def peek(workspace: Path, setup: Setup) -> Engine:
+    """The being as it is now by its files. Nothing is written, so no hook has to wait for this."""
+    store, clock = ScratchStore(default_store(setup, workspace).root), reader_of(None)
+    graph, cards = find_cards(setup, workspace, store)
+    stored = StoredBeing.open(store, graph, cards, clock())
+    _start(stored, workspace, max(clock(), stored.latest))
+    return stored.engine
 
 
 def with_queued(workspace: Path, setup: Setup) -> FileStore:

@@ -10,6 +10,8 @@ from vagus.bus.errors import InputError
 from vagus.config.dates import parse_time
 from vagus.core import reports
 from vagus.core.snapshot import json_values
+from vagus.ipc.own_tools import own_tools
+from vagus.ipc.status_line import status_line
 
 CARD_METHODS = (
     "state",
@@ -55,6 +57,14 @@ async def _status_for_model(runner: Runner) -> object:
     return status
 
 
+async def _status_line(runner: Runner) -> str:
+    return await runner.read(status_line)
+
+
+async def _own_tools(runner: Runner) -> str:
+    return " ".join(own_tools(runner.graph.setup.routes))
+
+
 async def _call(runner: Runner, tool: str, arguments: Any = None, **named: Any) -> object:
     return await Being(runner).call(tool, arguments, **named)
 
@@ -81,6 +91,8 @@ OPERATIONS: dict[str, Callable[..., Awaitable[object]]] = {
     "describe": _describe,
     "status": _status,
     "status_for_model": _status_for_model,
+    "status_line": _status_line,
+    "own_tools": _own_tools,
     "call": _call,
     "emit": _emit,
     "advice": _advice,

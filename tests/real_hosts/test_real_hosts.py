@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.real_hosts.model import serving
+from tests.real_hosts.model import Call, serving
 from tests.real_hosts.programs import BRIEF, PROGRAMS, save
 from tests.runtime.hosts.recordings import RECORDED, SECRET, humans_in, stored_in
 from tests.support import COMMAND
@@ -48,6 +48,8 @@ class Run:
         path = os.pathsep.join([str(root / "bin"), os.environ["HOSTS_BIN"], os.environ["PATH"]])
         self.environment = {"HOME": str(home), "PATH": path, "DO_NOT_TRACK": "1"}
         self.environment |= self.program.prepare(home, self.project, model.url)
+        if host == "gemini":
+            save(self.project / ".gemini/settings.json", "{\n  // mine\n}\n")
         self.start("vagus", "init", "--host", host)
         settings = self.project / "vagus.toml"  # A tag makes lines easy to find in any request.
         save(settings, settings.read_text() + '[prompt]\nstyle = "tagged"\n')
@@ -129,3 +131,18 @@ def test_the_mode_observe_passes_through_dsh(run):
     run.environment["DSH_HORMONE_MODE"] = "observe"
     assert run.turn(*[run.program.shell("ls lost")] * 4) == [[]] * 5
     assert run.cortisol() > 0.3
+
+
+@pytest.mark.parametrize("host", PROGRAMS)
+def test_a_timing_hides_no_loop_and_waiting_is_none(run):
+    timed, poll = "date '+no match at %T, in 0.%Ns'", "echo job 7 is still running"
+    lines = run.turn(*[run.program.shell(poll)] * 4, *[run.program.shell(timed)] * 4)
+    assert [any("same result" in line for line in told) for told in lines] == [False] * 8 + [True]
+
+
+@pytest.mark.parametrize("host", ["codex"])
+def test_codex_asks_no_approval_for_a_sense_and_with_no_transcript_earns_no_reward(run):
+    calls = Call("sense_face", {}, "mcp__vagus"), run.program.shell("ls lost")
+    run.turn(*calls, more=["--ephemeral"])
+    assert "scanned_at" in run.model.requests[1]
+    assert json.loads(run.start("vagus", "status", "--json"))["hormone"]["dopamine"] < 0.11

@@ -16,7 +16,10 @@ PATIENCE = 10.0
 def ask_holder(
     state_dir: str, request: dict[str, object], warn: "Callable[[str], None]"
 ) -> str | None:
-    """The result of `emit`. None means that no being took the request, so it can be made again."""
+    """The result of the request's `op`, by default `emit`.
+
+    None means that no being took the request, so it can be made again.
+    """
     holder = read_holder(state_dir)
     address: str | tuple[str, int]
     match holder.get("address"):

@@ -1,24 +1,32 @@
 """What each kind of hook event means to a being."""
 
-import json
-import zlib
-
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.bus.tool_calls import digest_of_call
 from vagus.hosts.hook.dialects import base, dialect_of
 from vagus.hosts.hook.dialects.base import Dialect, HookEvent, text_of
 
-# These are written out, since computing them would load the whole being. A test keeps them true.
-OWN_TOOLS = frozenset({
-    "sense_workspace_pulse", "sense_time_sense", "sense_affect_core", "sense_need_tension",
-    "sense_expression_bias", "sense_silence_gate", "sense_residue_trace", "sense_unresolved_weight",
-    "sense_body", "sense_face", "sense_hormone", "sense_summary",
-    "dlc_execute", "dlc_get_state", "dlc_reset", "dlc_recall", "memory_record", "memory_search",
-})  # fmt: skip
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    Names = Callable[[], Iterable[str]]
+
+OWN_PREFIXES = ("sense_", "memory_", "dlc_")  # Only for these is it worth asking for the names.
 SERVER_PREFIXES = ("mcp__vagus__", "mcp_vagus_")  # of the tools of the server that `init` adds
 
 
-def request_for(event: HookEvent, host: Dialect | None = None) -> dict[str, object] | None:
+def built_in_tools() -> set[str]:
+    from vagus.ipc.own_tools import own_tools
+
+    return own_tools()
+
+
+def request_for(
+    event: HookEvent,
+    host: Dialect | None = None,
+    own_tools: "Names" = built_in_tools,
+) -> dict[str, object] | None:
     """The arguments of the operation `emit`, or None if the event means nothing to a being."""
     host = host or dialect_of(event)
     kind, session = host.kind_of(event), host.session_of(event)
@@ -27,7 +35,8 @@ def request_for(event: HookEvent, host: Dialect | None = None) -> dict[str, obje
         case base.PROMPT:
             fields = _message(event, host)
         case base.TOOL | base.FAILED_TOOL:
-            fields = _tool_result(event, host, kind == base.FAILED_TOOL)
+            is_own = is_own_tool(text_of(event, "tool_name") or "", own_tools)
+            fields = None if is_own else _tool_result(event, host, kind == base.FAILED_TOOL)
         case base.TURN_END:
             fields = {"type": "turn_end"}
         case base.SUBAGENT_END if event.get("agent_id"):
@@ -41,7 +50,7 @@ def request_for(event: HookEvent, host: Dialect | None = None) -> dict[str, obje
     return fields and {
         "events": [fields | {"session": session}],
         "session": session,
-        "prompt_line": kind == base.PROMPT and host.takes_line_with_prompt,
+        "prompt_line": kind == base.PROMPT and host.takes_line_with_prompt(event),
         "nudge": fields["type"] == "tool_result",
     }
 
@@ -59,22 +68,14 @@ def _message(event: HookEvent, host: Dialect) -> dict[str, object]:
 
 def _tool_result(event: HookEvent, host: Dialect, failed: bool) -> dict[str, object] | None:
     name = text_of(event, "tool_name") or ""
-    if is_own_tool(name) or event.get("is_interrupt"):
+    if event.get("is_interrupt"):
         return None
     error = event.get("error", event.get("error_message"))
     ok, result = (False, error) if failed else host.outcome_of(event)
-    return {
-        "type": "tool_result",
-        "ok": ok,
-        "name": name[: limits.NAME_CHARS] or None,
-        "arguments": _checksum(without_caption(event.get("tool_input"))),
-        "result": _checksum(result),
-    }
-
-
-def _checksum(value: object) -> int | None:
-    """A being only compares calls, so it is spared a result that may run to megabytes."""
-    return None if value is None else zlib.crc32(json.dumps(value, sort_keys=True).encode())
+    # A being only compares calls, so it is spared a result that may run to megabytes.
+    digest = digest_of_call(name, ok, without_caption(event.get("tool_input")), result)
+    name = name[: limits.NAME_CHARS]
+    return {"type": "tool_result", "ok": ok, "name": name or None, "digest": digest}
 
 
 def without_caption(arguments: object) -> object:
@@ -84,8 +85,12 @@ def without_caption(arguments: object) -> object:
     return arguments
 
 
-def is_own_tool(name: str) -> bool:
+def is_own_tool(name: str, own_tools: "Names" = built_in_tools) -> bool:
     """Hosts put the server's name, which is the user's choice, ahead of an MCP tool's."""
-    if name.startswith(SERVER_PREFIXES) or name.rpartition("__")[2] in OWN_TOOLS:
+    if name.startswith(SERVER_PREFIXES):
         return True
-    return name.startswith(("mcp_", "MCP:")) and name.endswith(tuple(OWN_TOOLS))
+    if not any(prefix in name for prefix in OWN_PREFIXES):
+        return False
+    names = tuple(own_tools())
+    is_served = name.startswith(("mcp_", "MCP:")) and name.endswith(names)
+    return is_served or name.rpartition("__")[2] in names

@@ -12,11 +12,11 @@ import time
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
-from vagus.hosts.hook import echoes, heard
+from vagus.hosts.hook import heard, notes
 from vagus.hosts.hook.client import ask_holder
 from vagus.hosts.hook.dialects import DIALECTS, dialect_of
 from vagus.hosts.hook.dialects.base import FAILED_TOOL, PROMPT, TOOL, Dialect, HookEvent, text_of
-from vagus.hosts.hook.events import request_for
+from vagus.hosts.hook.events import built_in_tools, request_for
 from vagus.hosts.hook.place import BeingPaths, find_place
 from vagus.persistence import tool_queue
 
@@ -81,10 +81,11 @@ def _handle(event: HookEvent, options: dict[str, str]) -> None:
     place = find_place(options.get("--workspace"), options.get("--config"), folder)
     session, is_echo = host.session_of(event), False
     if host.echoes_nudges and host.kind_of(event) == PROMPT and (sent := text_of(event, "prompt")):
-        event["prompt"] = rest = echoes.without_nudges(place, session, sent)
+        event["prompt"] = rest = notes.without_nudges(place, session, sent)
         is_echo = rest != sent and not rest.strip()
-    if not is_echo and (request := request_for(event, host)):
-        if request["nudge"] and not host.takes_line_with_prompt:
+    if not is_echo and (request := request_for(event, host, lambda: _own_tools(place))):
+        _withhold_reward(place, host, event, request)
+        if request["nudge"] and not host.takes_line_with_prompt(event):
             request["prompt_line"] = _follows_a_prompt(place, host)
         # The mode may be set for the host alone, and not for the being's holder.
         mode = options.get("--mode") or os.environ.get("DSH_HORMONE_MODE", "")
@@ -92,14 +93,32 @@ def _handle(event: HookEvent, options: dict[str, str]) -> None:
             request |= {"prompt_line": False, "nudge": False}
         line = _tell(place, request, options)
         if line and request["nudge"] and host.echoes_nudges:
-            echoes.expect(place, session, line)
+            notes.add(place, session, notes.NUDGES, line)
     is_unknown = name not in (*host.events, *host.unused)
     # A habitat's being makes no state folder, and `_follows_a_prompt` needs the records.
-    keeps_order = "--being" in options and not host.takes_line_with_prompt
+    keeps_order = "--being" in options and not host.takes_line_with_prompt(event)
     heard.record(place, host.name, name, create=is_unknown or keeps_order)
     if answer := host.answer(event, line):
         # This bypasses `sys.stdout`, whose failure to flush at exit would set another status.
         os.write(1, json.dumps(answer).encode() + b"\n")
+
+
+def _own_tools(place: BeingPaths) -> set[str]:
+    """A holder knows its host's senses too, and answers sooner than the others can be loaded."""
+    names = ask_holder(place.state_dir, {"op": "own_tools"}, _warn)
+    return set(names.split()) if names else built_in_tools()
+
+
+def _withhold_reward(
+    place: BeingPaths, host: Dialect, event: HookEvent, request: dict[str, object]
+) -> None:
+    """From a turn in which a call may have failed unseen."""
+    match request["events"]:
+        case [{"type": "tool_result", "ok": True}] if not host.knows_outcome(event):
+            notes.add(place, host.session_of(event), notes.UNKNOWN, "")
+        case [dict({"type": "turn_end"}) as end]:
+            if notes.take(place, host.session_of(event), notes.UNKNOWN):
+                end["ok"] = False
 
 
 def _follows_a_prompt(place: BeingPaths, host: Dialect) -> bool:

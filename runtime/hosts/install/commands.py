@@ -6,6 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
+ON_WINDOWS = sys.platform == "win32"
+CALL = "& "  # PowerShell takes a quoted path for mere text without this operator.
 _PROGRAM = r"""(?:^|[\s/\\"'])vagus(?:\.exe)?["']?\s+"""
 _SHELL_OPERATOR = re.compile(r"[;&|\n]")
 
@@ -18,13 +20,19 @@ def command_line(subcommand: str, config: Path | None, *arguments: str) -> list[
     return [*program, subcommand, *arguments, *(["--config", config.as_posix()] if config else [])]
 
 
+def for_powershell(words: list[str]) -> str:
+    doubled = (re.sub("['‘’]", r"\g<0>\g<0>", word) for word in words)
+    line = " ".join(word if re.fullmatch(r"[\w./:-]+", word) else f"'{word}'" for word in doubled)
+    return CALL + line if line.startswith("'") else line
+
+
 def runs(line: object, subcommand: str) -> bool:
     return isinstance(line, str) and bool(re.search(rf"{_PROGRAM}{subcommand}(?:\s|$)", line))
 
 
 def runs_only(line: object, subcommand: str) -> bool:
     """Whether removing the line would remove nothing of the user's own."""
-    unquoted = re.sub(r"'[^']*'", "x", str(line))
+    unquoted = re.sub(r"'[^']*'", "x", str(line).removeprefix(CALL))
     return runs(line, subcommand) and not _SHELL_OPERATOR.search(unquoted)
 
 

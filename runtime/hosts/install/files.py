@@ -8,11 +8,13 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from vagus.bus.errors import InputError
 from vagus.hosts.hook.dialects.base import Dialect
-from vagus.hosts.install.commands import line_of, runs, runs_only
+from vagus.hosts.install import jsonc
+from vagus.hosts.install.commands import CALL, line_of, runs, runs_only
 from vagus.persistence.text import parse_json
 from vagus.persistence.toml import parse_toml
 
@@ -39,7 +41,9 @@ class HostFile(ABC):
 
 
 class JsonFile(HostFile):
-    """It is laid out anew, with its own indent, and only if a value changes."""
+    """Only the values that change are written anew."""
+
+    comments = False  # whether its host allows them
 
     def added(self, text: str) -> str:
         return self._edited(text, lambda settings: self._add(settings, self.wired(text)))
@@ -56,13 +60,19 @@ class JsonFile(HostFile):
     def _edited(self, text: str, edit: Callable[[Settings], None]) -> str:
         before = self._read(text)
         edit(after := deepcopy(before))
-        if after == before or not after:
-            return text if after == before else ""
-        indent = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
-        end = text[len(text.rstrip()) :] if text.strip() else "\n"
-        return json.dumps(after, indent=indent, ensure_ascii=False) + end
+        if after == before:
+            return text
+        bare = jsonc.without_comments(text)
+        if not after and bare == text:
+            return ""
+        if not bare.strip():
+            text = f"{text.rstrip()}\n{{}}\n".lstrip()
+        if self._read(text := jsonc.edited(text, before, after)) != after:
+            raise InputError(f"{self.path} has the same key twice in one object")
+        return text
 
     def _read(self, text: str) -> Settings:
+        text = jsonc.without_comments(text) if self.comments else text
         if not isinstance(settings := parse_json(text, self.path) if text.strip() else {}, dict):
             raise InputError(f"{self.path} must hold a JSON object")
         return settings
@@ -76,8 +86,8 @@ class JsonFile(HostFile):
 class HooksFile(JsonFile):
     """Under `hooks`, each event has a list of groups, and each group a list of commands."""
 
-    def __init__(self, path: str, host: Dialect, command: str) -> None:
-        self.path, self._host, self._command = path, host, command
+    def __init__(self, path: str, host: Dialect, command: str, comments: bool = False) -> None:
+        self.path, self._host, self._command, self.comments = path, host, command, comments
 
     def wired(self, text: str) -> set[str]:
         return {
@@ -97,6 +107,17 @@ class HooksFile(JsonFile):
             if not isinstance(entries := hooks.setdefault(event, []), list):
                 raise InputError(f"{self.path}: hooks.{event} must be a list")
             entries.append(self._entry(event))
+        for event in self._host.events:
+            for hook in (hook for entry in hooks[event] for hook in _hooks_in(entry)):
+                if isinstance(hook, dict) and runs(hook.get("command"), "hook"):
+                    self._complete(event, hook)
+
+    def _complete(self, event: str, hook: Settings) -> None:
+        """Gives a hook what its host needs, even one that was there before."""
+        if event in self._host.timeouts:
+            hook.setdefault("timeout", self._host.timeouts[event])
+        if CALL + hook["command"] == self._command:
+            hook["command"] = self._command
 
     def _remove(self, settings: Settings) -> None:
         hooks = self._table(settings, "hooks")
@@ -143,11 +164,29 @@ def _without_vagus(entry: Any) -> list[object]:
     return [entry] if kept == hooks else [entry | {"hooks": kept}] if kept else []
 
 
+class StatusLineFile(JsonFile):
+    """Claude Code shows one status line, so none is added if the file `rival` has one."""
+
+    def __init__(self, path: str, command: str, rival: Path | None) -> None:
+        self.path, self._command, self._rival = path, command, rival
+
+    def wired(self, text: str) -> set[str]:
+        return set()
+
+    def _add(self, settings: Settings, wired: set[str]) -> None:
+        if not self._rival:
+            settings.setdefault("statusLine", {"type": "command", "command": self._command})
+
+    def _remove(self, settings: Settings) -> None:
+        if runs_only(_command_of(settings.get("statusLine")), "status"):
+            del settings["statusLine"]
+
+
 class ServersFile(JsonFile):
     """Under `mcpServers`, each server has a name."""
 
-    def __init__(self, path: str, command: list[str]) -> None:
-        self.path, self._command = path, command
+    def __init__(self, path: str, command: list[str], comments: bool = False) -> None:
+        self.path, self._command, self.comments = path, command, comments
 
     def wired(self, text: str) -> set[str]:
         return _server_among(self._table(self._read(text), "mcpServers"))

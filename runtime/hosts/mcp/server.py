@@ -33,6 +33,7 @@ INSTRUCTIONS = types.Resource(
 )
 INSTRUCTION_BYTES = 2_000  # Claude Code cuts what is longer, without a word.
 THE_REST = f"\n\nThis is cut short. Before you first answer, read the resource {INSTRUCTIONS.uri}."
+HARMLESS = ("sense_", "memory_record", "dlc_execute")  # They change a state, but erase none.
 NOTICE_GAP = 0.1  # one event changes several readings, which should make one notice
 Context = ServerRequestContext[Any]
 
@@ -164,11 +165,17 @@ class AnnouncingHandlers(Handlers):
 
 
 def _tool(tool: dict[str, Any]) -> types.Tool:
+    """Codex asks its user to approve each call of a tool that may be destructive."""
+    is_harmless = tool["read_only"] or tool["name"].startswith(HARMLESS)
     return types.Tool(
         name=tool["name"],
         description=tool["description"],
         input_schema=tool["parameters"],
-        annotations=types.ToolAnnotations(read_only_hint=tool["read_only"], open_world_hint=False),
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool["read_only"],
+            destructive_hint=not is_harmless,
+            open_world_hint=False,
+        ),
     )
 
 

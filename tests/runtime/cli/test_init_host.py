@@ -7,11 +7,13 @@ import subprocess
 import sys
 import sysconfig
 import tomllib
+from pathlib import Path
 
 import pytest
 
 from tests.support import refusal, vagus, vagus_json
 from vagus.hosts.hook.dialects import DIALECTS
+from vagus.hosts.install import commands
 
 THEIR_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "格式化 --all"}]}
 THEIR_SERVER = {"mcpServers": {"db": {"command": "db", "env": {"KEY": "k"}}}}
@@ -35,7 +37,8 @@ each_host = pytest.mark.parametrize("host", DIALECTS)
 
 
 @pytest.fixture(autouse=True)
-def in_a_shell(monkeypatch):
+def in_a_shell(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path_factory.mktemp("claude")))
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
 
@@ -95,7 +98,8 @@ def test_files_saved_on_windows_come_back_byte_for_byte_and_stay_private(tmp_pat
         ("claude-code", ".mcp.json", '{"a": 1,\n}', "no trailing comma"),
         ("claude-code", ".mcp.json", '{"mcpServers": {"vagus": {"url": "u"}}}', "named vagus"),
         ("claude-code", ".claude/settings.json", '{"hooks": {"Stop": 1}}', "must be a list"),
-        ("gemini", ".gemini/settings.json", "{\n// mine\n}", "line 2: JSON allows no comments"),
+        ("codex", ".codex/hooks.json", "{\n// mine\n}", "line 2: JSON allows no comments"),
+        ("gemini", ".gemini/settings.json", '{/* a\nb */ "a": 1,}', "line 2: JSON allows no trail"),
         ("cursor", ".cursor/hooks.json", "[]", "a JSON object"),
         ("cursor", ".cursor/hooks.json", '{"hooks": []}', "hooks must be an object"),
         ("codex", ".codex/config.toml", "model = ", "not valid TOML"),
@@ -183,3 +187,76 @@ def test_dsh_is_told_of_its_profile_if_the_settings_there_have_none(tmp_path, mi
     path = save(tmp_path, "vagus.toml", mine)
     assert ('profile = "dsh"' in init(tmp_path, "dsh")["to_do"][0]) == is_told
     assert path.read_text() == mine
+
+
+COMMENTED = """// mine
+{
+  /* the "look", } */
+  "ui": {"theme": "http://a/*b*/"}, // dark
+  "hooks": {
+    "AfterTool": [
+      {"hooks": [{"command": "beep"}]} // loud
+    ]
+    // more to come
+  }
+}
+"""
+
+
+def test_geminis_comments_stay_where_they_are(tmp_path):
+    path = save(tmp_path, ".gemini/settings.json", COMMENTED)
+    init(tmp_path, "gemini")
+    assert '"beep"}]}, // loud\n' in path.read_text()
+    found = report(tmp_path, "gemini")
+    assert found["server"] and all(event["wired"] for event in found["events"].values())
+    init(tmp_path, "gemini", "--remove")
+    assert path.read_text() == COMMENTED
+
+
+def test_codex_is_given_time_for_its_last_events_even_if_they_were_wired_before(tmp_path):
+    earlier = {"SessionEnd": [{"hooks": [{"type": "command", "command": "vagus hook"}]}]}
+    path = save(tmp_path, ".codex/hooks.json", {"hooks": earlier})
+    init(tmp_path, "codex")
+    hooks = json.loads(path.read_text())["hooks"]
+    timeouts = {name: group["hooks"][0].get("timeout") for name, (group,) in hooks.items()}
+    assert {name: t for name, t in timeouts.items() if t} == {"SessionEnd": 3, "Interrupt": 3}
+
+
+@pytest.mark.parametrize("host", ["gemini", "cursor"])
+def test_powershell_is_told_to_run_a_quoted_path(tmp_path, monkeypatch, host):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sys, "executable", "C:/Program Files/Python/python.exe")
+    monkeypatch.setattr(commands, "ON_WINDOWS", False)
+    init(tmp_path, host)  # as an earlier release wrote it
+    monkeypatch.setattr(commands, "ON_WINDOWS", True)
+    (written,) = init(tmp_path, host)["written"]
+    text = Path(written).read_text()
+    assert text.count("\"& 'C:/Program Files/Python/python.exe' -m vagus hook") == len(
+        DIALECTS[host].events
+    )
+    init(tmp_path, host, "--remove")
+    assert tree(tmp_path) == {}
+    assert commands.for_powershell(["vagus", "it's", "a,b"]) == "vagus 'it''s' 'a,b'"
+
+
+def test_claude_code_gets_a_status_line(tmp_path):
+    init(tmp_path, "claude-code")
+    settings = json.loads((tmp_path / ".claude/settings.json").read_text())
+    assert settings["statusLine"] == {"type": "command", "command": "vagus status --line"}
+
+
+@pytest.mark.parametrize("name", [".claude/settings.json", ".claude/settings.local.json", "user"])
+def test_a_status_line_of_the_users_is_neither_replaced_nor_hidden(tmp_path, name):
+    name = f"{os.environ['CLAUDE_CONFIG_DIR']}/settings.json" if name == "user" else name
+    path = save(tmp_path, name, mine := {"statusLine": {"type": "command", "command": "mine"}})
+    assert "vagus status --line" in " ".join(init(tmp_path, "claude-code")["to_do"])
+    assert "--line" not in (tmp_path / ".claude/settings.json").read_text()
+    init(tmp_path, "claude-code", "--remove")
+    assert json.loads(path.read_text()) == mine
+
+
+def test_remove_says_that_it_leaves_the_state(tmp_path):
+    init(tmp_path, "codex")
+    vagus("status", cwd=tmp_path)
+    said = vagus("init", "--host", "codex", "--remove", cwd=tmp_path).stdout
+    assert f"state is left in {tmp_path / '.dsh'}" in said

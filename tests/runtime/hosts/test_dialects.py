@@ -80,6 +80,32 @@ def test_a_turn_in_cursor_gets_its_line_with_the_first_result(workspace):
     assert SECRET.encode() not in stored_in(workspace)
 
 
+@pytest.mark.parametrize(
+    ("version", "with_prompt"),
+    [("3.20.17", True), ("4.0.1", True), ("3.9.2", False), ("2026.09.10-ab12", False)],
+)
+def test_a_later_cursor_gets_its_line_with_the_prompt(workspace, version, with_prompt):
+    (workspace / "vagus.toml").write_text("[hormone]\ncortisol_start = 0.9")
+    common = {"conversation_id": "c", "cursor_version": version, "cwd": str(workspace)}
+    first = hook(workspace, common | {"hook_event_name": "beforeSubmitPrompt", "prompt": "go"})
+    second = hook(workspace, common | {"hook_event_name": "postToolUse"})
+    assert first.pop("continue") is True
+    assert [bool(first), bool(second)] == [with_prompt, not with_prompt]
+
+
+@pytest.mark.parametrize("transcript", [None, "/gone"])
+def test_a_command_of_unknown_outcome_costs_its_own_turn_the_reward(workspace, transcript):
+    def dopamine_after(tool, response):
+        common = {"turn_id": "t", "transcript_path": transcript, "cwd": str(workspace)}
+        call = {"tool_name": tool, "tool_response": response, "tool_use_id": "u"}
+        hook(workspace, event("PostToolUse", **common, **call))
+        hook(workspace, event("Stop", **common))
+        return vagus_json("status", "--workspace", workspace)["hormone"]["dopamine"]
+
+    assert dopamine_after("Bash", "ls: no such file") < 0.11
+    assert dopamine_after("apply_patch", "Exit code: 0\nOutput:\nSuccess.") > 0.3
+
+
 def event(name, **fields):
     return {"hook_event_name": name, "session_id": "s"} | fields
 
@@ -146,6 +172,7 @@ BROKEN_OFF, COMPACTED = {"type": "turn_end", "ok": False}, {"type": "compacted"}
         (event("preCompact", trigger="auto"), COMPACTED),
         (event("PreCompress", trigger="auto"), None),
         (event("AfterTool", tool_name="mcp_my_being_sense_face"), None),
+        (event("PostToolUse", tool_name="mcp__my_being__sense_bond"), None),
         (event("postToolUse", tool_name="MCP:dlc_execute"), None),
         (event("PostToolUse", tool_name="mcp__vagus__sense_build"), None),
     ],

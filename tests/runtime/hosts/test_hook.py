@@ -11,12 +11,11 @@ from contextlib import nullcontext
 import pytest
 
 from tests.dsh import on_dsh
+from tests.runtime.core.test_own_senses import Queue
 from tests.support import COMMAND, refusal, running, vagus, vagus_json
-from vagus import VagusError, open_being
-from vagus.api.tools import memory_offers
+from vagus import Config, VagusError, blocking, open_being
 from vagus.bus import limits
 from vagus.hosts.hook import client as hook_client
-from vagus.hosts.hook import events as hook_events
 from vagus.hosts.hook.events import request_for
 
 
@@ -197,9 +196,19 @@ def test_the_hosts_observe_mode_gets_no_line(workspace, monkeypatch):
         assert "additionalContext" in hook(workspace, FAILURE, "--mode=")
 
 
-async def test_the_names_that_are_written_out_are_the_beings(workspace):
-    async with open_being(workspace) as being:
-        assert {tool.name for tool in being.tools} | set(memory_offers()) == hook_events.OWN_TOOLS
+def test_a_holder_tells_the_hook_of_its_hosts_senses(workspace):
+    with blocking.open_being(workspace, config=Config(profile="dsh", senses=[Queue])) as being:
+        for tool, cortisol in (("sense_queue", 0.2), ("sense_temperature", 0.28)):
+            hook(workspace, FAILURE | {"tool_name": f"mcp__mine__{tool}"})
+            assert being.snapshot().hormone.cortisol == near(cortisol)
+
+
+async def test_every_tool_of_a_being_is_known_as_its_own(workspace):
+    config = Config(profile="companion", memory={"tools": True})
+    async with open_being(workspace, config=config) as being:
+        names = [f"mcp__mine__{tool.name}" for tool in being.tools]
+    assert {"mcp__mine__sense_bond", "mcp__mine__sense_emotion"} < set(names)
+    assert [name for name in names if request_for(SUCCESS | {"tool_name": name})] == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")

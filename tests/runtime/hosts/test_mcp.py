@@ -96,6 +96,9 @@ async def test_the_official_client_lists_calls_and_hears_of_a_change(workspace):
             tools = (await client.list_tools()).tools
             assert len(tools) == 16
             assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == WRITERS
+            # Codex asks for approval unless the hint is there, and false.
+            asked = {tool.name for tool in tools if tool.annotations.destructive_hint is not False}
+            assert asked == {"dlc_reset"}
 
             hormone = await client.call_tool("sense_hormone")
             assert hormone.structured_content["reading"]["cortisol"] == pytest.approx(0.2, abs=0.01)

@@ -18,26 +18,32 @@ COMPACTED = "compacted"
 HUMAN_SOURCES = (None, "user", "sdk")
 LAST_LINE_OF_FAILURE = ("[exit code: ", "[killed by signal: ", "[timed out after ", "[shell ")
 HEADER_LINES = ("Chunk ID: ", "Wall time: ", "Exit code: ", "Process exited with code ")
-FLEETING_FIELDS = ("duration", "wall_time", "chunk_id")  # They differ between equal calls.
 
 
 class Dialect:
     """`events` maps the names that `vagus init` wires to their kinds.
 
-    `matchers` narrows some of them. `unused` has the host's other names. A prompt that starts with
-    one of `notices` is the host's own.
+    `matchers` narrows some of them, and `timeouts` has the seconds for those that the host would
+    cut short. `unused` has its other names. A prompt that starts with one of `notices` is its own.
     """
 
     name: str
     title: str
     events: dict[str, str]
     matchers: dict[str, str] = {}
+    timeouts: dict[str, int] = {}
     unused: tuple[str, ...]
     notices: tuple[str, ...] = ()
-    takes_line_with_prompt = True
     echoes_nudges = False  # whether a nudge comes back within its session's next prompt
 
     def recognizes(self, event: HookEvent) -> bool:
+        return True
+
+    def takes_line_with_prompt(self, event: HookEvent) -> bool:
+        return True
+
+    def knows_outcome(self, event: HookEvent) -> bool:
+        """Whether it can be told how a tool ended. If not, `outcome_of` gives a success."""
         return True
 
     def kind_of(self, event: HookEvent) -> str | None:
@@ -60,7 +66,7 @@ class Dialect:
         return not prompt.lstrip().startswith(self.notices)
 
     def outcome_of(self, event: HookEvent) -> tuple[bool, object]:
-        """Whether a tool that ran to its end succeeded, and its result without the timings."""
+        """Whether a tool that ran to its end succeeded, and its result."""
         return outcome_of(event.get("tool_response"))
 
     def answer(self, event: HookEvent, line: str) -> dict[str, object] | None:
@@ -82,19 +88,15 @@ def outcome_of(response: object) -> tuple[bool, object]:
         case dict(fields):
             flagged = fields.get("isError") is True or fields.get("is_error") is True
             ok = not (flagged or fields.get("exit_code") or fields.get("exitCode"))
-            return ok, {key: value for key, value in fields.items() if not _is_fleeting(key)}
+            return ok, fields
     return True, response
-
-
-def _is_fleeting(field: str) -> bool:
-    return any(word in field.lower() for word in FLEETING_FIELDS)
 
 
 def _outcome_of_text(text: str) -> tuple[bool, str]:
     if text.startswith(HEADER_LINES):
         header, _, output = text.partition("\nOutput:")
         codes = (line.split()[-1] for line in header.split("\n") if "exit" in line.lower())
-        return next(codes, "0") == "0", output
+        return next(codes, "0") == "0", text if "Process running" in header else output
     return not (text.startswith("Error:") or ends_in_failure(text)), text
 
 

@@ -19,6 +19,7 @@ class Codex(base.Dialect):
         "SessionEnd": base.SESSION_END,
         "PostCompact": base.COMPACTED,
     }
+    timeouts = {"Interrupt": 3, "SessionEnd": 3}  # It gives these one second, and three at most.
     unused = ("PermissionRequest", "PreCompact", "PreToolUse", "SessionStart", "SubagentStart")
     notices = (
         "<subagent_notification", "<agent_message_board_notification", "<codex_delegation",
@@ -29,16 +30,20 @@ class Codex(base.Dialect):
         transcript = os.path.basename(base.text_of(event, "transcript_path") or "")
         return "turn_id" in event or transcript.startswith("rollout-")
 
+    def knows_outcome(self, event: base.HookEvent) -> bool:
+        response = event.get("tool_response")
+        is_bare = isinstance(response, str) and not response.startswith(base.HEADER_LINES)
+        return not (event.get("tool_name") == "Bash" and is_bare) or bool(_status_of(event))
+
     def outcome_of(self, event: base.HookEvent) -> tuple[bool, object]:
-        transcript, call = (base.text_of(event, key) for key in ("transcript_path", "tool_use_id"))
-        if transcript and call and (status := _status_in(transcript, call)):
-            return status == "completed", super().outcome_of(event)[1]
-        return super().outcome_of(event)
+        ok, result = super().outcome_of(event)
+        return status == "completed" if (status := _status_of(event)) else ok, result
 
 
-def _status_in(transcript: str, call: str) -> str | None:
+def _status_of(event: base.HookEvent) -> str | None:
     """How the call ended. Codex writes that to its transcript before it runs the hook."""
-    if not os.path.isfile(transcript):
+    transcript, call = (base.text_of(event, key) for key in ("transcript_path", "tool_use_id"))
+    if not (transcript and call and os.path.isfile(transcript)):
         return None
     try:
         with open(transcript, "rb") as file:

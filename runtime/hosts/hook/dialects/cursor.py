@@ -4,6 +4,9 @@ import json
 
 from vagus.hosts.hook.dialects import base
 
+FIRST_WITH_CONTEXT = [3, 20]  # The editor takes it with a prompt, though its manual is silent.
+DATED = [2000]  # The command-line agent has a date for its version.
+
 
 class Cursor(base.Dialect):
     name, title = "cursor", "Cursor"
@@ -21,13 +24,16 @@ class Cursor(base.Dialect):
         "beforeShellExecution", "beforeTabFileRead", "preToolUse", "sessionStart", "subagentStart",
         "subagentStop", "workspaceOpen",
     )  # fmt: skip
-    takes_line_with_prompt = False
 
     def recognizes(self, event: base.HookEvent) -> bool:
         return "conversation_id" in event or event["hook_event_name"] in (
             *self.events,
             *self.unused,
         )
+
+    def takes_line_with_prompt(self, event: base.HookEvent) -> bool:
+        parts = str(event.get("cursor_version")).split(".")[:2]
+        return FIRST_WITH_CONTEXT <= [int(part) for part in parts if part.isdecimal()] < DATED
 
     def kind_of(self, event: base.HookEvent) -> str | None:
         kind = super().kind_of(event)
@@ -53,6 +59,7 @@ class Cursor(base.Dialect):
             return True, output
 
     def answer(self, event: base.HookEvent, line: str) -> dict[str, object] | None:
+        answer: dict[str, object] = {"additional_context": line} if line else {}
         if event["hook_event_name"] == "beforeSubmitPrompt":
-            return {"continue": True}
-        return {"additional_context": line} if line else None
+            return {"continue": True} | answer
+        return answer or None
