@@ -105,5 +105,6 @@ async def test_a_human_has_no_tail_and_no_ears_in_any_mood(language, parts):
 def test_what_leaks_past_a_mask_suits_the_form(form, leak):
     rules = {one.name: one for one in Graph(Setup({"body": {"form": form}})).rules}
     masked = replace(rules["expression_bias"].neutral, mask="strong")
-    seen = Affect(1, 0.5, 0.5, 0), rules["need_tension"].neutral, masked
+    needs = rules["need_tension"].neutral
+    seen = {"affect_core": Affect(1, 0.5, 0.5, 0), "need_tension": needs, "expression_bias": masked}
     assert rules["face"].view(rules["face"].start(0), 0, seen).leak == leak

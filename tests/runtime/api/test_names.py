@@ -10,11 +10,11 @@ import vagus
 
 PUBLIC = {
     "vagus": """
-        ActorError Advice Being BondChange Card CardChange CardError ClosedError Compacted Config
-        Explanation Fault Feel FileStore Habitat HormoneEdge InputError Lagged LockedError
-        MemoryStore Outcome ReadingChange Signal Snapshot Snooze Store StoreError Tool ToolResult
-        Travel Turn TurnEnd Urge UrgeUndelivered Usage UserMessage VagusError avatar current_turn
-        feeling_of open_being open_habitat tone_of
+        Acquaint ActorError Advice Being BondChange Card CardChange CardError ClosedError Compacted
+        Config Deed Explanation Fault Feel FileStore Habitat HormoneEdge InputError Lagged
+        LockedError MemoryStore News Outcome Prospect ReadingChange Signal Snapshot Snooze Store
+        StoreError Tool ToolResult Travel Turn TurnEnd Urge UrgeUndelivered Usage UserMessage
+        VagusError avatar current_turn feeling_of open_being open_habitat tone_of
     """,
     "vagus.blocking": "Being Habitat Turn open_being open_habitat",
     "vagus.testing": "World",
