@@ -1,5 +1,6 @@
 """Puts bytes on a disk, whole or not at all, where only their owner can read them."""
 
+import errno
 import os
 import sys
 import time
@@ -86,7 +87,7 @@ def _write(target: str, data: bytes, flags: int, sync: bool = False) -> None:
         while written < len(data):
             written += os.write(file, data[written:])
         if sync:
-            os.fsync(file)
+            _fsync(file)
     except OSError:
         if written:
             os.ftruncate(file, os.fstat(file).st_size - written)
@@ -98,9 +99,23 @@ def _write(target: str, data: bytes, flags: int, sync: bool = False) -> None:
 def _flush(target: str, flags: int) -> None:
     file = os.open(target, flags)
     try:
-        os.fsync(file)
+        _fsync(file)
     finally:
         os.close(file)
+
+
+def _fsync(file: int) -> None:
+    """On macOS `fsync` stops at the drive's cache. Some network drives know nothing better."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.EINVAL, errno.ENOTTY):
+                raise
+    os.fsync(file)
 
 
 def _rename(draft: str, target: str) -> None:

@@ -115,8 +115,12 @@ class WriteAheadLog:
         for item in (item for commit in commits for item in commit.items):
             items[item.path].append(item)
         for path in items.keys() - latest.keys():
-            if self._store.size(path) is not None:
-                rows, stored = documents.load(self._store, [path], _rows_by_id)
+            is_there = self._store.size(path) is not None
+            if is_there or path in created:
+                if is_there:
+                    rows, stored = documents.load(self._store, [path], _rows_by_id)
+                else:
+                    rows = _rows_by_id(stored := {path: redone[path]})
                 for item in items[path]:
                     rows[item.value["id"]] = item.value
                     if item.gone:

@@ -44,6 +44,30 @@ class Keyframe(Struct, frozen=True, tag="keyframe"):
     edition: int = 1  # of the rules by which the records were lived
 
 
+class Retuned(Struct, frozen=True, tag="retuned"):
+    """From here on, the settings are the keyframe's with these `changes`, by table.
+
+    Workers of a habitat that differ take turns at a being, and a keyframe for each would be much.
+    """
+
+    changes: dict[str, Any]
+
+    @classmethod
+    def between(cls, old: dict[str, Any], new: dict[str, Any]) -> "Retuned":
+        def changed(before: Any, after: Any) -> Any:
+            if not (isinstance(before, dict) and isinstance(after, dict)):
+                return after
+            return {key: value for key, value in after.items() if before.get(key) != value}
+
+        return cls({name: changed(old.get(name), new[name]) for name in changed(old, new)})
+
+    def applied_to(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return settings | {
+            name: settings.get(name, {}) | value if isinstance(value, dict) else value
+            for name, value in self.changes.items()
+        }
+
+
 class FilesSeen(Struct, frozen=True, tag="files", omit_defaults=True):
     """The workspace's mtimes, as a change from those before, or in full if `drop` is None."""
 
@@ -116,7 +140,7 @@ Message = (
     | SnoozeUntil
     | ToolEnded
 )
-Record = Keyframe | FilesSeen | Start | Stop | Gap | Shift | Forget | Asked | Message
+Record = Keyframe | Retuned | FilesSeen | Start | Stop | Gap | Shift | Forget | Asked | Message
 Entry = tuple[Instant, Record]
 
 

@@ -26,7 +26,7 @@ from vagus.live.hosting import Hosted
 from vagus.live.waiters import in_new_thread, result, until_ready
 from vagus.persistence.sizes import shown
 
-SWEEPS = object()  # the line in the queue that they share
+SWEEPS, CHECKS = object(), object()  # each kind shares a line in the queue
 MOST_WAITING = limits.BUFFERED_MESSAGES - changes.PAGE - 1  # leaves room for a page and a `Lagged`
 T = TypeVar("T")
 log = logging.getLogger("vagus")
@@ -58,21 +58,25 @@ class Habitat(Closable):
         """The being with this id, which is born with its first write. It reads nothing yet."""
         return HabitatBeing(HabitatRunner(self._worker, checked_id(id)))
 
-    async def take_urges(self, limit: int = 100, *, wait: float = 0) -> list[HabitatUrge]:
+    async def take_urges(
+        self, limit: int = 100, *, wait: float = 0, being: str | None = None
+    ) -> list[HabitatUrge]:
         """Wakes those that are due, and returns up to `limit` urges, each to one caller only.
 
         It returns none only if no being is due, nor comes due with one within `wait` seconds.
+        With `being`, it wakes only that one.
         """
         _check_limit(limit)
         if type(wait) not in (int, float) or not wait >= 0:
             raise InputError("wait must be a number of seconds, 0 or more")
         worker, deadline = self._worker, time.monotonic() + min(wait, 1e12)
+        line = SWEEPS if being is None else checked_id(being)
         while True:
-            await self._in_turn(SWEEPS, lambda: worker.gather_urges(limit))
+            await self._in_turn(line, lambda: worker.sweeper.gather_urges(limit, being))
             left = deadline - time.monotonic()
-            if (found := worker.hand_over(limit)) or left <= 0:
+            if (found := worker.sweeper.hand_over(limit, being)) or left <= 0:
                 return found
-            await result(worker.feed.until_due(left))
+            await result(worker.feed.until_due(left, being))
 
     def urges(self) -> "UrgeStream":
         """Each urge as it comes due, for `async for`. It outlasts an outage of the database."""
@@ -144,6 +148,10 @@ class Habitat(Closable):
     async def erase(self, id: str) -> None:
         """Deletes all that is stored of the being."""
         await self._in_turn(checked_id(id), lambda: self._worker.erase(id))
+
+    async def check(self) -> None:
+        """Raises `StoreError`, with the cause, if the habitat could not store a call now."""
+        await self._in_turn(CHECKS, self._worker.check)
 
     async def aclose(self) -> None:
         """Waits for the calls under way, even if cancelled, and lets go of the database."""

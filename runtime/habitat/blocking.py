@@ -44,6 +44,7 @@ class BlockingHabitat(BlockingClosable[Habitat]):
     export = blocks(Habitat.export)
     import_ = blocks(Habitat.import_)
     erase = blocks(Habitat.erase)
+    check = blocks(Habitat.check)
 
     def urges(self) -> Iterator[HabitatUrge]:
         """Each urge as it comes due. It outlasts an outage of the database."""

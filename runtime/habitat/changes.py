@@ -4,7 +4,6 @@ A change is stored with no position, as PostgreSQL's sequence numbers can commit
 a reader would skip the late ones. Positions are given to committed changes, under one lock.
 """
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -17,6 +16,7 @@ from vagus.bus import publications
 from vagus.bus.publications import Fault, Lagged, Publication
 from vagus.core.graph import EVENT_TOPICS
 from vagus.habitat.database import Transaction
+from vagus.persistence import documents
 
 TOPICS = tuple(topic for topic in EVENT_TOPICS if topic != "urge")  # an urge goes to one caller
 PAGE = 500
@@ -51,13 +51,23 @@ def record(
     tx: Transaction, being: str, revision: int, now: float, messages: Sequence[Publication]
 ) -> None:
     insert = """
-        INSERT INTO vagus_changes (being, revision, ordinal, at, topic, message)
-        VALUES (?, ?, ?, ?, ?, ?)
+        INSERT INTO vagus_changes (being, revision, at, topic, message, ordinal)
+        VALUES (?, ?, ?, ?, ?, (
+            SELECT coalesce(max(ordinal) + 1, 0) FROM vagus_changes
+            WHERE being = ? AND revision = ?
+        ))
     """
-    for ordinal, one in enumerate(messages):
-        tx.execute(insert, being, revision, ordinal, now, one.topic, msgspec.json.encode(one))
+    for one in messages:  # A revision comes twice if the row was damaged.
+        row = being, revision, now, one.topic, msgspec.json.encode(one)
+        tx.execute(insert, *row, being, revision)
     if tx.exclusive:  # it has the lock anyway, which spares a subscriber the transaction
         number(tx)
+
+
+def record_fault(tx: Transaction, being: str, cause: str, now: float) -> None:
+    """For a being that cannot be woken, and so has no new revision."""
+    record(tx, being, 0, now, [fault(cause, now)])
+    tx.notify()
 
 
 def fault(cause: str, now: float) -> Fault:
@@ -94,7 +104,7 @@ def page_after(tx: Transaction, position: int, now: float) -> ChangePage:
     """
     rows = tx.execute(query, position, PAGE)
     head, pruned = rows[0][:2]
-    changes = [StoredChange(*row[2:]) for row in rows if row[2] is not None]
+    changes = [StoredChange(*row[2:]) for row in rows if type(row[2]) is int]
     lagged = None
     if not pruned <= position <= head:  # too old, or from a database that has since lost its end
         resumed = min(max(position, pruned), head)
@@ -130,22 +140,26 @@ def forget(tx: Transaction, being: str, speaker: str) -> None:
         tx.execute_many(delete, keys)
 
 
-def names(message: bytes, speaker: str) -> bool:
-    """Whether a value in a publication's JSON has the id, and not as a part of a longer word."""
-    name = re.escape(speaker)
-    return any(
-        re.search(rf"(?<![^\W_]){name}(?![^\W_])", text, re.ASCII) for text in _texts(message)
-    )
+def names(message: object, speaker: str) -> bool:
+    """Whether a publication's JSON is of the speaker, who is "" for the one unnamed user.
+
+    An id is any text, so only a whole one counts: in its own field, or quoted in a fault.
+    """
+    if not isinstance(message, bytes) or (fields := documents.parse(message)) is None:
+        return True  # Nobody can tell, and nobody can read it.
+    if fields.get("topic") == "runtime/fault":
+        spellings = repr(speaker), msgspec.json.encode(speaker).decode()
+        return bool(speaker) and any(one in str(fields.get("error")) for one in spellings)
+    return _has_speaker(fields, speaker)
 
 
-def _texts(message: bytes) -> list[str]:
-    try:
-        fields = msgspec.json.decode(message, type=dict[str, Any])
-    except ValueError:
-        return [message.decode(errors="replace")]
-    values = [*(v for k, v in fields.items() if k not in ("topic", "at"))]
-    values += [inner for value in values if isinstance(value, dict) for inner in value.values()]
-    return [value for value in values if isinstance(value, str)]
+def _has_speaker(value: object, speaker: str) -> bool:
+    if isinstance(value, list):
+        return any(_has_speaker(item, speaker) for item in value)
+    if not isinstance(value, dict):
+        return False
+    is_own = value.get("speaker", False) == (speaker or None) or value.get("session") == speaker
+    return is_own or _has_speaker(list(value.values()), speaker)
 
 
 def _lock_positions(tx: Transaction) -> None:

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import re
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
@@ -17,6 +19,7 @@ from vagus.habitat.database import Database
 from vagus.habitat.sqlite import Sqlite
 from vagus.storage.editions import completed, early_defaults, without_retired
 
+ASYNCPG_SSL = re.compile(r"(?<=[?&])ssl=(?!true)")  # its name for `sslmode`
 log = logging.getLogger("vagus")
 
 
@@ -25,17 +28,38 @@ def open_database(url: object, fsync_always: bool = False, create: bool = True) 
         raise InputError(f"a habitat's URL is text or a path, not {type(url).__name__}")
     text = os.fsdecode(url).strip()
     scheme, is_url, rest = text.partition("://")
-    if is_url and scheme.lower() in ("postgresql", "postgres"):
+    kind = scheme.partition("+")[0].lower() if is_url else None  # without SQLAlchemy's driver
+    if kind in ("postgresql", "postgres"):
         require("psycopg_pool", "postgres")
         from vagus.habitat.postgres import Postgres
 
-        return Postgres(f"postgresql://{rest}")
-    if is_url or text in ("", ":memory:") or "\0" in text or "password=" in text:
+        return Postgres(f"postgresql://{ASYNCPG_SSL.sub('sslmode=', rest)}", fsync_always)
+    if kind == "sqlite":
+        text = _path_in(rest)
+    if (
+        (is_url and kind != "sqlite")
+        or text in ("", ":memory:")
+        or "\0" in text
+        or "password=" in text
+    ):
         raise InputError("a habitat is the path of a SQLite file, or a postgresql:// URL")
     path = Path(os.path.expanduser(text)).absolute()
     if not create and not os.path.exists(path):
         raise InputError(f"there is no habitat at {path}")
     return Sqlite(path, fsync_always)
+
+
+def _path_in(rest: str) -> str:
+    """What follows `sqlite://`, as SQLAlchemy reads it. The options of its driver are left out."""
+    if not rest.startswith("/"):
+        raise InputError(
+            "write sqlite:///beings.db for a file in this folder,"
+            " and sqlite:////data/beings.db for a whole path"
+        )
+    path, _, options = rest[1:].partition("?")
+    if "uri=true" in options.lower():
+        raise InputError("give the habitat's SQLite file by its path, with no uri=true")
+    return unquote(path)
 
 
 def record_settings(database: Database, configurations: Configurations) -> None:

@@ -8,6 +8,7 @@ from vagus.bus.errors import StoreError
 SCHEMA_VERSION = 1
 THREADS = 8  # and as many connections, in each worker
 PATIENCE = 10.0  # seconds, after which a call that the database does not answer fails
+BRIEFLY = 0.05  # seconds for which a call may keep its thread waiting for a row
 T = TypeVar("T")
 
 # The first table has one row. Each other key starts with the being, so that it can be sharded.
@@ -28,10 +29,29 @@ TABLES = (
     )""",
     "CREATE INDEX vagus_changes_position ON vagus_changes (position)",
 )
+# Added since c6f0112. Its workers can ignore them, so the version stays, and they may run on.
+EXPIRY = (
+    "ALTER TABLE vagus_beings ADD COLUMN expires double precision DEFAULT 0",
+    "CREATE INDEX vagus_beings_expires ON vagus_beings (expires) WHERE expires IS NOT NULL",
+)
 
 
-class UnreachableError(StoreError):
+class DatabaseError(StoreError):
+    """The database failed, as when its disk is full, and no one being is the cause."""
+
+
+class UnreachableError(DatabaseError):
     """The database is away, so every call would fail alike."""
+
+
+class HeldError(StoreError):
+    """Another transaction holds a row for longer than this one would wait."""
+
+
+class DamagedError(StoreError):
+    """The database cannot read a part of itself. The transaction can write nothing more."""
+
+    being: object = None  # whose row it was, if that is known
 
 
 class Transaction(Protocol):
@@ -59,20 +79,29 @@ class NewsListener(Protocol):
 class Database(Protocol):
     """Its methods block, and raise `StoreError`."""
 
-    def write(self, work: Callable[[Transaction], T]) -> T:
-        """Commits what `work` did, unless it raises. Before a commit, `work` may be begun again."""
+    def write(self, work: Callable[[Transaction], T], wait: float = PATIENCE) -> T:
+        """Commits what `work` did, unless it raises. Before a commit, `work` may be begun again.
+
+        It may raise `HeldError` once it has waited `wait` seconds for a row.
+        """
 
     def read(self, work: Callable[[Transaction], T]) -> T:
         """Each statement sees what was committed before it."""
+
+    def scrub(self) -> None:
+        """Leaves no copy of what was deleted in the files, as far as those can be reached."""
 
     def listener(self) -> NewsListener: ...
 
     def close(self) -> None: ...
 
 
-def migrate(tx: Transaction, exists: bool, **types: str) -> None:
-    """Creates the tables, or refuses newer ones. The caller keeps other workers out meanwhile."""
-    if not exists:
+def migrate(tx: Transaction, columns: list[Any], **types: str) -> None:
+    """Creates or extends the tables, or refuses newer ones. `columns` are those of the beings'.
+
+    The caller keeps other workers out meanwhile.
+    """
+    if not columns:
         for statement in TABLES:
             tx.execute(statement.format(**types))
         tx.execute("INSERT INTO vagus_habitat VALUES (?, 0, 0, NULL)", SCHEMA_VERSION)
@@ -82,3 +111,6 @@ def migrate(tx: Transaction, exists: bool, **types: str) -> None:
                 f"the habitat has schema {version}, and this Vagus reads up to {SCHEMA_VERSION}:"
                 " upgrade it"
             )
+    if ("expires",) not in columns:
+        for statement in EXPIRY:
+            tx.execute(statement)

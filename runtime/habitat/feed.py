@@ -19,11 +19,12 @@ from vagus.bus.errors import StoreError
 from vagus.bus.publications import Publication
 from vagus.bus.subscriptions import DEFAULT_BUFFER, Inbox
 from vagus.core.engine import Engine
-from vagus.habitat import changes, urges
-from vagus.habitat.database import Database, Transaction
+from vagus.habitat import changes, rows
+from vagus.habitat.database import Database
 from vagus.habitat.mirror import Mirror
 
 REFRESH = 30.0  # the database is asked this often even with no news, as a notice can get lost
+NUMBERING_WAIT = 0.5  # Calls wait behind it, so not for long, should another worker have frozen.
 AT_ONCE, PAUSE = 20, 0.001  # background subscribers that are served, before calls get a turn
 log = logging.getLogger("vagus")
 
@@ -59,15 +60,19 @@ class Feed:
         database: Database,
         clock: Callable[[], float],
         look: Callable[[str], tuple[Engine, int]],
+        due_times: Callable[[set[str | None]], dict[str | None, float]],
     ) -> None:
         """`look` gives a being's engine as of now, and the revision of its row."""
         self._database, self._clock, self._look = database, clock, look
+        self._due_times = due_times
         self._lock = threading.RLock()  # held while subscribers are served
         self._followers: set[Follower] = set()
         self._foreground: set[Follower] = set()
         self._head = 0  # the latest position that is known here
-        self._waiters: dict[Future[None], float] = {}  # with the time at which each gives up
-        self._due, self._due_known_at = math.inf, -math.inf
+        # Each with the time at which it gives up, and the one being that it waits for, if any.
+        self._waiters: dict[Future[None], tuple[float, str | None]] = {}
+        self._due: dict[str | None, float] = {}
+        self._due_known_at = -math.inf
         self._thread = threading.Thread(target=self._run, name="vagus.feed", daemon=True)
         self._starting = threading.Lock()
         self._closed = False
@@ -89,10 +94,10 @@ class Feed:
         self._followers.discard(follower)
         self._foreground.discard(follower)
 
-    def until_due(self, seconds: float) -> Future[None]:
-        """Done once a being may be due, or after `seconds`, or when the habitat closes."""
+    def until_due(self, seconds: float, being: str | None = None) -> Future[None]:
+        """Done once that or any being may be due, or after `seconds`, or on closing."""
+        self._waiters[waiter := Future[None]()] = time.monotonic() + seconds, being
         self._due_known_at = -math.inf
-        self._waiters[waiter := Future[None]()] = time.monotonic() + seconds
         self._start()
         return waiter
 
@@ -157,7 +162,7 @@ class Feed:
         with self._lock:
             unnumbered, self._head = self._database.read(changes.head)
             if unnumbered:
-                self._head = self._database.write(changes.number)
+                self._head = self._database.write(changes.number, NUMBERING_WAIT)
             return self._head
 
     def _serve(self, followers: Iterable[Follower]) -> None:
@@ -183,7 +188,8 @@ class Feed:
         mirrors = [(being, mirror) for being, mirror in mirrors if mirror.wants_readings]
         if not mirrors:
             return
-        revisions = self._database.read(partial(_revisions, beings={b for b, _ in mirrors}))
+        beings = {being for being, _ in mirrors}
+        revisions = self._database.read(lambda tx: rows.column_of(tx, "revision", beings))
         for being, mirror in mirrors:
             if mirror.revision == revisions.get(being, 0):
                 mirror.advance(self._clock())
@@ -198,13 +204,15 @@ class Feed:
         if self._waiters:
             now = self._clock()
             if abs(now - self._due_known_at) > REFRESH:
-                self._due_known_at, self._due = now, -math.inf  # a failure is for a waiter to meet
-                self._due = self._database.read(urges.next_due) or math.inf
-            self._wake_waiters(math.inf if self._due <= now else time.monotonic())
+                self._due_known_at = now
+                beings = {being for _, being in self._waiters.copy().values()}
+                self._due = dict.fromkeys(beings, -math.inf)  # a failure is for a waiter to meet
+                self._due = self._due_times(beings)
+            self._wake_waiters(time.monotonic(), {b for b, due in self._due.items() if due <= now})
 
-    def _wake_waiters(self, until: float) -> None:
-        for waiter, deadline in self._waiters.copy().items():
-            if deadline <= until or waiter.cancelled():
+    def _wake_waiters(self, until: float, due: Collection[str | None] = ()) -> None:
+        for waiter, (deadline, being) in self._waiters.copy().items():
+            if deadline <= until or being in due or waiter.cancelled():
                 self._waiters.pop(waiter, None)
                 with suppress(InvalidStateError):  # cancelled, or woken by another thread
                     waiter.set_result(None)
@@ -224,12 +232,3 @@ def _deliver(
                 follower.put(message())
     for follower in followers:  # last, as `Changes.cursor` takes all before it as delivered
         follower.position = page.end
-
-
-def _revisions(tx: Transaction, beings: set[str]) -> dict[str, int]:
-    ids, found = sorted(beings), dict[str, int]()
-    for start in range(0, len(ids), changes.PAGE):
-        some = ids[start : start + changes.PAGE]
-        query = f"SELECT being, revision FROM vagus_beings WHERE being IN ({'?,' * len(some)} NULL)"
-        found.update(tx.execute(query, *some))
-    return found

@@ -39,6 +39,11 @@ class DatabaseStore:
         start = rows[0][0] - len(rows[0][1])
         return b"".join([data for _, data in rows])[offset - start :]
 
+    def first_chunk(self, path: str) -> bytes:
+        """Its first write, unless that was very large."""
+        found = self._tx.execute(f"SELECT data {OF_FILE} ORDER BY stop LIMIT 1", self._being, path)
+        return bytes(found[0][0]) if found and isinstance(found[0][0], bytes) else b""
+
     def read_many(self, paths: Sequence[str]) -> dict[str, bytes]:
         """In one query, which is for files that sort next to each other."""
         self.sync()

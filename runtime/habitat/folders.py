@@ -52,7 +52,8 @@ def close_into(folder: MemoryStore, state: bytes, configuration: Configuration) 
         journal = Journal(folder, engine)
         journal.carry_on(file, folder.size(file.path) or 0)
         keyframe = keyframe_of(folder, file)
-        if keyframe and not journal.belongs_after(keyframe):
+        is_retuned = b'"type":"retuned"' in (folder.read(file.path) or b"")
+        if is_retuned or (keyframe and not journal.belongs_after(keyframe)):
             journal.write(Stop(""))  # which matches no state, so an opening begins a new file
         else:
             journal.stop()

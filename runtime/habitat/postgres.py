@@ -12,13 +12,23 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from vagus.bus.errors import InputError, StoreError
-from vagus.habitat.database import PATIENCE, THREADS, Transaction, UnreachableError, migrate
+from vagus.bus.errors import InputError
+from vagus.habitat.database import (
+    PATIENCE,
+    THREADS,
+    DamagedError,
+    DatabaseError,
+    HeldError,
+    Transaction,
+    UnreachableError,
+    migrate,
+)
 
 Connection = psycopg.Connection[Any]
 CONNECTING = 2  # seconds
 ANSWERING = PATIENCE - CONNECTING - 1
 LISTENING = 0.4  # at a stretch; a notice ends it at once
+POLLED_EVERY = 0.25  # behind a pooler, which passes no notices on
 CHANNEL = "vagus"
 MIGRATION_LOCK = int.from_bytes(b"vagus")
 # The URL's own values win. With several hosts in it, the first finds the promoted standby.
@@ -30,11 +40,16 @@ DEFAULTS = {
     "keepalives_interval": 2,
     "keepalives_count": 3,
 }
+# All is set for the one transaction, as a pooler lends the session to others afterwards.
 # The last frees the beings of a worker that froze, or that the network cut off.
-SESSION = f"""
-    SET default_transaction_isolation = 'read committed';
-    SET lock_timeout = '{ANSWERING - 1}s';
-    SET idle_in_transaction_session_timeout = '15s'
+BEGIN = """
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL lock_timeout = {milliseconds};
+    SET LOCAL idle_in_transaction_session_timeout = '15s';
+"""
+FLUSHING = """
+    SELECT set_config('synchronous_commit', 'local', true)
+    WHERE current_setting('synchronous_commit') = 'off'
 """
 T = TypeVar("T")
 
@@ -76,8 +91,11 @@ class PostgresTransaction:
         self._cursor = connection.cursor(binary=True)
 
     def execute(self, statement: str, *parameters: object) -> list[Any]:
-        with self._watchdog.watching(self._connection):
-            self._cursor.execute(statement.replace("?", "%s"), parameters or None)
+        try:
+            with self._watchdog.watching(self._connection):
+                self._cursor.execute(statement.replace("?", "%s"), parameters or None)
+        except psycopg.errors.DataCorrupted as error:
+            raise DamagedError(f"the database is damaged: {error}") from None
         return [] if self._cursor.rownumber is None else self._cursor.fetchall()
 
     def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
@@ -89,7 +107,8 @@ class PostgresTransaction:
 
 
 class Postgres:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, fsync_always: bool) -> None:
+        self._begin = BEGIN + (FLUSHING if fsync_always else "")
         try:
             given = conninfo_to_dict(url)
         except (psycopg.Error, ValueError):  # its message may quote the password
@@ -101,18 +120,20 @@ class Postgres:
             raise InputError("write an @ in the habitat's password as %40, and a / as %2F")
         self._options: dict[str, Any] = DEFAULTS | given
         self._options |= {"autocommit": True, "client_encoding": "utf8"}
-        try:
-            self.connect().close()  # the pool would only say that it timed out
-        except psycopg.Error as error:
-            raise UnreachableError(self._told(error)) from None
         self.watchdog = Watchdog()
         self.watchdog.start()
+        try:
+            self.is_pooled = self._finds_pooler()  # The pool would only say that it timed out.
+        except psycopg.Error as error:
+            self.watchdog.stopped.set()
+            raise UnreachableError(self._told(error)) from None
+        if self.is_pooled:  # A prepared statement stays with a session, which is not ours.
+            self._options["prepare_threshold"] = None
         self._pool = ConnectionPool(
             kwargs=self._options,
             min_size=1,
             max_size=THREADS + 1,
             open=True,
-            configure=self._configure,
             timeout=CONNECTING,
             reconnect_timeout=1,  # then the next call tries afresh, and not after a long back-off
         )
@@ -125,11 +146,15 @@ class Postgres:
     def connect(self) -> Connection:
         return psycopg.connect(**self._options)
 
-    def write(self, work: Callable[[Transaction], T]) -> T:
-        return self._run(work, in_transaction=True)
+    def write(self, work: Callable[[Transaction], T], wait: float = PATIENCE) -> T:
+        milliseconds = round(1000 * min(wait, ANSWERING - 1))
+        return self._run(work, self._begin.format(milliseconds=milliseconds))
 
     def read(self, work: Callable[[Transaction], T]) -> T:
-        return self._run(work, in_transaction=False)
+        return self._run(work, begin=None)
+
+    def scrub(self) -> None:
+        """The server's files are its own."""
 
     def listener(self) -> "PostgresListener":
         return PostgresListener(self)
@@ -139,23 +164,28 @@ class Postgres:
         self.watchdog.stopped.set()
         self.watchdog.join()
 
-    def _configure(self, connection: Connection) -> None:
-        with self.watchdog.watching(connection):
-            connection.execute(SESSION)
+    def _finds_pooler(self) -> bool:
+        """One such as PgBouncer greets a client with a process id of its own making."""
+        with self.connect() as connection, self.watchdog.watching(connection):
+            serving = connection.execute("SELECT pg_backend_pid()").fetchone()
+            return serving != (connection.info.backend_pid,)
 
     def _migrate(self, tx: Transaction) -> None:
         tx.execute("SELECT true FROM pg_advisory_xact_lock(?)", MIGRATION_LOCK)
-        found = "SELECT 1 FROM pg_class WHERE relname = ? AND pg_table_is_visible(oid)"
+        found = """
+            SELECT attname::text FROM pg_attribute JOIN pg_class ON attrelid = pg_class.oid
+            WHERE relname = 'vagus_beings' AND pg_table_is_visible(pg_class.oid)
+        """
         migrate(
             tx,
-            bool(tx.execute(found, "vagus_habitat")),
+            tx.execute(found),
             name='text COLLATE "C"',
             bytes="bytea",
             rowid="rowid bigserial,",  # which SQLite has of itself
             wide_rows="WITH (toast_tuple_target = 8160)",  # a state is not worth compressing
         )
 
-    def _run(self, work: Callable[[Transaction], T], in_transaction: bool) -> T:
+    def _run(self, work: Callable[[Transaction], T], begin: str | None) -> T:
         deadline = time.monotonic() + 1
         while True:
             try:
@@ -165,10 +195,11 @@ class Postgres:
             committing = False
             try:
                 tx = PostgresTransaction(connection, self.watchdog)
-                if not in_transaction:
+                if not begin:
                     return work(tx)
                 try:
-                    tx.execute("BEGIN")
+                    with self.watchdog.watching(connection):
+                        connection.execute(begin, prepare=False)
                     result = work(tx)
                 except BaseException:
                     with suppress(psycopg.Error), self.watchdog.watching(connection):
@@ -177,9 +208,11 @@ class Postgres:
                 committing = True
                 tx.execute("COMMIT")
                 return result
+            except psycopg.errors.LockNotAvailable:
+                raise HeldError("another worker holds it, and does not let go") from None
             except psycopg.Error as error:
                 if not connection.broken:
-                    raise StoreError(self._told(error)) from None
+                    raise DatabaseError(self._told(error)) from None
                 # The pool's connections from before a restart are found broken one by one.
                 if committing or time.monotonic() > deadline:
                     doubt = "; the call may have been committed" if committing else ""
@@ -199,6 +232,9 @@ class PostgresListener:
         self._connection: Connection | None = None
 
     def wait(self) -> bool:
+        if self._database.is_pooled:
+            time.sleep(POLLED_EVERY)
+            return True
         try:
             if self._connection:
                 return bool(list(self._connection.notifies(timeout=LISTENING, stop_after=1)))

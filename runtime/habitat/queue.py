@@ -1,5 +1,7 @@
 """Runs a worker's calls in threads: one being's in their order, and other beings' beside them."""
 
+import logging
+import math
 import os
 import threading
 import time
@@ -9,9 +11,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from vagus.bus.errors import ClosedError
-from vagus.habitat.database import THREADS, UnreachableError
+from vagus.habitat.database import PATIENCE, THREADS, DatabaseError, HeldError, UnreachableError
 
+HELD_PATIENCE = PATIENCE - 2
+LONGEST_PAUSE = 0.5  # between two tries for a row that is held
+OUTAGE_ENDS_AFTER = 60.0  # seconds with no failure
 T = TypeVar("T")
+log = logging.getLogger("vagus")
 
 
 class QueuedCall(NamedTuple):
@@ -22,15 +28,20 @@ class QueuedCall(NamedTuple):
 
 class CallQueue:
     def __init__(self) -> None:
+        self.failed_at = -math.inf  # when the database last failed, unless it has recovered
         self._threads = ThreadPoolExecutor(THREADS, "vagus.habitat")
         self._lines: dict[Hashable, deque[QueuedCall]] = {}
+        self._held_since: dict[Hashable, float] = {}  # of the lines that wait for another worker
         self._idle = threading.Condition()
         self._closed = False
         self._process = os.getpid()
         self._outage = 0.0, ""  # when the database was last found away, and how
 
     def submit(self, line: Hashable, work: Callable[[], T]) -> Future[T]:
-        """Calls with the same `line` take turns. Cancelling the future drops one that waits."""
+        """Calls with the same `line` take turns. Cancelling the future drops one that waits.
+
+        Work that raises `HeldError` is begun again, and meanwhile leaves its thread to others.
+        """
         call = QueuedCall(work, Future(), time.monotonic())
         if os.getpid() != self._process:
             raise ClosedError("the habitat was opened before a fork; open it in each worker")
@@ -53,21 +64,46 @@ class CallQueue:
         with self._idle:
             call = self._lines[line].popleft()
         result = failure = None
-        if running := call.done.set_running_or_notify_cancel():
+        if running := _begin(call):
             try:
                 result = self._run(call)
+            except HeldError as error:
+                self._try_later(line, call, error)
+                return
             except BaseException as error:
                 failure = error
+        self._held_since.pop(line, None)
+        self._go_on(line)
+        if failure:
+            call.done.set_exception(failure)
+        elif running:
+            call.done.set_result(result)
+
+    def _try_later(self, line: Hashable, call: QueuedCall, error: HeldError) -> None:
+        """The calls behind it have waited too, and give up at their own time."""
+        now, overdue = time.monotonic(), []
+        since = self._held_since.setdefault(line, now)
+        with self._idle:
+            (calls := self._lines[line]).appendleft(call)
+            while calls and now - max(since, calls[0].queued) > HELD_PATIENCE:
+                overdue.append(calls.popleft())
+            if is_waiting := bool(calls):
+                pause = threading.Timer(min(LONGEST_PAUSE, now - since), self._go_on, [line])
+                pause.daemon = True
+                pause.start()
+        if not is_waiting:
+            del self._held_since[line]
+            self._go_on(line)
+        for one in filter(_begin, overdue):
+            one.done.set_exception(HeldError(*error.args))
+
+    def _go_on(self, line: Hashable) -> None:
         with self._idle:
             if self._lines[line]:  # at the back, so that a busy being starves no other
                 self._threads.submit(self._run_next, line)
             else:
                 del self._lines[line]
                 self._idle.notify_all()
-        if failure:
-            call.done.set_exception(failure)
-        elif running:
-            call.done.set_result(result)
 
     def _run(self, call: QueuedCall) -> Any:
         """A call that waited through a failure shares it, or each would add its own timeout."""
@@ -76,6 +112,17 @@ class CallQueue:
             raise UnreachableError(cause)
         try:
             return call.work()
-        except UnreachableError as error:
-            self._outage = time.monotonic(), str(error).partition("; the call")[0]
+        except DatabaseError as error:
+            now, cause = time.monotonic(), str(error).partition("; the call")[0]
+            with self._idle:
+                before, self.failed_at = self.failed_at, now
+            if now - before > OUTAGE_ENDS_AFTER:
+                log.error("the habitat fails: %s", cause)
+            if isinstance(error, UnreachableError):
+                self._outage = now, cause
             raise
+
+
+def _begin(call: QueuedCall) -> bool:
+    """False if it was cancelled."""
+    return call.done.running() or call.done.set_running_or_notify_cancel()

@@ -20,6 +20,7 @@ from vagus.habitat.feed import Follower
 from vagus.habitat.mirror import Mirror
 from vagus.habitat.worker import Worker
 from vagus.live.waiters import result, until_ready
+from vagus.persistence.logs import Logs
 from vagus.persistence.store import Store
 
 # The longest that a plain attribute waits for a being's own settings, which cannot be awaited.
@@ -31,6 +32,7 @@ class HabitatRunner:
     def __init__(self, worker: Worker, being_id: str) -> None:
         self.id, self._worker = being_id, worker
         self.identity: Hashable = worker, being_id
+        self.clock = worker.clock
         self.patience = SETTINGS_WAIT_ON_A_LOOP
         self._has_settings = False
 
@@ -82,6 +84,9 @@ class HabitatRunner:
         await self._in_turn(lambda: None)
         read = partial(self._worker.read_store, self.id, work)
         return await result(self._worker.queue.submit((self.id, "files"), read))
+
+    def read_logs(self, work: Callable[[Logs], T]) -> Awaitable[T]:
+        return self.read_store(lambda store: work(Logs(store, self._worker, self.id)))
 
     def forget(self, speaker: str) -> Awaitable[None]:
         return self._in_turn(lambda: self._worker.forget(self.id, speaker))

@@ -1,4 +1,4 @@
-"""Wakes the beings that are due, and takes their urges."""
+"""Wakes a being that is due, and takes its urge."""
 
 import logging
 from contextlib import suppress
@@ -10,10 +10,10 @@ from vagus.actors.locale import DAY, HOUR
 from vagus.bus.errors import ActorError, StoreError
 from vagus.bus.events import UrgeUndelivered
 from vagus.bus.publications import Urge
-from vagus.habitat import changes
+from vagus.habitat import changes, rows
 from vagus.habitat.configurations import Configurations
 from vagus.habitat.database import Transaction
-from vagus.habitat.rows import COLUMNS, BeingRow
+from vagus.habitat.rows import BeingRow
 from vagus.habitat.waking import WokenBeing, configuration_of
 
 FRESH = 300.0  # seconds for which a mark's judgement holds: up to the gate's next
@@ -32,34 +32,17 @@ class Swept(NamedTuple):
     urges: list[HabitatUrge]
 
 
-def next_due(tx: Transaction) -> float | None:
-    due = tx.execute("SELECT min(due) FROM vagus_beings WHERE due IS NOT NULL")[0][0]
-    return due if isinstance(due, float) else None
-
-
-def sweep(tx: Transaction, configurations: Configurations, now: float, limit: int) -> Swept:
-    query = f"SELECT {COLUMNS} FROM vagus_beings WHERE due <= ? ORDER BY due LIMIT ?"
-    rows = [
-        BeingRow(*row) for row in tx.execute(f"{query} {tx.skip_locked}", now, min(limit, BATCH))
-    ]
-    urges = (_wake(tx, row, configurations, now) for row in rows)
-    return Swept([row.being for row in rows], [urge for urge in urges if urge])
-
-
-def _wake(
-    tx: Transaction, row: BeingRow, configurations: Configurations, now: float
+def take(
+    tx: Transaction, id: str, configurations: Configurations, now: float
 ) -> HabitatUrge | None:
-    tx.execute("SAVEPOINT waking")
-    try:
+    def wake(row: BeingRow) -> HabitatUrge | None:
         being = WokenBeing(tx, row, configuration_of(row, configurations), now, grace=FRESH)
         urge = _take(being)
         being.save(look_ahead=DAY)
-    except Exception as error:
-        # If it was the database that failed, so does this.
-        tx.execute("ROLLBACK TO waking")
-        _postpone(tx, row, now, error)
-        return None
-    return HabitatUrge(**msgspec.structs.asdict(urge), being_id=row.being) if urge else None
+        return HabitatUrge(**msgspec.structs.asdict(urge), being_id=id) if urge else None
+
+    with rows.blaming(id):
+        return rows.visit(tx, id, wake, lambda error: _postpone(tx, id, now, error))
 
 
 def _take(being: WokenBeing) -> Urge | None:
@@ -81,11 +64,9 @@ def _is_fresh(urge: Urge, being: WokenBeing) -> bool:
     return not held and urge.at.timestamp() > max(being.now - FRESH, spoke)
 
 
-def _postpone(tx: Transaction, row: BeingRow, now: float, error: Exception) -> None:
+def _postpone(tx: Transaction, being: str, now: float, error: Exception) -> None:
     """Such as a being that a newer Vagus wrote. It is left as it is, and tried again later."""
     cause = str(error) if isinstance(error, StoreError) else repr(error)
-    log.warning("%s cannot be woken: %s", row.being, cause)
-    update = "UPDATE vagus_beings SET due = ?, revision = revision + 1 WHERE being = ?"
-    tx.execute(update, now + HOUR, row.being)
-    changes.record(tx, row.being, row.revision + 1, now, [changes.fault(cause, now)])
-    tx.notify()
+    log.warning("%s cannot be woken: %s", being, cause)
+    tx.execute("UPDATE vagus_beings SET due = ? WHERE being = ?", now + HOUR, being)
+    changes.record_fault(tx, being, cause, now)

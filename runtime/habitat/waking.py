@@ -3,13 +3,14 @@
 import logging
 import math
 import os
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Self, TypeVar
 
 import msgspec
 
 from vagus.actors.bond.table import alias_for
-from vagus.actors.locale import HOUR
+from vagus.actors.locale import DAY, HOUR
 from vagus.bus import limits
 from vagus.bus.errors import InputError, StoreError
 from vagus.bus.messages import Files
@@ -26,7 +27,7 @@ from vagus.habitat.rows import LIFE_PATH, BeingRow, Bookmark
 from vagus.persistence.commit import Commit
 from vagus.persistence.documents import WRONG_SHAPE
 from vagus.persistence.logs import KnownKeys
-from vagus.persistence.store import MemoryStore
+from vagus.persistence.store import MemoryStore, Store
 from vagus.persistence.wal import WriteAheadLog
 from vagus.storage import forgetting
 from vagus.storage.journal import JournalFile
@@ -34,6 +35,7 @@ from vagus.storage.lifecycle import StoredBeing
 from vagus.storage.past_settings import earlier_setup, settled
 
 SOON = 60.0  # a nearer wake is announced to the other workers; they look for later ones themselves
+CHATS = "chats"
 HEARD = frozenset(EVENT_TOPICS)
 T = TypeVar("T")
 log = logging.getLogger("vagus")
@@ -52,11 +54,13 @@ def looked_at(
     """The engine as of now, for a read. None if the row must be mended or converted first."""
     if not row.revision:
         return WokenBeing(tx, row, configuration, now).engine
+    if row.damage:
+        return None
     try:
         engine = _restored(row, configuration, now)
     except WRONG_SHAPE:
         return None
-    outdated = row.read_bookmark().digest != configuration.digest
+    outdated = not row.read_bookmark().digest.startswith(configuration.shape)
     if outdated and _waiting_files(DatabaseStore(tx, row.being), configuration):
         return None
     if outdated and (earlier := _fell_asleep_under(tx, row, configuration)):
@@ -93,7 +97,8 @@ class WokenBeing:
         One that an earlier release left first sleeps on as it was, up to `grace` seconds ago.
         `known_keys` is what earlier calls read of its chatlogs.
         """
-        if row.revision and (earlier := _fell_asleep_under(tx, row, configuration)):
+        earlier = _fell_asleep_under(tx, row, configuration) if row.revision else None
+        if earlier:
             sleeper = WokenBeing(tx, row, earlier, now - grace).wake(0)
             _settle(sleeper.engine)
             sleeper.save()
@@ -105,7 +110,9 @@ class WokenBeing:
         self._tx = tx
         self._inbox = Inbox(HEARD, limits.BUFFERED_MESSAGES)
         self._folder = None if row.revision else folder or MemoryStore()
-        self._outdated = self._had_pages = False
+        # Whether its files must be looked through, and its journal needs a keyframe.
+        self._outdated = bool(row.revision and (earlier or row.settings != configuration.own))
+        self._had_pages = False
         self._woken_states: list[object] = []
         self._stored = self._open(self._folder) if self._folder else self._restore(known_keys)
         self.engine = self._stored.engine
@@ -116,7 +123,7 @@ class WokenBeing:
         """Whether there is more to store than the passing of time."""
         engine = self.engine
         if self.row.revision:
-            return bool(engine.dirty or self._outdated)
+            return bool(engine.dirty or self._outdated or self.row.damage)
         # A call that leaves a newborn as it was, such as a late `UrgeUndelivered`, creates nobody.
         elsewhere = engine.dirty & (engine.memory_bit | engine.routine_bit)
         if elsewhere or self._stored.wal.backlog or engine.life is not None:
@@ -146,6 +153,7 @@ class WokenBeing:
         forgetting.from_files(self.store, self.engine.graph, aliases, ())
         bond_pages.forget(self.engine, self.store, speaker)
         changes.forget(self._tx, self.row.being, speaker)
+        self._drop_chats()
         self.hear()
 
         def is_named(message: Publication) -> bool:
@@ -155,10 +163,24 @@ class WokenBeing:
         if self.urge and is_named(self.urge):
             self.urge = None
 
+    def erase(self, work: Callable[[Engine, Store], T]) -> T:
+        result = work(self.engine, self.store)
+        if self.engine.dirty:
+            self._drop_chats()
+        self.engine.dirty |= self.engine.keys_bit  # Listing files has stored its journal so far.
+        return result
+
+    def _drop_chats(self) -> None:
+        """The lines that the proxy keeps of each chat may quote what is erased."""
+        for name in self.store.names(CHATS):
+            self.store.delete(f"{CHATS}/{name}")
+
     def save(self, look_ahead: float = 0.0) -> None:
         self.hear()
         engine, before = self.engine, self.row
         due = self.urge.at.timestamp() if self.urge else engine.wakes_at(look_ahead)
+        self._stored.expire_keys()
+        days = 1 if engine.keys else engine.graph.setup.settings.tables["journal"].days
         file = self._stored.journal.file
         size = self._stored.store.size(file.path) if file.number else 0
         self.row = row = BeingRow(
@@ -169,9 +191,10 @@ class WokenBeing:
             msgspec.json.encode(self.urge) if self.urge else None,
             _encode(Bookmark(self.configuration.digest, *file, size or 0)),
             bond_pages.dump(engine, self.store, self._had_pages or self._outdated),
+            min(self.now + days * DAY + 2, math.inf if before.expires is None else before.expires),
             before.life,
         )
-        rows.write(self._tx, row)
+        rows.write(self._tx, row, before)
         self._stored.save_logs()
         if self._folder:
             self._move_in(self._folder)
@@ -187,7 +210,10 @@ class WokenBeing:
             engine: Engine | None = _restored(self.row, self.configuration, self.now)
         except WRONG_SHAPE as error:
             engine, bookmark = self._mended(error), Bookmark()
-        self._outdated = bookmark.digest != self.configuration.digest
+        if self.row.damage:
+            log.warning("%s: %s", self.row.being, self.row.damage)
+            self.published.append(changes.fault(f"{self.row.being}: {self.row.damage}", self.now))
+        self._outdated |= not bookmark.digest.startswith(self.configuration.shape)
         self._had_pages = engine is not None and bond_pages.attach(engine, self.store.read)
         if engine is None or self._outdated:
             engine = self._with_waiting_files(engine)
@@ -197,6 +223,8 @@ class WokenBeing:
             file = JournalFile(bookmark.number, bookmark.start)
             self.store.sizes[file.path] = bookmark.size
             stored.journal.carry_on(file, bookmark.size)
+            if bookmark.digest != self.configuration.digest:
+                stored.journal.retune(self.store.first_chunk(file.path))
         elif self._outdated:
             stored.journal.resume()
         engine.join(self._inbox)  # last, as it may tell of missed thresholds, which is journalled
@@ -258,7 +286,8 @@ def _fell_asleep_under(
 ) -> Configuration | None:
     """Its settings, if an earlier release wrote the row. New defaults must not change its past."""
     bookmark = row.read_bookmark()
-    if bookmark.digest == configuration.digest or not bookmark.number or configuration.is_earlier:
+    is_own = bookmark.digest.startswith(configuration.shape)
+    if is_own or not bookmark.number or configuration.is_earlier:
         return None
     file = JournalFile(bookmark.number, bookmark.start)
     earlier = earlier_setup(DatabaseStore(tx, row.being), file, configuration.graph.setup.senses)

@@ -1,36 +1,34 @@
 """What one process does in a habitat. Every method blocks, so callers go through `queue`."""
 
 import math
+import os
 import time
-from collections import OrderedDict, deque
-from collections.abc import Callable, Mapping
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
-from functools import partial
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from vagus.bus.errors import ActorError, InputError, StoreError
+from vagus.bus.errors import ActorError, InputError
 from vagus.bus.events import Travel
 from vagus.config.setup import Setup
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
-from vagus.habitat import archive, bond_pages, changes, folders, rows, urges
+from vagus.habitat import archive, bond_pages, changes, folders, rows
 from vagus.habitat.configurations import Configuration, Configurations, changed, settings_in
 from vagus.habitat.connecting import open_database, record_settings
-from vagus.habitat.database import Transaction
+from vagus.habitat.database import BRIEFLY, DamagedError, HeldError, Transaction
 from vagus.habitat.feed import Feed
 from vagus.habitat.files import LAST, DatabaseStore
 from vagus.habitat.queue import CallQueue
 from vagus.habitat.rows import LIFE_PATH, BeingRow, BornMeanwhileError
-from vagus.habitat.urges import HabitatUrge
+from vagus.habitat.sweeper import Sweeper
 from vagus.habitat.waking import WokenBeing, configuration_of, looked_at
 from vagus.habitat.zone import with_shared_zone
 from vagus.persistence.logs import KnownKeys
 from vagus.persistence.store import MemoryStore, Store
 
-PRUNED_EVERY = 60.0
-LONGEST_SWEEP = 5.0  # seconds, after which the urges found so far are handed over
-LOCKED_WAIT = 1.0  # for due beings that other calls hold
+PROBED_EVERY, PROBE_BYTES = 1.0, 2**17
 REMEMBERED = 10_000  # beings with settings of their own
 REMEMBERED_LOGS = 1_000  # beings whose records need not read the day's chatlog again
 T = TypeVar("T")
@@ -60,13 +58,13 @@ class Worker:
         self.configurations, self.clock = Configurations(setup), clock
         clock()  # a bad one is refused before the file is made
         self.database = open_database(url, setup.settings.general.fsync == "always")
-        self.queue, self.feed = CallQueue(), Feed(self.database, clock, self.look)
+        self.queue = CallQueue()
+        self.feed = Feed(self.database, clock, self.look, lambda ids: self.sweeper.due_times(ids))
         self.overdue: Future[None] | None = None  # a `load_settings` that was given up on
         self._own = _Recent[Configuration](REMEMBERED)
         self._variants = _Recent[Graph](REMEMBERED)  # of those that travelled, or keep other hours
         self._known_keys = _Recent[dict[str, KnownKeys]](REMEMBERED_LOGS)
-        self._taken: deque[tuple[float, HabitatUrge]] = deque()
-        self._pruned_at = -math.inf
+        self._probed_at = -math.inf
         try:
             if (shared := with_shared_zone(self.database, setup)) is not setup:
                 self.configurations = Configurations(shared)
@@ -75,6 +73,7 @@ class Worker:
         except BaseException:
             self.close()
             raise
+        self.sweeper = Sweeper(self.database, self.configurations, clock, self.feed, self.queue)
 
     def close(self) -> None:
         self.queue.close()
@@ -119,7 +118,8 @@ class Worker:
             return result, woken
 
         known_keys = self._known_keys.pop(being, {})  # so that no other thread has them meanwhile
-        result, saved = self._write(transaction)
+        with _naming(being):
+            result, saved = self._write(transaction)
         self._known_keys.note(being, known_keys or None)
         if saved:
             self._written(saved)
@@ -132,7 +132,8 @@ class Worker:
             row = rows.read(tx, being)
             return looked_at(tx, row, self._configuration(row), self.clock()), row.revision
 
-        engine, revision = self.database.read(read)
+        with _naming(being):
+            engine, revision = self.database.read(read)
         if engine:
             self._remember_graph(being, engine.graph)
             return engine, revision
@@ -150,10 +151,13 @@ class Worker:
     def forget(self, being: str, speaker: str) -> None:
         if self.database.read(lambda tx: rows.read(tx, being)).revision:
             self.change(being, lambda woken: woken.forget(speaker))
+            self.database.scrub()
 
     def erase_from(self, being: str, work: Callable[[Engine, Store], T]) -> T:
-        """`work` takes something out of the being, and marks the engine dirty if it did."""
-        return self.change(being, lambda woken: work(woken.engine, woken.store))
+        """`work` takes something out of the being's files, and no copy of that is left."""
+        result = self.change(being, lambda woken: woken.erase(work))
+        self.database.scrub()
+        return result
 
     def change_files(self, being: str, work: Callable[[Store], None]) -> None:
         def transaction(tx: Transaction) -> None:
@@ -207,7 +211,7 @@ class Worker:
             return self._folder_of(tx, row)
 
         self.look(being)  # which mends it, if need be
-        return self.database.write(transaction)
+        return self._write(transaction)
 
     def import_(self, being: str, source: object) -> None:
         files = archive.read_source(source).files
@@ -228,18 +232,17 @@ class Worker:
 
     def erase(self, being: str) -> None:
         def transaction(tx: Transaction) -> None:
-            if tx.execute(f"SELECT 1 FROM vagus_beings WHERE being = ? {tx.for_update}", being):
-                tx.execute("DELETE FROM vagus_beings WHERE being = ?", being)
-                tx.execute("DELETE FROM vagus_files WHERE being = ?", being)
-                changes.erase(tx, being)
+            for table in ("vagus_beings", "vagus_files"):  # The first waits for a call under way.
+                tx.execute(f"DELETE FROM {table} WHERE being = ?", being)
+            changes.erase(tx, being)
 
-        self.database.write(transaction)
+        with _naming(being):
+            self._write(transaction)
         for recent in (self._own, self._variants, self._known_keys):
             recent.pop(being, None)
-        for taken in [one for one in self._taken.copy() if one[1].being_id == being]:
-            with suppress(ValueError):  # it was handed over meanwhile
-                self._taken.remove(taken)
+        self.sweeper.drop_urges_of(being)
         self.feed.written([being], published=False)
+        self.database.scrub()
 
     # All beings
 
@@ -249,44 +252,24 @@ class Worker:
         found = self.database.read(
             lambda tx: tx.execute(f"{query} LIMIT ?", first, prefix + LAST, limit)
         )
-        return [being for (being,) in found]
+        return [being for (being,) in found if isinstance(being, str)]
 
-    def gather_urges(self, limit: int) -> None:
-        """Takes urges until `limit` wait in this worker, or no being is due."""
-        began = time.monotonic()
-        while self._taken and self.clock() - self._taken[0][0] > urges.FRESH:
-            self._taken.popleft()  # a cancelled caller left it, and its moment has passed
-        try:
-            while (wanted := limit - len(self._taken)) > 0:
-                now, spent = self.clock(), time.monotonic() - began
-                if self._taken and spent > LONGEST_SWEEP:
-                    break
-                if (due := self.database.read(urges.next_due)) is None or due > now:
-                    break
-                sweep = partial(
-                    urges.sweep, configurations=self.configurations, now=now, limit=wanted
-                )
-                swept = self.database.write(sweep)
-                self._taken.extend((now, urge) for urge in swept.urges)
-                if swept.beings:
-                    self.feed.written(swept.beings, published=True)
-                    began = began if self._taken else time.monotonic()
-                elif self._taken or spent > LOCKED_WAIT:
-                    break
-                else:
-                    time.sleep(0.02)
-        except StoreError:
-            if not self._taken:
-                raise
-        self._prune()
+    def check(self) -> None:
+        """Raises `StoreError` if a write would fail. Only a real one finds a full disk."""
 
-    def hand_over(self, limit: int) -> list[HabitatUrge]:
-        """It does not block, so no cancellation can come between it and the caller."""
-        found: list[HabitatUrge] = []
-        with suppress(IndexError):
-            while len(found) < limit:
-                found.append(self._taken.popleft()[1])
-        return found
+        def probe(tx: Transaction) -> None:
+            # No being has this id. SQLite needs room for all that a call writes.
+            path, size = os.urandom(8).hex(), PROBE_BYTES if tx.exclusive else 1
+            tx.execute("INSERT INTO vagus_files VALUES ('', ?, ?, ?)", path, size, bytes(size))
+            tx.execute("DELETE FROM vagus_files WHERE being = '' AND path = ?", path)
+
+        now = time.monotonic()
+        if now - self._probed_at < PROBED_EVERY and self.queue.failed_at < self._probed_at:
+            self.database.write(lambda _: None)
+            return
+        self.database.write(probe)
+        self._probed_at, self.queue.failed_at = now, -math.inf
+        self.sweeper.prune()
 
     def _configuration(self, row: BeingRow) -> Configuration:
         configuration = configuration_of(row, self.configurations)
@@ -312,17 +295,18 @@ class Worker:
     def _write(self, transaction: Callable[[Transaction], T]) -> T:
         while True:
             with suppress(BornMeanwhileError):
-                return self.database.write(transaction)
+                return self.database.write(transaction, BRIEFLY)
 
     def _written(self, woken: WokenBeing) -> None:
         self._remember(woken.row.being, woken.configuration)
         self._remember_graph(woken.row.being, woken.engine.graph)
         self.feed.written([woken.row.being], bool(woken.published))
-        self._prune()
+        self.sweeper.prune()
 
-    def _prune(self) -> None:
-        if abs((now := self.clock()) - self._pruned_at) > PRUNED_EVERY:
-            self._pruned_at = now
-            with suppress(StoreError):  # the call itself has succeeded
-                if not self.database.write(partial(changes.prune, now=now)):
-                    self._pruned_at = -math.inf
+
+@contextmanager
+def _naming(being: str) -> Iterator[None]:
+    try:
+        yield
+    except (DamagedError, HeldError) as error:
+        raise type(error)(f"{being}: {error}") from None

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, cast, get_args
 
+from msgspec.structs import replace
+
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.rules import Deferred
 from vagus.actors.wiring import Sense, routes_with
@@ -25,6 +27,7 @@ from vagus.core.records import (
     Keyframe,
     Message,
     Record,
+    Retuned,
     Shift,
     Start,
     Stop,
@@ -87,6 +90,8 @@ class Replay:
         self.began: float | None = None
         self.stopped = False
         self._only, self._other, self._senses = only, other, senses
+        self._keyframe: Keyframe | None = None  # of the page
+        self._graphs: dict[str, Graph] = {}  # for each `Retuned` of the page
         self._mtimes: tuple[float, ...] = ()
         # What none of those who take part would hear is skipped, with the marks between.
         kinds = [(route.rules.name, kind) for route in routes_with(()) for kind in route.hears]
@@ -129,6 +134,7 @@ class Replay:
         except WRONG_SHAPE:
             recorded = None
             self.damage.append(Damage(DAMAGED, page.path))
+        self._keyframe, self._graphs = page.keyframe if recorded else None, {}
         if self.began is not None:
             self.pass_time(page.at)
         if recorded is None:
@@ -162,6 +168,9 @@ class Replay:
 
     def apply(self, at: float, record: Record, until: float = math.inf) -> None:
         self.pass_time(at)
+        if isinstance(record, Retuned):
+            self._retune(record)
+            return
         self.on_record(at, record)
         engine = self.engine
         if type(record) in MESSAGES:
@@ -186,6 +195,17 @@ class Replay:
         elif isinstance(record, Asked) and record.actor in engine.topology.index:
             with suppress(InputError):
                 self._run(engine.ask(record.request()))
+
+    def _retune(self, record: Retuned) -> None:
+        if self._other or not (keyframe := self._keyframe):
+            return
+        with suppress(*WRONG_SHAPE):
+            if (name := repr(record)) not in self._graphs:
+                retuned = replace(keyframe, settings=record.applied_to(keyframe.settings))
+                self._graphs[name] = Graph(setup_of(retuned, self._senses))
+            engine = self.engine
+            states = {actor.name: actor.state for actor in engine.actors}
+            self.take_up(Engine(self._graphs[name], states, engine.now, engine.routine), False)
 
     def _run(self, call: Call[Any]) -> None:
         """What the being was refused, or failed at, goes the same way here."""

@@ -213,6 +213,7 @@ class Driver:
     async def _commit(self, commit: Commit) -> StoreError | None:
         wal = self.stored.wal
         try:
+            commit = self.stored.with_deleted_files(commit)
             if wal.sync_each:  # The event loop must not wait for the disk.
                 with trio.CancelScope(shield=True):
                     await in_thread(self.store, partial(wal.commit, commit))

@@ -16,8 +16,8 @@ from vagus.config.settings import JournalSettings
 from vagus.core import routine
 from vagus.core.engine import Engine
 from vagus.core.graph import Graph
-from vagus.core.records import FilesSeen, Keyframe, Record, Shift, Stop, digest, without
-from vagus.persistence.documents import BOM, FORMAT_VERSION, parse, refuse_newer
+from vagus.core.records import FilesSeen, Keyframe, Record, Retuned, Shift, Stop, digest, without
+from vagus.persistence.documents import BOM, FORMAT_VERSION, WRONG_SHAPE, parse, refuse_newer
 from vagus.persistence.store import Store, store_error
 from vagus.storage.editions import EDITION
 
@@ -67,6 +67,13 @@ class Header(msgspec.Struct):
 _decode_header = msgspec.json.Decoder(tuple[Any, Header]).decode
 
 
+class _Settings(msgspec.Struct):
+    settings: msgspec.Raw
+
+
+_decode_settings = msgspec.json.Decoder(tuple[Any, _Settings]).decode
+
+
 def header_of(data: bytes | None) -> Header:
     """From a file's first line. One that cannot be read counts as this release's."""
     try:
@@ -108,6 +115,30 @@ def settings_of(graph: Graph) -> dict[str, Any]:
     return recorded_settings(setup.settings.full() | {"timezone": str(setup.zone)})
 
 
+@lru_cache(64)
+def _retuned(recorded: bytes, graph: Graph) -> Retuned:
+    settings = msgspec.json.decode(_encode(settings_of(graph)))
+    return Retuned.between(msgspec.json.decode(recorded, type=dict[str, Any]), settings)
+
+
+def prune(store: Store, keeping: JournalSettings, now: float) -> list[JournalFile]:
+    """Deletes the oldest files past the days or the size to keep, and returns the rest."""
+    left = journal_files(store)
+    sizes = [store.size(file.path) or 0 for file in left]
+    excess = sum(sizes) + _file_bytes(keeping) - keeping.megabytes * 2**20
+    for size in sizes[:-1]:
+        if excess <= 0 and abs(now - left[1].start) < keeping.days * DAY:
+            break
+        if format_of(store.read(path := left.pop(0).path)) <= FORMAT_VERSION:
+            store.delete(path)
+        excess -= size
+    return left
+
+
+def _file_bytes(keeping: JournalSettings) -> int:
+    return keeping.megabytes * 2**20 // FILES_AT_FULL_SIZE
+
+
 def _warn(error: OSError) -> None:
     log.warning("%s", store_error(error))
 
@@ -119,7 +150,7 @@ class Journal:
         setup = engine.graph.setup
         self._store = store
         self._keeping: JournalSettings = setup.settings.tables["journal"]
-        self._engine = engine
+        self._engine, self._file_bytes = engine, _file_bytes(self._keeping)
         self.on_failure: Callable[[OSError], None] = _warn
         self.file = JournalFile(0, 0)
         self._path: str | None = None  # None while the file does not lead to the present state
@@ -146,6 +177,16 @@ class Journal:
     def carry_on(self, file: JournalFile, size: int) -> None:
         """In place of `resume`, if the caller knows that this file leads to the present states."""
         self.file, self._path, self._room = file, file.path, self._file_bytes - size
+
+    def retune(self, start: bytes) -> None:
+        """After `carry_on`, if the settings differ from before. `start` is that of the file."""
+        try:
+            _, keyframe = _decode_settings(start.partition(b"\n")[0])
+            record = _retuned(bytes(keyframe.settings), self._engine.graph)
+        except WRONG_SHAPE:
+            self.begin_again()
+        else:
+            self.write(record)
 
     def leads_here(self) -> bool:
         """After `resume`: whether the last file ends with the states that the being now has."""
@@ -233,25 +274,13 @@ class Journal:
             self.write(Stop(self._digest()))
 
     def prune(self, now: float) -> None:
-        """Deletes the oldest files past the days or the size to keep. It blocks."""
+        """It blocks."""
         self.needs_pruning = False
-        found = journal_files(self._store)
-        sizes = [self._store.size(file.path) or 0 for file in found]
-        excess = sum(sizes) + self._file_bytes - self._keeping.megabytes * 2**20
-        for file, size, following in zip(found, sizes, found[1:], strict=False):
-            if excess <= 0 and abs(now - following.start) < self._keeping.days * DAY:
-                break
-            if format_of(self._store.read(file.path)) <= FORMAT_VERSION:
-                self._store.delete(file.path)
-            excess -= size
+        prune(self._store, self._keeping, now)
 
     @property
     def _settings(self) -> dict[str, Any]:
         return settings_of(self._engine.graph)
-
-    @property
-    def _file_bytes(self) -> int:
-        return self._keeping.megabytes * 2**20 // FILES_AT_FULL_SIZE
 
     def _digest(self) -> str:
         # With the edition, so that no file holds records of two.

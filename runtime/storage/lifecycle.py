@@ -11,15 +11,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from msgspec.structs import replace
+
 from vagus.actors.dlc.actor import Dlc
 from vagus.bus.errors import InputError
 from vagus.bus.messages import Files
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
+from vagus.core import keys
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
 from vagus.persistence import tool_queue
 from vagus.persistence.card_files import STORED_FOLDERS
+from vagus.persistence.commit import Commit
 from vagus.persistence.file_store import FileStore, claim_of
 from vagus.persistence.store import Store, is_volatile
 from vagus.persistence.wal import WriteAheadLog
@@ -108,12 +112,27 @@ class StoredBeing:
         """Carries a call out inline. What it commits lasts once the being is saved."""
         return self.engine.run_inline(call, self.wal.note)
 
+    def with_deleted_files(self, commit: Commit) -> Commit:
+        """A commit changes only files that exist, so it must bring along any that were deleted."""
+        paths = {*commit.documents, *(item.path for item in commit.items)}
+        if not (gone := {path for path in paths if self.store.size(path) is None}):
+            return commit
+        whole = Checkpoint(self.engine).documents()[0] | commit.documents
+        return replace(commit, created=commit.created | {p: whole[p] for p in gone if p in whole})
+
+    def expire_keys(self) -> None:
+        engine = self.engine
+        if (left := keys.unexpired(engine.keys, engine.now)) is not engine.keys:
+            engine.keys = left
+            engine.dirty |= engine.keys_bit
+
     def capture(self) -> Callable[[], None]:
         """Takes this instant's states, between calls, and returns the work of saving them.
 
         Another thread may do that while calls go on. What it fails to save is in the next one.
         """
         self.journal.retry()  # so that it leads to the states that are about to be saved
+        self.expire_keys()
         self._unwritten |= self.engine.dirty
         checkpoint = Checkpoint(self.engine, self._unwritten)
         self.engine.dirty = 0
