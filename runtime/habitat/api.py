@@ -123,6 +123,13 @@ class Habitat(Closable):
         """Sets this being's own settings, over the habitat's. None takes one away again."""
         await self._in_turn(checked_id(id), lambda: self._worker.configure(id, settings))
 
+    async def set_card(self, id: str, data: bytes | None) -> None:
+        """Gives the being a Character Card of its own, which it plays in place of the habitat's.
+
+        `data` is the bytes of the card's file, of which no picture is kept. None takes it away.
+        """
+        await self._in_turn(checked_id(id), lambda: self._worker.set_card(id, data))
+
     async def settings(self, id: str) -> dict[str, Any] | None:
         """The being's own settings, or None if it was never written."""
         return await self._in_turn(checked_id(id), lambda: self._worker.settings(id))

@@ -39,6 +39,7 @@ class BlockingHabitat(BlockingClosable[Habitat]):
     take_urges = blocks(Habitat.take_urges)
     subscribe = enters(Habitat.subscribe, BlockingChanges)
     configure = blocks(Habitat.configure)
+    set_card = blocks(Habitat.set_card)
     settings = blocks(Habitat.settings)
     ids = blocks(Habitat.ids)
     export = blocks(Habitat.export)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import attrs
 import msgspec
@@ -18,8 +19,10 @@ from vagus.config import profile_files
 from vagus.config.setup import Setup, overlay
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
+from vagus.habitat import own_card
+from vagus.habitat.own_card import OwnCard
 from vagus.persistence.sizes import bounded_json
-from vagus.persistence.store import MemoryStore
+from vagus.persistence.store import MemoryStore, Store
 from vagus.storage.card_folder import CardFolder, cards_folder
 from vagus.storage.editions import EDITION, without_retired
 from vagus.storage.journal import settings_of
@@ -77,12 +80,21 @@ class Configurations:
         workspace = setup.path(named, Path.cwd()) if named else setup.folder
         self._cards = CardFolder(cards_folder(setup, workspace), dlc, MemoryStore())
         self._cards.find()
+        self._dlc, self._own_cards = dlc, WeakValueDictionary[str, OwnCard]()
         self._checking, self._checked = threading.Lock(), time.monotonic()
         self._made = lru_cache(SHARED)(self._make)
         self.common = self._made(None)
 
-    def of(self, own: str | None) -> Configuration:
-        """Raises `InputError` if these settings of a being are wrong."""
+    def of(self, own: str | None, files: Store | None = None) -> Configuration:
+        """Raises `InputError` if these settings of a being are wrong.
+
+        A card of its own is read from its `files`, unless it is loaded already.
+        """
+        if digest := own_card.digest_in(own):
+            card = self._own_cards.get(digest)
+            if card is None and files and (data := files.read(own_card.PATH)):
+                card = self.card_of(data)
+            return self._made(own, card)
         if time.monotonic() - self._checked > CARDS_CHECKED_EVERY:
             with self._checking:
                 self._checked = time.monotonic()
@@ -90,6 +102,11 @@ class Configurations:
                     self._made = lru_cache(SHARED)(self._make)
                     self.common = self._made(None)
         return self._made(own)
+
+    def card_of(self, data: object) -> OwnCard:
+        """It stays loaded while the caller, or a configuration, holds it."""
+        card = OwnCard(data, self._dlc)
+        return self._own_cards.setdefault(card.digest, card)
 
     def portable(self) -> dict[str, Any]:
         """The habitat's settings for another process: whole paths, and nothing of its senses."""
@@ -103,15 +120,18 @@ class Configurations:
             given = overlay(given, {"dlc": {"cards_dir": str(folder.absolute())}})
         return given
 
-    def _make(self, own: str | None) -> Configuration:
+    def _make(self, own: str | None, card: OwnCard | None = None) -> Configuration:
         given = overlay(self._setup.given, settings_in(own))
+        if card:
+            given = overlay(given, {"dlc": {"default_card": own_card.CARD_ID}})
         setup = attrs.evolve(self._setup, given=given, origin="the being's settings")
-        return Configuration(setup if own else self._setup, self._cards, own)
+        return Configuration(setup if own else self._setup, card or self._cards, own)
 
 
 def settings_in(own: str | None) -> dict[str, Any]:
     try:
-        return without_retired(msgspec.json.decode(own or "{}", type=dict[str, Any]))
+        settings = msgspec.json.decode(own or "{}", type=dict[str, Any])
+        return without_retired({k: v for k, v in settings.items() if k != own_card.DIGEST})
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"the being's settings cannot be read: {error}") from None
 

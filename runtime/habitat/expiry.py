@@ -38,7 +38,7 @@ def _prune(
     tx: Transaction, row: rows.BeingRow, configurations: Configurations, now: float
 ) -> float:
     """Returns when there is more to take."""
-    configuration, store = configuration_of(row, configurations), DatabaseStore(tx, row.being)
+    configuration, store = configuration_of(tx, row, configurations), DatabaseStore(tx, row.being)
     keeping, state = configuration.graph.setup.settings.tables["journal"], dump.decode(row.state)
     kept = keeping.days * DAY
     if now - state.now >= kept and journal.journal_files(store):

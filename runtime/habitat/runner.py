@@ -15,7 +15,6 @@ from vagus.bus.subscriptions import Bus, Inbox
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
-from vagus.habitat.configurations import settings_in
 from vagus.habitat.feed import Follower
 from vagus.habitat.mirror import Mirror
 from vagus.habitat.worker import Worker
@@ -107,8 +106,8 @@ class HabitatRunner:
 
     def translated(self, engine: Engine, language: Language) -> Engine:
         """A copy that words its readings in `language`. It blocks, so call it within `read`."""
-        own = settings_in(self._worker.last_configuration(self.id).own) | {"language": language}
-        graph = self._worker.configurations.of(json.dumps(own)).graph
+        own = json.loads(self._worker.last_configuration(self.id).own or "{}")
+        graph = self._worker.configurations.of(json.dumps(own | {"language": language})).graph
         return Engine.restore(graph, engine.dump())
 
     @asynccontextmanager

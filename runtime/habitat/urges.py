@@ -36,7 +36,7 @@ def take(
     tx: Transaction, id: str, configurations: Configurations, now: float
 ) -> HabitatUrge | None:
     def wake(row: BeingRow) -> HabitatUrge | None:
-        being = WokenBeing(tx, row, configuration_of(row, configurations), now, grace=FRESH)
+        being = WokenBeing(tx, row, configuration_of(tx, row, configurations), now, grace=FRESH)
         urge = _take(being)
         being.save(look_ahead=DAY)
         return HabitatUrge(**msgspec.structs.asdict(urge), being_id=id) if urge else None

@@ -41,9 +41,11 @@ T = TypeVar("T")
 log = logging.getLogger("vagus")
 
 
-def configuration_of(row: BeingRow, configurations: Configurations) -> Configuration:
+def configuration_of(
+    tx: Transaction, row: BeingRow, configurations: Configurations
+) -> Configuration:
     try:
-        return configurations.of(row.settings)
+        return configurations.of(row.settings, DatabaseStore(tx, row.being))
     except InputError as error:
         raise StoreError(f"{row.being}: {error}; configure it again") from None
 

@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from types import EllipsisType
 from typing import Any, TypeVar
 
 from vagus.bus.errors import ActorError, InputError
@@ -14,12 +15,13 @@ from vagus.bus.events import Travel
 from vagus.config.setup import Setup
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
-from vagus.habitat import archive, bond_pages, changes, folders, rows
+from vagus.habitat import archive, bond_pages, changes, folders, own_card, rows
 from vagus.habitat.configurations import Configuration, Configurations, changed, settings_in
 from vagus.habitat.connecting import open_database, record_settings
 from vagus.habitat.database import BRIEFLY, DamagedError, HeldError, Transaction
 from vagus.habitat.feed import Feed
 from vagus.habitat.files import LAST, DatabaseStore
+from vagus.habitat.own_card import OwnCard
 from vagus.habitat.queue import CallQueue
 from vagus.habitat.rows import LIFE_PATH, BeingRow, BornMeanwhileError
 from vagus.habitat.sweeper import Sweeper
@@ -108,7 +110,7 @@ class Worker:
 
         def transaction(tx: Transaction) -> tuple[T, WokenBeing | None]:
             row = rows.lock(tx, being)
-            configuration = self._configuration(row)
+            configuration = self._configuration(tx, row)
             woken = WokenBeing(tx, row, configuration, self.clock(), known_keys=known_keys)
             self._remember_graph(being, woken.engine.graph)
             result = work(woken.wake())
@@ -130,7 +132,7 @@ class Worker:
 
         def read(tx: Transaction) -> tuple[Engine | None, int]:
             row = rows.read(tx, being)
-            return looked_at(tx, row, self._configuration(row), self.clock()), row.revision
+            return looked_at(tx, row, self._configuration(tx, row), self.clock()), row.revision
 
         with _naming(being):
             engine, revision = self.database.read(read)
@@ -174,20 +176,32 @@ class Worker:
 
     def load_settings(self, being: str) -> None:
         """Brings `last_configuration` up to date, without waking the being."""
-        self.database.read(lambda tx: self._configuration(rows.read(tx, being)))
+        self.database.read(lambda tx: self._configuration(tx, rows.read(tx, being)))
 
-    def configure(self, being: str, settings: Mapping[str, Any]) -> None:
+    def set_card(self, being: str, data: object) -> None:
+        card = None if data is None else self.configurations.card_of(data)
+        if card or self.settings(being) is not None:
+            self.configure(being, {}, card)
+
+    def configure(
+        self, being: str, settings: Mapping[str, Any], card: OwnCard | EllipsisType | None = ...
+    ) -> None:
+        """Its own card stays as it is, unless `card` is given."""
+
         def transaction(tx: Transaction) -> WokenBeing:
             row, now, own = rows.lock(tx, being), self.clock(), {}
             with suppress(InputError):
                 own = settings_in(row.settings)
-            configuration = self.configurations.of(changed(own, settings))
+            digest = own_card.digest_in(row.settings) if card is ... else card and card.digest
+            files, named = DatabaseStore(tx, being), own_card.naming(changed(own, settings), digest)
+            configuration = self.configurations.of(named, files)
             if (dlc := settings_in(configuration.own).get("dlc", {})) != own.get("dlc"):
                 configuration.cards.refuse_unknown_default(dlc.get("default_card"))
             published = []
             with suppress(InputError):  # settings that no longer fit are what this mends
                 if row.revision:  # the time up to now passed under the old settings
-                    old = WokenBeing(tx, row, self.configurations.of(row.settings), now).wake()
+                    before = self.configurations.of(row.settings, files)
+                    old = WokenBeing(tx, row, before, now).wake()
                     if "timezone" in map(str.lower, settings):  # It wins over an earlier `Travel`.
                         old.run(old.engine.emit([Travel(str(configuration.graph.locale.zone))]))
                     old.save()
@@ -195,6 +209,11 @@ class Worker:
             woken = WokenBeing(tx, row, configuration, now).wake()
             woken.save()
             woken.published += published
+            if card is None:
+                files.delete(own_card.PATH)
+            elif card is not ...:
+                files.write(own_card.PATH, card.data)
+                files.sync()
             return woken
 
         self._written(self._write(transaction))
@@ -216,7 +235,10 @@ class Worker:
     def import_(self, being: str, source: object) -> None:
         files = archive.read_source(source).files
         own = files.pop(archive.SETTINGS_PATH, b"").decode(errors="replace")
-        configuration = self.configurations.of(changed({}, settings_in(own)))
+        data = files.get(own_card.PATH)
+        card = self.configurations.card_of(bytes(data)) if data else None
+        named = own_card.naming(changed({}, settings_in(own)), card and card.digest)
+        configuration = self.configurations.of(named)
 
         def transaction(tx: Transaction) -> WokenBeing:
             folder = MemoryStore()
@@ -271,8 +293,8 @@ class Worker:
         self._probed_at, self.queue.failed_at = now, -math.inf
         self.sweeper.prune()
 
-    def _configuration(self, row: BeingRow) -> Configuration:
-        configuration = configuration_of(row, self.configurations)
+    def _configuration(self, tx: Transaction, row: BeingRow) -> Configuration:
+        configuration = configuration_of(tx, row, self.configurations)
         self._remember(row.being, configuration)
         return configuration
 
@@ -287,7 +309,7 @@ class Worker:
         for path in store.paths():
             folder.write(path, store.read(path) or b"")
         folder.delete(LIFE_PATH)
-        folders.close_into(folder, row.state, self._configuration(row))
+        folders.close_into(folder, row.state, self._configuration(tx, row))
         if row.settings:
             folder.write(archive.SETTINGS_PATH, row.settings.encode())
         return folder
