@@ -195,10 +195,10 @@ def test_a_being_is_woken_only_for_its_urges_and_then_never(habitat_url):
             assert due < NOON + 30 * DAY
             clock.now = due
             urges += habitat.take_urges()
-        before = rows(habitat_url)["vagus_beings"]
-        clock.now += 30 * DAY
+        before = sql(habitat_url, stored := "SELECT state, revision FROM vagus_beings")
+        clock.now += 29 * DAY  # On the next, its journal expires.
         habitat.being("a").snapshot(), habitat.take_urges()
-        assert rows(habitat_url)["vagus_beings"] == before
+        assert sql(habitat_url, stored) == before
     assert len(urges) == 3
     assert before[0][1] - 1 <= 2 * len(urges)  # its revision counts the wakes
 
@@ -361,7 +361,7 @@ def test_journal_changes_and_keys_are_pruned(habitat_url):
     def sizes():
         found = rows(habitat_url)
         journal = [row for row in found["vagus_files"] if row[1].startswith("journal/")]
-        return len(journal), len(found["vagus_changes"]), len(found["vagus_beings"][0][-1])
+        return len(journal), len(found["vagus_changes"]), len(found["vagus_beings"][0][6])
 
     with opened(habitat_url, clock := Clock(), dlc=EMBER, journal={"days": 2}) as habitat:
         being, measured = habitat.being("a"), []
