@@ -13,14 +13,15 @@ import httpx
 
 
 class Server:
-    def __init__(self, arguments, folder, token):
+    def __init__(self, arguments, folder, token, env):
+        self._env = env
         self.port, self._arguments, self._token = 0, list(map(str, arguments)), token
         self.folder, self._log = folder, Path(folder, "serve.log")
 
     def start(self):
         """A second start takes the port of the first."""
         command = [sys.executable, "-m", "vagus", "serve", "--port", str(self.port)]
-        env = os.environ | {"VAGUS_TOKEN": self._token or "", "VAGUS_HABITAT": ""}
+        env = os.environ | {"VAGUS_TOKEN": self._token or "", "VAGUS_HABITAT": ""} | self._env
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*command, *self._arguments], cwd=self.folder, env=env, stdout=log, stderr=log
@@ -45,12 +46,12 @@ class Server:
 
 
 @contextmanager
-def serving(*arguments, token=None, settings=""):
+def serving(*arguments, token=None, settings="", env=None):
     """It runs in a folder of its own, with `settings` as its vagus.toml. `http` is a client."""
     with tempfile.TemporaryDirectory(prefix="vagus-serving-") as folder:
         if settings:
             Path(folder, "vagus.toml").write_text(settings, "utf-8")
-        server = Server(arguments, folder, token)
+        server = Server(arguments, folder, token, env or {})
         try:
             server.start()
             with server.client() as server.http:

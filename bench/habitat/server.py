@@ -22,7 +22,7 @@ from bench.serving import serving
 from vagus.api.being import runner_of
 from vagus.api.telling import tell
 from vagus.server import bodies
-from vagus.server.routes import report_of
+from vagus.server.routes.turns import report_of
 
 BEINGS, STREAMS = 100_000, 1_000
 CLIENTS, TURNS, ROUNDS = 8, 500, 5  # at full speed

@@ -1,4 +1,4 @@
-"""Dates and times as people spell them."""
+"""Dates, times and spans of time as people spell them."""
 
 import re
 from datetime import date, datetime
@@ -7,6 +7,11 @@ from vagus.bus.errors import InputError
 from vagus.persistence.sizes import shown
 
 YEAR_FIRST = re.compile(r"\s*\d{4}")
+UNITS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+SPAN_PART = re.compile(
+    r"(\d{1,9}(?:\.\d{1,9})?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?"
+    r"|d(?:ays?)?|w(?:eeks?)?) ?"
+)
 
 
 def parse_time(text: object, place: str) -> datetime:
@@ -23,6 +28,14 @@ def parse_day(day: object, place: str) -> date | None:
     if isinstance(day, datetime):
         return day.date()
     return day if day is None or isinstance(day, date) else parse_time(day, place).date()
+
+
+def parse_span(text: str, place: str) -> float:
+    """The seconds in a text such as `8h`, `2 days` or `1h30m`."""
+    span = " ".join(text.lower().split())
+    if not 0 < len(span) <= 100 or SPAN_PART.sub("", span):
+        raise InputError(f"{place}: {shown(text)} is not a span of time, such as 20m, 8h or 2d")
+    return sum(float(number) * UNITS[unit[0]] for number, unit in SPAN_PART.findall(span))
 
 
 def _parse_loosely(text: str, place: str) -> datetime:

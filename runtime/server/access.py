@@ -3,11 +3,12 @@
 import hmac
 import ipaddress
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from vagus.bus.errors import InputError
 
 HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d+)?")
+ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/?#*@\s]+")
 Refusal = tuple[int, str]
 
 
@@ -16,6 +17,23 @@ def checked_token(token: str | None) -> str | None:
     if (token := (token or "").strip()) and not (token.isascii() and token.isprintable()):
         raise InputError("the token must be printable ASCII, as it travels in a header")
     return token or None
+
+
+def checked_origins(origins: Iterable[str], token: str | None) -> list[str]:
+    """As a browser spells them: in lower case, with no slash and no default port."""
+    spelled = []
+    for given in [origins] if isinstance(origins, str) else origins:
+        origin = re.sub(
+            r"^(http://.*):80$|^(https://.*):443$", r"\1\2", given.strip().lower().rstrip("/")
+        )
+        if not ORIGIN.fullmatch(origin):
+            raise InputError(f"{given!r:.60} is not an origin, such as https://chat.example")
+        if not token:
+            raise InputError(
+                "another origin would let web pages in; set VAGUS_TOKEN to a secret first"
+            )
+        spelled.append(origin)
+    return spelled
 
 
 def is_loopback(host: str) -> bool:

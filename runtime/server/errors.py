@@ -8,10 +8,16 @@ from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
 from msgspec import Struct
 
-from vagus.bus.errors import ActorError, ClosedError, InputError, StoreError
+from vagus.bus.errors import ActorError, ClosedError, InputError, KeyReusedError, StoreError
 
 JSON = "application/json"
-STATUSES = {InputError: 400, ActorError: 409, StoreError: 503, ClosedError: 503}
+STATUSES = {
+    KeyReusedError: 422,
+    InputError: 400,
+    ActorError: 409,
+    StoreError: 503,
+    ClosedError: 503,
+}
 log = logging.getLogger("vagus")
 
 

@@ -15,6 +15,7 @@ from vagus.core.snapshot import Snapshot
 from vagus.server.errors import JSON, Error
 from vagus.server.routes import ROUTES
 from vagus.server.service import Answer, HttpRequest, answer
+from vagus.server.webhook import UrgeWebhook
 
 CONFIG = OpenAPIConfig(
     title="Vagus",
@@ -41,7 +42,9 @@ def _document() -> dict[str, Any]:
     options = {route.handler_name: route.opt for route in ROUTES}
     lines = [_line_of(name, kind) for name, kind in vocabulary.EVENTS.items()]
     named = (opt.get(side) for opt in options.values() for side in ("takes", "gives"))
-    kinds = [Error, *lines, *(kind for kind in named if kind and not isinstance(kind, str))]
+    bodies = (kind for kind in named if kind and not isinstance(kind, tuple))
+    streamed = (kind for opt in options.values() for kind in opt.get("streams", ()))
+    kinds = [Error, UrgeWebhook, *lines, *bodies, *streamed]
     found, components = msgspec.json.schema_components(
         [_status() if kind is Snapshot else kind for kind in kinds],
         ref_template="#/components/schemas/{name}",
@@ -50,8 +53,9 @@ def _document() -> dict[str, Any]:
     components["Events"]["properties"]["events"]["items"] = {"oneOf": [schemas[k] for k in lines]}
 
     def content(kind: Any) -> dict[str, Any]:
-        if isinstance(kind, str):
-            return {"content": {kind: {"schema": {"type": "string", "format": "binary"}}}}
+        if isinstance(kind, tuple):  # of media types
+            binary = {"schema": {"type": "string", "format": "binary"}}
+            return {"content": dict.fromkeys(kind, binary)}
         return {"content": {JSON: {"schema": schemas[kind]}}}
 
     for operation in (one for path in document["paths"].values() for one in path.values()):
@@ -59,11 +63,20 @@ def _document() -> dict[str, Any]:
         if "takes" in opt:
             operation["requestBody"] = content(opt["takes"])
         done = {"200": content(opt["gives"])} if "gives" in opt else {"204": {}}
+        if "streams" in opt:  # The schema is that of each event's data.
+            data = {"oneOf": [schemas[kind] for kind in opt["streams"]]}
+            done = {"200": {"content": {"text/event-stream": {"schema": data}}}}
         operation["responses"] = {
             **{status: {"description": "Done."} | body for status, body in done.items()},
             "4XX": {"description": REFUSED} | content(Error),
             "503": {"description": "The database is away. Try again."} | content(Error),
         }
+    posted = {
+        "description": "What `--webhook` posts, signed as Standard Webhooks specifies.",
+        "requestBody": content(UrgeWebhook),
+        "responses": {"2XX": {"description": "Delivered. After any other, it is tried again."}},
+    }
+    document["webhooks"] = {"urge": {"post": posted}}
     token = {"type": "http", "scheme": "bearer", "description": "VAGUS_TOKEN, if it is set."}
     document["components"] = {"schemas": components, "securitySchemes": {"token": token}}
     return document | {"security": [{"token": []}, {}]}

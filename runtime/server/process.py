@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 import msgspec
@@ -22,29 +22,59 @@ from msgspec import Struct
 
 from vagus.bus.errors import InputError
 from vagus.config.extras import require
-from vagus.config.setup import Setup, setup_of
+from vagus.config.setup import Config, Setup, setup_of
 from vagus.habitat.connecting import recorded_setup
 from vagus.habitat.worker import Worker
 from vagus.server import access
+from vagus.server.proxy.settings import Upstream
+
+if TYPE_CHECKING:
+    from vagus.server.app import App
 
 OPTIONS = "VAGUS_SERVE_OPTIONS"  # Workers are new processes, which inherit the environment.
 METRICS = "PROMETHEUS_MULTIPROC_DIR"
+WEBHOOK_SECRET = "VAGUS_WEBHOOK_SECRET"
 GRACE = 15  # seconds for the calls under way, which is longer than the database is waited for
 KEEP_ALIVE = 75  # longer than a proxy's or a client's own, so that they close first
 
 
-class Options(Struct):
+class Options(Struct, kw_only=True):
+    """They pass through the environment, where the secrets are already."""
+
     url: str
     config: str | None
     found: bool  # whether `config` was not passed by name
     max_streams: int
+    request_timeout: float
+    clock: Literal["manual"] | None
+    allow_origins: tuple[str, ...]
+    webhook: str | None
+    upstream: Upstream | None
 
     def setup(self) -> Setup:
         """With no file, what the other workers were given lies over this release's defaults."""
         recorded = None if self.config else recorded_setup(self.url)
-        if recorded is None:
-            return setup_of(self.config, self.found)
-        return attrs.evolve(recorded, defaults=None)
+        if recorded is not None:
+            return attrs.evolve(recorded, defaults=None)
+        if self.upstream and not self.config:  # A chat program's character must feel.
+            return setup_of(Config(profile="companion"))
+        return setup_of(self.config, self.found)
+
+    def app(self) -> "App":
+        """Raises `InputError` for an option or a secret that is wrong."""
+        app: App = require("vagus.server.app", "serve").App(
+            self.url,
+            config=self.setup(),
+            clock=self.clock,
+            token=os.environ.get("VAGUS_TOKEN"),
+            max_streams=self.max_streams,
+            allow_origins=self.allow_origins,
+            webhook=self.webhook,
+            webhook_secret=os.environ.get(WEBHOOK_SECRET),
+            upstream=self.upstream,
+            upstream_key=os.environ.get("VAGUS_UPSTREAM_KEY"),
+        )
+        return app
 
 
 def free_port(host: str, port: int) -> int:
@@ -67,12 +97,12 @@ def serve(
 ) -> None:
     """Returns after SIGTERM or Ctrl-C. `ready` gets the server's URL once it answers."""
     uvicorn = require("uvicorn", "serve")
-    # What is wrong with the settings or the database is said once, and not by each worker.
-    Worker(options.url, options.setup().with_environment(), time.time).close()
     _allow_many_files()
     with tempfile.TemporaryDirectory(prefix="vagus-metrics-") as folder:
         os.environ |= {OPTIONS: msgspec.json.encode(options).decode(), METRICS: folder}
-        require("vagus.server.app", "serve")
+        # What is wrong with the options or the database is said once, and not by each worker.
+        options.app()
+        Worker(options.url, options.setup().with_environment(), time.time).close()
         threading.Thread(target=_announce, args=(host, port, ready), daemon=True).start()
         uvicorn.run(
             f"{__name__}:worker",
@@ -80,6 +110,8 @@ def serve(
             host=host,
             port=port,
             workers=workers,
+            loop=f"{__name__}:event_loop",
+            http="httptools",
             ws="none",
             lifespan="on",
             log_level="warning",
@@ -92,13 +124,15 @@ def serve(
         )
 
 
+def event_loop() -> asyncio.AbstractEventLoop:
+    from vagus.server.connections import guarded_loop
+
+    return guarded_loop(_options().request_timeout)
+
+
 def worker() -> Any:
     """The application of one worker. uvicorn calls this in its loop, with its signals set."""
-    from vagus.server.app import App
-
-    options = msgspec.json.decode(os.environ[OPTIONS], type=Options)
-    token = os.environ.get("VAGUS_TOKEN")
-    app = App(options.url, config=options.setup(), token=token, max_streams=options.max_streams)
+    app = _options().app()
     logger, handler = logging.getLogger("vagus"), logging.StreamHandler()
     handler.setFormatter(logging.Formatter("vagus: %(message)s"))
     logger.handlers, logger.propagate = [handler], False
@@ -111,6 +145,10 @@ def worker() -> Any:
         await app(scope, receive, send)
 
     return application
+
+
+def _options() -> Options:
+    return msgspec.json.decode(os.environ[OPTIONS], type=Options)
 
 
 def _on_stop(action: Callable[[], object]) -> None:

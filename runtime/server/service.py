@@ -10,6 +10,7 @@ from vagus.api.being import runner_of
 from vagus.bus import limits
 from vagus.bus.errors import ClosedError, InputError
 from vagus.habitat.api import Habitat, HabitatBeing
+from vagus.habitat.manual_clock import ManualClock
 from vagus.persistence.text import decode, parse_json
 from vagus.server.errors import JSON, refusal
 from vagus.server.metrics import Metrics
@@ -21,10 +22,12 @@ T = TypeVar("T")
 
 
 class Service:
-    def __init__(self, max_streams: int) -> None:
+    def __init__(self, max_streams: int, clock: ManualClock | None) -> None:
+        self.clock = clock
         self.metrics = Metrics()
         self.streams = Streams(max_streams, self.metrics.streams)
         self.opened: Habitat | None = None
+        self.upstream: Any = None  # the proxy's `Client`, whose package imports this module
 
     @property
     def habitat(self) -> Habitat:
@@ -38,9 +41,17 @@ def service_of(request: HttpRequest) -> Service:
     return service
 
 
+def name_in(request: HttpRequest, name: str, segment: str) -> str:
+    """What a segment of the path stands for. In it, `/` and `%` are still escaped.
+
+    Clients take `.` and `..` out of a path, even escaped, so `-` leaves a name to the query.
+    """
+    given: str = request.query_params.get(name, "-") if segment == "-" else unquote(segment)
+    return given
+
+
 def being_of(request: HttpRequest, id: str) -> HabitatBeing:
-    """`id` is a segment of the path, in which `/` and `%` are still escaped."""
-    return service_of(request).habitat.being(unquote(id))
+    return service_of(request).habitat.being(name_in(request, "id", id))
 
 
 async def stored(request: HttpRequest, being: HabitatBeing) -> HabitatBeing:
@@ -76,8 +87,12 @@ async def body_of(request: HttpRequest, kind: type[T], mend: bool = False) -> T:
     With `mend`, half of an emoji is not refused. JavaScript leaves one where it cuts a text short.
     """
     text = decode(await bytes_of(request), "the body").rstrip() or "{}"
+    return converted(parse_json(text, "the body", mend=mend), kind)
+
+
+def converted(body: object, kind: type[T]) -> T:
     try:
-        return msgspec.convert(parse_json(text, "the body", mend=mend), kind)
+        return msgspec.convert(body, kind)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(f"the body: {error!s:.300}") from None
 

@@ -1,4 +1,4 @@
-"""Requests that stay open: streams of changes, and waits for an urge."""
+"""Requests that stay open: streams of changes or readings, and waits for an urge."""
 
 import asyncio
 from collections.abc import Coroutine, Iterator
@@ -9,6 +9,7 @@ import msgspec
 from litestar.types import Receive, Send
 from prometheus_client import Gauge
 
+from vagus.api.subscription import Subscription
 from vagus.habitat.api import Changes
 from vagus.server.errors import refusal
 
@@ -58,13 +59,14 @@ class Streams:
         await asyncio.wait([task])
         return None if task.cancelled() else task.result()
 
-    async def send_changes(self, changes: Changes, receive: Receive, send: Send) -> None:
+    async def send_events(self, changes: Subscription, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": HEADERS})
         await self.while_wanted(self._pump(changes, send), receive)
         await send({"type": "http.response.body", "body": b"", "more_body": False})
 
-    async def _pump(self, changes: Changes, send: Send) -> None:
+    async def _pump(self, changes: Subscription, send: Send) -> None:
         """`send` waits for a slow reader, whose changes meanwhile stay in the database."""
+        frame = self._frame_with_id if isinstance(changes, Changes) else _frame
         data = b"retry: 1000\n" + _heartbeat(changes)
         while True:
             await send({"type": "http.response.body", "body": data, "more_body": True})
@@ -78,23 +80,26 @@ class Streams:
             else:
                 async with self._turns:
                     await asyncio.sleep(TURN)
-                data = b"".join(map(self._frame, (first, *changes.drain())))
+                data = b"".join(map(frame, (first, *changes.drain())))
 
-    def _frame(self, change: Any) -> bytes:
+    def _frame_with_id(self, change: Any) -> bytes:
         """Streams share each change, so it is encoded once. Holding it keeps its `id` its own."""
         if known := self._frames.get(id(change)):
             return known[1]
         if len(self._frames) >= FRAMES_KEPT:
             self._frames.clear()
-        head = f"id: {change.cursor}\nevent: {change.topic}\ndata: ".encode()
-        frame = head + msgspec.json.encode(change) + b"\n\n"
+        frame = f"id: {change.cursor}\n".encode() + _frame(change)
         self._frames[id(change)] = change, frame
         return frame
 
 
-def _heartbeat(changes: Changes) -> bytes:
+def _frame(message: Any) -> bytes:
+    return b"event: %b\ndata: %b\n\n" % (message.topic.encode(), msgspec.json.encode(message))
+
+
+def _heartbeat(changes: Subscription) -> bytes:
     """An id with no data is no event, but gives a client that has had none a place to resume."""
-    cursor = changes.cursor
+    cursor = changes.cursor if isinstance(changes, Changes) else None
     return b":\n\n" if cursor is None else f"id: {cursor}\n\n".encode()
 
 

@@ -1,3 +1,4 @@
+import re
 import socket
 
 import httpx
@@ -7,13 +8,17 @@ from bench.serving import serving
 from tests.runtime.server.calls import HELLO, ok, path, refused, tell
 from tests.support import refusal, vagus
 from vagus.bus import limits
+from vagus.bus.errors import InputError
+from vagus.server import App
 
 TOKEN = "a-secret-token"
+EXTENSION = "chrome-extension://abcdefgh"
 
 
 @pytest.fixture(scope="module")
 def guarded():
-    with serving("--max-streams", 2, token=TOKEN) as server:
+    origins = "--allow-origin", EXTENSION, "--allow-origin", "HTTPS://Chat.example:443/"
+    with serving("--max-streams", 2, *origins, token=TOKEN) as server:
         yield server
         assert TOKEN not in server.log
 
@@ -26,9 +31,33 @@ def test_all_but_the_health_check_needs_the_token(guarded, header):
     headers = {"Authorization": header} if header else {}
     with httpx.Client(base_url=guarded.url, headers=headers, trust_env=False) as http:
         for method, route in [*routes, ("post", "/v1/beings/a/mcp")]:
-            status = http.request(method, route.format(id="a", name="b")).status_code
+            status = http.request(method, re.sub("{.*?}", "a", route)).status_code
             assert status == (200 if route == "/healthz" else 401), route
         assert "Authorization" in refused(http.get("/v1/beings"), 401)
+
+
+@pytest.mark.parametrize("origin", [EXTENSION, "https://chat.example", "https://other.example"])
+def test_only_an_allowed_origin_may_read_answers_and_it_needs_the_token(guarded, origin):
+    allowed = None if "other" in origin else origin
+    asking = {
+        "Access-Control-Request-Method": "DELETE",
+        "Access-Control-Request-Headers": "authorization,idempotency-key",
+    }
+    with httpx.Client(base_url=guarded.url, headers={"Origin": origin}, trust_env=False) as page:
+        preflight, tokenless = page.options(path("a"), headers=asking), page.get("/v1/beings")
+    answered = guarded.http.get("/v1/beings", headers={"Origin": origin})
+    responses = preflight, tokenless, answered
+    assert [one.status_code for one in responses] == [200 if allowed else 400, 401, 200]
+    assert {one.headers.get("Access-Control-Allow-Origin") for one in responses} == {allowed}
+
+
+@pytest.mark.parametrize(
+    ("origin", "token", "named"),
+    [(EXTENSION, "", "VAGUS_TOKEN"), ("*", "", "VAGUS_TOKEN"), ("chat.example", TOKEN, "origin")],
+)
+def test_no_origin_is_allowed_without_a_token(tmp_path, origin, token, named):
+    with pytest.raises(InputError, match=named):
+        App(tmp_path / "beings.db", token=token, allow_origins=[origin])
 
 
 def test_with_the_token_any_host_will_do(guarded):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -15,7 +16,7 @@ from starlette.routing import Mount
 from starlette.testclient import TestClient
 
 from bench.serving import serving
-from tests.runtime.server.calls import HELLO, SETTINGS, ok, path, refused
+from tests.runtime.server.calls import HELLO, SETTINGS, heard, ok, path, refused
 from vagus.server import App
 
 
@@ -53,6 +54,41 @@ def test_schemathesis_finds_no_failure_and_no_answer_outside_the_schema():
         assert "Traceback" not in server.log
 
 
+def test_the_document_offers_an_export_as_plain_bytes(http):
+    """Generators skip a body whose media type they do not know, such as a zip's."""
+    export = ok(http.get("/openapi.json"))["paths"]["/v1/beings/{id}/export"]["get"]
+    assert next(iter(export["responses"]["200"]["content"])) == "application/octet-stream"
+
+
+GENERATED = """
+import sys
+from made import Client
+from made.api.default import export_being, get_snapshot, import_being, send_events
+from made.models import Events, UserMessageEvent
+
+client = Client(sys.argv[1], httpx_args={"trust_env": False})
+message = UserMessageEvent.from_dict({"type": "user_message", "text": "hello"})
+send_events.sync("generated", client=client, body=Events(events=[message]))
+export = export_being.sync("generated", client=client)
+assert import_being.sync_detailed("its copy", client=client, body=export).status_code == 204
+assert get_snapshot.sync("its copy", client=client).hormone.cortisol
+"""
+
+
+@pytest.mark.skipif(not shutil.which("openapi-python-client"), reason="it is not installed")
+def test_a_generated_client_moves_a_being(server, http, tmp_path):
+    (tmp_path / "api.json").write_bytes(http.get("/openapi.json").content)
+    (tmp_path / "config.json").write_text('{"post_hooks": []}')
+    generate = "generate --path api.json --config config.json --meta none --output-path made"
+    for command in (
+        ["openapi-python-client", *generate.split(), "--fail-on-warning"],
+        [sys.executable, "-c", GENERATED, server.url],
+    ):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert heard(http, "its copy") == 1
+
+
 def in_starlette(app):
     @asynccontextmanager
     async def lifespan(_):
@@ -76,3 +112,5 @@ def test_the_app_can_be_mounted_in_a_hosts_own(tmp_path, host):
         ok(http.post("/inner" + path("a/b 中", "/events"), json={"events": [HELLO]}))
         assert ok(http.get("/inner/v1/beings"))["ids"] == ["a/b 中"]
         refused(http.get("/inner" + path("a")), 404)
+        ok(http.patch("/inner" + path("/a///"), json={}))
+        assert ok(http.get("/inner/v1/beings"))["ids"] == ["/a///", "a/b 中"]

@@ -23,6 +23,11 @@ def test_the_line_is_for_the_session_that_the_events_name(http, me):
     assert ["briefly" in line for line in lines] == [True, False, True]
 
 
+def test_a_whole_line_tells_the_state_each_time(http, me):
+    ok(tell(http, me, *FAILURES))
+    assert all("briefly" in ok(tell(http, me, HELLO, whole=True))["line"] for _ in range(2))
+
+
 def test_a_being_under_dsh_has_tagged_lines(http, me):
     ok(http.patch(path(me), json={"profile": "dsh"}))
     line = ok(tell(http, me, *FAILURES, HELLO, prompt=True))["line"]
@@ -42,6 +47,18 @@ def test_a_key_makes_a_repeat_change_nothing(http, me):
     first, second = (ok(tell(http, me, HELLO, prompt=True, **keyed)) for _ in range(2))
     assert first == second and first["line"] and heard(http, me) == 1
     assert play(http, me, "/pet", **keyed) == play(http, me, "/pet", **keyed)
+
+
+def test_a_key_that_comes_again_with_another_body_is_a_422(http, me):
+    keyed = {"headers": {"Idempotency-Key": "message-1"}}
+    ok(tell(http, me, HELLO, **keyed))
+    for events, more in [([HELLO | {"text": "bye"}], {}), ([HELLO], {"prompt": True}), ([], {})]:
+        assert "key" in refused(tell(http, me, *events, **more, **keyed), 422).lower()
+    respelled = '{ "events": [{"text": "hello", "type": "user_message"}], "prompt": false }'
+    ok(http.post(path(me, "/events"), content=respelled, **keyed))
+    assert heard(http, me) == 1
+    play(http, me, "/pet", **keyed)
+    refused(http.post(path(me, "/tools/dlc_execute"), json={"command": "/feed"}, **keyed), 422)
 
 
 def test_an_event_may_have_a_key_of_its_own(http, me):
@@ -95,6 +112,32 @@ def test_an_id_is_any_printable_text(http):
     assert (first["ids"] + rest["ids"], rest["next"]) == (ids, None)
     for wrong in ("%FF", "%00", "x" * 201, ""):
         assert "id" in refused(http.get(f"/v1/beings/{wrong}/tools"))
+
+
+@pytest.mark.parametrize(
+    "id", ["abc///", "abc/", "/", "///", "/abc", "a/..", "-", " ", "%2E", "..."]
+)
+def test_every_id_can_be_read_and_erased(http, id):
+    ok(tell(http, id, HELLO))
+    ok(http.get(path(id)))
+    assert http.delete(path(id)).status_code == 204
+    assert id not in ok(http.get("/v1/beings"))["ids"]
+
+
+@pytest.mark.parametrize("id", [".", "..", "a/b+c d"])
+def test_an_id_that_clients_take_out_of_a_path_can_go_in_the_query(http, id):
+    named = {"params": {"id": id}}
+    ok(http.post("/v1/beings/-/events", json={"events": [HELLO]}, **named))
+    assert id in ok(http.get("/v1/beings"))["ids"]
+    ok(http.get("/v1/beings/-", **named))
+    assert http.delete("/v1/beings/-", **named).status_code == 204
+    assert id not in ok(http.get("/v1/beings"))["ids"]
+
+
+def test_a_deletion_whose_last_name_fell_out_erases_nobody(http, me):
+    ok(tell(http, me, HELLO))
+    assert "slash" in refused(http.delete(path(me, "/")))  # what fetch makes of /speakers/..
+    ok(http.get(path(me)))
 
 
 def test_settings_are_patched_and_shape_the_tools(http, me):
