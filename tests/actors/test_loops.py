@@ -54,10 +54,12 @@ WAITS = [
     ("bash", {"command": "ci view 7"}, "not finished yet"),
     ("bash", {"command": "ci view 7"}, "任务仍在运行中"),
     ("bash", {"command": "sleep 30 && tail -1 build.log"}, "linking"),
+    ("bash", {"command": "sleep 30; tail -1 test.log"}, "test_a PASSED"),
 ]
 NO_WAITS = [
     ("job_output", {"id": 7}, "(no new output)\n[status: completed]"),
     ("bash", {"command": "cargo test"}, "running 5 tests\ntest result: ok"),
+    ("bash", {"command": "make test"}, "Running tests...\nOK"),
     ("bash", {"command": "mocha"}, "5 passing\n1 pending"),
     ("bash", {"command": "migrate"}, "No pending migrations"),
     ("bash", {"command": "service db status"}, "db is not running"),
