@@ -12,7 +12,7 @@ from vagus.actors.memory import mood_of, with_feeling
 from vagus.actors.nudge import Advice
 from vagus.actors.rules import AnyRules, SenseReader
 from vagus.bus.errors import ActorError, InputError
-from vagus.bus.events import UrgeUndelivered
+from vagus.bus.events import Deed, News, UrgeUndelivered
 from vagus.bus.limits import STANDSTILL_SECONDS
 from vagus.bus.messages import Closing, Files, Started
 from vagus.bus.publications import Publication, Urge
@@ -597,6 +597,7 @@ def _graph_for(routine: Routine | None, graph: Graph) -> Graph:
 
 def _debug_note(message: Message, now: float) -> Note:
     row = {"t": now} | msgspec.to_builtins(message)
-    if row.pop("speaker", None):  # `forget` does not reach this log
+    # `forget` does not reach this log, so it has nothing about any one person.
+    if row.pop("speaker", None) or isinstance(message, Deed | News):
         row = {key: value for key, value in row.items() if key not in ("cause", "name")}
     return Note(Commit(lines=[Line(DEBUG_PATH, row)]))

@@ -142,7 +142,7 @@ async def test_a_model_does_not_read_another_speakers_news():
 
 @pytest.mark.parametrize("speaker", ["ann", None])
 async def test_forget_takes_their_emotions_and_every_cause(speaker):
-    world = companion(hormone={"debug": bool(speaker)})
+    world = companion(hormone={"debug": True})
     theirs = [Deed(-1, speaker, "secret one"), News(-1, speaker, "secret two")]
     if speaker:
         theirs += [Feel(1, 0, "secret three", speaker), Prospect("secret four", 1, 0.5, speaker)]
