@@ -20,11 +20,9 @@ from vagus.server.console import routes as console
 from vagus.server.errors import JSON, answer_to, error_body
 from vagus.server.openapi import get_document
 from vagus.server.proxy import routes as proxy
-from vagus.server.proxy.client import Client
 from vagus.server.proxy.settings import Upstream
 from vagus.server.routes import ROUTES
 from vagus.server.service import Service
-from vagus.server.webhook import Webhook
 
 Message = MutableMapping[str, Any]
 Send = Callable[[Message], Awaitable[None]]
@@ -65,7 +63,11 @@ class App:
         self._opening = url, config, clock
         self._token, self._check_access = access.checked_token(token), check_access
         self._service = Service(max_streams, clock if isinstance(clock, ManualClock) else None)
-        self._webhook = None if webhook is None else Webhook(webhook, webhook_secret)
+        self._webhook = None
+        if webhook is not None:
+            from vagus.server.webhook import Webhook  # Its HTTP client is slow to import.
+
+            self._webhook = Webhook(webhook, webhook_secret)
         self._upstream = Upstream(upstream) if isinstance(upstream, str) else upstream
         self._upstream_key = upstream_key
         self._http: Any = self._answer
@@ -97,6 +99,8 @@ class App:
             if self._webhook:
                 await stack.enter_async_context(self._webhook.posting(habitat, service.metrics))
             if self._upstream:
+                from vagus.server.proxy.client import Client
+
                 client = Client(self._upstream, self._upstream_key, self._token)
                 service.upstream = await stack.enter_async_context(client)
             service.opened = habitat

@@ -1,7 +1,7 @@
 """The JSON that the routes take and give. The docstrings go into the OpenAPI document."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -60,6 +60,14 @@ class Urges(Struct):
     """Each is handed to one caller only."""
 
     urges: list[HabitatUrge]
+
+
+class UrgeWebhook(Struct):
+    """A being would like to speak first. `data.prompt` is ready to give to a model."""
+
+    type: Literal["urge"]
+    timestamp: datetime
+    data: HabitatUrge
 
 
 class NewMemory(Struct, forbid_unknown_fields=True):

@@ -12,10 +12,10 @@ from msgspec import NODEFAULT, UNSET, UnsetType, defstruct
 from vagus.bus import vocabulary
 from vagus.bus.events import Event
 from vagus.core.snapshot import Snapshot
+from vagus.server.bodies import UrgeWebhook
 from vagus.server.errors import JSON, Error
 from vagus.server.routes import ROUTES
 from vagus.server.service import Answer, HttpRequest, answer
-from vagus.server.webhook import UrgeWebhook
 
 CONFIG = OpenAPIConfig(
     title="Vagus",

@@ -9,19 +9,17 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from datetime import datetime
 from http import HTTPStatus
-from typing import Literal
 from urllib.parse import urlsplit
 
 import aiohttp
 import msgspec
-from msgspec import Struct
 
 from vagus.bus.errors import InputError, StoreError, VagusError
 from vagus.bus.events import UrgeUndelivered
 from vagus.habitat.api import Habitat
 from vagus.habitat.urges import HabitatUrge
+from vagus.server.bodies import UrgeWebhook
 from vagus.server.errors import JSON
 from vagus.server.metrics import Metrics
 
@@ -31,14 +29,6 @@ LONGEST_PAUSE = 60  # A receiver that asks for more is not tried again with this
 TIMEOUT = 15
 AT_ONCE = 64
 log = logging.getLogger("vagus")
-
-
-class UrgeWebhook(Struct):
-    """A being would like to speak first. `data.prompt` is ready to give to a model."""
-
-    type: Literal["urge"]
-    timestamp: datetime
-    data: HabitatUrge
 
 
 class Webhook:
@@ -123,7 +113,7 @@ class Webhook:
                 status, asked = response.status, response.headers.get("retry-after", "")
         except TimeoutError:
             return f"did not answer within {TIMEOUT} seconds", None
-        except aiohttp.ClientError as error:
+        except (aiohttp.ClientError, UnicodeError) as error:  # The last is for a bad host name.
             return f"cannot be reached ({type(error).__name__})", None
         if status == HTTPStatus.GONE:
             self._stopping.set()

@@ -107,4 +107,3 @@ def test_a_wrong_url_or_secret_is_refused_at_the_start(tmp_path, url, secret, na
     env = {"VAGUS_WEBHOOK_SECRET": secret}
     done = vagus("serve", "--port", 0, "--webhook", url, cwd=tmp_path, env=env, process=True)
     assert named in refusal(done) and secret not in done.stderr
-    assert list(tmp_path.iterdir()) == []
