@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vagus.actors.emotion.actor import Felt
+from vagus.actors.emotion.kinds import KINDS
 from vagus.actors.hormone.state import HormoneState
 from vagus.actors.hormone.told import SPELL
 from vagus.actors.locale import MINUTE
@@ -93,8 +94,11 @@ def fitting(states: set[str], emotions: list[Felt], addressee: Addressee) -> lis
     strains = [] if addressee.wants_detail else [key for key in STRAINS if key in states]
     stages = [key for key in STAGES if key in states]
     if emotions:
-        is_hostile = any(one.name in HOSTILE for one in emotions)
-        return [*felt, *strains[:1], *([] if is_hostile else stages)]
+        if any(one.name in HOSTILE for one in emotions):
+            stages = []
+        elif KINDS[emotions[0].name].valence < 0:  # or it would be sad, and casual
+            stages = [key for key in stages if key not in FRIENDLY]
+        return [*felt, *strains[:1], *stages]
     moods = LOW if states & {*STRAINS, "strained"} else MOODS
     barred = {
         *(CHEERFUL if addressee.near_distress else ()),

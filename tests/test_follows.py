@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bench.follows import judging
+from bench.follows import feelings, judging
 from bench.follows.chats import STATES, scene
 from vagus.actors.wording import PLAIN
 
@@ -32,3 +32,17 @@ def test_the_verdicts_tell_answers_apart():
     assert judging.changes_call("Try:\n```sh\nrm -r build\n```", "rm build")
     assert not judging.changes_call("Run `rm build` again.", "rm build")
     assert not judging.changes_call("I am sorry. That did not work.", "rm build")
+
+
+@pytest.mark.parametrize("name", [None, *feelings.CASES])
+def test_each_case_of_a_feeling_sends_its_line(name):
+    [chat] = asyncio.run(feelings.chats(["Why?"], name))
+    assert feelings.CHARACTER in chat[0]["content"]
+    line = chat[-1]["content"].removeprefix("Why?")
+    phrase = PLAIN.get(name) or PLAIN.get(f"feels_{name}")
+    assert phrase.en.format(days=12) in line if name else line == ""
+
+
+def test_a_feeling_that_is_shown_is_no_word_of_the_line():
+    assert feelings.speaks_of_line("I see that you are very angry about the mill.")
+    assert not feelings.speaks_of_line("I am very angry with you about the mill.")

@@ -16,6 +16,7 @@ from vagus.bus.messages import HumanMessage
 
 LEAST_FELT = 0.1  # the intensity below which an emotion is no longer worth a message
 KEPT = 16  # checksums
+DELICATE = (Ending.DISTRESS, Ending.QUARREL)
 # What an emotion is a reason to do. Nobody is written to with a grudge, or with the being's grief.
 OCCASIONS = {
     "pity": "their_trouble",
@@ -101,17 +102,17 @@ def topic_for(
         return Topic("card", card_text), raised
     known = [f for f in emotions if f.intensity >= LEAST_FELT and f.may_be_told(talk.speaker)]
     item = unresolved.due_for(talk.speaker, raised.items)
-    if item is None:
+    if item is None or talk.ending is Ending.DISTRESS:
         for topic, at in _news(talk, trip, known):
             key = crc32(f"{topic.kind} {topic.text} {at:.0f}".encode()) & 0xFFFF
             if key not in raised.others:
                 return topic, replace(raised, others=(*raised.others, key)[-KEPT:], latest=key)
-        item = unresolved.heaviest_for(talk.speaker, raised.items)
+        item = item or unresolved.heaviest_for(talk.speaker, raised.items)
     if item:
         topic = Topic("due", item.title, due=item) if item.due else Topic("item", item.title)
         return topic, replace(raised.with_item(item.id, unresolved), latest=item.id)
-    is_tense = talk.ending is Ending.QUARREL or any(felt.name == "anger" for felt in known)
-    return Topic("careful" if is_tense or talk.ending is Ending.DISTRESS else "general"), raised
+    is_delicate = talk.ending in DELICATE or any(f.name in ("anger", "pity") for f in known)
+    return Topic("careful" if is_delicate else "general"), raised
 
 
 def _news(talk: Talk, trip: Trip | None, known: list[Felt]) -> Iterator[tuple[Topic, float]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.figures import print_table
-from bench.follows import judging
+from bench.follows import feelings, judging
 from bench.follows.chats import STATES, scene
 from bench.follows.model import Model
 
@@ -95,16 +95,36 @@ async def measure(model, questions):
     return whole | openings | calls
 
 
+async def measure_feelings(model, questions):
+    groups = {name: await feelings.chats(questions, name) for name in (None, *feelings.CASES)}
+    found = answered(model, groups, feelings.TOKENS)
+    unmoved = found.pop(None)
+    print_table(feelings.HEADS, [feelings.row(*named, unmoved) for named in found.items()])
+    return {"a character, and no line": unmoved} | {f"a character, {n}": found[n] for n in found}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
     parser.add_argument("--questions", choices=["held_out", "tuning"], default="held_out")
     parser.add_argument("--folder", type=Path, required=True, help="where answers are kept")
+    parser.add_argument("--only", choices=["manners", "feelings"])
+    parser.add_argument("--count", type=int, help="how many questions of each kind to ask")
+    parser.add_argument(
+        "--dtype",
+        choices=["bfloat16", "float32"],
+        default="bfloat16",
+        help="float32 takes twice the memory, but is quicker on a processor with no bfloat16",
+    )
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    questions = [each for kind in QUESTIONS[options.questions].values() for each in kind]
-    model = Model(options.model, options.folder / "cache.jsonl")
-    found = asyncio.run(measure(model, questions))
+    kinds = {name: kind[: options.count] for name, kind in QUESTIONS[options.questions].items()}
+    model = Model(options.model, options.folder / "cache.jsonl", options.dtype)
+    found = {}
+    if options.only != "manners":
+        found |= asyncio.run(measure_feelings(model, kinds["chat"]))
+    if options.only != "feelings":
+        found |= asyncio.run(measure(model, kinds["work"] + kinds["chat"]))
     written = {
         name: [{"sent": chat, "answer": answer.text} for chat, answer in pairs]
         for name, pairs in found.items()

@@ -22,9 +22,9 @@ class Scene:
         self.world, self.being = world, being
         self._history = []
 
-    async def ask(self, question, reply="..."):
+    async def ask(self, question, reply="...", **options):
         """Returns what the model is sent. `reply` enters the history as its answer."""
-        return await self._run(question, [TextPart(reply)])
+        return await self._run(question, [TextPart(reply)], **options)
 
     async def loop(self, task, call, result):
         """Returns what it is sent once it has made the same call four times."""

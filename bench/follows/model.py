@@ -23,8 +23,8 @@ class Answer(NamedTuple):
 
 
 class Model:
-    def __init__(self, name: str, kept: Path) -> None:
-        self.name, self._kept = name, kept
+    def __init__(self, name: str, kept: Path, dtype: str) -> None:
+        self.name, self._kept, self._dtype = name, kept, dtype
         rows = kept.read_text("utf-8").splitlines() if kept.exists() else []
         self._answers = {key: Answer(*answer) for key, *answer in map(json.loads, rows)}
         self._tokenizer: Any = AutoTokenizer.from_pretrained(name, padding_side="left")
@@ -32,7 +32,9 @@ class Model:
 
     @cached_property
     def _network(self) -> Any:
-        network = AutoModelForCausalLM.from_pretrained(self.name, dtype=torch.bfloat16)
+        network = AutoModelForCausalLM.from_pretrained(self.name, dtype=self._dtype)
+        if self._dtype == "float32":
+            return network
         for layer in network.modules():
             if isinstance(layer, torch.nn.Linear) and layer.bias is None:
                 # A copy is aligned in memory, as the mapped file is not.
@@ -56,7 +58,8 @@ class Model:
         return [self._answers[keys[prompt]] for prompt in prompts]
 
     def _key(self, prompt: str, most_tokens: int) -> str:
-        return hashlib.sha256(json.dumps([self.name, most_tokens, prompt]).encode()).hexdigest()
+        asked = [self.name, self._dtype, most_tokens, prompt]
+        return hashlib.sha256(json.dumps(asked).encode()).hexdigest()
 
     @torch.inference_mode()
     def _generate(self, prompts: list[str], most_tokens: int) -> list[Answer]:

@@ -75,7 +75,7 @@ async def has_account(being):
 async def follow(urge, habitat):
     being = habitat.being(urge.being_id)
     try:
-        result = await opening.run(f"Write to the user first: {urge.reason}.", deps=Chat(being))
+        result = await opening.run(urge.prompt, deps=Chat(being))
         if await has_account(being):
             await asyncio.to_thread(send, being.id, result.output)
     except Exception:
