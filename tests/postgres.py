@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager, suppress
 from glob import glob
 from itertools import count
@@ -14,6 +15,7 @@ import psycopg
 
 SEARCHED = os.pathsep.join([os.environ["PATH"], *sorted(glob("/usr/lib/postgresql/*/bin"))[::-1]])
 INITDB = shutil.which("initdb", path=SEARCHED)
+PGBOUNCER = shutil.which("pgbouncer", path=f"{SEARCHED}{os.pathsep}/usr/sbin")
 MISSING = "no PostgreSQL server is installed (initdb was not found)"
 # It refuses to run as root.
 AS_ITS_USER = {"user": "nobody"} if hasattr(os, "getuid") and os.getuid() == 0 else {}
@@ -78,3 +80,32 @@ def server(standby_of=None, network=None, **settings):
         finally:
             with suppress(subprocess.CalledProcessError):  # it was stopped already
                 one.stop()
+
+
+@contextmanager
+def pooler(url):
+    """The URL of the same database behind PgBouncer, which lends a session for one transaction."""
+    address = psycopg.conninfo.conninfo_to_dict(url)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory(prefix="vagus-pgbouncer-") as folder:
+        os.chmod(folder, 0o755)
+        (settings := Path(folder, "pgbouncer.ini")).write_text(
+            f"[databases]\n* = host=127.0.0.1 port={address['port']} user=vagus\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 3\n"
+            "server_round_robin = 1\n"
+        )
+        options = {"stderr": subprocess.DEVNULL, **AS_ITS_USER}
+        with subprocess.Popen([PGBOUNCER, settings], **options) as process:
+            try:
+                while process.poll() is None and not _listens(port):
+                    time.sleep(0.02)
+                yield url.replace(f":{address['port']}/", f":{port}/")
+            finally:
+                process.kill()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -243,3 +243,14 @@ async def test_a_sleeper_that_is_due_is_judged_by_todays_manners(unpacked):
             days += [urge.at.date() for urge in await h.take_urges() if urge.being_id == "usual"]
     assert days
     assert len(days) == len(set(days))
+
+
+async def test_a_habitats_sleepers_lose_their_journal_on_time_and_nothing_else(unpacked):
+    folder, beings = unpacked("c6f0112", "plain-habitat")
+    journal = "SELECT DISTINCT path FROM vagus_files WHERE path LIKE 'journal/life%'"
+    before = sql(folder, journal)
+    async with habitat_in(folder, END + timedelta(days=400)) as habitat:
+        asleep = [await lives.contents(habitat.being(name)) for name in beings]
+        await habitat.check()
+        assert before and not set(before) & set(sql(folder, journal))
+        assert lost(asleep, [await lives.contents(habitat.being(name)) for name in beings]) == []

@@ -3,7 +3,16 @@
 import subprocess
 import sys
 
-PARTS = ("kills", "folders", "year", "workspaces", "scaling", "habitat_day", "habitat_kills")
+PARTS = (
+    "kills",
+    "folders",
+    "year",
+    "workspaces",
+    "scaling",
+    "habitat_day",
+    "habitat_kills",
+    "habitat_files",
+)
 
 
 def main(names: list[str]) -> int:

@@ -75,7 +75,7 @@ def main(url, began, first):
             print("done", number, flush=True)
             for urge in persisting(habitat.take_urges):
                 print("urge", urge.being_id, urge.at.timestamp(), flush=True)
-            time.sleep(0.03)  # so that a repeat's key is still among the latest 200
+            time.sleep(0.03)  # so that a repeat comes while its key is among the latest
 
 
 def supervise(url, began):

@@ -51,7 +51,7 @@ class HeldError(StoreError):
 class DamagedError(StoreError):
     """The database cannot read a part of itself. The transaction can write nothing more."""
 
-    being: object = None  # whose row it was, if that is known
+    beings: tuple[object, ...] = ()  # whose row it was, if that is known
 
 
 class Transaction(Protocol):
@@ -90,6 +90,9 @@ class Database(Protocol):
 
     def scrub(self) -> None:
         """Leaves no copy of what was deleted in the files, as far as those can be reached."""
+
+    def cut_out(self, table: str, being: str) -> None:
+        """Deletes a being's rows where `DELETE` raises `DamagedError`. It may take long."""
 
     def listener(self) -> NewsListener: ...
 

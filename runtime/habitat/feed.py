@@ -80,7 +80,8 @@ class Feed:
     def join(self, follower: Follower, after: int | None) -> None:
         """It blocks. With no `after`, the follower starts at the present."""
         with self._lock:
-            follower.position = self._number() if after is None else after
+            head = self._number()
+            follower.position = head if after is None else after
             self._serve([follower])
             self._reflect([follower])
             if not follower.inbox.closed:  # its caller may have been cancelled meanwhile

@@ -156,6 +156,9 @@ class Postgres:
     def scrub(self) -> None:
         """The server's files are its own."""
 
+    def cut_out(self, table: str, being: str) -> None:
+        raise DamagedError(f"{table} is damaged, and only the server's administrator can mend it")
+
     def listener(self) -> "PostgresListener":
         return PostgresListener(self)
 

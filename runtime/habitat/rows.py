@@ -142,8 +142,12 @@ def _earliest(
     """It reads nothing else of a row, so no damage further back in one can fail it."""
     only, given = ("", []) if being is None else ("AND being = ?", [being])
     query = f"SELECT being, {column} FROM vagus_beings WHERE {column} <= ? {only} ORDER BY {column}"
-    found = tx.execute(f"{query} LIMIT ? {locking}", until, *given, limit + len(but))
-    return [row for row in found if (row[0] or 0) not in but][:limit]
+    asked = limit + len(but)
+    while True:
+        found = tx.execute(f"{query} LIMIT ? {locking}", until, *given, asked)
+        if len(left := [row for row in found if row[0] not in but]) >= limit or len(found) < asked:
+            return left[:limit]
+        asked *= 2  # Several rows have lost their ids.
 
 
 def visit(
@@ -163,12 +167,11 @@ def visit(
 
 
 @contextmanager
-def blaming(being: str | None) -> Iterator[None]:
-    """Notes in a `DamagedError` whose it is. A row that has lost its id counts as 0."""
+def blaming(being: object) -> Iterator[None]:
     try:
         yield
     except DamagedError as error:
-        error.being = being or 0
+        error.beings = (being,)
         raise
 
 

@@ -7,6 +7,7 @@ A second, newer SQLite in the process is no way out: each would drop the other's
 """
 
 import logging
+import math
 import os
 import sqlite3
 import threading
@@ -124,7 +125,7 @@ class Sqlite:
         deadline = time.monotonic() + PATIENCE - 1
         # `secure_delete` misses the stale copy that a row may leave when it moves to another page.
         with suppress(DamagedError):
-            self._patiently(self._rebuild, deadline)
+            self._patiently(lambda: self._rebuild(REBUILT_BYTES), deadline)
         salt = self._patiently(lambda: sqlite_files.log_salt(self._path))
         while not self._patiently(lambda: self._begin_log_anew(salt), deadline):
             if time.monotonic() > deadline:
@@ -133,6 +134,26 @@ class Sqlite:
                     " in the log; repeat the call"
                 )
             time.sleep(0.01)
+
+    def cut_out(self, table: str, being: str) -> None:
+        """No statement can free a broken chain of pages, so the table is copied and then disowned."""
+
+        def replace_table(tx: Transaction) -> None:
+            query = "SELECT type, name, sql FROM sqlite_master WHERE tbl_name = ? AND sql NOT NULL"
+            parts = tx.execute(f"{query} ORDER BY type DESC", table)
+            for kind, name, _ in parts[1:]:
+                tx.execute(f'DROP {kind} "{name}"')
+            tx.execute(f"ALTER TABLE {table} RENAME TO vagus_damaged")
+            for _, _, statement in parts:
+                tx.execute(statement)
+            copy = f"INSERT INTO {table} SELECT * FROM vagus_damaged WHERE being IS NOT ?"
+            tx.execute(copy, being)
+            tx.execute("PRAGMA writable_schema = ON")
+            tx.execute("DELETE FROM sqlite_master WHERE tbl_name = 'vagus_damaged'")
+            tx.execute("PRAGMA writable_schema = RESET")
+
+        self.write(replace_table)
+        self._patiently(lambda: self._rebuild(math.inf))  # which drops the old table's pages
 
     def listener(self) -> "SqliteListener":
         return SqliteListener(self)
@@ -212,11 +233,11 @@ class Sqlite:
             ((busy, frames, copied),) = self._checkpointer.execute("PRAGMA wal_checkpoint(PASSIVE)")
         return bool(not busy and frames == copied)
 
-    def _rebuild(self) -> None:
+    def _rebuild(self, up_to: float) -> None:
         with self._writing:
             self._check()
             size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            if self._writer.execute(size)[0][0] <= REBUILT_BYTES:
+            if self._writer.execute(size)[0][0] <= up_to:
                 self._writer.execute("VACUUM")
 
     def _begin_log_anew(self, salt: bytes) -> bool:

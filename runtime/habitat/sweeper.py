@@ -77,7 +77,8 @@ class Sweeper:
         """It does not block, so no cancellation can come between it and the caller."""
         return self._remove(lambda _, urge: being in (None, urge.being_id), limit)
 
-    def drop_urges_of(self, being: str) -> None:
+    def forget(self, being: str) -> None:
+        self._unreadable.pop(being, None)
         self._remove(lambda _, urge: urge.being_id == being)
 
     def due_times(self, beings: set[str | None]) -> dict[str | None, float]:
@@ -144,8 +145,9 @@ class Sweeper:
         try:
             return write()
         except DamagedError as error:
-            if (being := error.being) is None:
+            if not error.beings:
                 raise
+            (being,) = error.beings
             now = self._unreadable[being] = self._clock()
             log.warning("%s cannot be woken: %s", being, error)
             if isinstance(being, str):

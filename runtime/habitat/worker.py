@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from types import EllipsisType
 from typing import Any, TypeVar
 
@@ -192,7 +193,9 @@ class Worker:
             row, now, own = rows.lock(tx, being), self.clock(), {}
             with suppress(InputError):
                 own = settings_in(row.settings)
-            digest = own_card.digest_in(row.settings) if card is ... else card and card.digest
+            digest = (
+                own_card.digest_in(row.settings) if card is ... else (card.digest if card else None)
+            )
             files, named = DatabaseStore(tx, being), own_card.naming(changed(own, settings), digest)
             configuration = self.configurations.of(named, files)
             if (dlc := settings_in(configuration.own).get("dlc", {})) != own.get("dlc"):
@@ -237,7 +240,7 @@ class Worker:
         own = files.pop(archive.SETTINGS_PATH, b"").decode(errors="replace")
         data = files.get(own_card.PATH)
         card = self.configurations.card_of(bytes(data)) if data else None
-        named = own_card.naming(changed({}, settings_in(own)), card and card.digest)
+        named = own_card.naming(changed({}, settings_in(own)), (card.digest if card else None))
         configuration = self.configurations.of(named)
 
         def transaction(tx: Transaction) -> WokenBeing:
@@ -259,10 +262,13 @@ class Worker:
             changes.erase(tx, being)
 
         with _naming(being):
-            self._write(transaction)
+            try:
+                self._write(transaction)
+            except DamagedError:
+                self._erase_damaged(being)
         for recent in (self._own, self._variants, self._known_keys):
             recent.pop(being, None)
-        self.sweeper.drop_urges_of(being)
+        self.sweeper.forget(being)
         self.feed.written([being], published=False)
         self.database.scrub()
 
@@ -292,6 +298,16 @@ class Worker:
         self.database.write(probe)
         self._probed_at, self.queue.failed_at = now, -math.inf
         self.sweeper.prune()
+
+    def _erase_damaged(self, being: str) -> None:
+        def delete(tx: Transaction, table: str) -> None:
+            tx.execute(f"DELETE FROM {table} WHERE being = ?", being)
+
+        for table in ("vagus_files", "vagus_changes", "vagus_beings"):
+            try:
+                self._write(partial(delete, table=table))
+            except DamagedError:
+                self.database.cut_out(table, being)
 
     def _configuration(self, tx: Transaction, row: BeingRow) -> Configuration:
         configuration = configuration_of(tx, row, self.configurations)

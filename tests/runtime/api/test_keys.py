@@ -10,6 +10,8 @@ from vagus import InputError, MemoryStore, ToolResult, UserMessage
 from vagus.actors.locale import DAY
 from vagus.blocking import open_being
 from vagus.bus import limits
+from vagus.bus.errors import KeyReusedError
+from vagus.core import keys
 
 BLAME = UserMessage("you broke it again")
 
@@ -137,3 +139,25 @@ def test_a_scenarios_nudge_with_the_same_key_is_the_same_line(tmp_path):
     written = command("simulate", path, "--timezone", "UTC").stdout.splitlines()
     first, repeat, later = (json.loads(line)["result"] for line in written)
     assert first == repeat != later == ""
+
+
+def test_the_oldest_key_makes_way_at_the_stated_bound():
+    known = {}
+    for id in range(2**63, 2**63 + keys.KEPT + 1):
+        known = keys.with_key(known, id, keys.done("", 0))
+    assert [keys.find(known, 2**63 + n, 0) is None for n in (0, 1)] == [True, False]
+
+
+def test_a_requests_key_is_refused_with_another_request_even_after_a_restart(workspace, clock):
+    with open_being(workspace, clock=clock) as being:
+        being.emit(BLAME, key=keys.RequestKey("k", {"a": 1, "b": [{"c": 2, "d": 3}]}))
+        for number in range(300):
+            being.emit(vagus.Usage(1), key=str(number))
+    with open_being(workspace, clock=clock) as being:
+        before = cortisol(being)
+        being.emit(BLAME, key=keys.RequestKey("k", {"b": [{"d": 3, "c": 2}], "a": 1}))
+        with pytest.raises(KeyReusedError):
+            being.emit(BLAME, key=keys.RequestKey("k", {"a": 2}))
+        assert cortisol(being) == before
+        clock.now += DAY + 1
+        being.emit(BLAME, key=keys.RequestKey("k", {"a": 2}))

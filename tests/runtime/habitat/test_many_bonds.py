@@ -40,7 +40,7 @@ def test_a_message_writes_one_page_and_the_row_stays_small(habitat_url, habitat)
     before = pages(habitat_url)
     meet(habitat.being("room"), PEOPLE[:1], "blame")
     assert sum(page != before[path] for path, page in pages(habitat_url).items()) == 1
-    assert b"person 100" not in bytes(rows(habitat_url)["vagus_beings"][0][-1])
+    assert b"person 100" not in bytes(rows(habitat_url)["vagus_beings"][0][6])
 
 
 def test_the_bonds_are_those_of_a_being_that_holds_them_whole(

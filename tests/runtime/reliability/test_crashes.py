@@ -93,6 +93,24 @@ async def test_recovery_does_not_bring_back_a_deleted_file(home, deleted, reset)
     assert await marks_of(world) == tally.expected(ONE_OF_EACH) | reset
 
 
+@pytest.mark.parametrize(
+    "deleted",
+    [
+        "sensory/unresolved_weight.json",
+        "cards/tally/state/left.json",
+        "cards/tally/state/inventory.json",
+    ],
+)
+async def test_a_change_to_a_file_that_was_deleted_under_the_being_is_kept(home, deleted):
+    async with killed(world := world_in(home), home) as being:
+        await take(world, being, ONE_OF_EACH)
+        await checkpoint(being)
+        async with driver_of(being).checkpointer._writing:  # The kill comes before the next.
+            (home / ".dsh" / deleted).unlink()
+            await take(world, being, 3, first=ONE_OF_EACH)
+    assert await marks_of(world) == tally.expected(ONE_OF_EACH + 3)
+
+
 async def test_a_card_in_place_carries_its_whole_life(home):
     async with killed(world := world_in(home, **IN_PLACE), home) as being:
         await take(world, being, ONE_OF_EACH)
