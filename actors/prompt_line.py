@@ -205,6 +205,9 @@ class Draft:
             for felt in moment.emotions
             if felt.intensity >= NOTICED and felt.may_be_told(speaker)
         ]
+        # Where nobody has spoken they may be about several people, and "them" can mean but one.
+        them = next((felt.speaker for felt in known if felt.speaker is not None), None)
+        known = [felt for felt in known if felt.speaker in (None, them)]
         presence = moment.hormones.state.presence
         if known and speaker is not None and presence.is_overheard(speaker, self._session):
             known = [felt for felt in known if felt.speaker is None or not felt.private]

@@ -34,6 +34,7 @@ from vagus.actors.rounding import thousandths
 from vagus.actors.rules import Output, Reading, Rules, Step, shifted
 from vagus.bus.events import Compacted, Outcome, TurnEnd, Usage
 from vagus.bus.messages import (
+    CharacterMessage,
     Closing,
     HumanMessage,
     Lasting,
@@ -48,6 +49,7 @@ from vagus.persistence.commit import Document
 
 Heard = (
     HumanMessage
+    | CharacterMessage
     | ToolEnded
     | Usage
     | TurnEnd
@@ -158,6 +160,9 @@ class Hormone(Rules[HormoneState, Hormones, HormoneReading]):
                 return self._tool_result(state, message, now)
             case HumanMessage(session=session):
                 return self._message(_changing(state, session, sessions.prompted), message, now)
+            case CharacterMessage():
+                presence = state.presence.after_character(message, now, self._lasts)
+                return replace(state, presence=presence), ()
             case Usage(tokens, cached, session):
                 spent = tokens - cached * (1 - self.settings.cached_weight)
                 return self._use(state, session or "", spent, now)

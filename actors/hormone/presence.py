@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from vagus.actors.locale import DAY, HOUR
 from vagus.actors.rules import Instant, Tally, shifted
 from vagus.bus import limits
-from vagus.bus.messages import HumanMessage
+from vagus.bus.messages import CharacterMessage, HumanMessage
 
 
 class Address(Struct, frozen=True, gc=False, array_like=True):
@@ -65,6 +65,13 @@ class Presence(Struct, frozen=True, gc=False):
         if address is None or (visit := self.visits.get(address.speaker)) is None:
             return self
         return replace(self, visits=self.visits | {address.speaker: replace(visit, welcomed=True)})
+
+    def after_character(self, message: CharacterMessage, now: float, lasts: float) -> "Presence":
+        """The next line there is for the answer to that character."""
+        if not message.addressed:
+            return self
+        sessions, address = _since(self.sessions, now - lasts), Address(now, message.speaker)
+        return replace(self, sessions=_with(sessions, message.session or "", address))
 
     def after(self, message: HumanMessage, now: float, session_lasts: float) -> "Presence":
         speaker, session = message.speaker or "", message.session or ""

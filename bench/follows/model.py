@@ -33,12 +33,12 @@ class Model:
     @cached_property
     def _network(self) -> Any:
         network = AutoModelForCausalLM.from_pretrained(self.name, dtype=self._dtype)
-        if self._dtype == "float32":
-            return network
         for layer in network.modules():
             if isinstance(layer, torch.nn.Linear) and layer.bias is None:
-                # A copy is aligned in memory, as the mapped file is not.
-                layer.forward = partial(_weights_first, layer.weight.detach().clone())
+                weight = layer.weight.detach()
+                if weight.dtype == torch.bfloat16:  # A copy is aligned, as the mapped file is not.
+                    weight = weight.clone()
+                layer.forward = partial(_weights_first, weight)
         return network
 
     def answer(self, chats: list[Chat], most_tokens: int) -> list[Answer]:

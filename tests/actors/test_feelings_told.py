@@ -150,3 +150,21 @@ async def test_other_profiles_tell_of_no_absence(profile):
         await say()
         await world.advance(days=12)
         assert "12" not in await say()
+
+
+async def test_another_character_is_not_taken_for_the_player():
+    async with companion() as (_, being, say):
+        await say(session="shop")
+        await being.emit(BETRAYAL, Deed(0.5, "miller", "brought flour"))
+        await being.emit(UserMessage("Morning.", "character", session="shop", speaker="miller"))
+        line = await being.prompt_line("shop", whole=True)
+        assert "flour" in line
+        assert "orchard" not in line
+
+
+async def test_them_is_one_person_where_nobody_has_spoken():
+    async with companion() as (_, being, _):
+        await being.emit(BETRAYAL, Deed(0.5, "bob", "brought flour"))
+        line = await being.prompt_line(whole=True)
+        assert "orchard" in line
+        assert "flour" not in line
