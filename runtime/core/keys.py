@@ -24,6 +24,7 @@ RESULT_BYTES = 32_000  # of those together, as a habitat moves them in each call
 # So a call need not parse them one by one.
 INDEX = 0
 USE, USE_CHARS = struct.Struct(">QI3s"), 20  # the key's id, its time, and its request
+EMPTY = (b'""', b"null")
 IDS, TIMES, NO_REQUEST = 2**64, 2**32, bytes(3)
 
 
@@ -116,13 +117,19 @@ def unexpired(keys: Keys, now: float) -> Keys:
     return kept if start or len(kept) < len(keys) else keys
 
 
+def are_worth_pruning(keys: Keys) -> bool:
+    """A few digests with empty results neither tell anything nor take room."""
+    results = (done.result for id, done in keys.items() if id != INDEX)
+    return len(_uses(keys)) > 50 * USE_CHARS or any(result not in EMPTY for result in results)
+
+
 def _make_room(results: dict[int, Done], room: int) -> None:
     """Large results, such as searches, go first. Then old ones, of which empty ones are no loss."""
     room -= sum(len(done.result) for done in results.values())
     while room < 0:
         room += len(results.pop(max(results, key=lambda id: len(results[id].result))).result)
     while len(results) >= KEPT_RESULTS - 1:
-        empty = (id for id, done in results.items() if done.result in (b'""', b"null"))
+        empty = (id for id, done in results.items() if done.result in EMPTY)
         del results[next(empty, next(iter(results)))]
 
 

@@ -43,7 +43,7 @@ def _prune(
     kept = keeping.days * DAY
     if now - state.now >= kept and journal.journal_files(store):
         # A keyframe of the present takes the place of it all, to mend and explain the being from.
-        woken = WokenBeing(tx, row, configuration, now, grace=FRESH).wake(FRESH)
+        woken = WokenBeing(tx, row, configuration, now).wake(FRESH)
         woken.save(look_ahead=DAY)
         for file in journal.journal_files(store):
             if now - file.start >= kept:

@@ -16,6 +16,7 @@ from vagus.bus.errors import InputError, StoreError
 from vagus.bus.messages import Files
 from vagus.bus.publications import Publication, Urge
 from vagus.bus.subscriptions import Inbox
+from vagus.core import keys
 from vagus.core.actor import NO_FAULTS
 from vagus.core.engine import GRACE, Call, Engine
 from vagus.core.graph import EVENT_TOPICS
@@ -182,7 +183,8 @@ class WokenBeing:
         engine, before = self.engine, self.row
         due = self.urge.at.timestamp() if self.urge else engine.wakes_at(look_ahead)
         self._stored.expire_keys()
-        days = 1 if engine.keys else engine.graph.setup.settings.tables["journal"].days
+        keeping = engine.graph.setup.settings.tables["journal"]
+        days = 1 if keys.are_worth_pruning(engine.keys) else keeping.days
         file = self._stored.journal.file
         size = self._stored.store.size(file.path) if file.number else 0
         self.row = row = BeingRow(
