@@ -11,7 +11,7 @@ for. That covers Qwen3 too, which drops its reasoning at a user's message in the
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -43,6 +43,16 @@ class Status(NamedTuple):
     """An error in place of an answer."""
 
     code: int
+    headers: tuple = ()
+
+
+class Wire(NamedTuple):
+    """A stream of these very bytes. At an `Event` it waits, and it may end in `CUT` or `STALL`."""
+
+    pieces: list
+
+
+CUT, STALL = object(), object()  # A `STALL` in place of an answer is silent from the start.
 
 
 def refusal(messages):
@@ -68,18 +78,27 @@ def text_of(message):
 
 
 class StrictModel(ThreadingHTTPServer):
-    """`requests` has the body of each request that it took, and `refused` each reason for a 400."""
+    """`requests` has the body of each request that it took, and `refused` each reason for a 400.
 
-    def __init__(self):
+    Unless it `is_strict`, it takes roles in any order, as hosted models do.
+    """
+
+    def __init__(self, is_strict=True):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests, self.refused = [], []
+        self.forget(is_strict)
+
+    def forget(self, is_strict=True):
+        """Makes it as new."""
+        self.requests, self.refused, self.is_strict = [], [], is_strict
+        self.received = []  # the headers and bytes of every request
+        self.left = threading.Event()  # set when a caller hangs up on a `STALL`
         self._scripts, self._ids = {}, count()
 
     def script(self, words, *steps):
         """Answers a user's message that has these words with each step in turn, then with `DONE`.
 
-        A step is text, a `Call`, a list of calls to make at once, or a `Status`.
+        A step is text, a `Call`, a list of calls to make at once, a `Status` or a `Wire`.
         """
         self._scripts[words] = list(steps)
         return words
@@ -93,12 +112,12 @@ class StrictModel(ThreadingHTTPServer):
         )
 
     def answer(self, request):
-        """The assistant's message, or a `Status`."""
+        """The assistant's message, or the step that stands in its place."""
         self.requests.append(request)
-        said = text_of([one for one in request["messages"] if one["role"] == "user"][-1])
+        said = text_of([{}, *(one for one in request["messages"] if one["role"] == "user")][-1])
         steps = next((steps for words, steps in self._scripts.items() if words in said), None)
         step = steps.pop(0) if steps else DONE
-        if isinstance(step, Status):
+        if isinstance(step, Status | Wire) or step is STALL:
             return step
         if isinstance(step, str):
             return {"role": "assistant", "content": step}
@@ -114,8 +133,8 @@ class StrictModel(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving():
-    with StrictModel() as model:
+def serving(is_strict=True):
+    with StrictModel(is_strict) as model:
         threading.Thread(target=model.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield model
@@ -125,19 +144,25 @@ def serving():
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.server.received.append((self.headers, b""))
         if self.path != "/v1/models":
             return self.fail(404, "no such route")
         return self.send(200, {"object": "list", "data": [{"id": "strict", "object": "model"}]})
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = json.loads(data := self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.received.append((self.headers, data))
         if self.path != "/v1/chat/completions":
             return self.fail(404, "no such route")
-        if reason := refusal(request["messages"]):
+        if self.server.is_strict and (reason := refusal(request["messages"])):
             self.server.refused.append(reason)
             return self.fail(400, reason)
         if isinstance(message := self.server.answer(request), Status):
-            return self.fail(message.code, "as the script has it")
+            return self.fail(message.code, "as the script has it", message.headers)
+        if message is STALL:
+            return self.stall()
+        if isinstance(message, Wire):
+            return self.send_pieces(message.pieces)
         head = {"id": f"chat-{len(self.server.requests)}", "created": 1, "model": request["model"]}
         reason = "tool_calls" if "tool_calls" in message else "stop"
         if request.get("stream"):
@@ -163,12 +188,35 @@ class Handler(BaseHTTPRequestHandler):
         for data in [*map(json.dumps, chunks), "[DONE]"]:
             self.wfile.write(f"data: {data}\n\n".encode())
 
-    def fail(self, status, reason):
-        self.send(status, {"error": {"message": reason, "type": "invalid_request_error"}})
+    def send_pieces(self, pieces):
+        """In chunks, so that a cut can be told from the end."""
+        self.wfile.write(
+            b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n"
+            b"Transfer-Encoding: chunked\r\n\r\n"
+        )
+        for piece in [*pieces, b""]:
+            if piece is STALL:
+                self.stall()
+            if piece in (CUT, STALL):
+                return
+            if isinstance(piece, threading.Event):
+                assert piece.wait(60)
+            else:
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))
 
-    def send(self, status, body):
+    def stall(self):
+        with suppress(ConnectionError):
+            self.rfile.read(1)
+        self.server.left.set()
+
+    def fail(self, status, reason, headers=()):
+        self.send(status, {"error": {"message": reason, "type": "invalid_request_error"}}, headers)
+
+    def send(self, status, body, headers=()):
         data = json.dumps(body).encode()
         self.send_response(status)
+        for header in headers:
+            self.send_header(*header)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
