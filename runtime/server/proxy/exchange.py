@@ -32,6 +32,7 @@ class Exchange:
         self._files = cast(HabitatRunner, runner_of(being))
         self._path = ledger.path_of(names.session, names.speaker)
         self._turn: Turn | None = None
+        self._with_memories: dict[Entry, str] = {}
         self.line = ""  # the one that the model is to act on
         self.messages = self.results = 0  # how many were counted
         self.has_added = False
@@ -47,7 +48,7 @@ class Exchange:
                 lines = [await self._line_of(entry) for entry in entries]
                 if self._with_card:
                     await self._being.load()
-        except (VagusError, TimeoutError) as error:
+        except Exception as error:
             self._warn(error)
             self.end(Reply())
             return
@@ -125,7 +126,7 @@ class Exchange:
         history += [entry.lore for entry in entries if entry.lore]
         history += [await self._line_of(entry) for entry in entries if entry.recalled]
         # Two workers that get one request at once read the same ledger, and so make the same key.
-        which = new.key or (counted, new.after, [entry.opening for entry in entries])
+        which = new.key or (counted, new.after, [one.opening for one in entries[: places.stop]])
         self._turn = turn = self._being.turn(
             text,
             session=session,
@@ -159,9 +160,9 @@ class Exchange:
         entries[places[-1]] = replace(entries[places[-1]], line=await self._turn.nudge())
 
     async def _line_of(self, entry: Entry) -> str:
-        line = entry.line
-        if entry.recalled:
-            line = await self._being.memory.line(entry.recalled, line)
+        if entry.recalled and entry not in self._with_memories:
+            self._with_memories[entry] = await self._being.memory.line(entry.recalled, entry.line)
+        line = self._with_memories[entry] if entry.recalled else entry.line
         return BETWEEN.join(filter(None, (entry.lore, line))) if entry.lore else line
 
     def _saved(self, saving: Future[None]) -> None:
@@ -169,7 +170,8 @@ class Exchange:
             self._warn(error)
 
     def _warn(self, error: BaseException) -> None:
-        cause = str(error) or f"the habitat did not answer in {PATIENCE:g} seconds"
+        # The words of any other error might quote a message.
+        cause = str(error) if isinstance(error, VagusError) else type(error).__name__
         log.warning("a chat goes on without a line from %r: %s", self._being.id, cause)
 
 

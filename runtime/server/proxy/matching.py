@@ -22,16 +22,17 @@ class Overlap(NamedTuple):
     offset: int  # the place in the chat of the request's first input
     known: list[Entry | None]  # for each input
 
+    @property
+    def size(self) -> int:
+        return sum(map(bool, self.known))
+
 
 def overlap_of(ledger: Ledger, openings: list[int]) -> Overlap:
-    best, most = Overlap(None, 0, [None] * len(openings)), 0
+    best = Overlap(None, 0, [None] * len(openings))
     for chat in ledger.chats:  # Of equals the latest wins.
-        if len(chat.entries) > most and most < len(openings):
-            found = max(
-                (_at(chat, offset, openings) for offset in _offsets(chat, openings)), key=_size
-            )
-            if _size(found) > most:
-                best, most = found, _size(found)
+        if best.size <= len(chat.entries) and best.size < len(openings):
+            found = (_at(chat, offset, openings) for offset in _offsets(chat, openings))
+            best = max(best, *found, key=_fit)
     return best
 
 
@@ -61,8 +62,11 @@ def _at(chat: Chat, offset: int, openings: list[int]) -> Overlap:
     return Overlap(chat, offset, known)
 
 
-def _size(overlap: Overlap) -> int:
-    return sum(entry is not None for entry in overlap.known)
+def _fit(overlap: Overlap) -> tuple[int, bool]:
+    """To go on from a chat's end is likelier than to agree with another here and there."""
+    chat, offset, known = overlap
+    end = len(chat.entries) - offset if chat else 0
+    return overlap.size, 0 < end < len(known) and all(known[:end])
 
 
 def entry_of(prompt: Prompt, place: int, names: Names) -> Entry:

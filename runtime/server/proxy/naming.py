@@ -35,12 +35,16 @@ def names_of(path_id: str | None, headers: Iterable[tuple[bytes, bytes]], field:
         raise InputError(f"vagus must be an object; {WAYS}")
     given: list[tuple[str, object]] = [("being", path_id), *(field or {}).items()]
     given += [_decoded(name, value) for name, value in headers if name.startswith(PREFIX)]
+    if tasks := [
+        text for name, value in given if name == "task" and (text := _checked(name, value))
+    ]:
+        return Names(task=tasks[0])
     found: dict[str, str] = {}
     for name, value in given:
         if (text := _checked(name, value)) and found.setdefault(name, text) != text:
             raise InputError(f"the request names two different {name}s; leave one out")
     names = Names(**found)
-    if not (names.being or names.task):
+    if not names.being:
         raise InputError(f"the request names no being; {WAYS}")
     if names.speaker:
         check_speaker(names.speaker, "the request")
@@ -59,8 +63,10 @@ def _decoded(header: bytes, value: bytes) -> tuple[str, str]:
 
 
 def _checked(name: str, value: object) -> str:
-    if name not in Names._fields:  # A misspelt speaker would make everyone the same person.
-        raise InputError(f"a request has no {name!r:.60} to name{nearest(name, Names._fields)}")
+    if name not in Names._fields:
+        if hint := nearest(name, Names._fields, ""):  # A misspelt speaker would be nobody.
+            raise InputError(f"a request has no {name!r:.60} to name{hint}")
+        return ""
     if type(value) not in (str, int, type(None)):
         raise InputError(f"vagus.{name} must be text; put a macro in quotation marks")
     text = "" if value is None else str(value).strip()

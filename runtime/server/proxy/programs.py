@@ -19,7 +19,8 @@ REPLIES = {"normal", "swipe", "regenerate"}  # the actions that ask for a reply 
 ERRANDS = {"continue", "impersonate", "quiet"}
 LABEL = re.compile(r"(?:\A|\n\n)([^\s:][^\n:]{0,59}): ")
 # Open WebUI begins its own prompts so. One quotes the chat, or puts documents before a message.
-TASK, QUOTED_CHAT, END_OF_CONTEXT = "### Task:", "</chat_history>", "</context>"
+TASK, QUOTED_CHAT = "### Task:", "</chat_history>"
+CONTEXT = re.compile(r".*</(?:context|user_query)>(?=\s*+\S)", re.DOTALL)
 
 
 def is_background(text: str) -> bool:
@@ -30,9 +31,8 @@ def is_background(text: str) -> bool:
 
 def own_words(text: str) -> tuple[int, int, bool]:
     """Where the person's words begin and end in a user's message, and whether an errand follows."""
-    start, end, errand = 0, len(text), False
-    if text.startswith(TASK) and END_OF_CONTEXT in text:
-        start = text.rindex(END_OF_CONTEXT) + len(END_OF_CONTEXT)
+    context = CONTEXT.match(text) if "</context>" in text else None
+    start, end, errand = context.end() if context else 0, len(text), False
     for own in OWN_PARAGRAPH.finditer(text, start) if "[" in text or "Summarize" in text else ():
         if own.start() == 0 and not own["errand"] and "\n\n" in text:  # it stands before them
             start = text.index("\n\n")
@@ -44,15 +44,17 @@ def own_words(text: str) -> tuple[int, int, bool]:
 def split_transcript(text: str, names: Names) -> Iterator[tuple[str, int, int]]:
     """The role, start and end of each message, if `text` is a whole chat as "Name: words"."""
     labels = list(LABEL.finditer(text))
-    user, character = _two_sides([label[1].casefold() for label in labels], names)
+    user, character = _two_sides([label[1].casefold() for label in labels], names, text)
     kept = [label for label in labels if label[1].casefold() in (user, character)]
+    if not user or (kept[0].start() == 0 and len(kept) < 3):  # one message that opens with a name
+        return
     for label, following in pairwise([*kept, None]):
         if label:
             role = "user" if label[1].casefold() == user else "assistant"
             yield role, label.end(), following.start() if following else len(text)
 
 
-def _two_sides(labels: list[str], names: Names) -> tuple[str, str]:
+def _two_sides(labels: list[str], names: Names, text: str) -> tuple[str, str]:
     """The user's label and the character's. One that was not named is the most frequent."""
     counts = Counter(reversed(labels))  # Of equals the latest wins, as a card has labels too.
     user, character = (
@@ -65,5 +67,6 @@ def _two_sides(labels: list[str], names: Names) -> tuple[str, str]:
         return user or other, character or other
     if len(others) < 2 or counts[others[0]] < 2:
         return "", ""
-    first = min(others[:2], key=labels.index)  # The character opens, with its greeting.
-    return others[others[0] == first], first
+    last = next(label for label in reversed(labels) if label in others[:2])
+    sides = last, others[others[0] == last]
+    return sides[::-1] if own_words(text)[2] else sides  # An errand follows the character's words.

@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from litestar import Response, get, post
 from litestar.params import FromPath
@@ -19,7 +19,7 @@ from vagus.server.proxy.exchange import Exchange
 from vagus.server.proxy.naming import names_of
 from vagus.server.proxy.prompt import Prompt
 from vagus.server.proxy.reply import Reply
-from vagus.server.service import HttpRequest, bytes_of, service_of
+from vagus.server.service import HttpRequest, bytes_of, name_in, service_of
 
 if TYPE_CHECKING:
     from vagus.server.proxy.client import Client
@@ -68,7 +68,7 @@ async def chat(request: HttpRequest) -> ASGIApp:
 
 @post(f"/v1/beings/{{id:str}}{CHAT}", **OPTIONS)
 async def chat_with(request: HttpRequest, id: FromPath[str]) -> ASGIApp:
-    return await _chat(request, unquote(id))
+    return await _chat(request, name_in(request, "id", id))
 
 
 ROUTES = (list_models, chat, chat_with)
@@ -76,7 +76,7 @@ ROUTES = (list_models, chat, chat_with)
 
 async def _chat(request: HttpRequest, id: str | None) -> ASGIApp:
     service, with_card = service_of(request), _client_of(request).upstream.with_card
-    data = await bytes_of(request, limits.REQUEST_BYTES)
+    data = await bytes_of(request, limits.CHAT_BYTES)
     body = _object_in(data)
     is_named_in_body = "vagus" in body
     names = names_of(id, request.scope["headers"], body.pop("vagus", None))
@@ -159,7 +159,8 @@ async def _until_gone(work: Coroutine[Any, Any, None], receive: Receive) -> None
 
 
 def _client_of(request: HttpRequest) -> "Client":
-    if (client := service_of(request).upstream) is None:
+    client: Client | None = service_of(request).upstream
+    if client is None:
         raise refusal(404, "there is no model to chat with; start vagus serve with --upstream URL")
     return client
 
