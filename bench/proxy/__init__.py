@@ -1,0 +1,1 @@
+"""What `vagus serve --upstream` costs a chat."""
