@@ -20,6 +20,7 @@ PARTS = (
     "habitat.calls",
     "habitat.workers",
     "habitat.server",
+    "proxy",
 )
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
