@@ -1,22 +1,34 @@
-"""Finds text in a block of JSON lines by its bytes, in any letter case, without parsing it."""
+"""Text without its letter case and accents, and finding it so in unparsed JSON lines."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 
 ASCII = bytes(range(128))
 Span = tuple[int, int]  # of a line, without its newline
+# With the vowel signs of Hebrew and Arabic. Russian's й is a letter of its own.
+ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652](?<!и\u0306)")
+BREVE = "\u0306"
+STROKES = {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"}  # Unicode keeps them whole
+
+
+def fold(text: str) -> str:
+    """The same for every way of typing a word."""
+    if text.isascii():
+        return text.lower()
+    text = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    for letter, plain in STROKES.items():
+        text = text.replace(letter, plain)
+    return unicodedata.normalize("NFC", text)
 
 
 class Block:
-    """Places are those in `text`: the bytes, with their letter case folded if `fold` is true."""
+    """Places are those in `text`: the bytes, folded if `folded` is true."""
 
-    def __init__(self, raw: bytes, fold: bool) -> None:
+    def __init__(self, raw: bytes, folded: bool) -> None:
         self.raw = raw
-        self.text = _folded(raw) if fold else raw
-
-    @cached_property
-    def has_escapes(self) -> bool:
-        return has_escapes(self.raw)
+        self.text = _folded(raw) if folded else raw
 
     def span_at(self, place: int) -> Span:
         end = self.text.find(b"\n", place)
@@ -47,14 +59,11 @@ def has_escapes(raw: bytes) -> bool:
 
 def _folded(raw: bytes) -> bytes:
     """Damaged bytes pass through as they are. Folding only ASCII is ten times as fast."""
-    if raw.isascii() or not (_has_other_capitals(raw[:2_000]) or _has_other_capitals(raw)):
-        return raw.lower()
-    return raw.decode("utf-8", "surrogateescape").casefold().encode("utf-8", "surrogateescape")
-
-
-def _has_other_capitals(raw: bytes) -> bool:
-    others = raw.translate(None, ASCII).decode("utf-8", "ignore")
-    return others != others.casefold()
+    text = raw.lower()
+    for letter in () if raw.isascii() else set(raw.translate(None, ASCII).decode(errors="ignore")):
+        if (plain := fold(letter)) != letter and letter != BREVE:
+            text = text.replace(letter.encode(), plain.encode())
+    return text.replace(f"и{BREVE}".encode(), "й".encode()).replace(BREVE.encode(), b"")
 
 
 def is_cased(text: str) -> bool:

@@ -1,15 +1,14 @@
 """Reads a memory: a chatlog with a file for each day, and a timeline of hours."""
 
-import json
 import re
 from collections.abc import Iterator
 from datetime import date
+from hashlib import md5
 from itertools import islice
 
 from vagus.persistence.commit import Document
-from vagus.persistence.folding import Block, has_escapes, is_cased
+from vagus.persistence.folding import Block, fold, has_escapes, is_cased
 from vagus.persistence.logs import blocks, entries
-from vagus.persistence.search.ranking import Search, ranked
 from vagus.persistence.store import Store, read_each
 
 CHATLOG = "chatlog"
@@ -18,18 +17,43 @@ TIMELINE = "timeline/timeline.jsonl"
 OWN_HOME = ""  # that of the being's own memory, which is no card's
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl")
 WORD = re.compile(r"\w+|[^\x00-\x7f]")
-SHARP_S = (rb"\u00df", rb"\u1e9e")  # Each folds to "ss".
+SPACES = re.compile(r"\s+")
+ID_DIGITS = 12  # after its day
 
 
 def log_path(home: str, log: str) -> str:
     return f"{home}/MEMORY/{log}" if home else f"memory/{log}"
 
 
+def day_of(path: str) -> str:
+    """That of a day's file, in ISO 8601."""
+    return path.rpartition("/")[2][:10]
+
+
+def entry_id(day: str, digest: str) -> str:
+    return f"{day.replace('-', '')}-{digest[:ID_DIGITS]}"
+
+
+def with_id(entry: Document, day: str) -> Document:
+    """A card's entries, and those of earlier releases, store none. A day has each of them once."""
+    if entry.get("id") is not None:
+        return entry
+    if not isinstance(digest := entry.get("hash"), str):
+        said = f"{entry.get('role')}|{entry.get('content')}".encode()
+        digest = md5(said, usedforsecurity=False).hexdigest()
+    return entry | {"id": entry_id(day, digest)}
+
+
+def day_files(store: Store, folder: str) -> list[str]:
+    """Their paths, the oldest first."""
+    return [f"{folder}/{name}" for name in store.names(folder) if DAY_FILE.fullmatch(name)]
+
+
 class MemoryLogs:
     """The logs of the card whose files are under `home`, or the being's own.
 
-    Each method but `search` returns at most `limit` entries, the newest first, from the days
-    `start` to `end` inclusive. A `query` matches in any letter case.
+    Each method returns at most `limit` entries, the newest first, from the days `start` to `end`
+    inclusive. A `query` matches whatever its letter case, accents and spaces.
     """
 
     def __init__(self, store: Store, home: str) -> None:
@@ -40,11 +64,13 @@ class MemoryLogs:
         self, query: str | None, start: date | None, end: date | None, limit: int | None
     ) -> list[Document]:
         """The messages whose content contains `query`."""
-        return list(islice(self._daily(CHATLOG, query, "content", start, end), limit))
+        found = islice(self._daily(CHATLOG, query, "content", start, end), limit)
+        # A card's format has no ids.
+        return [with_id(entry, day) if self._home == OWN_HOME else entry for day, entry in found]
 
     def state_log(self, start: date | None, end: date | None, limit: int | None) -> list[Document]:
         """The recorded changes of the card's state."""
-        return list(islice(self._daily(STATE_LOG, None, "command", start, end), limit))
+        return [e for _, e in islice(self._daily(STATE_LOG, None, "command", start, end), limit)]
 
     def timeline(
         self, query: str | None, start: date | None, end: date | None, limit: int | None
@@ -54,65 +80,44 @@ class MemoryLogs:
         path = log_path(self._home, TIMELINE)
         for slot in _matching(path, self._store.read(path) or b"", None, "summary"):
             slots.setdefault(str(slot.get("date_hour")), slot)  # The latest line counts.
-        wanted = (query or "").casefold()
+        wanted = _plain(query)
         hours = (hour for hour in sorted(slots, reverse=True) if _within(hour[:10], start, end))
         return list(
             islice((slots[h] for h in hours if _contains(slots[h], "summary", wanted)), limit)
         )
 
-    def search(self, search: Search) -> list[Document]:
-        """The chatlog's entries that fit best, the best first."""
-        every = (block for _, data in self._days(CHATLOG, None, None) for block in blocks(data))
-        return ranked(every, search, log_path(self._home, CHATLOG))
-
     def _daily(
         self, log: str, query: str | None, field: str, start: date | None, end: date | None
-    ) -> Iterator[Document]:
-        for path, data in self._days(log, start, end):
-            yield from _matching(path, data, query, field)
-
-    def _days(self, log: str, start: date | None, end: date | None) -> Iterator[tuple[str, bytes]]:
-        folder = log_path(self._home, log)
-        names = filter(DAY_FILE.fullmatch, reversed(self._store.names(folder)))
-        paths = [f"{folder}/{name}" for name in names if _within(name[:10], start, end)]
-        return read_each(self._store, paths)
+    ) -> Iterator[tuple[str, Document]]:
+        paths = reversed(day_files(self._store, log_path(self._home, log)))
+        within = [path for path in paths if _within(day_of(path), start, end)]
+        for path, data in read_each(self._store, within):
+            yield from ((day_of(path), entry) for entry in _matching(path, data, query, field))
 
 
 def _matching(path: str, data: bytes, query: str | None, field: str) -> Iterator[Document]:
-    wanted = (query or "").casefold()
-    prefilter = _Prefilter(wanted)
-    lines = (line for block in blocks(data) for line in prefilter.lines(block))
+    wanted = _plain(query)
+    lines = (line for block in blocks(data) for line in _lines_that_may_hold(wanted, block))
     return (e for e in entries(lines, path) if _contains(e, field, wanted))
 
 
 def _contains(entry: Document, field: str, wanted: str) -> bool:
-    return wanted in str(entry.get(field) or "").casefold()
+    return not wanted or wanted in _plain(entry.get(field))
+
+
+def _plain(text: object) -> str:
+    return SPACES.sub(" ", fold(str(text or "")))
 
 
 def _within(day: str, start: date | None, end: date | None) -> bool:
     return (start is None or day >= str(start)) and (end is None or day <= str(end))
 
 
-class _Prefilter:
-    """Picks out, by their bytes, the lines that may hold a keyword. Only those are parsed.
-
-    It looks for the keyword's longest word, as JSON writers differ in how they spell the rest.
-    """
-
-    def __init__(self, wanted: str) -> None:
-        word = max(WORD.findall(wanted), key=len, default="")
-        self._needle, self._escaped = word.encode(), json.dumps(word)[1:-1].encode()
-        self._cased = is_cased(word)
-        if any(is_cased(letter) for letter in word if not letter.isascii()):
-            self._escapes = [b"\\u"]  # The escape of a letter does not show its other case.
-        else:
-            self._escapes = [self._escaped, *(SHARP_S if "ss" in f"s{word}s" else ())]
-
-    def lines(self, raw: bytes) -> Iterator[bytes]:
-        """The lines of a block that may match, the last one first."""
-        if not self._needle:
-            return reversed(raw.split(b"\n"))
-        escapes = self._escapes if has_escapes(raw) else []
-        block = Block(raw, fold=self._cased or bool(escapes))
-        spans = {span for needle in {self._needle, *escapes} for span in block.spans_with(needle)}
-        return map(block.line, sorted(spans, reverse=True))
+def _lines_that_may_hold(wanted: str, raw: bytes) -> Iterator[bytes]:
+    """The last one first. Only the longest word counts, as JSON writers differ in the rest."""
+    if not (word := max(WORD.findall(wanted), key=len, default="")):
+        return reversed(raw.split(b"\n"))
+    block = Block(raw, folded=is_cased(word))
+    needles = [word.encode(), *[b"\\u"] * has_escapes(raw)]
+    spans = {span for needle in needles for span in block.spans_with(needle)}
+    return map(block.line, sorted(spans, reverse=True))

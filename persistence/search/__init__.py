@@ -1,1 +1,1 @@
-"""Ranked search of a chatlog. It keeps no index, and so is the same on every store."""
+"""Ranked search of a chatlog. Its index is in the process, so it is the same on every store."""

@@ -26,17 +26,26 @@ class Weigher(NamedTuple):
     def weight(self, entry: Document) -> float:
         """From 0 to 1. An entry from an older release has no salience, and a middling mood."""
         # The root lets an everyday feeling count too, as few moments come near 1.
-        salience = sqrt(_within(entry.get("salience"), 0.0))
-        days = max(0.0, self.now - _time_of(entry.get("ts"))) / DAY
+        salience = sqrt(salience_of(entry))
+        days = max(0.0, self.now - time_of(entry)) / DAY
         kept: float = 0.5 ** (days / self.half_life / (1 + SALIENT_LASTS * salience))
-        likeness = 0.75
-        if isinstance(feeling := entry.get("feeling"), dict):
-            gap = hypot(
-                _within(feeling.get("valence"), -1.0) - self.mood.valence,
-                _within(feeling.get("arousal"), 0.0) - self.mood.arousal,
-            )
-            likeness = 1 - gap / WIDEST_GAP
-        return kept * (RECENCY_SHARE + SALIENCE_SHARE * salience) + MOOD_SHARE * likeness
+        return kept * (RECENCY_SHARE + SALIENCE_SHARE * salience) + MOOD_SHARE * self.likeness(
+            entry
+        )
+
+    def likeness(self, entry: Document) -> float:
+        """1 for a feeling that equals the present one, and 0 for its opposite."""
+        if not isinstance(feeling := entry.get("feeling"), dict):
+            return 0.75
+        gap = hypot(
+            _within(feeling.get("valence"), -1.0) - self.mood.valence,
+            _within(feeling.get("arousal"), 0.0) - self.mood.arousal,
+        )
+        return 1 - gap / WIDEST_GAP
+
+
+def salience_of(entry: Document) -> float:
+    return _within(entry.get("salience"), 0.0)
 
 
 def _within(value: object, least: float) -> float:
@@ -44,7 +53,9 @@ def _within(value: object, least: float) -> float:
     return max(least, min(1.0, value)) if isinstance(value, int | float) else 0.0
 
 
-def _time_of(stamp: object) -> float:
+def time_of(entry: Document) -> float:
+    """In epoch seconds. One that cannot be read is endlessly long ago."""
+    stamp = entry.get("ts")
     try:
         if not isinstance(stamp, str):
             return float(stamp)  # type: ignore[arg-type]

@@ -72,9 +72,9 @@ class RecallArguments(CardArguments):
 
 class RecordArguments(Struct):
     content: Annotated[Text, Meta(description="What to remember, in a sentence or two.")]
-    speaker: Annotated[
-        Name | None, Meta(description="The id of whom it is about. Leave out for the latest.")
-    ] = None
+    speaker: Annotated[Name | None, Meta(description="Whose it is, as an id. Mostly left out.")] = (
+        None
+    )
     salience: Annotated[
         Annotated[float, Meta(ge=0, le=1)] | None,
         Meta(description="How much it matters. Leave out to go by your mood."),
@@ -84,8 +84,14 @@ class RecordArguments(Struct):
 
 class SearchArguments(Struct):
     query: Annotated[Name | None, Meta(description="A question or sentence.")] = None
-    speaker: Annotated[Name | None, Meta(description="An id. Leave out for everyone.")] = None
+    speaker: Annotated[Name | None, Meta(description="An id. Mostly left out.")] = None
+    start: Annotated[Name | None, Meta(description="The first day, as YYYY-MM-DD.")] = None
+    end: Annotated[Name | None, Meta(description="The last day, as YYYY-MM-DD.")] = None
     limit: Annotated[int, Meta(ge=1, le=limits.RECALLED)] | None = None
+
+
+class ForgetArguments(Struct):
+    id: Annotated[Name, Meta(description="An entry's id, from memory_search.")]
 
 
 _TAKEN: dict[str, type[Struct]] = {
@@ -97,6 +103,7 @@ _TAKEN: dict[str, type[Struct]] = {
     "dlc_recall": RecallArguments,
     "memory_record": RecordArguments,
     "memory_search": SearchArguments,
+    "memory_forget": ForgetArguments,
 }
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from vagus.actors.dlc.play.wording import LORE_PREFIX
+from vagus.actors.memory import without_memories
 from vagus.actors.nudge import Advice
 from vagus.api import tools
 from vagus.api.card import Card, card_id_of
@@ -16,7 +17,7 @@ from vagus.api.runner import Runner
 from vagus.api.subscription import Subscription, interest_of
 from vagus.api.telling import tell
 from vagus.api.tools import Tool
-from vagus.api.turn import Turn
+from vagus.api.turn import Turn, caller_of
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.events import Event, Feeling, Tone, check_speaker, session_of
@@ -71,9 +72,11 @@ class BeingFacts:
 
     def is_line(self, text: str) -> bool:
         """Whether `text` is a prompt line, a nudge or lore, which people should not be shown."""
-        return isinstance(text, str) and (
-            text.startswith(LORE_PREFIX) or self._runner.with_settings().graph.wording.is_line(text)
-        )
+        if not (isinstance(text, str) and text):
+            return False
+        if text.startswith(LORE_PREFIX) or not (line := without_memories(text)):
+            return True
+        return self._runner.with_settings().graph.wording.is_line(line)
 
 
 class Being(BeingFacts, Closable):
@@ -168,10 +171,12 @@ class Being(BeingFacts, Closable):
         """Calls a tool, with plain JSON values in and out. Wrong arguments raise `InputError`.
 
         If the tool was called with this `key` within a day, it returns that call's result instead.
-        `session` is that of the conversation in which the model made the call.
+        `session` is that of the conversation in which the model made the call, which a call within
+        a turn's block need not name. Its speaker decides whose memories and bond are reached.
         """
         given = dict(arguments) if isinstance(arguments, Mapping) else arguments
-        return await tools.call(self._runner, tool, given, key, session)
+        caller = caller_of(self._runner, session_of(session))
+        return await tools.call(self._runner, tool, given, key, caller)
 
     def card(self, card_id: str | None = None) -> Card:
         """The card with this id, or the default one. Raises `CardError` if there is none."""
@@ -182,12 +187,14 @@ class Being(BeingFacts, Closable):
         """The being's own memory, which it has with or without cards."""
         return Memory(self._runner)
 
-    async def forget(self, speaker: str) -> None:
+    async def forget(self, speaker: str | None = None) -> None:
         """Removes a speaker's bond and memories, and their id from all that is stored.
 
-        It is no error if they are unknown. If it raises `StoreError`, call it again.
+        None is the one unnamed user, and takes every entry that has no speaker. It is no error if
+        they are unknown. If it raises `StoreError`, call it again.
         """
-        await self._runner.forget(str.__str__(check_speaker(speaker, "forget")))
+        named = "" if speaker is None else str.__str__(check_speaker(speaker, "forget"))
+        await self._runner.forget(named)
 
     async def why(self, name: str, at: datetime | None = None) -> "Explanation":
         """Explains a value or a label, now or at an earlier time, from the journal.

@@ -1,6 +1,6 @@
 """A being for programs that have no event loop: the same calls, without `await`."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, Self, TypeVar
 
 from vagus.api.being import Being, BeingFacts, runner_of
@@ -44,6 +44,8 @@ class BlockingMemory(BlockingFace[M]):
 
     record = blocks(Memory.record)
     search = blocks(Memory.search)
+    remove = blocks(Memory.remove)
+    line = blocks(Memory.line)
     summarize = blocks(Memory.summarize)
     recall = blocks(Memory.recall)
     context = blocks(Memory.context)
@@ -87,6 +89,8 @@ class BlockingTurn(BlockingFace[Turn]):
     """Like `vagus.Turn`, for a plain `with`."""
 
     line = Forwarded[str]()
+    state_line = Forwarded[str]()
+    recalled = Forwarded[Sequence[str]]()
     lore = Forwarded[str]()
     lines = Forwarded[list[str]]()
     session = Forwarded[str | None]()

@@ -1,8 +1,9 @@
 """A being's memory and a card's, as a host uses it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -10,6 +11,7 @@ from msgspec import Meta, Struct
 
 from vagus.actors.dlc.actor import home_of
 from vagus.actors.dlc.play.memory import chat_line, timeline_slot
+from vagus.actors.memory import with_memories
 from vagus.api import arguments as takes
 from vagus.api.runner import Runner
 from vagus.bus import limits
@@ -17,13 +19,17 @@ from vagus.bus.errors import InputError
 from vagus.bus.requests import RecordChat, SummarizeHour
 from vagus.bus.results import Result
 from vagus.config.dates import parse_day, parse_time
+from vagus.core import keys, remembering
 from vagus.core.engine import Call, Engine
+from vagus.core.keys import key_of
 from vagus.core.snapshot import json_values
 from vagus.persistence.card_files import plain
-from vagus.persistence.commit import Commit
-from vagus.persistence.memory import OWN_HOME, MemoryLogs
-from vagus.persistence.search.ranking import Search
-from vagus.persistence.search.weight import Weigher
+from vagus.persistence.commit import Commit, Line
+from vagus.persistence.logs import Logs
+from vagus.persistence.memory import CHATLOG, OWN_HOME, MemoryLogs, day_of, log_path, with_id
+from vagus.persistence.search.index import Index, Owner, index_of
+from vagus.persistence.search.ranking import ranked
+from vagus.storage import removal
 
 T = TypeVar("T")
 Day = date | str | None
@@ -64,8 +70,13 @@ class _Searched(_Sought):
     speaker: takes.Speaker | None
 
 
+class _Told(Struct):
+    ids: list[takes.Name]
+    state_line: takes.Text
+
+
 class Memory:
-    """`being.memory`. It keeps only what the host records.
+    """`being.memory`. It keeps what the host records, and with `automatic` the user's messages.
 
     Searches run in a thread, so the actors go on meanwhile. Bad arguments raise `InputError`.
     """
@@ -82,39 +93,59 @@ class Memory:
         *,
         speaker: str | None = None,
         salience: float | None = None,
+        key: str | None = None,
         **extras: Any,
-    ) -> None:
-        """Adds to the chatlog, unless the same role and speaker have said the same thing today.
+    ) -> Entry:
+        """Adds to the chatlog, and returns the entry with its `id`.
 
         The entry gets the `feeling` of this moment. Its `salience`, from 0 to 1, is by default how
-        far that is from the being's rest.
+        far that is from the being's rest. If `key` was used within a day, nothing is added, and it
+        returns that call's entry.
         """
         marks = {"speaker": speaker, "salience": salience}
         self._check_marks(marks)
-        extras = {key: value for key, value in marks.items() if value is not None} | extras
+        extras = {name: value for name, value in marks.items() if value is not None} | extras
         said = {"role": role, "content": content, "extras": extras}
         takes.checked(said, _Said, "record")
-        kept = _extras("record", extras)
-        await self._runner.run(lambda engine: self._record(engine, role, content, kept))
+        digest = key_of(key, f"record {self._home}")
+        return await self._add(role, content, _extras("record", extras), digest)
 
     async def search(
-        self, query: str | None = None, limit: int | None = 10, speaker: str | None = None
+        self,
+        query: str | None = None,
+        limit: int | None = 10,
+        speaker: str | None = None,
+        *,
+        start: Day = None,
+        end: Day = None,
     ) -> list[Entry]:
         """The chatlog's entries that best fit a sentence, the best first. It changes nothing.
 
-        Salience, recency and likeness to the present mood decide among entries of like relevance,
-        and with no query they alone rank. With a `speaker`, only that one's entries are searched.
+        Of two about the same thing the later leads, and a phrase's repeats take one place. With no
+        query, salience, recency and likeness to the present mood rank all entries. `speaker`, and
+        the days from `start` through `end`, narrow the search.
         """
         takes.checked({"query": query, "limit": limit, "speaker": speaker}, _Searched, "search")
         _check_limit(limit, "search")
+        await self._runner.load_settings()
+        owners, days = None if speaker is None else {speaker}, self._days(start, end, "search")
+        return await self._search(query, owners, limit or limits.ENTRIES, *days, lists_repeats=True)
 
-        def search_now(engine: Engine) -> Search:
-            s = engine.graph.tables["memory"]
-            weigher = Weigher(engine.now, engine.mood(), s.half_life)
-            return Search(query, speaker, limit or limits.ENTRIES, weigher, s.sway, s.stemmer)
+    async def remove(self, id: str) -> bool:
+        """Erases the chatlog's entry with this `id` from all that is stored. False if none has it.
 
-        search = await self._runner.read(search_now)
-        return await self._read(lambda stored: stored.search(search))
+        If it raises `StoreError`, call it again.
+        """
+        takes.checked({"id": id}, takes.ForgetArguments, "remove")
+        return await self._remove(str.__str__(id), lambda _: True)
+
+    async def line(self, ids: Sequence[str], state_line: str = "") -> str:
+        """A turn's `line` again, from its `recalled` and `state_line`, less any removed entry."""
+        given = takes.checked({"ids": ids, "state_line": state_line}, _Told, "line")
+        if not given.ids:
+            return state_line
+        entries, graph = await self._with_ids(given.ids), self._runner.graph
+        return with_memories(state_line, entries, graph.locale, graph.tables["memory"].shared)
 
     async def summarize(
         self, /, summary: str, hour: datetime | str | None = None, **extras: Any
@@ -154,9 +185,12 @@ class Memory:
     ) -> tuple[date | None, date | None]:
         sought = takes.checked({"query": query, "limit": limit}, _Sought, "recall")
         _check_limit(sought.limit, "recall")
-        first, last = self._day(start, "recall: start"), self._day(end, "recall: end")
+        return self._days(start, end, "recall")
+
+    def _days(self, start: Day, end: Day, action: str) -> tuple[date | None, date | None]:
+        first, last = self._day(start, f"{action}: start"), self._day(end, f"{action}: end")
         if first and last and first > last:
-            raise InputError(f"recall: start ({first}) is after end ({last})")
+            raise InputError(f"{action}: start ({first}) is after end ({last})")
         return first, last
 
     def _day(self, day: Day, place: str) -> date | None:
@@ -180,11 +214,61 @@ class Memory:
     async def _read(self, work: Callable[[MemoryLogs], T]) -> T:
         return await self._runner.read_store(lambda store: work(MemoryLogs(store, self._home)))
 
+    async def _add(self, role: str, content: str, extras: Entry, key: int | None) -> Entry:
+        def add(engine: Engine, line: Line, entry: Entry) -> Call[object]:
+            yield from self._commit(engine, line, extras)
+            return entry["id"]  # A key keeps no more, so that removing the entry leaves nothing.
+
+        def once(engine: Engine) -> Call[tuple[Entry, bool]]:
+            line = self._new_line(engine, role, content, extras, key)
+            entry = with_id(remembering.felt(engine, line), day_of(line.path))
+            is_repeat = key is not None and keys.find(engine.keys, key, engine.now) is not None
+            first = yield from engine.once(key, add(engine, line, entry))
+            return entry | {"id": first or entry["id"]}, is_repeat
+
+        entry, is_repeat = await self._runner.run(once)
+        return next(iter(await self._with_ids([str(entry["id"])]) if is_repeat else ()), entry)
+
+    async def _search(
+        self,
+        query: str | None,
+        owners: Collection[Owner] | None,
+        limit: int,
+        start: date | None,
+        end: date | None,
+        lists_repeats: bool = False,
+    ) -> list[Entry]:
+        search = await self._runner.read(
+            lambda engine: remembering.search_of(engine, query, owners, limit, start, end)
+        )
+        search = search._replace(lists_repeats=lists_repeats)
+        return await self._indexed(lambda index: ranked(index, search))
+
+    async def _with_ids(self, ids: Collection[str]) -> list[Entry]:
+        await self._runner.read(lambda _: None)  # after the calls before, and not once it is closed
+        return await self._indexed(lambda index: [row.entry() for row in index.with_ids(ids)])
+
+    async def _indexed(self, work: Callable[[Index], T]) -> T:
+        folder, stemmer = log_path(self._home, CHATLOG), self._runner.graph.tables["memory"].stemmer
+
+        def read(logs: Logs) -> T:
+            with index_of(logs, folder, stemmer) as index:
+                return work(index)
+
+        return await self._runner.read_logs(read)
+
+    async def _remove(self, entry_id: str, may_go: Callable[[Entry], bool]) -> bool:
+        return await self._runner.erase(partial(removal.remove, self._home, entry_id, may_go))
+
     def _check_marks(self, marks: Entry) -> None:
         takes.checked(marks, _Marked, "record")
 
-    def _record(self, engine: Engine, role: str, content: str, extras: Entry) -> Call[None]:
-        line = chat_line(self._home, engine.locale.local(engine.now), role, content, extras)
+    def _new_line(
+        self, engine: Engine, role: str, content: str, extras: Entry, key: int | None
+    ) -> Line:
+        return remembering.new_line(engine, role, content, extras, key)
+
+    def _commit(self, engine: Engine, line: Line, extras: Entry) -> Call[None]:
         return engine.remember(Commit(lines=[line]))
 
     def _summarize(self, engine: Engine, text: str, hour: str | None, extras: Entry) -> Call[None]:
@@ -193,7 +277,10 @@ class Memory:
 
 
 class CardMemory(Memory):
-    """`being.card().memory`. It can be read and written even if the card's memory module is off."""
+    """`being.card().memory`. It can be read and written even if the card's memory module is off.
+
+    As its format has it, the same words from the same role and speaker are kept once a day.
+    """
 
     def __init__(self, runner: Runner, card_id: str) -> None:
         super().__init__(runner)
@@ -209,7 +296,17 @@ class CardMemory(Memory):
     def _check_marks(self, marks: Entry) -> None:
         """Programs have long been free to give a card's entry any extras under these names."""
 
-    def _record(self, engine: Engine, role: str, content: str, extras: Entry) -> Call[None]:
+    async def _indexed(self, work: Callable[[Index], T]) -> T:
+        await self._read(lambda _: None)  # Only filing its lines tells which are repeats.
+        return await super()._indexed(work)
+
+    def _new_line(
+        self, engine: Engine, role: str, content: str, extras: Entry, key: int | None
+    ) -> Line:
+        return chat_line(self._home, engine.locale.local(engine.now), role, content, extras)
+
+    def _commit(self, engine: Engine, line: Line, extras: Entry) -> Call[None]:
+        role, content = line.value["role"], line.value["content"]
         return engine.ask(RecordChat(self._card_id, role, content, extras))
 
     def _summarize(self, engine: Engine, text: str, hour: str | None, extras: Entry) -> Call[None]:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 from typing import Protocol, TypeVar
 
 from vagus.actors.dlc.actor import Cards
@@ -17,7 +18,9 @@ from vagus.live.bridge import Bridge
 from vagus.live.driver import Driver
 from vagus.live.hosting import HostedBeing, open_here
 from vagus.live.opening import Plan
-from vagus.persistence.store import Store
+from vagus.live.threads import WAITERS
+from vagus.persistence.logs import Logs
+from vagus.persistence.store import Store, store_error
 
 T = TypeVar("T")
 
@@ -43,6 +46,9 @@ class Runner(Protocol):
         """Equal for two runners only if they reach the same being."""
 
     @property
+    def clock(self) -> Callable[[], float]: ...
+
+    @property
     def games(self) -> Mapping[str, Game]:
         """The cards in play, by id."""
 
@@ -64,8 +70,14 @@ class Runner(Protocol):
     def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
         """Runs `work` off the event loop, on files that reflect every commit so far."""
 
+    def read_logs(self, work: Callable[[Logs], T]) -> Awaitable[T]:
+        """Like `read_store`, but it waits for no checkpoint, and is given the lines that do."""
+
     def forget(self, speaker: str) -> Awaitable[None]:
         """Takes a speaker out of the engine and the store, with no other call in between."""
+
+    def erase(self, work: Callable[[Engine, Store], T]) -> Awaitable[T]:
+        """Runs `work` likewise. What it takes out of the files is then in no log either."""
 
     def subscribe(self, interest: Interest) -> AbstractAsyncContextManager[Subscription]: ...
 
@@ -79,7 +91,7 @@ class LiveRunner:
         self, driver: Driver, bridge: Bridge | None = None, hosted: HostedBeing | None = None
     ) -> None:
         self.driver, self.bridge, self._hosted = driver, bridge or Bridge(), hosted
-        self.identity, self.intake = driver, driver.intake
+        self.identity, self.intake, self.clock = driver, driver.intake, driver.clock
 
     @property
     def graph(self) -> Graph:
@@ -107,6 +119,20 @@ class LiveRunner:
 
     def read_store(self, work: Callable[[Store], T]) -> Awaitable[T]:
         return self.bridge.call(self.driver.read_store, work)
+
+    def read_logs(self, work: Callable[[Logs], T]) -> Awaitable[T]:
+        return self.bridge.call(WAITERS.run, partial(self.with_logs, work))
+
+    def with_logs(self, work: Callable[[Logs], T]) -> T:
+        """The same in the caller's own thread."""
+        driver = self.driver
+        try:
+            return work(Logs(driver.store, driver, waiting=driver.stored.wal.waiting_lines))
+        except OSError as error:
+            raise store_error(error) from error
+
+    def erase(self, work: Callable[[Engine, Store], T]) -> Awaitable[T]:
+        return self.bridge.call(self.driver.erase, work)
 
     def forget(self, speaker: str) -> Awaitable[None]:
         return self.bridge.call(self.driver.forget, speaker, list(self.games))

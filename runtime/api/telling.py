@@ -1,8 +1,13 @@
 """Takes a report to a being, wherever that runs."""
 
+from collections.abc import Callable
+from functools import partial
+
 from vagus.api.runner import Runner
 from vagus.api.verdicts import with_verdict
-from vagus.core import reports
+from vagus.core import remembering, reports
+from vagus.core.engine import Call, Engine
+from vagus.core.remembering import Cue
 from vagus.core.reports import Report
 
 
@@ -10,4 +15,25 @@ async def tell(runner: Runner, report: Report) -> str:
     """The line that it asks for. The host's `tone_of` first judges its messages."""
     if runner.graph.setup.tone_of:
         report = report._replace(events=[await with_verdict(runner, one) for one in report.events])
-    return await runner.run(lambda engine: reports.tell(engine, runner.intake, report))
+    line, _ = await with_recall(
+        runner, report, lambda engine, report: reports.tell(engine, runner.intake, report)
+    )
+    return line
+
+
+async def with_recall(
+    runner: Runner, report: Report, step: Callable[[Engine, Report], Call[str]]
+) -> tuple[str, Report]:
+    """The line of `step`, and the report that it got, which has any memories that bear on it.
+
+    Only a call is sure to have the being's own settings, so the first one finds out if any may.
+    """
+
+    def first(engine: Engine) -> Call[str | Cue]:
+        return reports.cue_of(engine, report) or (yield from step(engine, report))
+
+    if not isinstance(outcome := await runner.run(first), Cue):
+        return outcome, report
+    found = await runner.read_logs(partial(remembering.recall, outcome))
+    report = report._replace(recalled=found)
+    return await runner.run(lambda engine: step(engine, report)), report

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, cast
 
 import msgspec
 
+from vagus.actors.bond.actor import BondArguments, Bonds, BondView
 from vagus.actors.locale import Phrase
 from vagus.api import arguments as takes
+from vagus.api import memory_tools
 from vagus.api.card import Card, card_id_of
-from vagus.api.memory import Memory
 from vagus.api.runner import Runner
-from vagus.api.summary import summarize
+from vagus.api.speakers import Caller
+from vagus.api.summary import emotions_for, summary_for
 from vagus.bus.errors import InputError, LockedError, StoreError, VagusError
 from vagus.bus.events import session_of
 from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
@@ -22,11 +24,11 @@ from vagus.bus.spelling import nearest
 from vagus.config.dates import parse_time
 from vagus.core.engine import Call, Engine
 from vagus.core.keys import key_of
-from vagus.core.snapshot import json_values, take_snapshot
+from vagus.core.snapshot import json_values
 from vagus.persistence.sizes import shown
 
 log = logging.getLogger("vagus")
-RECALLED, SEARCHED = 20, 10
+RECALLED, HOST = 20, Caller()
 SHOWN = {"body": ShowBody(), "face": ShowFace()}  # they remember what their tools last showed
 # A small model repeats any state or tag that they name: run `make follows` after a change.
 HELPFUL = Phrase(
@@ -61,6 +63,10 @@ MEMORY_RECORD = Phrase(
 MEMORY_SEARCH = Phrase(
     "Searches your own memory, the most relevant first. With no query, what matters most now.",
     "检索你自己的记忆，最相关的在前。不给 query 则返回此刻最重要的记忆。",
+)
+MEMORY_FORGET = Phrase(
+    "Erases one entry of your own memory for good, if it is wrong or you are asked to forget it.",
+    "永久删除你自己记忆中的一条：用于记错了，或对方要求忘掉的时候。",
 )
 
 
@@ -112,16 +118,20 @@ def is_own(runner: Runner, name: str) -> bool:
 
 
 async def call(
-    runner: Runner, name: object, arguments: object, key: object = None, session: object = None
+    runner: Runner,
+    name: object,
+    arguments: object,
+    key: object = None,
+    caller: Caller | str | None = None,
 ) -> Any:
-    """`session` is that of the conversation in which the model made the call."""
-    session = session_of(session)
+    """`caller` may be just the session of the conversation in which the model made the call."""
+    caller = caller if isinstance(caller, Caller) else Caller(session_of(caller))
     if not isinstance(name, str):
         raise InputError(f"there is no tool {shown(name)}; a tool's name is text")
     # A sense's tool finds the being's own settings in its call. The others need them beforehand.
-    if not name.startswith("sense_") or name not in (offers := _offers(runner, session)):
+    if not name.startswith("sense_") or name not in (offers := _offers(runner, caller)):
         await runner.load_settings()
-        offers = CARD_OFFERS if name in CARD_OFFERS and runner.games else _offers(runner, session)
+        offers = CARD_OFFERS if name in CARD_OFFERS and runner.games else _offers(runner, caller)
     if name in memory_offers() and name not in offers:
         raise InputError(f"there is no tool {name}; set tools = true in [memory] to have it")
     if name not in offers:
@@ -137,7 +147,10 @@ async def call(
         return json_values(await offers[name].run(runner, given))
     keyed = _Keyed(runner, digest)
     result = json_values(await offers[name].run(cast(Runner, keyed), given))
-    return result if keyed.used else await keyed.run(lambda _: _returning(result))
+    if keyed.used:
+        return {"status": "done before"} if result is None else result  # too large to be kept
+    first = await keyed.run(lambda _: _returning(result))
+    return result if first is None else first
 
 
 def refusal(error: Exception) -> str:
@@ -167,25 +180,48 @@ def _returning(result: object) -> Call[object]:
     return result
 
 
-def _offers(runner: Runner, session: str | None = None) -> dict[str, Offer]:
+def _offers(runner: Runner, caller: Caller = HOST) -> dict[str, Offer]:
     offers: dict[str, Offer] = {}
     for rules in (rules for rules in runner.graph.enabled if rules.topic):
         offer = Offer(rules.about, partial(_read, name := rules.name))
         if name in SHOWN:
             offer = Offer(rules.about, partial(_show, SHOWN[name]), read_only=False)
         elif name == "unresolved_weight":
-            offer = Offer(rules.about, partial(_unresolved, session), read_only=False)
+            offer = Offer(rules.about, partial(_unresolved, caller), read_only=False)
+        elif name == "bond":
+            offer = Offer(rules.about, partial(_bond, caller))
+        elif name == "emotion":
+            offer = Offer(rules.about, partial(_look, emotions_for, caller))
         offers[f"sense_{name}"] = offer
-    offers["sense_summary"] = Offer(SUMMARY, _summarize)
+    offers["sense_summary"] = Offer(SUMMARY, partial(_look, summary_for, caller))
     if runner.graph.tables["memory"].tools:
-        offers |= memory_offers(session)
+        offers |= memory_offers(caller)
     return offers | CARD_OFFERS if runner.games else offers
 
 
 async def _read(name: str, runner: Runner, given: object = None) -> Any:
+    return await runner.read(partial(_envelope, name, given))
+
+
+def _envelope(name: str, given: object, engine: Engine) -> Any:
+    rules = engine.actor(name).rules
+    return engine.read(name, lambda view: rules.envelope(rules.focus(view, given), engine.now))
+
+
+async def _bond(caller: Caller, runner: Runner, given: BondArguments) -> Any:
+    """A model that asks after another is shown the present speaker's, unless memory is shared."""
+
     def envelope(engine: Engine) -> Any:
-        rules = engine.actor(name).rules
-        return engine.read(name, lambda view: rules.envelope(rules.focus(view, given), engine.now))
+        if caller.is_host or (given.speaker and engine.graph.tables["memory"].shared):
+            return _envelope("bond", given, engine)
+        rules, speaker = cast(Bonds, engine.actor("bond").rules), caller.present(engine)
+
+        def own(view: BondView) -> BondView:
+            if speaker is None:
+                return BondView("", None, None, view.state, view.now)
+            return rules.view_of(view.state, speaker, view.now)
+
+        return engine.read("bond", lambda view: rules.envelope(own(view), engine.now))
 
     return await runner.read(envelope)
 
@@ -194,7 +230,7 @@ async def _show(request: Request, runner: Runner, _: object) -> Any:
     return await runner.run(lambda engine: engine.ask(request, quiet=True))
 
 
-async def _unresolved(session: str | None, runner: Runner, given: takes.UnresolvedArguments) -> Any:
+async def _unresolved(caller: Caller, runner: Runner, given: takes.UnresolvedArguments) -> Any:
     # Models often fill the arguments that they do not need with empty text.
     asked = {key: text for key, text in msgspec.structs.asdict(given).items() if text}
     if "add" in asked and not asked["add"].strip():
@@ -206,15 +242,17 @@ async def _unresolved(session: str | None, runner: Runner, given: takes.Unresolv
         asked["due"] = parse_time(asked["due"], "sense_unresolved_weight: due").isoformat()
     if "add" not in asked:
         asked.pop("speaker", None)
-    elif session and (speaker := await runner.read(partial(_speaker_in, session))):
+    elif not caller.is_host and (speaker := await runner.read(caller.present)):
         asked.setdefault("speaker", speaker)
     if not asked:
         return await _read("unresolved_weight", runner)
     return await runner.run(lambda engine: engine.ask(ChangeItems(**asked)))
 
 
-async def _summarize(runner: Runner, _: object) -> str:
-    return summarize(await runner.read(take_snapshot), runner.graph.locale)
+async def _look(
+    show: Callable[[str | None, Engine], object], caller: Caller, runner: Runner, _: object
+) -> object:
+    return await runner.read(partial(show, caller.session))
 
 
 def _card(runner: Runner, given: takes.CardArguments) -> Card:
@@ -241,33 +279,11 @@ async def _recall(runner: Runner, given: takes.RecallArguments) -> object:
     return await _card(runner, given).memory.recall(given.query, start=start, end=end, limit=limit)
 
 
-async def _record(session: str | None, runner: Runner, given: takes.RecordArguments) -> object:
-    if not given.content.strip():
-        raise InputError("memory_record: content must not be blank")
-    # A model seldom knows an id, and `forget` finds an entry only by its speaker.
-    speaker = given.speaker or await runner.read(partial(_speaker_in, session))
-    role, content = given.role or "memory", given.content
-    await Memory(runner).record(role, content, speaker=speaker, salience=given.salience)
-    return {"status": "recorded"}
-
-
-def _speaker_in(session: str | None, engine: Engine) -> str | None:
-    """Who last addressed the agent there, or with no such session, anywhere."""
-    hormones = engine.actor("hormone").state
-    if session and hormones and (address := hormones.presence.sessions.get(session)):
-        return str(address.speaker) or None
-    state = engine.actor("bond").state if "bond" in engine.topology.index else None
-    return (state and state.speaker) or None
-
-
-async def _search(runner: Runner, given: takes.SearchArguments) -> object:
-    return await Memory(runner).search(given.query, given.limit or SEARCHED, given.speaker or None)
-
-
-def memory_offers(session: str | None = None) -> dict[str, Offer]:
+def memory_offers(caller: Caller = HOST) -> dict[str, Offer]:
     return {
-        "memory_record": Offer(MEMORY_RECORD, partial(_record, session), read_only=False),
-        "memory_search": Offer(MEMORY_SEARCH, _search),
+        "memory_record": Offer(MEMORY_RECORD, partial(memory_tools.record, caller), False),
+        "memory_search": Offer(MEMORY_SEARCH, partial(memory_tools.search, caller)),
+        "memory_forget": Offer(MEMORY_FORGET, partial(memory_tools.forget, caller), False),
     }
 
 

@@ -14,10 +14,13 @@ from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
+from vagus.actors.memory import without_memories
 from vagus.actors.nudge import Advice
 from vagus.api import lore, tools
 from vagus.api.card import Card, card_id_of
 from vagus.api.runner import Runner
+from vagus.api.speakers import Caller
+from vagus.api.telling import with_recall
 from vagus.api.verdicts import with_verdict
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
@@ -27,6 +30,7 @@ from vagus.bus.vocabulary import ToolResultJson
 from vagus.core import reports, turns
 from vagus.core.digests import digest_of_objects
 from vagus.core.engine import Call, Engine
+from vagus.core.intake import is_human
 from vagus.core.keys import key_of
 from vagus.core.reports import Report
 from vagus.live.waiters import until
@@ -45,6 +49,9 @@ class Turn:
 
     line: str = ""
     """The prompt line to put after the user's message, once the turn has started. Usually empty."""
+
+    recalled: Sequence[str] = ()
+    """The ids of the memories that `line` quotes."""
 
     def __init__(
         self,
@@ -73,6 +80,7 @@ class Turn:
             "" if text is None else text, source, None, session, speaker, addressed, tone, feeling
         )
         message = replace(message, source="agent") if within else message
+        self._speaker = speaker or ("" if text is not None and is_human(message) else None)
         self._message = None if text is None or self.is_part else message
         self._runner, self._key = runner, key_of(key, "emit")
         self._wanted = reports.prompt(whole)
@@ -119,15 +127,22 @@ class Turn:
             else:
                 message = await with_verdict(self._runner, self._message)
                 report = Report([message], self._wanted, self._conversation, self._key)
-                self.line = await self._runner.run(lambda engine: self._begin(engine, report))
+                report = report._replace(history=self._history)
+                self.line, report = await with_recall(self._runner, report, self._begin)
+                self.recalled = [str(entry["id"]) for entry in report.recalled]
         except BaseException:
             self._let_go()  # A paused turn stays as it is, for another try.
             raise
 
     def _begin(self, engine: Engine, report: Report) -> Call[str]:
-        call = turns.begin(engine, self._runner.intake, report, self.session, self._history)
+        call = turns.begin(engine, self._runner.intake, report, self.session)
         self._life = engine.life
         return call
+
+    @property
+    def state_line(self) -> str:
+        """`line` without the memories. With `recalled`, `being.memory.line` makes it again."""
+        return without_memories(self.line)
 
     @cached_property
     def lore(self) -> str:
@@ -303,6 +318,19 @@ def current_turn() -> Turn | None:
     """The open turn on whose behalf this code runs. A sub-agent's turn is `within` it."""
     turn = _current.get()
     return None if turn is None or turn.ended else turn
+
+
+def caller_of(runner: Runner, session: str | None) -> Caller:
+    """A turn knows its speaker even if another has written in its session since."""
+    turn = current_turn()
+    while turn and turn.identity != runner.identity:
+        turn = turn.outer
+    if not (turn and session in (None, turn.session, turn._conversation)):
+        with _lock:
+            turn = _claims.get((runner.identity, session)) if session else None
+    while turn and turn.is_part:
+        turn = turn.outer
+    return Caller(turn._conversation, turn._speaker, True) if turn else Caller(session)
 
 
 def _claim(turn: Turn, name: str | None) -> str | None:

@@ -4,14 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, groupby
 from typing import Any, Literal, NamedTuple
 
+from vagus.actors.memory import with_memories
 from vagus.bus import vocabulary
 from vagus.bus.errors import InputError
 from vagus.bus.events import ToolResult, Usage, session_of
 from vagus.bus.messages import Lasting
+from vagus.core import remembering
 from vagus.core.engine import Call, Engine
 from vagus.core.intake import Intake, from_json
 from vagus.core.keys import key_of
 from vagus.core.records import Message
+from vagus.persistence.commit import Document
 
 Line = Literal["prompt", "whole", "nudge"]
 
@@ -28,24 +31,42 @@ class Report(NamedTuple):
     key: int | None = None
     own_keys: Sequence[int | None] = ()
     lasting: bool = False  # whether the turns that it feeds stay open when the being closes
+    history: Sequence[str] | None = None  # the texts that the session has, if they are known
+    recalled: Sequence[Document] = ()  # the memories to tell, found for what `cue_of` gave
+
+
+def cue_of(engine: Engine, report: Report) -> remembering.Cue | None:
+    """What to recall before the report is told, if anything."""
+    if report.line not in ("prompt", "whole"):
+        return None
+    history = () if report.line == "whole" else report.history
+    return remembering.cue_of(engine, report.events, report.session, report.key, history)
 
 
 def tell(engine: Engine, intake: Intake, report: Report) -> Call[str]:
     """Returns the line, or "". All takes effect or nothing, and a repeat gets the first line."""
     line = yield from engine.once(report.key, engine.transaction(_steps(engine, intake, report)))
-    return line or ""
+    # The memories are added only now, so that no key keeps their text.
+    shared = engine.graph.tables["memory"].shared
+    return with_memories(line or "", report.recalled, engine.locale, shared)
 
 
 def _steps(engine: Engine, intake: Intake, report: Report) -> Call[str]:
-    made = [_waves(event, intake, report.lasting) for event in report.events]
+    made = [(event, _waves(event, intake, report.lasting)) for event in report.events]
     keyed = zip(report.own_keys or [None] * len(made), made, strict=True)
     for key, group in groupby(keyed, lambda pair: pair[0]):
-        events = [waves for _, waves in group]  # Of those with one key, the rest are repeats.
-        waves = chain.from_iterable(events if key is None else events[:1])
-        yield from engine.once(key, engine.emit(*waves))
+        events = [pair for _, pair in group]  # Of those with one key, the rest are repeats.
+        yield from engine.once(key, _emit(engine, events if key is None else events[:1]))
     if report.line in ("prompt", "whole"):
-        return (yield from engine.prompt_line(report.session, report.line == "whole"))
+        whole = report.line == "whole"
+        yield from remembering.mark_told(engine, report.session, report.recalled, report.key, whole)
+        return (yield from engine.prompt_line(report.session, whole))
     return (yield from engine.nudge(report.session)) if report.line else ""
+
+
+def _emit(engine: Engine, made: Sequence[tuple[object, list[list[Message]]]]) -> Call[None]:
+    yield from engine.emit(*chain.from_iterable(waves for _, waves in made))
+    yield from remembering.note(engine, [event for event, _ in made])
 
 
 def prompt(whole: object) -> Line:

@@ -19,7 +19,7 @@ from vagus.bus.messages import Closing, Files
 from vagus.bus.requests import request_of
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
-from vagus.core import reports, routine
+from vagus.core import remembering, reports, routine
 from vagus.core.keys import key_of
 from vagus.core.records import FilesSeen
 from vagus.core.reports import Report
@@ -88,6 +88,7 @@ class Simulation:
 
     async def run(self, lines: Iterator[ScenarioLine]) -> None:
         """The being starts at the first line's time, and closes after the last."""
+        remembering.ID_DICE.seed(0)  # so that every run gives its memories the same ids
         lines = _with_full_settings(lines)
         line = next(lines, None)
         while line and isinstance(line.action, SettingsAction | FilesSeen):

@@ -18,6 +18,7 @@ from vagus.core.records import Keyframe
 EDITION = 3
 # For each setting that is newer than the second edition, the value that does what was done before.
 ADDED: dict[str, Any] = {
+    "memory": {"automatic": False, "shared": True},
     "emotion": {"enabled": False},
     "expression_bias": {"masking": True},
     "workspace_pulse": {"file_names": True},

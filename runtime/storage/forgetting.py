@@ -5,10 +5,13 @@ then removes the alias, and a replay arrives at the states that the being really
 
 Each file changes in one step, and each step can be done again. A note of who is being forgotten
 comes first and goes last, so that the next opening finishes what a crash cut short.
+
+The speaker "" is the one unnamed user, who has no id to hide, and whose entries have no speaker.
 """
 
 import json
 import logging
+import os
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
@@ -25,7 +28,7 @@ from vagus.core import keys
 from vagus.core.engine import DEBUG_PATH, Engine
 from vagus.core.graph import Graph
 from vagus.core.records import Forget
-from vagus.persistence import documents
+from vagus.persistence import documents, told
 from vagus.persistence.holder import HOLDER_PATH
 from vagus.persistence.logs import encode_line
 from vagus.persistence.memory import CHATLOG, OWN_HOME, TIMELINE, log_path
@@ -35,12 +38,13 @@ from vagus.storage.journal import journal_files
 from vagus.storage.restore import read_state, with_bundled
 
 NOTE_PATH = "journal/forgetting.json"
-FOLDERS = ("", "sensory", "sensory/bonds", "hormone", "journal", "damaged")
+FOLDERS = ("", "sensory", "sensory/bonds", "hormone", "journal", "damaged", told.FOLDER)
 OURS = r"(keys\.json|(sensory|hormone|journal|memory|cards/[^/]+/(state|MEMORY))/.+)"
-MEMORY_LOG = re.compile(r"(memory|cards/[^/]+/MEMORY)/(chatlog|timeline)/[^/]+\.jsonl")
+MEMORY_LOG = re.compile(r"(memory|cards/[^/]+/MEMORY)/(chatlog|timeline|told)/[^/]+\.jsonl")
 DAMAGED_COPY = re.compile(rf"{OURS}\.damaged-\d+|damaged/.+")
 DRAFT = re.compile(rf"{OURS}\.draft")
 ID_KEYS = ("speaker", "session")  # A host may name a private chat after its speaker.
+OF_THE_ONE_USER = ("deed", "news", "acquaint")  # records that are theirs if they name no speaker
 ERASED_LINE = b"a damaged line was erased\n"
 Aliases = dict[str, str]  # by speaker
 log = logging.getLogger("vagus")
@@ -57,8 +61,9 @@ def from_engine(engine: Engine, aliases: Aliases) -> None:
     """The caller saves the engine, and then calls `from_files`."""
     for speaker, alias in aliases.items():
         if engine.recorder:
-            engine.recorder.write(Forget(alias))
+            engine.recorder.write(Forget(alias if speaker else ""))
         engine.forget(speaker, _widest(engine.graph).rules)
+        engine.keys = _keys_without(engine.keys, speaker)
 
 
 def from_files(store: Store, graph: Graph, aliases: Aliases, card_ids: Iterable[str]) -> None:
@@ -67,7 +72,7 @@ def from_files(store: Store, graph: Graph, aliases: Aliases, card_ids: Iterable[
     for speaker, alias in aliases.items():
         eraser = _Eraser(store, _widest(graph), speaker, alias)
         eraser.states()  # first, as it may set a damaged file aside
-        eraser.files(_paths(store, card_ids))
+        eraser.files(paths_of(store, map(home_of, card_ids)))
     store.delete(NOTE_PATH)
 
 
@@ -81,7 +86,31 @@ def finish(store: Store, graph: Graph, card_ids: Iterable[str]) -> None:
 
 def _unfinished(store: Store) -> Aliases:
     noted = documents.parse(store.read(NOTE_PATH) or b"") or {}
-    return {name: alias for name, alias in noted.items() if name and isinstance(alias, str)}
+    return {name: alias for name, alias in noted.items() if isinstance(alias, str)}
+
+
+def _keys_without(known: keys.Keys, speaker: str) -> keys.Keys:
+    kept = keys.without(known, speaker)
+    return kept if speaker else without_entries(kept)
+
+
+def without_entries(known: keys.Keys, *texts: bytes) -> keys.Keys:
+    """Empties the results that hold an entry or one of these. A repeat still changes nothing."""
+    needles = b'"content":', b'"summary":', *texts
+    return {
+        key: done._replace(result=b"null") if any(one in done.result for one in needles) else done
+        for key, done in known.items()
+    }
+
+
+def rewrite(store: Store, path: str, data: bytes, change: Callable[[bytes], bytes]) -> None:
+    """Changes each line of a file, whose bytes are `data`. One that is left empty is deleted."""
+    if (changed := b"".join(map(change, data.splitlines(keepends=True)))) == data:
+        return
+    if changed:
+        store.write(path, changed)
+    else:
+        store.delete(path)
 
 
 @lru_cache(8)
@@ -90,9 +119,9 @@ def _widest(graph: Graph) -> Graph:
     return Graph(with_bundled(graph.setup))
 
 
-def _paths(store: Store, card_ids: Iterable[str]) -> list[str]:
+def paths_of(store: Store, card_homes: Iterable[str]) -> list[str]:
     """A store of the host's own lists only the folders that it is asked for."""
-    homes = [OWN_HOME, *map(home_of, card_ids)]
+    homes = [OWN_HOME, *card_homes]
     logs = (CHATLOG, TIMELINE.partition("/")[0])
     folders = [*FOLDERS, *(log_path(home, name) for home in homes for name in logs)]
     paths = {f"{folder}/{name}".lstrip("/") for folder in folders for name in store.names(folder)}
@@ -105,6 +134,7 @@ class _Eraser:
         self._knowing = [r for r in graph.rules if type(r).forget is not Rules.forget]
         quoted = {json.dumps(speaker, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
         twice = {json.dumps(text, ensure_ascii=False)[1:-1] for text in quoted}  # in a plan
+        self._blanks: dict[str, str] = {}
         self._spellings = {text.encode() for text in (speaker, *quoted, *twice)}
 
     def states(self) -> None:
@@ -120,7 +150,7 @@ class _Eraser:
                 for path, document in changed.items():
                     store.write(path, documents.encode(document))
         known, _ = documents.load(store, [keys.PATH], keys.keys_in)
-        if (others := keys.without(known, self._speaker)) != known:
+        if (others := _keys_without(known, self._speaker)) != known:
             store.write(keys.PATH, documents.encode(keys.document_of(others)))
 
     def files(self, paths: list[str]) -> None:
@@ -128,9 +158,11 @@ class _Eraser:
         for _, logs in groupby(filter(MEMORY_LOG.fullmatch, paths), lambda p: p.rpartition("/")[0]):
             for path, data in read_each(store, list(logs)):
                 if self._is_named(data):
-                    self._rewrite(path, data, self._memory_line)
+                    rewrite(store, path, data, self._memory_line)
         for path in (DEBUG_PATH, *(file.path for file in journal_files(store))):
-            self._rewrite(path, store.read(path) or b"", self._journal_line)
+            rewrite(store, path, store.read(path) or b"", self._journal_line)
+        if store.size(path := told.path_of(self._speaker)) is not None:  # a session of their name
+            store.delete(path)
         for path in paths:
             if DRAFT.fullmatch(path) and not path.startswith(HOLDER_PATH):
                 store.delete(path)
@@ -141,19 +173,11 @@ class _Eraser:
     def _is_named(self, data: bytes) -> bool:
         return any(spelling in data for spelling in self._spellings)
 
-    def _rewrite(self, path: str, data: bytes, change: Callable[[bytes], bytes]) -> None:
-        if (changed := b"".join(map(change, data.splitlines(keepends=True)))) == data:
-            return
-        if changed:
-            self._store.write(path, changed)
-        else:
-            self._store.delete(path)
-
     def _memory_line(self, line: bytes) -> bytes:
         if not self._is_named(line):
             return line
         entry = documents.parse(line)
-        if entry is None or entry.get("speaker") == self._speaker:
+        if entry is None or entry.get("speaker") == (self._speaker or None):
             return b""
         return line if (renamed := self._with_alias(entry)) == entry else encode_line(renamed)
 
@@ -177,18 +201,34 @@ class _Eraser:
             return list(map(self._with_alias, value))
         if not isinstance(value, dict):
             return value
+        if self._is_theirs(value):
+            texts = ("cause", "name") if value.get("type") == "prospect" else ("cause",)
+            value = value | {key: self._blank(value[key]) for key in texts if value.get(key)}
+        if not self._speaker:
+            return {key: self._with_alias(item) for key, item in value.items()}
         return {
             key: self._alias if key in ID_KEYS and item == self._speaker else self._with_alias(item)
             for key, item in value.items()
         }
+
+    def _is_theirs(self, record: dict[str, Any]) -> bool:
+        named = record.get("speaker")
+        is_unnamed = named is None and record.get("type") in OF_THE_ONE_USER
+        return bool(named == self._speaker or (is_unnamed and not self._speaker))
+
+    def _blank(self, cause: object) -> str:
+        """Equal causes stay equal, and others apart, or a replay would differ."""
+        return self._blanks.setdefault(str(cause), f"(forgotten {os.urandom(4).hex()})")
 
     def _states_with_alias(self, states: dict[str, Any]) -> dict[str, Any]:
         recorded = (rules for rules in self._knowing if rules.name in states)
         return {rules.name: self._state_with_alias(rules, states[rules.name]) for rules in recorded}
 
     def _state_with_alias(self, rules: AnyRules, exact: Any) -> Any:
+        if rules.name == "emotion":
+            return self._with_alias(exact)
         state = rules.codec.from_exact(exact)
-        if rules.forget(state, self._speaker) is state:
+        if not self._speaker or rules.forget(state, self._speaker) is state:
             return exact
         if isinstance(state, BondState):
             bonds = table.renamed(state.bonds, self._speaker, self._alias)

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import date
 from unittest.mock import patch
 
@@ -19,6 +20,10 @@ WRITERS = (
 )
 
 
+def plain(text):
+    return re.sub(r"\s+", " ", text.casefold().replace("é", "e"))
+
+
 def memory_of(files):
     store = MemoryStore()
     for path, text in files.items():
@@ -36,7 +41,7 @@ def test_a_search_finds_what_folding_every_entry_would(said, data):
     query = data.draw(st.sampled_from([query, query.upper(), query.lower()]))
     with patch.object(logs, "BLOCK_BYTES", data.draw(st.sampled_from([1, 60, 2**18]))):
         found = memory_of({DAY: stored}).chatlog(query, None, None, None)
-    assert found == [e for e in entries[::-1] if query.casefold() in e["content"].casefold()]
+    assert found == [e for e in entries[::-1] if plain(query) in plain(e["content"])]
 
 
 @pytest.mark.parametrize("write", WRITERS)

@@ -1,15 +1,14 @@
 import json
 import random
-from unittest.mock import patch
+from datetime import date
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vagus.persistence import logs
-from vagus.persistence.memory import MemoryLogs
-from vagus.persistence.search.ranking import Search
-from vagus.persistence.search.terms import Query
+from vagus.persistence.logs import Logs
+from vagus.persistence.search.index import index_of
+from vagus.persistence.search.ranking import Search, ranked
 from vagus.persistence.search.weight import Mood, Weigher
 from vagus.persistence.store import MemoryStore
 
@@ -51,8 +50,9 @@ def search(lines, query, limit=10, speaker=None):
         "memory/chatlog/2026-01-05.jsonl", "\n".join(lines).encode(errors="surrogateescape")
     )
     weigher = Weigher(NOW, Mood(0.05, 0.35), 14)
-    found = MemoryLogs(store, "").search(Search(query, speaker, limit, weigher, 0.3, "english"))
-    return [entry["content"] for entry in found]
+    sought = Search(query, speaker and {speaker}, limit, weigher, 0.3, date(2026, 1, 5))
+    with index_of(Logs(store, store), "memory/chatlog", "english") as index:
+        return [entry["content"] for entry in ranked(index, sought)]
 
 
 @pytest.mark.parametrize("write", WRITERS)
@@ -69,18 +69,26 @@ def test_only_what_was_said_is_searched(query):
     assert search([json.dumps(FRAME | {"content": "hello", "topic": "orchard"})], query) == []
 
 
-WORDS = ["cat", "Cats", "scatter", "Кот", "коты", "скот", "猫", "花园", "İ", "ẞ", "feel", "5", "ad"]
-TEXTS = st.lists(st.sampled_from([*WORDS, *' \n,“"\\']), max_size=8).map("".join)
+CHANGES = st.lists(st.tuples(st.sampled_from("++-~"), st.integers(0, 2), st.integers(0, 5)))
 
 
 @settings(max_examples=200)
-@given(st.lists(TEXTS, max_size=8), st.sampled_from(WORDS), st.sampled_from([1, 400, 2**18]))
-def test_the_bytes_lead_to_every_entry_that_has_a_term(texts, word, block_bytes):
-    query = Query(word, "english")
-    wanted = [text for text in texts if query.counts(text).keys() & {t.text for t in query.terms}]
-    with patch.object(logs, "BLOCK_BYTES", block_bytes):
-        found = search([WRITERS[0](FRAME | {"content": text}) for text in texts], word)
-    assert sorted(found) == sorted(wanted)
+@given(CHANGES)
+def test_a_kept_index_follows_every_change_of_the_files(changes):
+    """Lines are added, removed, or swapped for others of the same length, as another worker may."""
+    store, days = MemoryStore(), [[], [], []]
+    for number, (change, day, place) in enumerate(changes):
+        if change != "+":
+            del days[day][place : place + 1]
+        if change == "+" or (change == "~" and not any(days[day + 1 :])):
+            days[day].append(f"tea {number:04}")
+        path = f"memory/chatlog/2026-01-0{day + 1}.jsonl"
+        store.write(path, "".join(json.dumps({"content": t}) + "\n" for t in days[day]).encode())
+        if not days[day]:
+            store.delete(path)
+        with index_of(Logs(store, store), "memory/chatlog", "english") as index:
+            found = [index.rows[n].entry()["content"] for n in index.with_stem("tea")]
+        assert found == [text for texts in days for text in texts]
 
 
 @pytest.mark.parametrize("query", [None, "kept"])
@@ -120,10 +128,12 @@ def test_an_old_entry_leads_among_many(large, query, speaker, first):
 def test_common_words_alone_still_find_entries_that_have_them_all(large):
     found = search(large, "tea, music and a book")
     assert len(found) == 10 and all({"tea", "music", "book"} <= set(e.split()) for e in found)
-    assert len(search(large, "tea", limit=10**6)) == sum("tea" in line for line in large)
+    assert len(search(large, "tea", limit=10**6)) == len(
+        {(e["speaker"], e["content"]) for e in map(json.loads, large) if "tea" in e["content"]}
+    )
 
 
 @given(st.lists(st.sampled_from(b'\nA "\xd0\x90\xe1\xba\x9e\xf0\x9f\xff\xc4\xb0'), max_size=200))
 def test_damaged_bytes_before_an_entry_do_not_hide_it(damage):
     lines = [bytes(damage).decode(errors="surrogateescape"), '{"content": "Сад"}']
-    assert search(lines * 2, "сад") == ["Сад", "Сад"]
+    assert search(lines, "сад") == ["Сад"]

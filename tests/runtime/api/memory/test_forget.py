@@ -65,6 +65,7 @@ async def test_nothing_of_them_is_left_and_all_else_is(tmp_path, speaker):
             await chat(being, speaker)
             await world.advance(hours=23, minutes=59)
         await chat(being, speaker)
+        await being.memory.recall()  # which has the files written
         assert len(traces(files_under(tmp_path), speaker)) > 8
         bob, mood = await bond(being, "bob"), (await being.snapshot()).affect_core
         why = await being.why("valence")
@@ -200,7 +201,7 @@ async def test_calls_made_meanwhile_are_not_lost(tmp_path):
 def test_it_blocks_too_and_refuses_what_is_no_id(tmp_path):
     with blocking.open_being(tmp_path) as being:
         being.memory.record("user", SECRET, speaker=ALICE)
-        for bad in (None, "", 7, "x" * 1001, "\ud800"):
+        for bad in ("", 7, "x" * 1001, "\ud800"):
             with pytest.raises(InputError, match="forget: speaker"):
                 being.forget(bad)
         being.forget("nobody")

@@ -4,6 +4,7 @@ import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import ANY
 
 import pytest
 
@@ -13,7 +14,6 @@ from tests.support import REPOSITORY
 from vagus import Config, Feel, FileStore, InputError, UserMessage
 from vagus.habitat.postgres import PostgresTransaction
 from vagus.habitat.sqlite import SqliteTransaction
-from vagus.persistence.memory import MemoryLogs
 from vagus.testing import World
 
 CARD = Config(dlc={"cards_dir": "bundled"})
@@ -66,12 +66,14 @@ async def test_with_affect_off_no_moment_stands_out():
 
 async def test_the_same_words_from_two_speakers_are_two_entries():
     async with World(config=CARD).open_being() as being:
-        for memory in (being.memory, being.card().memory):
+        # A card's chatlog drops a day's repeat, and a search shows the latest.
+        memories = {being.memory: [None, "ann", "bo"], being.card().memory: [None, "bo", "ann"]}
+        for memory, latest_first in memories.items():
             for speaker in ("ann", "bo", "ann", None, None):
                 await memory.record("user", "I like tea", speaker=speaker)
-            assert [e.get("speaker") for e in await memory.search("tea")] == [None, "bo", "ann"]
+            assert [e.get("speaker") for e in await memory.search("tea")] == latest_first
             for query in ("tea", None):
-                assert [e["speaker"] for e in await memory.search(query, speaker="ann")] == ["ann"]
+                assert {e["speaker"] for e in await memory.search(query, speaker="ann")} == {"ann"}
                 assert await memory.search(query, speaker="user") == []
             assert (await memory.search("Does Ann like tea?"))[0]["speaker"] == "ann"
 
@@ -166,7 +168,7 @@ async def test_the_tools_are_there_only_if_asked_for():
             await being.call("memory_search")
     async with World(config=TOOLS).open_being() as being:
         offered = {tool.name: tool.read_only for tool in being.tools if "memory" in tool.name}
-        assert offered == {"memory_record": False, "memory_search": True}
+        assert offered == {"memory_record": False, "memory_search": True, "memory_forget": False}
         await being.emit(UserMessage("hi", speaker="ann"))
         asked = {"content": "She keeps bees", "speaker": "", "salience": None}
         assert await being.call("memory_record", asked, key="k") == {"status": "recorded"}
@@ -183,9 +185,10 @@ async def test_the_first_releases_memories_are_found_under_companion(tmp_path):
     async with World(
         "2026-04-01", config=config, workspace=tmp_path, store=store
     ).open_being() as b:
-        assert await b.card().memory.search(limit=None) == old[::-1]
+        found = await b.card().memory.search(limit=None)
+        assert found == [entry | {"id": ANY} for entry in old[::-1]]
         for entry in old:
-            assert entry in await b.card().memory.search(entry["content"], 3)
+            assert entry["content"] in said(await b.card().memory.search(entry["content"], 3))
     assert not list(tmp_path.rglob("*.damaged-*"))
 
 
@@ -217,21 +220,24 @@ def test_a_habitat_reads_many_days_in_few_queries(habitat_url, queries):
             memory.record("user", f"The bees swarmed on day {day}", salience=float(day == 9))
             clock.now += 86_400
         queries.clear()
-        assert said(memory.search("a swarm of bees", 2)) == [
+        assert said(memory.search(None, 2)) == [
             "The bees swarmed on day 9",
             "The bees swarmed on day 59",
         ]
         assert len(queries) <= 4
+        queries.clear()
+        assert len(memory.search("a swarm of bees")) == 10
+        assert sum(queries) < 500  # as the index is kept
         assert habitat.being("b").memory.search("bees") == []
 
 
-def test_a_habitats_record_reads_little_and_drops_repeats_across_workers(habitat_url, queries):
+def test_a_habitats_record_reads_little_and_counts_once_across_workers(habitat_url, queries):
     with opened(habitat_url) as one, opened(habitat_url) as other:
         first, second = one.being("a"), other.being("a")
         for number in range(40):
             queries.clear()
-            first.memory.record("user", f"note {number}", speaker="ann")
-            second.memory.record("user", f"note {number}", speaker="ann")
+            first.memory.record("user", f"note {number}", speaker="ann", key=str(number))
+            second.memory.record("user", f"note {number}", speaker="ann", key=str(number))
         assert sum(queries) < 1_500
         assert len(first.memory.search(limit=None)) == 40
         second.forget("ann")
@@ -242,7 +248,7 @@ def test_a_habitats_record_reads_little_and_drops_repeats_across_workers(habitat
 
 def test_a_habitats_search_holds_up_no_other_call(habitat_url, monkeypatch):
     begun, done = threading.Event(), threading.Event()
-    monkeypatch.setattr(MemoryLogs, "search", lambda *_: begun.set() or done.wait(60))
+    monkeypatch.setattr("vagus.api.memory.ranked", lambda *_: begun.set() or done.wait(60))
     with opened(habitat_url) as habitat, ThreadPoolExecutor() as pool:
         search = pool.submit(habitat.being("a").memory.search, "bees")
         assert begun.wait(60)

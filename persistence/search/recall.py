@@ -1,0 +1,94 @@
+"""Which earlier entries bear on a message. Unlike a search, it mostly finds none.
+
+Nobody asked, so a shared word is not enough. It must be a name, or a word that is neither everyday
+nor one that this memory has often, and the entry must tell something.
+"""
+
+import re
+from collections.abc import Callable
+from heapq import nlargest
+
+from vagus.persistence.folding import fold
+from vagus.persistence.search import words
+from vagus.persistence.search.index import Index, Row, wording_of
+from vagus.persistence.search.ranking import Hit, Ranking, Search
+from vagus.persistence.search.terms import Terms, listed, split
+
+MOST = 3  # entries in one turn
+SHOWN_CHARS = 400  # of an entry
+READ_CHARS, READ_TERMS = 2_000, 40  # of a message
+CONSIDERED = 60
+FEW_ENTRIES, FEW_SHARE = 4, 0.01  # a word in no more entries than either is not a usual subject
+HABIT = 3  # times that a phrase is said, from which it is small talk
+MOVING = 0.3  # in salience
+BESIDE_THE_BEST = 0.5  # the least share of its score
+# With a capital, in the middle of a sentence.
+NAME = re.compile(r"(?<=[\w,;] )[^\W\da-z_][^\W\dA-Z_]+")
+QUESTION = re.compile(r"[^.!?。！？\n]*[?？]")
+
+
+def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) -> list[Hit]:
+    """The best first. `search.query` is the message, and `is_known` tells what needs no telling."""
+    ranking, message = Ranking(index, search), (search.query or "")[:READ_CHARS]
+    everyday, rows = listed(words.EVERYDAY, index.stemmer), index.rows
+    stems, pieces = ranking.stems.telling(message)
+    names = _names(message, ranking)
+    subjects = Terms(
+        [stem for stem in stems if len(stem) > 2 and (stem in names or stem not in everyday)],
+        [piece for piece in pieces if _is_subject(piece) and piece not in everyday],
+    )
+    matches = ranking.matches(Terms(*(own[:READ_TERMS] for own in subjects)))
+    few = max(FEW_ENTRIES, FEW_SHARE * ranking.count)
+    rare = {term for term, own in matches.items() if len(own) <= few}
+    rarities = {term: ranking.rarity(len(own)) for term, own in matches.items()}
+    relevance = dict[int, float]()
+    for term, own in matches.items():
+        relevance |= {n: relevance.get(n, 0) + rarities[term] for n in own}
+
+    def score(number: int) -> tuple[float, int]:
+        return relevance[number] * (1 + rows[number].salience), number
+
+    folded = fold(message)
+    again = wording_of(folded, *split(folded))
+    told = (n for n in sorted(relevance, reverse=True) if _may_be_news(index, rows[n], again))
+    found, own_terms = list[Hit](), {*stems, *pieces}
+    for hit in map(ranking.hit, nlargest(CONSIDERED, ranking.distinct(told), key=score)):
+        if found and score(hit.number)[0] < BESIDE_THE_BEST * score(found[0].number)[0]:
+            break
+        stated = QUESTION.sub(" ", hit.text[:SHOWN_CHARS])
+        terms = {term for own in ranking.stems.telling(stated) for term in own}
+        shared = terms & matches.keys()
+        named = shared & (names | _names(stated, ranking))
+        # Two words in common, one of them rare, or a single one in an entry that matters.
+        bears = named or (shared & rare and (len(shared) > 1 or _matters(hit, stated)))
+        adds = terms - own_terms - everyday or (named and terms - own_terms)
+        if (bears or (shared and hit.row.salience >= MOVING)) and adds and not is_known(hit):
+            found.append(hit)
+        if len(found) == 3 * MOST:
+            break
+    return ranking.later_first(found, matches)[:MOST]
+
+
+def most_moving(index: Index, search: Search) -> list[Hit]:
+    """The entries that moved the being, and that weigh most now."""
+    return [hit for hit in Ranking(index, search).by_weight() if hit.row.salience >= MOVING]
+
+
+def _is_subject(piece: str) -> bool:
+    return len(piece) == 2 and words.STOP_WORDS.isdisjoint(piece)
+
+
+def _names(text: str, ranking: Ranking) -> set[str]:
+    named = " ".join(word for word in NAME.findall(text) if word.istitle())
+    return {*ranking.stems.telling(named).stems} - listed(words.NO_NAMES, ranking.index.stemmer)
+
+
+def _may_be_news(index: Index, row: Row, again: int) -> bool:
+    return row.wording != again and (index.repeats[row.phrase] < HABIT or row.salience >= MOVING)
+
+
+def _matters(hit: Hit, stated: str) -> bool:
+    """A note was written to be kept, and what people say of their own lives is worth keeping."""
+    spaced, runs = split(fold(stated))
+    is_personal = not {*spaced, *"".join(runs)}.isdisjoint(words.OF_ONESELF.split())
+    return is_personal or hit.entry.get("role") != "user"

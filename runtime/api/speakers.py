@@ -1,0 +1,32 @@
+"""For whom a model calls a tool."""
+
+from typing import NamedTuple
+
+from vagus.core.engine import Engine
+from vagus.persistence.search.index import Owner
+
+
+class Caller(NamedTuple):
+    """Where a call comes from. With neither a turn nor a session, it is the host's own."""
+
+    session: str | None = None
+    speaker: Owner = None  # that of the turn under way, if it has one
+    in_turn: bool = False
+
+    @property
+    def is_host(self) -> bool:
+        return not (self.session or self.in_turn)
+
+    def present(self, engine: Engine) -> Owner:
+        """Who is being answered: "" for the one unnamed user, and None if that is not certain."""
+        if self.speaker is not None:
+            return self.speaker
+        if not (hormones := engine.actor("hormone").state):
+            bonds = engine.actor("bond").state if "bond" in engine.topology.index else None
+            return bonds.speaker if bonds and bonds.session == self.session else None
+        sessions = hormones.presence.sessions
+        if own := sessions.get(self.session or ""):
+            return str(own.speaker)
+        known: set[str] = {address.speaker for address in sessions.values()}
+        # A session in which nobody has written may be a stranger's.
+        return known.pop() if known == {""} or (len(known) == 1 and not self.session) else None
