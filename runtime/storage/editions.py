@@ -19,12 +19,17 @@ EDITION = 3
 # For each setting that is newer than the second edition, the value that does what was done before.
 ADDED: dict[str, Any] = {
     "memory": {"automatic": False, "shared": True},
-    "emotion": {"enabled": False},
+    "bond": {"deed_familiarity": 0.2, "help_gain": 0.4, "harm_share": 0.85},
+    "emotion": {
+        "enabled": False, "period": 300, "longest_half_life": 2_880, "shortest_half_life": 20,
+        "message_effect": 0.8, "stranger_share": 0.7, "pleasant_gain": 1, "unpleasant_gain": 1,
+        "goodwill_gain": 1,
+    },
     "expression_bias": {"masking": True},
     "workspace_pulse": {"file_names": True},
     "silence_gate": {"learns_sleep": False, "waits_to_be_addressed": False},
     "prompt": {"unfiltered": True, "moods": True, "repeat_after": 0, "distress_lasts": 0},
-}
+}  # fmt: skip
 # By edition, the parts of the states to which it leads the same records otherwise than the last.
 CHANGED: dict[int, tuple[str, ...]] = {3: ("silence_gate.holds",)}
 # By edition, the keys that it added to the states. No earlier record depends on them.

@@ -265,8 +265,8 @@ async def test_a_tool_call_is_filed_under_the_speaker_of_its_session(open_):
         ann, bob = (being.turn("I like tea", session=s, speaker=s) for s in ("ann", "bob"))
         async with ann, bob:
             await being.call("memory_record", {"content": "likes tea"}, session="ann")
-        (found,) = await being.call("memory_search", {"query": "tea", "speaker": "ann"})
-        assert "likes tea" in str(found)
+        (found,) = await being.call("memory_search", {"query": "tea"}, session="ann")
+        assert (found["content"], found["speaker"]) == ("likes tea", "ann")
         with pytest.raises(vagus.InputError, match="session must be"):
             await being.call("sense_hormone", session=7)
 
