@@ -31,6 +31,7 @@ SAID_BY = {
     "user": Phrase("- {day}, the user said: {text}", "- {day}，用户说：{text}"),
     "assistant": Phrase("- {day}, you said: {text}", "- {day}，你说：{text}"),
 }
+ASK_ABOUT_IT = Phrase("Ask gently about what is quoted below.", "温和地问问下面引用的那件事。")
 NOTED = Phrase("- {day}, you noted: {text}", "- {day}，你记下：{text}")
 SAID_BY_NAME = Phrase("- {day}, from {name}: {text}", "- {day}，来自 {name}：{text}")
 

@@ -10,10 +10,13 @@ from vagus.actors.dlc.actor import Cards
 from vagus.actors.dlc.play.game import Game
 from vagus.api.lifetime import C, Opening
 from vagus.api.subscription import Interest, Subscription, current_readings
+from vagus.bus.errors import StoreError
+from vagus.bus.publications import Urge
 from vagus.bus.subscriptions import Inbox
 from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
 from vagus.core.intake import Intake
+from vagus.core.remembering import with_moving_memory
 from vagus.live.bridge import Bridge
 from vagus.live.driver import Driver
 from vagus.live.hosting import HostedBeing, open_here
@@ -121,10 +124,16 @@ class LiveRunner:
         return self.bridge.call(self.driver.read_store, work)
 
     def read_logs(self, work: Callable[[Logs], T]) -> Awaitable[T]:
-        return self.bridge.call(WAITERS.run, partial(self.with_logs, work))
+        return self.bridge.call(WAITERS.run, partial(self._with_logs, work))
 
-    def with_logs(self, work: Callable[[Logs], T]) -> T:
-        """The same in the caller's own thread."""
+    def with_memory(self, urge: Urge) -> Urge:
+        """In the reader's thread, as `drain` cannot wait. The turns before have built the index."""
+        try:
+            return self._with_logs(partial(with_moving_memory, urge, self.graph))
+        except StoreError:
+            return urge
+
+    def _with_logs(self, work: Callable[[Logs], T]) -> T:
         driver = self.driver
         try:
             return work(Logs(driver.store, driver, waiting=driver.stored.wal.waiting_lines))
@@ -149,7 +158,7 @@ class LiveRunner:
 
         try:
             await self.read(join)
-            yield Subscription(inbox, self.bridge.wait, interest.timeout)
+            yield Subscription(inbox, self.bridge.wait, interest.timeout, self.with_memory)
         finally:
             self.bridge.soon(engine.leave, inbox)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from vagus.bus import limits
 from vagus.bus.errors import InputError, NoMessageError
-from vagus.bus.publications import ReadingChange
+from vagus.bus.publications import ReadingChange, Urge
 from vagus.bus.subscriptions import Inbox
 from vagus.core.engine import Engine
 
@@ -55,11 +55,17 @@ class Subscription:
     the buffer loses the oldest ones, and gets a `Lagged` in their place.
     """
 
-    __slots__ = ("_burst", "_inbox", "_timeout", "_wait", "_waiting")
+    __slots__ = ("_burst", "_finish", "_inbox", "_timeout", "_wait", "_waiting")
 
     def __init__(
-        self, inbox: Inbox, wait: Callable[[Inbox, float], Awaitable[None]], timeout: float
+        self,
+        inbox: Inbox,
+        wait: Callable[[Inbox, float], Awaitable[None]],
+        timeout: float,
+        finish: Callable[[Urge], Urge] = lambda urge: urge,
     ) -> None:
+        """`finish` adds to an urge what only its reader is to have."""
+        self._finish = finish
         self._inbox, self._wait, self._timeout = inbox, wait, timeout
         self._burst = 0
         self._waiting = False
@@ -71,7 +77,7 @@ class Subscription:
         inbox = self._inbox
         if self._burst and (message := inbox.take()):
             self._burst -= 1
-            return message
+            return self._finished(message)
         while True:
             if self._waiting:
                 raise InputError("another task is already reading this subscription")
@@ -83,7 +89,7 @@ class Subscription:
             closed = inbox.closed  # asked first, as the being may run in another thread
             if message := inbox.take():
                 self._burst = BURST
-                return message
+                return self._finished(message)
             if closed:
                 raise StopAsyncIteration
             if self._timeout < math.inf:
@@ -91,4 +97,7 @@ class Subscription:
 
     def drain(self) -> list[Any]:
         """The messages that are waiting, without waiting for more."""
-        return self._inbox.drain()
+        return list(map(self._finished, self._inbox.drain()))
+
+    def _finished(self, message: object) -> object:
+        return self._finish(message) if type(message) is Urge else message

@@ -6,17 +6,22 @@ to look for, and the report comes again with what `recall` found.
 
 import random
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
+from vagus.actors import urge_prompt
 from vagus.actors.dlc.play.memory import chat_line
 from vagus.actors.locale import HOUR
-from vagus.actors.memory import MemorySettings, quotation, with_feeling
+from vagus.actors.memory import ASK_ABOUT_IT, MemorySettings, quotation, with_feeling, with_memories
 from vagus.bus import limits
 from vagus.bus.events import Compacted, UserMessage
+from vagus.bus.publications import Urge
 from vagus.core import keys
 from vagus.core.engine import Call, Engine
+from vagus.core.graph import Graph
 from vagus.core.intake import is_human
 from vagus.persistence import told
 from vagus.persistence.commit import Commit, Document, Line
@@ -25,11 +30,13 @@ from vagus.persistence.memory import CHATLOG, OWN_HOME, day_of, entry_id, log_pa
 from vagus.persistence.search import recall as finding
 from vagus.persistence.search.index import Index, Owner, index_of
 from vagus.persistence.search.ranking import Hit, Search
-from vagus.persistence.search.weight import Weigher
+from vagus.persistence.search.weight import Mood, Weigher
 from vagus.persistence.text import well_formed
 
 OWN_CHATLOG = log_path(OWN_HOME, CHATLOG)
 IN_CONTEXT = 6 * HOUR  # for which a named session is taken to have what was said in it
+STILL_MOVING = timedelta(days=7)  # for which an urge may bring an entry up
+U = TypeVar("U", bound=Urge)
 ID_DICE = random.Random()  # A simulation seeds it.
 
 
@@ -156,6 +163,24 @@ def mark_told(
         lines.insert(0, told.lost_line(session, engine.now))
     if lines:
         yield from engine.remember(Commit(lines=lines))
+
+
+def with_moving_memory(urge: U, graph: Graph, logs: Logs) -> U:
+    """An urge as it is handed over. It is stored without the memory, which may yet be removed."""
+    s: MemorySettings = graph.tables["memory"]
+    if not s.automatic or not urge.prompt or '"' in urge.prompt:  # It has a subject of its own.
+        return urge
+    weigher, today = Weigher(urge.at.timestamp(), Mood(0, 0), s.half_life), urge.at.date()
+    owners = {urge.speaker or "", None}
+    search = Search(None, owners, finding.MOST, weigher, s.sway, today, today - STILL_MOVING)
+    with index_of(logs, OWN_CHATLOG, s.stemmer) as index:
+        hits = finding.most_moving(index, search)
+    if not hits:
+        return urge
+    prompt, say = urge.prompt, graph.locale.say
+    for general in urge_prompt.GENERAL:
+        prompt = prompt.replace(say(general), say(ASK_ABOUT_IT))
+    return replace(urge, prompt=with_memories(prompt, [hits[0].entry], graph.locale, False))
 
 
 def _is_said(message: UserMessage) -> bool:

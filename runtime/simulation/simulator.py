@@ -16,6 +16,7 @@ from vagus.api.runner import LiveRunner
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
 from vagus.bus.messages import Closing, Files
+from vagus.bus.publications import Urge
 from vagus.bus.requests import request_of
 from vagus.bus.subscriptions import Inbox
 from vagus.config.setup import Setup
@@ -211,6 +212,8 @@ class Simulation:
     def _flush(self) -> None:
         when, at = self._stamp
         for message in self._inbox.drain():
+            if type(message) is Urge:
+                message = LiveRunner(self.driver).with_memory(message)
             if message.at is not when:  # the messages of a wave share one
                 when, at = self._stamp = message.at, message.at.isoformat()
             self._write({"at": at, "type": "bus", "topic": message.topic, "message": message})
