@@ -218,7 +218,7 @@ async def _bond(caller: Caller, runner: Runner, given: BondArguments) -> Any:
 
         def own(view: BondView) -> BondView:
             if speaker is None:
-                return BondView("", None, None, view.state, view.now)
+                return msgspec.structs.replace(view, speaker="", bond=None, last_seen=None)
             return rules.view_of(view.state, speaker, view.now)
 
         return engine.read("bond", lambda view: rules.envelope(own(view), engine.now))
