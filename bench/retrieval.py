@@ -4,6 +4,8 @@
 
 The file is LoCoMo (Maharana et al., 2024; github.com/snap-research/locomo): ten long conversations,
 with questions and the turns that answer them. Its licence keeps it out of this repository.
+The weights of the search were chosen on the first, third and every other conversation, so only the
+others are asked about.
 """
 
 import json
@@ -73,7 +75,7 @@ async def ours(talk: Any, questions: list[str], named: bool, moody: bool) -> lis
 
 async def measure(path: Path) -> None:
     shares: dict[str, list[float]] = {}
-    for sample in json.loads(path.read_text("utf-8")):
+    for sample in json.loads(path.read_text("utf-8"))[1::2]:
         talk = sample["conversation"]
         turns = {turn["dia_id"]: turn for _, own in sessions(talk) for turn in own}
         asked = [(qa["question"], turns.keys() & set(qa["evidence"])) for qa in sample["qa"]]
