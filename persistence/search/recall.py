@@ -18,12 +18,13 @@ MOST = 3  # entries in one turn
 SHOWN_CHARS = 400  # of an entry
 READ_CHARS, READ_TERMS = 2_000, 40  # of a message
 CONSIDERED = 60
-FEW_ENTRIES, FEW_SHARE = 4, 0.01  # a word in no more entries than either is not a usual subject
+FEW_PHRASES, FEW_SHARE = 6, 0.01  # a word in no more phrases than either is not a usual subject
+VERY_FEW = 3
 HABIT = 3  # times that a phrase is said, from which it is small talk
 MOVING = 0.3  # in salience
 BESIDE_THE_BEST = 0.5  # the least share of its score
 # With a capital, in the middle of a sentence.
-NAME = re.compile(r"(?<=[\w,;] )[^\W\da-z_][^\W\dA-Z_]+")
+NAME = re.compile(r"(?<=\w )[^\W\da-z_][^\W\dA-Z_]+")
 QUESTION = re.compile(r"[^.!?。！？\n]*[?？]")
 
 
@@ -38,8 +39,8 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
         [piece for piece in pieces if _is_subject(piece) and piece not in everyday],
     )
     matches = ranking.matches(Terms(*(own[:READ_TERMS] for own in subjects)))
-    few = max(FEW_ENTRIES, FEW_SHARE * ranking.count)
-    rare = {term for term, own in matches.items() if len(own) <= few}
+    few = max(FEW_PHRASES, FEW_SHARE * ranking.count)
+    spread = {term: len({rows[n].phrase for n in own}) for term, own in matches.items()}
     rarities = {term: ranking.rarity(len(own)) for term, own in matches.items()}
     relevance = dict[int, float]()
     for term, own in matches.items():
@@ -57,12 +58,15 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
             break
         stated = QUESTION.sub(" ", hit.text[:SHOWN_CHARS])
         terms = {term for own in ranking.stems.telling(stated) for term in own}
-        shared = terms & matches.keys()
-        named = shared & (names | _names(stated, ranking))
-        # Two words in common, one of them rare, or a single one in an entry that matters.
-        bears = named or (shared & rare and (len(shared) > 1 or _matters(hit, stated)))
-        adds = terms - own_terms - everyday or (named and terms - own_terms)
-        if (bears or (shared and hit.row.salience >= MOVING)) and adds and not is_known(hit):
+        if not (shared := terms & matches.keys()):
+            continue
+        is_named = not shared.isdisjoint(names | _names(stated, ranking))
+        enough = few if len(shared) > 1 or _matters(hit, stated) else VERY_FEW
+        bears = (
+            is_named or hit.row.salience >= MOVING or min(map(spread.__getitem__, shared)) <= enough
+        )
+        news = terms - own_terms
+        if bears and (news - everyday or len(news) > (0 if is_named else 2)) and not is_known(hit):
             found.append(hit)
         if len(found) == 3 * MOST:
             break
