@@ -65,8 +65,10 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
         bears = (
             is_named or hit.row.salience >= MOVING or min(map(spread.__getitem__, shared)) <= enough
         )
-        news = terms - own_terms
-        if bears and (news - everyday or len(news) > (0 if is_named else 2)) and not is_known(hit):
+        is_much_the_same = (terms <= own_terms and not QUESTION.search(message)) or len(
+            terms & own_terms
+        ) > len(terms ^ own_terms)
+        if bears and not is_much_the_same and not is_known(hit):
             found.append(hit)
         if len(found) == 3 * MOST:
             break
