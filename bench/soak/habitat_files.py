@@ -23,6 +23,7 @@ from vagus.blocking import open_habitat
 
 WORKERS, ROUNDS = 4, 200
 SUFFIXES, DAMAGES = ("", "-wal", "-shm"), ("deleted", "replaced", "cut")
+NOTE = "x" * 90_000  # so that checkpoints come every few dozen writes
 CONFIG = vagus.Config(timezone="UTC")
 COUNTS = (
     "Rounds",
@@ -44,7 +45,7 @@ def work(path, notes, reopens, stop):
                 while not stop.exists():
                     id, began = f"{notes.name}-{next(numbers)}", time.monotonic()
                     try:
-                        habitat.being(id).emit(vagus.UserMessage("thank you"))
+                        habitat.being(id).memory.record("note", NOTE)
                         print(id, began, file=noted)
                     except vagus.StoreError:
                         print("refused", began, file=noted)
@@ -65,12 +66,16 @@ def damage(file, how, chance):
         os.truncate(file, chance.choice([0, chance.randrange(file.stat().st_size or 1)]))
 
 
+def _notes(being):
+    return [entry["content"] for entry in being.memory.recall().chatlog]
+
+
 def found_in(path, ids):
     """Those that are there, or None if the database is refused."""
     try:
         with open_habitat(path, config=CONFIG) as habitat:
             habitat.check()
-            return {id for id in ids if habitat.settings(id) is not None}
+            return {id for id in ids if _notes(habitat.being(id)) == [NOTE]}
     except vagus.StoreError as error:
         assert any(cause in str(error) for cause in ("cut short", "damaged", "not a data")), error
         return None
@@ -79,6 +84,9 @@ def found_in(path, ids):
 def one_round(folder, suffix, how, chance):
     path, stop, reopens = folder / "beings.db", folder / "stop", chance.random() < 0.5
     notes = [folder / f"worker{number}" for number in range(WORKERS)]
+    with open_habitat(path, config=CONFIG) as habitat:  # The file itself has something to lose.
+        for number in range(20):
+            habitat.being(f"earlier{number}").emit(vagus.UserMessage("thank you"))
     fork = multiprocessing.get_context("fork")
     workers = [fork.Process(target=work, args=(path, own, reopens, stop)) for own in notes]
     for worker in workers:

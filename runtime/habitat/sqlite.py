@@ -136,7 +136,7 @@ class Sqlite:
             time.sleep(0.01)
 
     def cut_out(self, table: str, being: str) -> None:
-        """No statement can free a broken chain of pages, so the table is copied and then disowned."""
+        """No statement can free a broken chain of pages, so the table is copied and disowned."""
 
         def replace_table(tx: Transaction) -> None:
             query = "SELECT type, name, sql FROM sqlite_master WHERE tbl_name = ? AND sql NOT NULL"

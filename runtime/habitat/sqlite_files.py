@@ -168,11 +168,11 @@ def log_salt(path: str) -> bytes:
 
 
 def _read_index(file: int) -> Index | None:
-    """None while it is being made."""
+    """None while it is being written, which shows in its header's two copies."""
     if len(data := os.pread(file, INDEX_HEADER.size, 0)) < INDEX_HEADER.size:
         return None
     index = Index(*INDEX_HEADER.unpack(data))
-    if index.version != INDEX_VERSION:
+    if index.version != INDEX_VERSION or data[:48] != data[48:96]:
         return None
     return index._replace(page_size=2**16) if index.page_size == 1 else index
 
