@@ -98,6 +98,7 @@ class Being(BeingFacts, Closable):
         feeling: Feeling | None = None,
         key: str | None = None,
         history: Sequence[str] | None = None,
+        chat: Sequence[str] | None = None,
         within: Turn | BlockingFace[Turn] | None = None,
         whole: bool = False,
     ) -> Turn:
@@ -117,6 +118,7 @@ class Being(BeingFacts, Closable):
             feeling=feeling,
             key=key,
             history=history,
+            chat=chat,
             within=awaited(within),
             whole=whole,
         )

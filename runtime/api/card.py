@@ -1,10 +1,12 @@
 """The typed way to one card."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, TypeVar
 
 from vagus.actors.dlc.actor import BACKUP_NAME, BACKUPS, Instance, home_of
+from vagus.actors.dlc.format.lorebook import Chat
 from vagus.actors.dlc.play.game import Game
 from vagus.actors.dlc.play.played import CommandResult
 from vagus.actors.dlc.play.wording import OwnedItem
@@ -17,7 +19,7 @@ from vagus.bus.spelling import nearest
 from vagus.core.engine import Engine
 from vagus.core.snapshot import json_values
 from vagus.persistence.sizes import check_not_vast, shown
-from vagus.persistence.text import check_storable, decode, parse_json, well_formed
+from vagus.persistence.text import check_storable, decode, parse_json
 
 T = TypeVar("T")
 
@@ -32,6 +34,17 @@ def card_id_of(runner: Runner, card_id: object) -> str:
         hint = nearest(card_id if isinstance(card_id, str) else "", games)
         raise CardError(f"there is no card {shown(card_id)}{hint}")
     return card_id
+
+
+def local_time(runner: Runner) -> datetime:
+    return runner.graph.locale.local(runner.clock())
+
+
+def checked_chat(chat: Sequence[str]) -> list[str]:
+    is_list = isinstance(chat, Sequence) and not isinstance(chat, str)
+    if not (is_list and all(isinstance(text, str) for text in chat)):
+        raise InputError("chat must be a list of the texts of the earlier messages")
+    return list(chat)
 
 
 class CardFacts:
@@ -72,16 +85,21 @@ class CardFacts:
     @property
     def greetings(self) -> list[str]:
         """A Character Card's opening messages, `first_mes` first. Other cards have none."""
-        return self._game.greetings()
+        return self._game.greetings(local_time(self._runner))
 
-    def lore(self, text: str) -> list[str]:
+    def lore(self, text: str, *, chat: Sequence[str] = (), count: int | None = None) -> list[str]:
         """The contents of the lorebook's entries that `text` calls up, in the card's order.
 
-        Raises `InputError` if `text` is not text.
+        `chat` has the earlier messages of both sides, oldest first, and `count` is how many there
+        were if it lacks some. Raises `InputError` for arguments of the wrong type.
         """
         if not isinstance(text, str):
             raise InputError(f"text must be text, not {type(text).__name__}")
-        return self._game.lore(well_formed(text[-limits.TEXT_CHARS :]))
+        messages = [*checked_chat(chat), text]
+        if count is not None and (type(count) is not int or not 0 <= count < 2**53):
+            raise InputError(f"count must be a whole number from 0 up, not {shown(count)}")
+        count = len(messages) if count is None else count + 1
+        return self._game.lore(Chat(messages, count, local_time(self._runner)))
 
     def resolve(self, text: str) -> str | None:
         """The id of the command that `text` would run, if any."""

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from vagus.actors.memory import without_memories
 from vagus.actors.nudge import Advice
 from vagus.api import lore, tools
-from vagus.api.card import Card, card_id_of
+from vagus.api.card import checked_chat
 from vagus.api.runner import Runner
 from vagus.api.speakers import Caller
 from vagus.api.telling import with_recall
@@ -66,6 +66,7 @@ class Turn:
         feeling: Feeling | None = None,
         key: str | None = None,
         history: Sequence[str] | None = None,
+        chat: Sequence[str] | None = None,
         within: "Turn | None" = None,
         whole: bool = False,
     ) -> None:
@@ -85,6 +86,7 @@ class Turn:
         self._runner, self._key = runner, key_of(key, "emit")
         self._wanted = reports.prompt(whole)
         self._history = None if history is None else _texts(history)
+        self._chat = None if chat is None else checked_chat(chat)
         self._life: int | None = None  # that of its being, from when the start has reached it
         self._before: Turn | None = None  # the current turn outside its block
         self._started = self._paused = self._tool_ended = self._warned = False
@@ -150,8 +152,8 @@ class Turn:
         runner = self._runner
         if self._message is None or not runner.games:
             return ""
-        entries = Card(runner, card_id_of(runner, None)).lore(self._message.text)
-        return lore.line_of(entries, self._history, self._lore_key, self._key)
+        asked = lore.Asked(self._message.text, self._history, self._chat, self._key)
+        return lore.line_for(runner, asked, self._lore_key)
 
     @property
     def lines(self) -> list[str]:
@@ -215,7 +217,7 @@ class Turn:
         """Gives a `history` that was not known at the start. What it has lost is told next turn."""
         texts, session = _texts(history), self._conversation
         if session and not self.is_part:
-            lore.keep_to(texts, self._lore_key)
+            lore.keep_to(self._runner, texts, self._lore_key)
             self._report(
                 lambda engine: self._telling(turns.lost_context(engine, session, texts))(engine)
             )

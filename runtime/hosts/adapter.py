@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 
 from vagus.api.blocking import AnyBeing, awaitable
+from vagus.api.lore import chat_of
 from vagus.api.tools import refusal
 from vagus.api.turn import Turn, current_turn
 from vagus.bus import limits
@@ -135,12 +136,16 @@ class Run:
         message: Message | None = None,
         details: MessageDetails | None = None,
         history: Sequence[str] | None = None,
+        said: Sequence[tuple[bool, str]] | None = None,
     ) -> list[str]:
         """Returns the lines to follow the message. With none, it takes up a paused turn.
 
         `history` has the text of the messages in the user's role, if the adapter can see them.
+        `said` has those of both roles, each with whether it is the user's.
         """
         being, fields = self.link.being, dict[str, Any](details or {}, history=history)
+        if said is not None and being.cards:
+            fields["chat"] = chat_of(one for one in said if not (one[0] and being.is_line(one[1])))
         if message and message.in_mid_turn and being.is_line(message.text):
             message = None
         try:

@@ -118,7 +118,9 @@ class Vagus(AgentMiddleware[Any, Any]):
         in_mid_turn = len(messages) > 1 and isinstance(messages[-2], HumanMessage | ToolMessage)
         message = Message(texts[-1], messages[-1].id, in_mid_turn)
         run = await self._run(resume=False)
-        lines = await run.start(message, self._binding.details(runtime), texts)
+        spoken = (one for one in messages if one.type in ("human", "ai"))
+        said = [(one.type == "human", text_of(one.content)) for one in spoken]
+        lines = await run.start(message, self._binding.details(runtime), texts, said)
         return {"messages": [HumanMessage(line) for line in lines]} if lines else None
 
     async def _run(self, resume: bool = True) -> "_GraphRun":

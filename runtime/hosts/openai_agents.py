@@ -183,9 +183,8 @@ class _Hooks(agents.RunHooks[Any]):
         self._sees_history = self._sees_history and not is_whole
         in_mid_turn = len(items) > 1 and (_is_users(items[-2]) or _is_tools(items[-2]))
         message = Message(_users_text(items[-1]), self._id_of(items, is_whole), in_mid_turn)
-        if lines := await self.run.start(
-            message, details, _users_texts(items) if is_whole else None
-        ):
+        history, said = (_users_texts(items), _said(items)) if is_whole else (None, None)
+        if lines := await self.run.start(message, details, history, said):
             self.text, self.lines = given if isinstance(given, str) else None, lines
             self.input = [*items, *map(_as_users, lines)]
 
@@ -431,6 +430,11 @@ def _users_texts(items: Iterable[Any]) -> list[str]:
         elif isinstance(item, dict) and item.get("type") == "compaction":
             texts.clear()
     return texts
+
+
+def _said(items: Iterable[Any]) -> list[tuple[bool, str]]:
+    spoken = (i for i in items if isinstance(i, dict) and i.get("role") in ("user", "assistant"))
+    return [(_is_users(item), text_of(item.get("content"))) for item in spoken]
 
 
 def _users_text(item: Any) -> str:

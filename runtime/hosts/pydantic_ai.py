@@ -30,6 +30,7 @@ from pydantic_ai.messages import (
     ModelResponse,
     SystemPromptPart,
     TextContent,
+    TextPart,
     ToolCallPart,
     ToolReturn,
     ToolReturnPart,
@@ -117,7 +118,13 @@ class Vagus(AbstractCapability[Any]):
     async def before_run(self, ctx: RunContext[Any]) -> None:
         """Tells the being of the user's message, and queues the lines that are to follow it."""
         details = self._binding.details(ctx)
-        for line in await self._run.start(_message_of(ctx), details, _users_texts(ctx)):
+        said = [
+            (isinstance(part, UserPromptPart), _text(part.content))
+            for message in ctx.messages
+            for part in message.parts
+            if isinstance(part, UserPromptPart | TextPart)
+        ]
+        for line in await self._run.start(_message_of(ctx), details, _users_texts(ctx), said):
             ctx.enqueue(line)
 
     async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:

@@ -1,158 +1,160 @@
 """A Character Card's lorebook: entries of background text, each called up by its keys."""
 
-import re
-from collections.abc import Callable, Iterable
-from functools import cache, partial
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from itertools import islice
+from random import Random
+from typing import NamedTuple
 
+from vagus.actors.dlc.format.lore_entries import Entry, EntryReader, Fields, is_taverns
+from vagus.actors.dlc.format.lore_keys import Key, Scan
 from vagus.actors.dlc.format.macros import filled
-from vagus.actors.dlc.format.patterns import Matcher, compiled, steps_of
+from vagus.actors.dlc.format.patterns import Matcher
 from vagus.actors.dlc.format.written import JsonPath
 from vagus.bus import limits
 from vagus.persistence.card_files import Problem
 
-MOST_ROUNDS = 8  # of entries that call up other entries
 MOST_WORK = 300_000_000  # characters that one look-up may compare
-_SLASHED = re.compile(r"/(.+)/([dgimsuvy]*)", re.DOTALL)
-_SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
-_WORD = re.compile(r"\w+", re.ASCII)  # Chinese has no spaces to part its words
-# SillyTavern's `selectiveLogic`: what it asks of the secondary keys.
-_LOGIC: dict[float, Callable[[Iterable[bool]], bool]] = {
-    0: any,
-    1: lambda found: not all(found),
-    2: lambda found: not any(found),
-    3: all,
-}
+MOST_TRIES = 400_000  # of a key or an entry, over all the rounds in which entries call up others
+MOST_DEPTH = 1_000  # messages
+TAVERN_DEPTH = 2  # as SillyTavern is shipped
+TOKEN_BYTES = 4  # The model's tokenizer is not known, so this many bytes of UTF-8 count as one.
 
 
-class Key(NamedTuple):
-    text: str
-    case_sensitive: bool = False
-    whole_word: bool = False
-    pattern: Any = None
+class Chat(NamedTuple):
+    """What a look-up goes by."""
 
-
-class Entry(NamedTuple):
-    content: str
-    order: float
-    always: bool
-    keys: list[Key]
-    # Each is a test of which of its keys were found, and all must pass.
-    conditions: list[tuple[Callable[[Iterable[bool]], bool], list[Key]]]
-    calls_others: bool
-    called_by_others: bool
+    messages: Sequence[str]  # oldest first, the two sides in turn, and the user's last
+    length: int = 1  # in messages, with any that `messages` has lost
+    now: datetime | None = None  # Without it, the time is left as a stand-in.
+    is_told: Callable[[str], bool] = lambda content: False
+    greeting: int = 0
+    seed: int = 0
 
 
 class Lorebook:
-    """Tools fill a lorebook loosely, so a field of the wrong type counts as left out."""
+    """`problems` gets what is wrong, and `unheeded` has what only a check reports."""
 
     def __init__(self, book: object, at: JsonPath, problems: list[Problem]) -> None:
-        fields = book if isinstance(book, dict) else {}
-        written = fields.get("entries")
-        written = list(written.values()) if isinstance(written, dict) else written
-        self._problems, self._steps = problems, 0
-        self._recursive = fields.get("recursive_scanning") is True
-        entries = (
-            self._entry(entry, at.child("entries").child(index))
-            for index, entry in enumerate(written if isinstance(written, list) else ())
-            if isinstance(entry, dict)
+        self.unheeded: list[Problem] = []
+        fields = Fields({}, at, self.unheeded).part(book, at)
+        written = _entries_of(fields)
+        self._tavern = any(map(is_taverns, written))
+        self._recursive = fields.flag("recursive_scanning", self._tavern)
+        self._budget = max(0, fields.number("token_budget")) or math.inf
+        reader = EntryReader(
+            fields.number("scan_depth", TAVERN_DEPTH if self._tavern else 1), problems
         )
-        self.entries = sorted(filter(None, entries), key=lambda entry: entry.order)
+        # In the order in which SillyTavern weighs them, and the reverse of that in the prompt.
+        self.entries = sorted(filter(None, map(reader.read, written)), key=lambda one: -one.order)
         keys = [key for entry in self.entries for key in entry.keys]
         keys += [key for entry in self.entries for _, more in entry.conditions for key in more]
         self._keys = list(dict.fromkeys(keys))
-        if max(len(self._keys), len(self.entries)) > limits.LORE_KEYS:
+        self._depth = min(MOST_DEPTH, max((key.depth for key in keys), default=1))
+        self._room = MOST_WORK // (len(self._keys) + reader.steps + 1)
+        tries = len(keys) + sum(1 + len(entry.groups) for entry in self.entries)
+        self._rounds = max(8, MOST_TRIES // (tries + 1))
+        if max(len(self._keys), len(written)) > limits.LORE_KEYS:
             problems.append(at.error(f"it has more than {limits.LORE_KEYS:,} keys or entries"))
 
-    def called_up(self, text: str, char: str, user: str) -> list[str]:
-        """The contents of the entries that `text` calls up, each once, in insertion order."""
-        chosen: set[int] = set()
-        found: set[Key] = set()
-        room, matcher = MOST_WORK // (len(self._keys) + self._steps + 1), Matcher()
-        for round_ in range(MOST_ROUNDS if self._recursive else 1):
-            text = text[-min(room, limits.TEXT_CHARS) :]
-            room -= len(text)
-            form_of = cache(partial(_compared, text))
-            found |= {
-                key
-                for key in self._keys
-                if key not in found
-                and (
-                    matcher.finds(key.pattern, text)
-                    if key.pattern
-                    else _occurs(key, form_of, char, user)
-                )
-            }
-            new = {
+    def called_up(self, chat: Chat, char: str, user: str) -> list[str]:
+        """The contents of the entries that the chat calls up, each once, in insertion order."""
+        chosen = {
+            index: filled(self.entries[index].content, char, user, chat.now).strip()
+            for index in self._chosen(chat, char, user)
+        }
+        room, kept = self._budget, []
+        for index in sorted(chosen, key=lambda index: -self.entries[index].priority):
+            if (
+                self.entries[index].priority < math.inf
+                and (room := room - _tokens(chosen[index])) < 0
+            ):
+                break
+            kept.append(index)
+        kept.sort(key=lambda index: (self.entries[index].order, index))
+        return list(dict.fromkeys(filter(None, map(chosen.get, kept))))
+
+    def why_never(self, entry: Entry, greetings: int) -> str:
+        """Why the book's own settings rule an entry out, if they do."""
+        if entry.probability <= 0:
+            return "its probability is 0"
+        if entry.level and not (self._recursive and entry.called_by_others):
+            return "it has `delay_until_recursion`, but no entry may call it up"
+        if entry.greeting is not None and not 0 <= entry.greeting < greetings:
+            return f"there is no greeting {entry.greeting:g} for its @@is_greeting"
+        if entry.priority < math.inf and _tokens(filled(entry.content, "", "")) > self._budget:
+            return "it is larger than the book's whole `token_budget`"
+        return ""
+
+    def _chosen(self, chat: Chat, char: str, user: str) -> list[int]:
+        """Goes round by round, in each of which the last one's entries call up others."""
+        texts, matcher = self._latest(chat, char, user), Matcher()
+        room = self._room - sum(map(len, texts))
+        found = Scan(texts, char, user, matcher).found(self._keys)
+        chance = Random(ascii((chat.seed, chat.length, texts[:1])))
+        waiting = {index: entry for index, entry in enumerate(self.entries) if _is_due(entry, chat)}
+        levels = sorted({entry.level for entry in self.entries if entry.level}, reverse=True)
+        level, chosen, taken = levels.pop() if levels else 0, list[int](), set[str]()
+
+        def is_told(entry: Entry) -> bool:
+            return chat.is_told(filled(entry.content, char, user, chat.now).strip())
+
+        for round_ in range(self._rounds if self._recursive else 1):
+            matched = {
                 index: entry
-                for index, entry in enumerate(self.entries)
-                if index not in chosen
-                and (entry.called_by_others or not round_)
+                for index, entry in waiting.items()
+                if (entry.called_by_others and entry.level <= level if round_ else not entry.level)
+                and taken.isdisjoint(entry.groups)
                 and _matches(entry, found)
             }
-            chosen.update(new)
-            if not (self._recursive and new and room):
+            callers = []
+            for index in _one_of_each_group(matched, found, chance, is_told):
+                entry = waiting.pop(index)
+                if chance.random() * 100 < entry.probability:
+                    chosen.append(index)
+                    taken.update(entry.groups)
+                    callers += [entry.content] * entry.calls_others
+            if not callers and levels:
+                level = levels.pop()
+            elif not (callers and self._recursive and room > 0):
                 break
-            callers = (entry.content for entry in new.values() if entry.calls_others)
-            text = "\n".join(filled(one, char, user, hidden_keys=True) for one in callers)
-        contents = (filled(self.entries[i].content, char, user).strip() for i in sorted(chosen))
-        return list(dict.fromkeys(filter(None, contents)))
+            else:
+                text = "\n".join(
+                    filled(one, char, user, chat.now, hidden_keys=True) for one in callers
+                )
+                room -= len(text := text[-min(room, limits.TEXT_CHARS) :])
+                others = (key for key in self._keys if key not in found)
+                found |= Scan([text], char, user, matcher).found(others, at_any_depth=True)
+        return chosen
 
-    def _entry(self, entry: dict[str, Any], at: JsonPath) -> Entry | None:
-        content = entry.get("content")
-        if entry.get("enabled") in (False, 0) or not isinstance(content, str):
-            return None
-        content, decorators = _undecorated(content)
-        forced = "activate" in decorators
-        if "dont_activate" in decorators and not forced:
-            return None
-        extra = entry["extensions"] if isinstance(entry.get("extensions"), dict) else {}
-        sensitive = True in (entry.get("case_sensitive"), extra.get("case_sensitive"))
-        whole = extra.get("match_whole_words") is True
-        # SillyTavern sets `use_regex` on every entry, and means only keys written as /…/.
-        tavern, asked = "selectiveLogic" in extra, entry.get("use_regex") is True
-        primary = _words(entry.get("keys"))
-        regex = asked and not tavern and any(map(_SPECIAL.search, primary))
+    def _latest(self, chat: Chat, char: str, user: str) -> list[str]:
+        """The messages that keys are sought in, the latest first, as far as there is room."""
+        texts, room = list[str](), min(self._room, limits.TEXT_CHARS)
+        for text in reversed(chat.messages[-max(1, self._depth) :]):
+            if room <= 0:
+                break
+            room -= len(text := text[-room:])
+            # Authors count on SillyTavern's form: a name is a key, or a pattern picks a speaker.
+            name = (char if len(texts) % 2 else user)[: limits.NAME_CHARS]
+            texts.append(f"\x01{name}: {text.strip()}" if self._tavern else text)
+            room -= len(name) * self._tavern
+        return texts
 
-        def keys(words: list[str]) -> list[Key]:
-            made = []
-            for word in words:
-                if (asked or tavern) and (slashed := _SLASHED.fullmatch(word)):
-                    made.append(self._pattern(word, slashed[1], slashed[2], at))
-                elif regex and _SPECIAL.search(word):
-                    made.append(self._pattern(word, word, "" if sensitive else "i", at))
-                else:
-                    made.append(Key(word, sensitive, whole))
-            return made
 
-        conditions = [(_LOGIC[0], _words(more)) for more in decorators.get("additional_keys", ())]
-        if regex:
-            primary, conditions = primary + [word for _, more in conditions for word in more], []
-        else:
-            conditions += [(_LOGIC[2], _words(one)) for one in decorators.get("exclude_keys", ())]
-            if entry.get("selective") is True:
-                logic = _LOGIC.get(_number(extra.get("selectiveLogic")), _LOGIC[0])
-                conditions.append((logic, _words(entry.get("secondary_keys"))))
-        return Entry(
-            content,
-            order=_number(entry.get("insertion_order")),
-            always=forced or (entry.get("constant") is True and not regex),
-            keys=keys(primary),
-            conditions=[(test, keys(words)) for test, words in conditions if words],
-            calls_others=extra.get("prevent_recursion") is not True,
-            called_by_others=extra.get("exclude_recursion") is not True,
-        )
+def _entries_of(book: Fields) -> list[Fields]:
+    written, at = book.get("entries"), book.at.child("entries")
+    if not isinstance(written, dict | list | None):
+        book.note("entries", "expected a list")
+        return []
+    pairs = written.items() if isinstance(written, dict) else enumerate(written or ())
+    return [book.part(entry, at.child(key)) for key, entry in islice(pairs, limits.LORE_KEYS + 1)]
 
-    def _pattern(self, key: str, pattern: str, flags: str, at: JsonPath) -> Key:
-        cause = "it is too large, or the lorebook's patterns together are"
-        if (steps := self._steps + steps_of(pattern)) <= limits.PATTERN_STEPS:
-            self._steps = steps
-            try:
-                return Key(key, pattern=compiled(pattern, flags))
-            except ValueError as error:
-                cause = str(error)
-        self._problems.append(at.warning(f"the pattern {key!r:.60} is refused: {cause}"))
-        return Key("")
+
+def _is_due(entry: Entry, chat: Chat) -> bool:
+    replies = chat.length // 2
+    is_timely = chat.length >= entry.delay and replies >= entry.after and not replies % entry.every
+    return is_timely and entry.greeting in (None, chat.greeting)
 
 
 def _matches(entry: Entry, found: set[Key]) -> bool:
@@ -162,35 +164,35 @@ def _matches(entry: Entry, found: set[Key]) -> bool:
     )
 
 
-def _occurs(key: Key, form_of: Callable[[bool, bool], str], char: str, user: str) -> bool:
-    word = filled(key.text, char, user) if "{{" in key.text else key.text
-    way = key.case_sensitive, key.whole_word
-    return bool(word) and _compared(word, *way) in form_of(*way)
+def _one_of_each_group(
+    matched: dict[int, Entry], found: set[Key], chance: Random, is_told: Callable[[Entry], bool]
+) -> Iterable[int]:
+    groups: dict[str, list[int]] = {}
+    for index, entry in matched.items():
+        for group in entry.groups:
+            groups.setdefault(group, []).append(index)
+    left = dict(matched)
+    scores = {index: _score(entry, found) for index, entry in matched.items() if entry.groups}
+    for members in groups.values():
+        if len(members := [index for index in members if index in left]) < 2:
+            continue
+        best = max(scores[index] for index in members)
+        rivals = [index for index in members if not left[index].scored or scores[index] == best]
+        # One that is in the history already keeps its place, or both would be there.
+        favoured = [i for i in rivals if left[i].overrides] or [
+            i for i in rivals if is_told(left[i])
+        ]
+        weights = [left[index].weight for index in rivals]
+        winner, *_ = favoured or (chance.choices(rivals, weights) if any(weights) else rivals)
+        for index in set(members) - {winner}:
+            del left[index]
+    return left
 
 
-def _compared(text: str, case_sensitive: bool, whole_word: bool) -> str:
-    """With the ends of its words marked, a plain search finds only whole ones."""
-    text = text if case_sensitive else text.casefold()
-    return _WORD.sub("\x02\\g<0>\x03", text) if whole_word else text
+def _score(entry: Entry, found: set[Key]) -> int:
+    wanted = (keys for test, keys in entry.conditions if test in (any, all))
+    return sum(key in found for keys in (entry.keys, *wanted) for key in keys)
 
 
-def _undecorated(content: str) -> tuple[str, dict[str, list[str]]]:
-    """The content without its `@@name value` lines, and their values by name."""
-    kept, decorators = [], dict[str, list[str]]()
-    for line in content.split("\n"):
-        if not line.lstrip().startswith("@@"):
-            kept.append(line)
-        else:
-            name, _, value = line.strip().lstrip("@").partition(" ")
-            decorators.setdefault(name, []).append(value)
-    return "\n".join(kept), decorators
-
-
-def _words(value: object) -> list[str]:
-    """Keys are a list, or one text with commas."""
-    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
-    return [word for item in items if type(item) in (str, int) and (word := str(item).strip())]
-
-
-def _number(value: object) -> float:
-    return float(value) if isinstance(value, int | float) else 0.0
+def _tokens(text: str) -> int:
+    return math.ceil(len(text.encode(errors="replace")) / TOKEN_BYTES)

@@ -15,6 +15,7 @@ from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import draft_card
 from vagus.actors.dlc.format.references import Finding, Missing, dangling, problem_of
 from vagus.actors.dlc.format.written import JsonPath
+from vagus.actors.dlc.lint.character import unheeded
 from vagus.actors.dlc.lint.reach import unreachable
 from vagus.actors.dlc.lint.typos import slips
 from vagus.actors.dlc.play.resolving import BUILT_IN, Resolver
@@ -44,6 +45,7 @@ def check_card(path: Path) -> list[Problem]:
         *_shadowed(card),
         *_overlooked_files(card, path),
         *slips(card),
+        *(unheeded(card.character) if card.character else ()),
     ]
     spoiled = _Spoiled(card, errors)
     if not spoiled.files_of("modifiers"):

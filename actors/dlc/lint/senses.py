@@ -10,6 +10,7 @@ from msgspec import Struct
 from vagus.actors.bond.actor import Bonds
 from vagus.actors.dlc.format.model import Condition
 from vagus.actors.dlc.format.written import JsonPath
+from vagus.actors.emotion.actor import Emotions
 from vagus.actors.hormone.actor import Hormone
 from vagus.actors.rules import AnyRules
 from vagus.actors.senses.affect_core import AffectCore
@@ -40,6 +41,7 @@ SENSES: tuple[type[AnyRules], ...] = (
     WorkspacePulse,
     Hormone,
     Bonds,
+    Emotions,
 )
 _VARIABLE = re.compile(r"\{sense\.([^{}]+)\}")
 

@@ -6,12 +6,14 @@ that takes a state leaves that state as it was.
 
 import zlib
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from vagus.actors.dlc.format.card import CardDefinition
+from vagus.actors.dlc.format.lorebook import Chat
 from vagus.actors.dlc.format.model import LARGEST, Command
 from vagus.actors.dlc.play import documents, resolving, wording
 from vagus.actors.dlc.play.limits import ALONE, RefusalError, Surroundings, admitted
@@ -180,11 +182,12 @@ class Game:
         """Introduces the card to a model, in text that no state changes."""
         return wording.instructions(self.card, self._resolver, self._language, offered, self._user)
 
-    def greetings(self) -> list[str]:
-        return self.card.character.greetings(self._user) if self.card.character else []
+    def greetings(self, now: datetime | None = None) -> list[str]:
+        return self.card.character.greetings(self._user, now) if self.card.character else []
 
-    def lore(self, text: str) -> list[str]:
-        return self.card.character.lore(text, self._user) if self.card.character else []
+    def lore(self, chat: Chat) -> list[str]:
+        character = self.card.character
+        return character.lore(chat._replace(seed=self._seed or 0), self._user) if character else []
 
     def _run(
         self,

@@ -48,7 +48,7 @@ def new(folder: str, workspace: str | None, config: str | None, as_json: bool) -
 def convert(
     file: str, folder: str, workspace: str | None, config: str | None, as_json: bool
 ) -> None:
-    """Write a Character Card (.json, .png or .charx) out as a card to build on."""
+    """Write a Character Card (.json, .png, .charx or .jpeg) out as a card to build on."""
     files_for = partial(converted_files, Path(os.path.expanduser(file)))
     _write_card(files_for, folder, workspace, config, as_json)
 

@@ -1,18 +1,21 @@
 import itertools
+from collections import Counter
+from datetime import UTC, datetime
 
 import pytest
 
+from tests.actors.dlc.tavern_book import CHAT, ENTRIES, GREETING, names_in
 from vagus.actors.dlc.format import patterns
-from vagus.actors.dlc.format.lorebook import Lorebook
+from vagus.actors.dlc.format.lorebook import Chat, Lorebook
 from vagus.actors.dlc.format.macros import filled
 from vagus.actors.dlc.format.written import JsonPath
 
 
-def lore(text, *entries, problems=None, **book):
+def lore(text, *entries, problems=None, chat=(), seed=0, **book):
     problems = [] if problems is None else problems
     entries = [{"content": "found", "keys": ["lamp"]} | entry for entry in entries]
     lorebook = Lorebook({"entries": entries, **book}, JsonPath("card", "$"), problems)
-    return lorebook.called_up(text, "Mira", "Sam")
+    return lorebook.called_up(Chat([*chat, text], len(chat) + 1, seed=seed), "Mira", "Sam")
 
 
 def tavern(logic=0, **extensions):
@@ -39,7 +42,13 @@ SECOND = {"selective": True, "secondary_keys": ["oil", "wick"]}
         (SECOND | tavern(3), "lamp oil wick", "lamp oil"),
         (tavern(match_whole_words=True), "a lamp!", "clamp"),
         (tavern() | {"keys": ["C++"]}, "c++", "CC"),
-        (tavern() | {"keys": ["/^la+mp/i"]}, "LAAMP", "a lamp"),
+        (tavern() | {"keys": ["/: la+mp/i"]}, "LAAMP", "a lamp"),
+        (tavern(), "这是lamp吧", "lamps"),
+        (tavern() | {"keys": ["灯塔"]}, "去A灯塔2吧", "灯"),
+        (tavern() | {"keys": ["café"]}, "a CAFÉ!", "cafés"),
+        ({"extensions": {"match_whole_words": "true"}}, "a lamp", "clamp"),
+        ({"content": "@@risu_only 4\n@@@exclude_keys oil\nfound"}, "lamp", "lamp oil"),
+        ({"content": "@@scan_depth 1\n@@@dont_activate\nfound"}, "lamp", "oil"),
         ({"keys": ["la.p"]}, "la.p", "lamp"),
         (SECOND | {"keys": [r"\bla.p\b"], "use_regex": True, "constant": True}, "LAMP", "clamp"),
         ({"keys": [r"/[\u4e00-\u9fff]A/"], "use_regex": True}, "灯A", "灯a"),
@@ -59,7 +68,7 @@ def test_what_calls_an_entry_up(entry, calls, does_not):
 def test_entries_come_once_in_their_order_unless_they_are_off():
     assert lore(
         "lamp lamp",
-        {"content": "c", "insertion_order": 10},
+        {"content": "c", "insertion_order": " 10"},
         {"content": "a", "insertion_order": -1, "constant": True, "keys": ["x"]} | tavern(),
         {"content": "@@activate\nb", "keys": None},
         {"content": "off", "enabled": False, "constant": True},
@@ -118,8 +127,72 @@ def test_patterns_have_one_allowance_together():
         ("{{CHAR}} <bot> <Char> {{ user }}", "Mira Mira Mira Sam"),
         ("a{{// note on {{char}}}}{{comment: b}}{{hidden_key:c}}", "a"),
         (r"{{random:x\,y}} {{pick::{{char}}::{{char}}}} {{roll:d1}}", "x,y Mira 1"),
-        ("{{reverse:{{user}}}} {{time}} {{{char}}} {{roll:0}}", "maS {{time}} {Mira} {{roll:0}}"),
+        ("{{reverse:{{user}}}} {{odd}} {{{char}}} {{roll:0}}", "maS {{odd}} {Mira} {{roll:0}}"),
+        ("a{{newline}}b{{NEWLINE::2}}c{{space}}{{noop}}d\n\n{{ Trim }}\ne", "a\nb\n\nc de"),
+        ("{{roll:3d1+2}} {{roll::1D1-1}} {{roll 1}} {{random x}}", "5 0 1 x"),
+        ("{{time}}, {{date}}, {{weekday}}", "12:05 AM, March 2, 2026, Monday"),
+        ("{{isodate}} {{isotime}} {{time_UTC-2}}", "2026-03-02 00:05 10:05 PM"),
     ],
 )
 def test_macros(text, expected):
-    assert filled(text, "Mira", "Sam") == expected
+    assert filled(text, "Mira", "Sam", datetime(2026, 3, 2, 0, 5, tzinfo=UTC)) == expected
+
+
+def test_a_die_shows_every_face_and_no_other():
+    assert set(filled("{{roll:1d20}} " * 400, "", "").split()) == set(map(str, range(1, 21)))
+
+
+def test_a_chat_calls_up_what_it_does_in_sillytavern():
+    chat = [GREETING]
+    for text, expected, reply in CHAT:
+        assert names_in(" ".join(lore(text, *ENTRIES, chat=chat))) == set(expected.split()), text
+        chat += [text, reply]
+
+
+def test_chance_follows_the_odds_and_the_seed():
+    entries = [
+        tavern(probability="30"),
+        tavern(group="sky", group_weight=75) | {"content": "sun"},
+        tavern(group="sky", group_weight=25) | {"content": "snow"},
+    ]
+    runs = [[lore("lamp", *entries, seed=seed) for seed in range(400)] for _ in range(2)]
+    counts = Counter(itertools.chain(*runs[0]))
+    assert runs[0] == runs[1] and counts["sun"] + counts["snow"] == 400
+    assert 95 < counts["found"] < 145 and 75 < counts["snow"] < 125
+
+
+@pytest.mark.parametrize(
+    ("decorator", "replies"),
+    [("activate_only_after 3", [3, 4]), ("activate_only_every 2", [0, 2, 4])],
+)
+def test_decorators_count_the_replies(decorator, replies):
+    entry = {"content": f"@@{decorator}\nfound"}
+    assert [n for n in range(5) if lore("lamp", entry, chat=["hm"] * 2 * n)] == replies
+
+
+def test_the_depth_is_the_decorators_or_the_entrys_or_the_books():
+    entries = [
+        {"content": "book"},
+        {"content": "entry", "extensions": {"scan_depth": 1}},
+        {"content": "@@scan_depth 3\ndecorator", "extensions": {"scan_depth": 1}},
+    ]
+    assert lore("hm", *entries, chat=["lamp"]) == ["decorator"]
+    assert lore("hm", *entries, chat=["lamp"], scan_depth=2) == ["book", "decorator"]
+    assert lore("hm", *entries, chat=["lamp", "hm"], scan_depth=2) == ["decorator"]
+
+
+def test_the_budget_drops_the_least_important():
+    a, b, c = ({"content": letter * 40, "insertion_order": n} for n, letter in enumerate("abc"))
+
+    def kept(*entries):
+        return "".join(content[0] for content in lore("lamp", *entries, token_budget=25))
+
+    assert kept(a, b, c) == "bc"
+    assert kept(a | {"priority": 9}, b, c) == "ac"
+    assert kept(a | {"extensions": {"ignore_budget": True}}, b, c) == "abc"
+
+
+def test_sillytaverns_entries_call_each_other_to_the_end_unless_the_book_forbids_it():
+    chain = [tavern() | {"keys": [f"k{n}"], "content": f"k{n + 1}"} for n in range(30)]
+    assert len(lore("k0", *chain)) == 30
+    assert lore("k0", *chain, recursive_scanning=False) == ["k1"]

@@ -40,6 +40,27 @@ def test_each_entry_follows_the_message_once_and_history_never_changes(tmp_path,
         assert later[: len(earlier)] == earlier
 
 
+@pytest.mark.parametrize("kind", [PydanticAI, OpenAIAgents, LangChain])
+def test_delays_count_the_agents_history_and_its_replies_call_up_lore(tmp_path, kind):
+    entries = [
+        {"keys": ["secret"], "content": "Spoiler.", "extensions": {"delay": 5}},
+        {"keys": ["done"], "content": "Echo.", "extensions": {"scan_depth": 2}},
+    ]
+    config = vagus.Config(dlc={"cards_dir": drop(tmp_path, "m.json", as_json(v2(entries=entries)))})
+
+    async def main():
+        async with World(config=config).open_being() as being:
+            host = kind(being)
+            for text in ("secret 1", "secret 2", "secret 3"):
+                await host.say(text)
+            return [text for role, text in host.sent[-1].messages if role == "user"]
+
+    expected = ["secret 1", "secret 2", "[lorebook] Echo.", "secret 3", "[lorebook] Spoiler."]
+    if kind is OpenAIAgents:  # A session's replies are read only after the turn has started.
+        expected.remove("[lorebook] Echo.")
+    assert asyncio.run(main()) == expected
+
+
 def test_what_does_not_fit_waits_and_what_was_lost_is_told_again():
     long = "a" * (limits.LORE_CHARS + 1)
     first = line_of([long, "b"], [], None)
