@@ -9,13 +9,14 @@ from vagus.bus.errors import LockedError
 from vagus.bus.messages import Files
 from vagus.config.clock import reader_of
 from vagus.config.setup import Setup
-from vagus.core import reports
+from vagus.core import remembering, reports
 from vagus.core.engine import Engine
 from vagus.core.intake import Intake
 from vagus.live.workspace.index import Index
 from vagus.live.workspace.summary import first_horizon
 from vagus.persistence import tool_queue
 from vagus.persistence.file_store import FileStore
+from vagus.persistence.logs import Logs
 from vagus.persistence.scratch_store import ScratchStore
 from vagus.persistence.store import NO_ROOM, store_error
 from vagus.storage import queued
@@ -43,6 +44,9 @@ def emit(
         _start(stored, workspace, max(clock(), stored.latest))
         try:
             intake = Intake(graph, workspace)
+            if cue := reports.cue_of(stored.engine, report):
+                logs = Logs(store, stored, waiting=stored.wal.waiting_lines)
+                report = report._replace(recalled=remembering.recall(cue, logs))
             return stored.run(reports.tell(stored.engine, intake, report))
         finally:
             _close(stored, store.root, [config, *setup.profiles_read])

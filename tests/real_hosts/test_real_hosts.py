@@ -142,7 +142,8 @@ def test_a_timing_hides_no_loop_and_waiting_is_none(run):
 
 @pytest.mark.parametrize("host", ["codex"])
 def test_codex_asks_no_approval_for_a_sense_and_with_no_transcript_earns_no_reward(run):
-    calls = Call("sense_face", {}, "mcp__vagus"), run.program.shell("ls lost")
-    run.turn(*calls, more=["--ephemeral"])
-    assert "scanned_at" in run.model.requests[1]
+    # Codex does not wait for its servers to start.
+    wait = Call("exec_command", {"cmd": "sleep 9; ls lost", "yield_time_ms": 20_000})
+    run.turn(wait, Call("sense_face", {}, "mcp__vagus"), more=["--ephemeral"])
+    assert "scanned_at" in str(json.loads(run.model.requests[-1])["input"][-1])
     assert json.loads(run.start("vagus", "status", "--json"))["hormone"]["dopamine"] < 0.11

@@ -34,6 +34,7 @@ INSTRUCTIONS = types.Resource(
 INSTRUCTION_BYTES = 2_000  # Claude Code cuts what is longer, without a word.
 THE_REST = f"\n\nThis is cut short. Before you first answer, read the resource {INSTRUCTIONS.uri}."
 HARMLESS = ("sense_", "memory_record", "dlc_execute")  # They change a state, but erase none.
+SESSION = "mcp"  # A call with none counts as the host's own, which may name any speaker.
 NOTICE_GAP = 0.1  # one event changes several readings, which should make one notice
 Context = ServerRequestContext[Any]
 
@@ -87,7 +88,9 @@ class Handlers:
         self, _: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            result = await self._request("call", tool=call.name, arguments=call.arguments)
+            result = await self._request(
+                "call", tool=call.name, arguments=call.arguments, session=SESSION
+            )
         except VagusError as error:  # as a result, so that the model reads it and can try again
             text = types.TextContent(text=refusal(error))
             return types.CallToolResult(content=[text], is_error=True)

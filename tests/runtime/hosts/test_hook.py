@@ -256,3 +256,12 @@ def test_a_holder_that_leaves_never_makes_an_event_count_twice(tmp_path, said, c
         threading.Thread(target=leave).start()
         with nullcontext() if can_be_made_again else pytest.raises(VagusError, match="ended"):
             assert hook_client.ask_holder(str(tmp_path), request_for(STOP), print) is None
+
+
+@pytest.mark.parametrize("beside", [nullcontext, running], ids=["alone", "running"])
+def test_a_prompt_brings_back_a_memory(workspace, beside):
+    (workspace / "vagus.toml").write_text("[memory]\nautomatic = true")
+    with blocking.open_being(workspace) as being:
+        being.memory.record("memory", "The staging database is called walrus.")
+    with beside(workspace):
+        assert "walrus" in hook(workspace, prompt("Please copy the orders table to staging."))
