@@ -25,7 +25,7 @@ MOVING = 0.3  # in salience
 BESIDE_THE_BEST = 0.5  # the least share of its score
 # With a capital, in the middle of a sentence.
 NAME = re.compile(r"(?<=\w )[^\W\da-z_][^\W\dA-Z_]+")
-QUESTION = re.compile(r"[^.!?。！？\n]*[?？]")
+QUESTION = re.compile(r"(?<![^.!?。！？\n])[^.!?。！？\n]*[?？]")
 
 
 def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) -> list[Hit]:
@@ -65,10 +65,8 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
         bears = (
             is_named or hit.row.salience >= MOVING or min(map(spread.__getitem__, shared)) <= enough
         )
-        is_much_the_same = (terms <= own_terms and not QUESTION.search(message)) or len(
-            terms & own_terms
-        ) > len(terms ^ own_terms)
-        if bears and not is_much_the_same and not is_known(hit):
+        is_echo = terms - own_terms <= everyday and len(terms & own_terms) > len(terms ^ own_terms)
+        if bears and (QUESTION.search(message) or not is_echo) and not is_known(hit):
             found.append(hit)
         if len(found) == 3 * MOST:
             break

@@ -17,6 +17,7 @@ from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 from pydantic_ai.usage import RequestUsage
 
+from vagus.actors.memory import without_memories
 from vagus.actors.wording import PromptSettings, Wording
 from vagus.hosts import langchain, openai_agents
 from vagus.hosts import pydantic_ai as pydantic_host
@@ -42,7 +43,8 @@ class Sent(NamedTuple):
 def apart(role, text):
     """A message, and then each line that was joined to it, as the history has them."""
     rest, _, last = text.rpartition("\n\n")
-    if rest and WORDING.is_line(last):
+    line = without_memories(last)
+    if rest and (WORDING.is_line(line) or (last and not line)):
         return [*apart(role, rest), ("user", last)]
     rest, joint, lore = text.partition("\n\n[lorebook]")
     return [(role, rest), ("user", f"[lorebook]{lore}")] if joint else [(role, text)]

@@ -85,9 +85,16 @@ async def test_an_entry_stays_a_quotation():
 
 
 @pytest.mark.parametrize(
-    ("said", "later"), [("我的猫小白昨天死了", "好想小白啊"), ("my cat luna is ill", "how is luna")]
+    ("said", "later"),
+    [
+        ("我的猫小白昨天死了", "好想小白啊"),
+        ("my cat luna is ill", "how is luna"),
+        ("Grandma is in hospital", "grandma rang"),
+        ("The staging database is called walrus.", "What is the staging database called?"),
+        ("My daughter's piano teacher is Wen", "my daughter's piano teacher cancelled"),
+    ],
 )
-async def test_a_name_needs_no_capital(said, later):
+async def test_a_fact_comes_back_with_its_subject(said, later):
     async with World(config=CONFIG).open_being() as being:
         await line(being, said, session="a")
         assert said in await line(being, later, session="b")
