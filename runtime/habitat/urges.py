@@ -10,11 +10,13 @@ from vagus.actors.locale import DAY, HOUR
 from vagus.bus.errors import ActorError, StoreError
 from vagus.bus.events import UrgeUndelivered
 from vagus.bus.publications import Urge
+from vagus.core.remembering import with_moving_memory
 from vagus.habitat import changes, rows
 from vagus.habitat.configurations import Configurations
 from vagus.habitat.database import Transaction
 from vagus.habitat.rows import BeingRow
 from vagus.habitat.waking import WokenBeing, configuration_of
+from vagus.persistence.logs import Logs
 
 FRESH = 300.0  # seconds for which a mark's judgement holds: up to the gate's next
 BATCH = 16  # beings in one transaction, which a call to any of them waits for
@@ -39,7 +41,10 @@ def take(
         being = WokenBeing(tx, row, configuration_of(tx, row, configurations), now, grace=FRESH)
         urge = _take(being)
         being.save(look_ahead=DAY)
-        return HabitatUrge(**msgspec.structs.asdict(urge), being_id=id) if urge else None
+        if not urge:
+            return None
+        urge = with_moving_memory(urge, being.engine.graph, Logs(being.store, being))
+        return HabitatUrge(**msgspec.structs.asdict(urge), being_id=id)
 
     with rows.blaming(id):
         return rows.visit(tx, id, wake, lambda error: _postpone(tx, id, now, error))

@@ -163,8 +163,11 @@ class WokenBeing:
             return changes.names(msgspec.json.encode(message), speaker)
 
         self.published = [message for message in self.published if not is_named(message)]
-        if self.urge and is_named(self.urge):
-            self.urge = None
+        if urge := self.urge:  # Its free text too, as it is about to be said.
+            item = urge.unresolved
+            texts = (urge.prompt, item.title, item.note) if item else (urge.prompt,)
+            if is_named(urge) or (speaker and any(speaker in text for text in texts)):
+                self.urge = None
 
     def erase(self, work: Callable[[Engine, Store], T]) -> T:
         result = work(self.engine, self.store)

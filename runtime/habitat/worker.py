@@ -154,11 +154,13 @@ class Worker:
     def forget(self, being: str, speaker: str) -> None:
         if self.database.read(lambda tx: rows.read(tx, being)).revision:
             self.change(being, lambda woken: woken.forget(speaker))
+            self.sweeper.forget(being)  # An urge that it has taken may quote them.
             self.database.scrub()
 
     def erase_from(self, being: str, work: Callable[[Engine, Store], T]) -> T:
         """`work` takes something out of the being's files, and no copy of that is left."""
         result = self.change(being, lambda woken: woken.erase(work))
+        self.sweeper.forget(being)
         self.database.scrub()
         return result
 
