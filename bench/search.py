@@ -64,6 +64,7 @@ async def measure(script: str) -> dict[str, float]:
             works["a sentence, of one speaker"] = partial(works["a sentence"], speaker="s1")
             works |= {"no query": search, "recall": partial(being.memory.recall, absent)}
             figures = {"a scan, ms": median([await cpu(plain) for _ in range(ROUNDS)]) * 1e3}
+            figures["the first search, ms"] = await cpu(works["a sentence"]) * 1e3
             for name, work in works.items():
                 ratios = [await cpu(work) / await cpu(plain) for _ in range(ROUNDS)]
                 figures[f"{name} ÷ scan"] = median(ratios)

@@ -4,20 +4,16 @@ It has ids and no text. A line with none says that the session has lost its cont
 """
 
 from hashlib import blake2b
-from typing import NamedTuple
+
+import msgspec
 
 from vagus.persistence.commit import Document, Line
-from vagus.persistence.logs import Logs, entries
+from vagus.persistence.documents import parse
+from vagus.persistence.logs import Logs, encode_line, entries
 from vagus.persistence.memory import OWN_HOME, log_path
 from vagus.persistence.search.weight import time_of
 
 FOLDER = log_path(OWN_HOME, "told")
-
-
-class Told(NamedTuple):
-    ids: set[str]
-    under_key: list[str]  # those of the turn that had the key, in order
-    lost_at: float | None  # when the session last lost its context
 
 
 def path_of(session: str | None) -> str:
@@ -34,17 +30,22 @@ def lost_line(session: str | None, now: float) -> Line:
     return Line(path_of(session), {"ts": now})
 
 
-def read(logs: Logs, session: str | None, key: int | None) -> Told:
-    path = path_of(session)
-    waiting = [line.value for line in logs.waiting() if line.path == path]
-    stored = entries((logs.store.read(path) or b"").splitlines(), path)
-    ids, under_key, lost_at = set[str](), dict[str, None](), None
-    wanted = "" if key is None else f"{key:x}"
-    for line in (*stored, *waiting):
-        if "id" not in line:
-            ids, lost_at = set(), time_of(line)
-            continue
-        ids.add(str(line["id"]))
-        if line.get("key") == wanted:
-            under_key[str(line["id"])] = None
-    return Told(ids, list(under_key), lost_at)
+class Told:
+    """One session's log. A long one is searched by its bytes, and not parsed."""
+
+    def __init__(self, logs: Logs, session: str | None) -> None:
+        self._path = path = path_of(session)
+        waiting = [encode_line(line.value) for line in logs.waiting() if line.path == path]
+        self._data = b"\n".join([logs.store.read(path) or b"", *waiting])
+        start = self._data.rfind(b'{"ts":')
+        self._since = self._data[max(0, start) :]
+        lost = parse(self._since.partition(b"\n")[0]) if start >= 0 else None
+        self.lost_at = time_of(lost or {})  # when the session last lost its context
+
+    def __contains__(self, entry_id: str) -> bool:
+        return b'"id":' + msgspec.json.encode(entry_id) in self._since
+
+    def under(self, key: int) -> set[str]:
+        """The ids that were told in the turn with this key."""
+        lines = (line for line in self._data.splitlines() if b'"key":"%x"' % key in line)
+        return {str(line.get("id")) for line in entries(lines, self._path)}

@@ -18,6 +18,7 @@ from vagus.persistence.search.weight import Weigher
 
 K1, B = 0.9, 0.3  # BM25's, low as for short passages: a longer message is seldom a wordier one
 SHORTLIST = 200
+NEWEST = 5_000  # of the entries with a term; an older one counts only if another term finds it
 NEAR = (-2, -1, 1, 2)  # the places round an entry, which get a share of its relevance
 TO_NEAR, TO_ANSWER = 0.1, 0.6  # the second for the next one, if the entry asks something
 ONE_TALK = 1_800  # seconds between two entries at most
@@ -129,11 +130,13 @@ class Ranking:
     def relevance(self, matches: Matches) -> dict[int, float]:
         rows, scores = self.rows, dict[int, float]()
         least, step = K1 * (1 - B), K1 * B * len(rows) / max(1, self.index.length)
+        most = max(NEWEST, self.search.limit)
+        found = {n for own in matches.values() for n in islice(reversed(own), most)}
         for own in matches.values():
             rarity, before = self.rarity(len(own)), scores.get
             scores |= {
-                n: before(n, 0) + rarity * count / (count + least + step * rows[n].length)
-                for n, count in own.items()
+                n: before(n, 0) + rarity * own[n] / (own[n] + least + step * rows[n].length)
+                for n in sorted(found & own.keys(), reverse=True)
             }
         return scores
 

@@ -47,8 +47,7 @@ class Cue(NamedTuple):
     stemmer: str
     session: str | None
     at: float
-    key: int | None
-    is_repeat: bool  # of a report with this key
+    repeated_key: int | None  # that of the report, if it has come before
     history: Sequence[str] | None
 
 
@@ -130,24 +129,24 @@ def cue_of(
         history = history or ()
     search = search_of(engine, query, reach_of(engine, speaker or ""), finding.MOST)
     is_repeat = key is not None and keys.find(engine.keys, key, engine.now) is not None
-    return Cue(search, tables["memory"].stemmer, session, at, key, is_repeat, history)
+    return Cue(search, tables["memory"].stemmer, session, at, key if is_repeat else None, history)
 
 
 def recall(cue: Cue, logs: Logs) -> list[Document]:
     """The entries to tell, the oldest first. It blocks."""
-    before = told.read(logs, cue.session, cue.key)
+    before = told.Told(logs, cue.session)
 
     def is_known(hit: Hit) -> bool:
         if cue.history is not None:
             return any(hit.text == one or quotation(hit.text) in one for one in cue.history)
-        since = max(cue.at - IN_CONTEXT, before.lost_at or 0)
+        since = max(cue.at - IN_CONTEXT, before.lost_at)
         is_fresh = cue.session and hit.row.session == cue.session and hit.row.time > since
-        return bool(is_fresh) or str(hit.entry["id"]) in before.ids
+        return bool(is_fresh) or str(hit.entry["id"]) in before
 
     with index_of(logs, OWN_CHATLOG, cue.stemmer) as index:
-        if cue.is_repeat:
+        if cue.repeated_key is not None:
             owners = cue.search.owners
-            rows = index.with_ids(before.under_key)
+            rows = index.with_ids(before.under(cue.repeated_key))
             return [row.entry() for row in rows if owners is None or row.owner in owners]
         search = cue.search._replace(query=cue.search.query or _message_of(cue, index))
         hits = finding.bearing_on(index, search, is_known)

@@ -272,6 +272,6 @@ def test_no_row_of_a_habitat_has_them(habitat_url, bonds_now):
         assert rows(habitat_url)["vagus_changes"] == others != []
         assert habitat.ids() == ["group"]
         assert being.why("valence") == why
-        assert len(being.memory.search("bees divorce")) == 2
+        assert [e["content"] for e in being.memory.search()] == ["I keep bees"] * 2
         being.emit(UserMessage("…", speaker="bob"))
         assert confirmed(archive.read_source(habitat.export("group")), Config(**SETTINGS))
