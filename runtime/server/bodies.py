@@ -107,9 +107,15 @@ class Card(Struct):
 
 
 class Said(Struct, forbid_unknown_fields=True):
-    """A message, in which the lorebook's keys are looked for."""
+    """A message, in which the lorebook's keys are looked for.
+
+    `chat` has the earlier messages of both sides, oldest first, and `count` is how many there were
+    if it lacks some.
+    """
 
     text: str
+    chat: list[str] = []
+    count: int | None = None
 
 
 class Lore(Struct):

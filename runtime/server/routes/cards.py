@@ -38,7 +38,8 @@ async def find_lore(request: HttpRequest, id: Id, card: CardId = "") -> Answer:
     """The lorebook's entries that a text calls up. It changes nothing."""
     said = await body_of(request, bodies.Said, mend=True)
     found = await _card(request, id, card)
-    return answer(bodies.Lore(await asyncio.to_thread(found.lore, said.text)))
+    lore = await asyncio.to_thread(found.lore, said.text, chat=said.chat, count=said.count)
+    return answer(bodies.Lore(lore))
 
 
 @put(f"{BEING}/card", takes=(BYTES,), gives=bodies.Card)

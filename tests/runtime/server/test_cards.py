@@ -52,6 +52,8 @@ def test_an_uploaded_card_makes_a_being_of_it(http, me, packed):
     assert "Mira is a baker." in ok(http.get(path(me, "/tools")))["instructions"]
     for text, lore in [("Your orchard?", ["Mira grows pears."]), ("Hello", [])]:
         assert ok(http.post(path(me, "/card/lore"), json={"text": text})) == {"lore": lore}
+    said = {"text": "Tell me more", "chat": ["I have an orchard."]}
+    assert ok(http.post(path(me, "/card/lore"), json=said))["lore"] == ["Mira grows pears."]
     ok(tell(http, me, HELLO | {"tone": "praise"}))
     assert ok(http.get(path(me, "/why/valence")))["causes"]
     assert "Mira" in http.get("/console/being", params={"id": me, "lang": "zh"}).text
