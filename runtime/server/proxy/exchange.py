@@ -11,6 +11,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from vagus.api.being import runner_of
+from vagus.api.lore import chat_of
 from vagus.api.turn import Turn
 from vagus.bus.errors import VagusError
 from vagus.habitat.api import HabitatBeing
@@ -134,6 +135,7 @@ class Exchange:
             key=f"chat:{digest(str(which), str(new.fingerprint), session, text):x}",
             history=history,
             whole=whole,
+            chat=chat_of(prompt.talk) if self._with_card else None,
         )
         await turn.start()
         self.messages = 1

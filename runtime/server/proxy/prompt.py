@@ -41,6 +41,7 @@ class Prompt:
         messages = body.get("messages")
         self._messages: list[Any] = messages if isinstance(messages, list) else []
         self.inputs: list[Input] = []
+        self.talk: list[tuple[bool, str]] = []  # each message, with whether it is the user's
         self.is_streamed = bool(body.get("stream"))
         self.is_bare = len(self._messages) == 1  # one message, with no character round it
         self.is_transcript = False  # a whole chat in one message
@@ -119,14 +120,15 @@ class Prompt:
             if role == "assistant":
                 calls = {str(one.get("id")): one for one in _objects(message.get("tool_calls"))}
                 after = text.strip() or " "
+                self.talk.append((False, text))
             elif role == "user":
                 first, last, errand = programs.own_words(text)
                 self._is_errand = errand
                 if text and first == last:
                     continue
-                self.inputs.append(
-                    Input(role, text[first:last].strip(), index, start + last, after, {})
-                )
+                words = text[first:last].strip()
+                self.inputs.append(Input(role, words, index, start + last, after, {}))
+                self.talk.append((True, words))
                 after = ""
             elif role in ("tool", "function"):
                 call = calls.get(str(message.get("tool_call_id")), {})
