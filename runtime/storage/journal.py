@@ -194,7 +194,7 @@ class Journal:
 
     def belongs_after(self, keyframe: Keyframe) -> bool:
         """Whether the being has the rules and the settings that the keyframe tells of."""
-        same = digest(keyframe.settings, {}) == digest(self._settings, {})
+        same = digest(recorded_settings(keyframe.settings), {}) == digest(self._settings, {})
         return same and keyframe.edition == EDITION
 
     def _open(self) -> None:
