@@ -81,14 +81,15 @@ class NewMemory(Struct, forbid_unknown_fields=True):
 
 
 class Memory(Struct):
-    """An entry. One that was recorded in Python may have more fields."""
+    """An entry, from the epoch second `ts`. One that was recorded in Python may have more fields."""
 
     id: str
-    ts: str
+    ts: float
     role: str
     content: str
     speaker: str | None = None
     salience: float | None = None
+    feeling: dict[str, float] | None = None
 
 
 class Memories(Struct):

@@ -15,13 +15,13 @@ from vagus.bus.errors import InputError
 
 
 def character(name):
-    lore = {"entries": [{"keys": ["orchard"], "content": "{{char}} grows pears.", "enabled": True}]}
+    entry = {"keys": ["orchard"], "content": "{{char}} grows pears.", "enabled": True}
     data = {
         "name": name,
         "description": "{{char}} is a baker.",
         "first_mes": "I am {{char}}.",
         "alternate_greetings": ["You again."],
-        "character_book": lore,
+        "character_book": {"entries": [entry], "scan_depth": 2},
     }
     return json.dumps({"spec": "chara_card_v2", "data": data}).encode()
 

@@ -34,6 +34,13 @@ def test_a_retry_records_once_and_a_second_yes_is_kept(http, me):
     assert found(http, me) == ["yes", "yes"]
 
 
+def test_a_late_retry_does_not_bring_back_what_was_removed(http, me):
+    entry = ok(record(http, me, "a secret", key="m1"))
+    assert http.delete(path(me, f"/memories/{entry['id']}")).status_code == 204
+    assert ok(record(http, me, "a secret", key="m1"))["id"] == entry["id"]
+    assert found(http, me) == []
+
+
 def test_a_wrong_request_names_its_field_and_makes_nobody(http, me):
     assert "speakr" in refused(record(http, me, "a secret", speakr="ann"))
     assert "start" in refused(http.get(path(me, "/memories?start=soon")))
