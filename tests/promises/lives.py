@@ -183,6 +183,8 @@ def plain(value):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
+    if callable(value):  # A view may hold a method of its rules, which are each being's own.
+        return value.__qualname__
     return value.isoformat() if isinstance(value, datetime) else value
 
 
