@@ -209,3 +209,13 @@ async def test_each_entry_of_a_release_is_found_and_can_be_removed(tmp_path, rel
         async with habitat_in(tmp_path / "companion-habitat") as habitat:
             beings = [habitat.being(one) for one in await habitat.ids()]
             assert sum([await remove_one_by_one(being.memory) for being in beings])
+
+
+def test_the_unnamed_user_is_forgotten_in_a_habitat_too(habitat_url):
+    with opened(habitat_url, **SETTINGS) as habitat:
+        being = habitat.being("a")
+        being.emit(UserMessage("I keep bees", speaker="bob", session="b"), UserMessage(SECRET))
+        being.forget()
+        assert [entry["content"] for entry in being.memory.search()] == ["I keep bees"]
+        assert being.call("sense_bond")["reading"]["last_seen"] is None
+        assert being.call("sense_bond", session="b")["reading"]["last_seen"]
