@@ -14,6 +14,7 @@ PARTS = (
     "commands",
     "memory",
     "search",
+    "recall",
     "history",
     "hook",
     "idle",
