@@ -81,7 +81,7 @@ class NewMemory(Struct, forbid_unknown_fields=True):
 
 
 class Memory(Struct):
-    """An entry, from the epoch second `ts`. One that was recorded in Python may have more fields."""
+    """An entry, from the epoch second `ts`. One recorded in Python may have more fields."""
 
     id: str
     ts: float
