@@ -1,16 +1,16 @@
 """The throw-away being of `vagus card play`, whose clock `/wait` moves on."""
 
-import re
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from vagus.actors.locale import DAY, HOUR, MINUTE
+from vagus.actors.locale import DAY
 from vagus.api.being import Being
 from vagus.api.runner import LiveRunner
 from vagus.bus import limits
 from vagus.bus.errors import InputError
+from vagus.config.dates import parse_span
 from vagus.config.setup import Setup
 from vagus.ipc import access
 from vagus.live.driver import Driver
@@ -18,11 +18,6 @@ from vagus.live.opening import Plan, open_driver
 from vagus.persistence.store import MemoryStore
 
 LONGEST_WAIT = 366 * DAY
-_UNITS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_PART = re.compile(
-    r"(\d{1,9}(?:\.\d{1,9})?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?"
-    r"|d(?:ays?)?|w(?:eeks?)?) ?"
-)
 
 
 class Clock:
@@ -74,11 +69,10 @@ async def open_sandbox(setup: Setup) -> AsyncIterator[Sandbox]:
 
 def seconds_in(span: str) -> float:
     """Of a text such as `8h`, `2 days` or `1h30m`. Raises `InputError`."""
-    span = " ".join(span.lower().split())
-    seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in _PART.findall(span))
-    if _PART.sub("", span) or not 0 < seconds <= LONGEST_WAIT:
-        raise InputError("/wait takes a time of up to a year, such as 20m, 8h or 2d.")
-    return seconds
+    with suppress(InputError):
+        if 0 < (seconds := parse_span(span, "/wait")) <= LONGEST_WAIT:
+            return seconds
+    raise InputError("/wait takes a time of up to a year, such as 20m, 8h or 2d.")
 
 
 def _changed(
