@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from vagus.actors.locale import DAY
+from vagus.actors.locale import DAY, HOUR
 from vagus.api.being import Being
 from vagus.api.runner import LiveRunner
 from vagus.bus import limits
