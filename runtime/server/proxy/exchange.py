@@ -16,6 +16,7 @@ from vagus.api.turn import Turn
 from vagus.bus.errors import VagusError
 from vagus.habitat.api import HabitatBeing
 from vagus.habitat.runner import HabitatRunner
+from vagus.live.waiters import until
 from vagus.server.proxy import ledger, matching
 from vagus.server.proxy.ledger import Chat, Entry, Ledger
 from vagus.server.proxy.naming import Names
@@ -33,6 +34,7 @@ class Exchange:
         self._files = cast(HabitatRunner, runner_of(being))
         self._path = ledger.path_of(names.session, names.speaker)
         self._turn: Turn | None = None
+        self._saving: Future[None] | None = None  # It goes on while the model thinks.
         self._with_memories: dict[Entry, str] = {}
         self.line = ""  # the one that the model is to act on
         self.messages = self.results = 0  # how many were counted
@@ -68,14 +70,20 @@ class Exchange:
                 turn.pause()
             turn.end(ok=reply.is_whole)
 
+    async def saved(self) -> None:
+        """Waits until any other worker would know of this request."""
+        saving, self._saving = self._saving, None
+        if saving and not saving.done():
+            await until(saving, PATIENCE)
+
     async def _count(self) -> tuple[list[Entry], bool]:
         """An entry for each input, and whether the request is part of a turn."""
         prompt, names = self._prompt, self._names
         kept, now = await self._files.read_files(
             lambda store, now: (ledger.read(store, self._path), now)
         )
-        if matching.is_side_call(kept, prompt, now):
-            return [Entry(0)], False
+        if matching.is_side_call(kept, prompt, names.action, now):
+            return [Entry(0)] * len(prompt.inputs), False
         openings = [one.opening for one in prompt.inputs]
         chat, _, known = overlap = matching.overlap_of(kept, openings)
         new = None
@@ -106,10 +114,10 @@ class Exchange:
         id = chat.id if chat and goes_on else secrets.randbits(48)
         is_streamed_play = prompt.is_streamed and prompt.has_character
         latest = Chat(id, now, session, entries, standing, is_streamed_play)
-        saving = self._files.change_files(
+        self._saving = self._files.change_files(
             lambda store: ledger.write(store, self._path, latest, bool(new))
         )
-        saving.add_done_callback(self._saved)
+        self._saving.add_done_callback(self._warn_if_failed)
         return entries, True
 
     async def _hear_message(
@@ -167,7 +175,7 @@ class Exchange:
         line = self._with_memories[entry] if entry.recalled else entry.line
         return BETWEEN.join(filter(None, (entry.lore, line))) if entry.lore else line
 
-    def _saved(self, saving: Future[None]) -> None:
+    def _warn_if_failed(self, saving: Future[None]) -> None:
         if error := saving.exception():
             self._warn(error)
 

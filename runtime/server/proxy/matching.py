@@ -111,8 +111,9 @@ def _same(old: Entry, new: Entry) -> bool:
     return old.fingerprint == new.fingerprint
 
 
-def is_side_call(ledger: Ledger, prompt: Prompt, now: float) -> bool:
+def is_side_call(ledger: Ledger, prompt: Prompt, action: str, now: float) -> bool:
     """Whether it is an extension's question, which is bare where the chat beside it is not."""
     chat = ledger.chats[0] if ledger.chats else None
     beside_play = chat and chat.is_streamed_play and abs(now - chat.at) <= OPENING_LASTS
-    return bool(beside_play and prompt.is_bare and not prompt.is_streamed)
+    is_lone = prompt.is_bare or (action and len(prompt.talk) == 1)
+    return bool(beside_play and is_lone and not prompt.is_streamed)

@@ -125,6 +125,7 @@ async def _pass(
         while (data := await client.read(answer)) is not None:
             reply.feed(data)
             if exchange and reply.is_over:  # before the client can know, and send its next
+                await exchange.saved()
                 exchange.end(reply)
             await send({"type": "http.response.body", "body": data, "more_body": bool(data)})
             if not data:

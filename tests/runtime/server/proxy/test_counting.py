@@ -150,6 +150,8 @@ def test_background_calls_count_as_nothing(chat):
     chat.say("hello")
     chat.ask([user(INSULT)], stream=False)  # an extension's
     assert chat.heard == 1 and chat.sent == [user(INSULT)]
+    chat.ask([CARD, user(INSULT)], stream=False, extra_body={"vagus": {"action": "normal"}})
+    assert chat.heard == 1
 
 
 def test_documents_before_a_message_are_not_the_users_words(chat):

@@ -117,6 +117,11 @@ def test_a_recalled_memory_comes_back_until_it_is_removed(chat, proxy, model):
         query = "SELECT data FROM vagus_files WHERE being = ? AND path LIKE 'chats/%'"
         ((kept,),) = database.execute(query, [chat.being])
     assert b"squirrel" not in kept
+    found = ok(proxy.http.get(path(chat.being, "/memories")))["memories"]
+    (entry,) = (one for one in found if "squirrel" in one["content"])
+    assert proxy.http.delete(path(chat.being, f"/memories/{entry['id']}")).is_success
+    chat.say("so")
+    assert not lines_in(chat, "squirrel")
 
 
 def test_no_word_and_no_key_is_stored_or_logged(chat, proxy, model):
@@ -145,7 +150,6 @@ def test_workers_and_a_restart_agree_and_the_card_is_added_on_request(model, hab
         messages += [user(GRIEF), assistant()]
         for chat in chats * 2:
             chat.say("hi")
-            assert chat.heard  # which waits for that worker's writes
         one.stop()
         one.start()
         chats[0].swipe()
