@@ -10,7 +10,7 @@ from heapq import nlargest
 
 from vagus.persistence.folding import fold
 from vagus.persistence.search import words
-from vagus.persistence.search.index import Index, Row, wording_of
+from vagus.persistence.search.index import Index, wording_of
 from vagus.persistence.search.ranking import Hit, Ranking, Search
 from vagus.persistence.search.terms import Terms, listed, split
 
@@ -21,7 +21,8 @@ CONSIDERED = 60
 FEW_PHRASES, FEW_SHARE = 6, 0.01  # a word in no more phrases than either is not a usual subject
 VERY_FEW = 3
 HABIT = 3  # times that a phrase is said, from which it is small talk
-MOVING = 0.3  # in salience
+MOVING, OVERWHELMING = 0.2, 0.8  # a rise in salience, and a salience that needs none
+MOOD_LASTS = 3_600  # seconds
 BESIDE_THE_BEST = 0.5  # the least share of its score
 # With a capital, in the middle of a sentence.
 NAME = re.compile(r"(?<=\w )[^\W\da-z_][^\W\dA-Z_]+")
@@ -51,7 +52,7 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
 
     folded = fold(message)
     again = wording_of(folded, *split(folded))
-    told = (n for n in sorted(relevance, reverse=True) if _may_be_news(index, rows[n], again))
+    told = (n for n in sorted(relevance, reverse=True) if _may_be_news(index, n, again))
     found, own_terms = list[Hit](), {*stems, *pieces}
     for hit in map(ranking.hit, nlargest(CONSIDERED, ranking.distinct(told), key=score)):
         if found and score(hit.number)[0] < BESIDE_THE_BEST * score(found[0].number)[0]:
@@ -63,7 +64,7 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
         is_named = not shared.isdisjoint(names | _names(stated, ranking))
         enough = few if len(shared) > 1 or _matters(hit, stated) else VERY_FEW
         bears = (
-            is_named or hit.row.salience >= MOVING or min(map(spread.__getitem__, shared)) <= enough
+            is_named or _moved(index, hit.number) or min(map(spread.__getitem__, shared)) <= enough
         )
         is_echo = terms - own_terms <= everyday and len(terms & own_terms) > len(terms ^ own_terms)
         if bears and (QUESTION.search(message) or not is_echo) and not is_known(hit):
@@ -74,8 +75,18 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
 
 
 def most_moving(index: Index, search: Search) -> list[Hit]:
-    """The entries that moved the being, and that weigh most now."""
-    return [hit for hit in Ranking(index, search).by_weight() if hit.row.salience >= MOVING]
+    """The entries that moved the being, the weightiest first. Praise and blame are no subject."""
+    ranking = Ranking(index, search)
+    moving = (n for n in ranking.within_reach(range(len(index.rows))) if _moved(index, n))
+    hits = (hit for hit in map(ranking.hit, moving) if not _has(hit.text, words.OF_THE_LISTENER))
+    return nlargest(search.limit, hits, key=lambda hit: search.weigher.weight(hit.entry))
+
+
+def _moved(index: Index, number: int) -> bool:
+    """A mood lingers, so what is said next is as salient, without having moved anyone."""
+    row, before = index.rows[number], index.rows[number - 1]
+    lingering = before.salience if number and row.time - before.time < MOOD_LASTS else 0.0
+    return row.salience - lingering >= MOVING or row.salience >= OVERWHELMING
 
 
 def _is_subject(piece: str) -> bool:
@@ -87,12 +98,16 @@ def _names(text: str, ranking: Ranking) -> set[str]:
     return {*ranking.stems.telling(named).stems} - listed(words.NO_NAMES, ranking.index.stemmer)
 
 
-def _may_be_news(index: Index, row: Row, again: int) -> bool:
-    return row.wording != again and (index.repeats[row.phrase] < HABIT or row.salience >= MOVING)
+def _may_be_news(index: Index, number: int, again: int) -> bool:
+    row = index.rows[number]
+    return row.wording != again and (index.repeats[row.phrase] < HABIT or _moved(index, number))
 
 
 def _matters(hit: Hit, stated: str) -> bool:
     """A note was written to be kept, and what people say of their own lives is worth keeping."""
-    spaced, runs = split(fold(stated))
-    is_personal = not {*spaced, *"".join(runs)}.isdisjoint(words.OF_ONESELF.split())
-    return is_personal or hit.entry.get("role") != "user"
+    return hit.entry.get("role") != "user" or _has(stated, words.OF_ONESELF)
+
+
+def _has(text: str, listed_words: str) -> bool:
+    spaced, runs = split(fold(text))
+    return not {*spaced, *"".join(runs)}.isdisjoint(listed_words.split())

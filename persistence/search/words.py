@@ -44,6 +44,7 @@ OF_ONESELF = """
     i my mine me we our 我 я мой моя мои меня мы mi mis yo je mon ma mes ich mein meine eu meu minha
     私 僕 나 내 저
 """
+OF_THE_LISTENER = "you your u 你 您 ты вы tu eres vous du voce"
 # Two sentences that share only these are seldom about the same thing.
 EVERYDAY = """
     able above absolutely across actually add advice after afternoon again ago agree ah ahead all

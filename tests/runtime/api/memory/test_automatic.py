@@ -137,3 +137,18 @@ def test_so_does_a_habitats(habitat_url):
 async def test_over_a_month_facts_come_back_and_small_talk_brings_little():
     rates = await month(seed=1)
     assert rates.came_back >= 0.9 and rates.unasked <= 0.2
+
+
+@pytest.mark.parametrize(
+    ("said", "is_quoted"),
+    [("My dog Biscuit died and I can't stop crying", True), ("you are useless", False)],
+)
+async def test_an_urge_quotes_the_news_and_neither_an_insult_nor_what_came_next(said, is_quoted):
+    world = World(config=CONFIG)
+    async with world.open_being() as being, being.subscribe("urge") as urges:
+        for text in ("hello there", said, "ok, my bus is here"):
+            await line(being, text)
+            await world.advance(minutes=5)
+        await world.advance(days=1)
+        prompt = urges.drain()[0].prompt
+        assert (said in prompt, "bus is here" in prompt) == (is_quoted, False)
