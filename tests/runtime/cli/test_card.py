@@ -134,12 +134,13 @@ def test_wait_lets_time_pass_at_once_and_the_mood_is_shown(tmp_path):
     assert "without --keep" in kept["error"]
 
 
-def test_a_converted_character_card_is_whole_clean_and_can_be_built_on(tmp_path):
+def test_a_converted_character_card_is_whole_and_can_be_built_on(tmp_path):
     card = v2(3, extensions={"theirs": 1})
     file = drop(tmp_path, "a.png", as_png(text_chunk(b"ccv3", card)))
     assert vagus_json("card", "convert", file, "mira", cwd=tmp_path)["card_id"] == "mira"
     assert json.loads((tmp_path / "mira/character/character.json").read_bytes()) == card
-    assert vagus_json("card", "check", "mira", cwd=tmp_path)["problems"] == []
+    (unused,) = vagus_json("card", "check", "mira", cwd=tmp_path)["problems"]
+    assert (unused["severity"], unused["path"]) == ("warning", "$.data.extensions.theirs")
     write(tmp_path / "mira/interaction/commands.json", [{"id": "cmd_wave"}])
     assert played("mira", lines="/wave", cwd=tmp_path)[0]["narrative_ids"] == ["action.wave"]
     photo = drop(tmp_path, "photo.png", as_png())

@@ -162,6 +162,7 @@ TAKEN = {
     "turn": {
         "text": {"long text": "accepted"},
         "history": {"a long list": "accepted", "a long tuple": "accepted"},
+        "chat": {"a long list": "accepted", "a long tuple": "accepted"},  # only its end is read
     }
 }
 
