@@ -144,7 +144,7 @@ def test_a_converted_character_card_is_whole_and_can_be_built_on(tmp_path):
     write(tmp_path / "mira/interaction/commands.json", [{"id": "cmd_wave"}])
     assert played("mira", lines="/wave", cwd=tmp_path)[0]["narrative_ids"] == ["action.wave"]
     photo = drop(tmp_path, "photo.png", as_png())
-    assert vagus_json("card", "check", cwd=tmp_path)["warnings"] == 1
+    assert vagus_json("card", "check", cwd=tmp_path)["warnings"] == 2  # that, and the photo
     for arguments in (["check", photo], ["convert", photo, "other"]):
         assert "it is no card" in refusal(vagus("card", *arguments, cwd=tmp_path))
     assert not (tmp_path / "other").exists()
