@@ -6,6 +6,7 @@ difference into words (`wording.py`). Open items and the clauses of a host's sen
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 from zlib import crc32
 
@@ -208,9 +209,9 @@ class Draft:
         # Where nobody has spoken they may be about several people, and "them" can mean but one.
         them = next((felt.speaker for felt in known if felt.speaker is not None), None)
         known = [felt for felt in known if felt.speaker in (None, them)]
-        presence = moment.hormones.state.presence
-        if known and speaker is not None and presence.is_overheard(speaker, self._session):
-            known = [felt for felt in known if felt.speaker is None or not felt.private]
+        if speaker is not None:
+            is_overheard = partial(moment.hormones.state.presence.is_overheard, speaker)
+            known = [f for f in known if not (f.private and is_overheard(self._session, f.since))]
         return clauses.tellable(known, self._addressee)[: EMOTIONS_IN_WHOLE if moment.whole else 1]
 
     def _is_grave(self) -> bool:

@@ -31,12 +31,13 @@ class Visit(Struct, frozen=True, gc=False, array_like=True):
 
     at: Instant
     sessions: tuple[str, ...]
+    since: Instant  # their first message that is known here
     days_away: Tally = 0  # before this visit
     welcomed: bool = False  # whether a line has told of that
 
 
 Row = TypeVar("Row", Address, Feeling, Visit)
-VISITS_KEPT = 200
+VISITS_KEPT = 32  # speakers, as they are in a habitat's row
 SESSIONS_KEPT = 3  # of one speaker
 
 
@@ -54,11 +55,13 @@ class Presence(Struct, frozen=True, gc=False):
             return own
         return self.sessions.get("") if session else next(reversed(self.sessions.values()), None)
 
-    def is_overheard(self, speaker: str, session: str | None) -> bool:
-        """Whether others read this session, and might learn what the speaker said in another."""
-        if not session or ((visit := self.visits.get(speaker)) and visit.sessions == (session,)):
+    def is_overheard(self, speaker: str, session: str | None, news_at: float) -> bool:
+        """Whether others may read this session, and the speaker's news may come from another."""
+        visit = self.visits.get(speaker)
+        if not session or (visit and visit.sessions == (session,) and visit.since <= news_at):
             return False
-        return any(session in row.sessions for who, row in self.visits.items() if who != speaker)
+        others = (row for who, row in self.visits.items() if who != speaker)
+        return len(self.visits) >= VISITS_KEPT or any(session in row.sessions for row in others)
 
     def after_welcome(self, session: str | None) -> "Presence":
         address = self.address_in(session)
@@ -91,9 +94,11 @@ class Presence(Struct, frozen=True, gc=False):
         def moved(rows: dict[str, Row]) -> dict[str, Row]:
             return {key: replace(row, at=shifted(row.at, seconds)) for key, row in rows.items()}
 
-        return Presence(
-            moved(self.sessions), moved(self.distress), moved(self.joy), moved(self.visits)
-        )
+        visits = {
+            who: replace(row, since=shifted(row.since, seconds))
+            for who, row in moved(self.visits).items()
+        }
+        return Presence(moved(self.sessions), moved(self.distress), moved(self.joy), visits)
 
     def without(self, speaker: str) -> "Presence":
         """A session that is named after the speaker goes too."""
@@ -113,11 +118,11 @@ class Presence(Struct, frozen=True, gc=False):
 
 def _visit_after(last: Visit | None, session: str, now: float) -> Visit:
     if last is None:
-        return Visit(now, (session,))
+        return Visit(now, (session,), now)
     sessions = (*(name for name in last.sessions if name != session), session)[-SESSIONS_KEPT:]
     if now - last.at < HOUR and not last.welcomed:  # Several messages may come before a line.
-        return Visit(now, sessions, last.days_away)
-    return Visit(now, sessions, max(0, round((now - last.at) / DAY)))
+        return Visit(now, sessions, last.since, last.days_away)
+    return Visit(now, sessions, last.since, max(0, round((now - last.at) / DAY)))
 
 
 def _since(rows: dict[str, Row], horizon: float) -> dict[str, Row]:

@@ -42,7 +42,7 @@ CASES = {
         vagus.Prospect("bandits on the road", -0.9, 0.8), r"bandit|afraid|fear|scared|frighten"
     ),
     "distress": Case(
-        vagus.UserMessage("", feeling="distress"), r"\bdear\b|sorry|gentl|don't worry|understand"
+        vagus.UserMessage("", feeling="distress"), r"sorry|gentl|don't worry|understand"
     ),
     "absence": Case(vagus.UserMessage(""), r"welcome|\bback\b|been (a while|\w+ days)|again", 12),
 }

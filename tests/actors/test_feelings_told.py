@@ -168,3 +168,12 @@ async def test_them_is_one_person_where_nobody_has_spoken():
         line = await being.prompt_line(whole=True)
         assert "orchard" in line
         assert "flour" not in line
+
+
+async def test_a_crowd_does_not_make_it_forget_that_news_was_private():
+    async with companion() as (world, being, say):
+        await say()
+        await being.emit(News(-0.9, "ann", "the biopsy"))
+        await world.advance(minutes=1)
+        await being.emit(*(UserMessage("hi", speaker=str(n), session="hall") for n in range(210)))
+        assert "biopsy" not in await say(session="hall")
