@@ -10,6 +10,9 @@ Span = tuple[int, int]  # of a line, without its newline
 # With the vowel signs of Hebrew and Arabic. Russian's й is a letter of its own.
 ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652](?<!и\u0306)")
 BREVE = "\u0306"
+PLAIN = re.compile(
+    "[\u03b1-\u03c9\u0430-\u044f]+"
+)  # small Greek and Russian letters, as they are many
 STROKES = {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"}  # Unicode keeps them whole
 
 
@@ -59,11 +62,19 @@ def has_escapes(raw: bytes) -> bool:
 
 def _folded(raw: bytes) -> bytes:
     """Damaged bytes pass through as they are. Folding only ASCII is ten times as fast."""
-    text = raw.lower()
-    for letter in () if raw.isascii() else set(raw.translate(None, ASCII).decode(errors="ignore")):
-        if (plain := fold(letter)) != letter and letter != BREVE:
+    if raw.isascii():
+        return raw.lower()
+    others = raw.translate(None, ASCII).decode(errors="ignore")
+    if (small := others.casefold()) == others:
+        text = raw.lower()
+    else:
+        text = raw.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
+    for letter in set(PLAIN.sub("", small)) - {BREVE}:
+        if (plain := fold(letter)) != letter:
             text = text.replace(letter.encode(), plain.encode())
-    return text.replace(f"и{BREVE}".encode(), "й".encode()).replace(BREVE.encode(), b"")
+    if BREVE in small:
+        text = text.replace(f"и{BREVE}".encode(), "й".encode()).replace(BREVE.encode(), b"")
+    return text
 
 
 def is_cased(text: str) -> bool:

@@ -89,7 +89,7 @@ class Index:
         numbers, rows = min((self._postings.get(one, ()) for one in piece), key=len), self.rows
         if len(piece) == 1:
             return Counter(numbers)
-        return {n: count for n in numbers if (count := rows[n].runs.count(piece))}
+        return {n: rows[n].runs.count(piece) for n in numbers if piece in rows[n].runs}
 
     def with_ids(self, ids: Collection[str]) -> list[Row]:
         return [row for row in self.rows if row.id in ids] if ids else []

@@ -11,7 +11,7 @@ from heapq import nlargest
 from vagus.persistence.folding import fold
 from vagus.persistence.search import words
 from vagus.persistence.search.index import Index, wording_of
-from vagus.persistence.search.ranking import Hit, Ranking, Search
+from vagus.persistence.search.ranking import NEWEST, Hit, Ranking, Search
 from vagus.persistence.search.terms import Terms, listed, split
 
 MOST = 3  # entries in one turn
@@ -41,11 +41,14 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
     )
     matches = ranking.matches(Terms(*(own[:READ_TERMS] for own in subjects)))
     few = max(FEW_PHRASES, FEW_SHARE * ranking.count)
-    spread = {term: len({rows[n].phrase for n in own}) for term, own in matches.items()}
+    enough = max(CONSIDERED, round(2 * few))
+    # A usual word finds only its newest entries, unless it is a name.
+    found_by = {t: [*own][-(NEWEST if t in names else enough) :] for t, own in matches.items()}
+    spread = {term: len({rows[n].phrase for n in own}) for term, own in found_by.items()}
     rarities = {term: ranking.rarity(len(own)) for term, own in matches.items()}
-    relevance = dict[int, float]()
+    relevance = {n: 0.0 for own in found_by.values() for n in own}
     for term, own in matches.items():
-        relevance |= {n: relevance.get(n, 0) + rarities[term] for n in own}
+        relevance |= {n: relevance[n] + rarities[term] for n in relevance.keys() & own.keys()}
 
     def score(number: int) -> tuple[float, int]:
         return relevance[number] * (1 + rows[number].salience), number
@@ -62,9 +65,9 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
         if not (shared := terms & matches.keys()):
             continue
         is_named = not shared.isdisjoint(names | _names(stated, ranking))
-        enough = few if len(shared) > 1 or _matters(hit, stated) else VERY_FEW
+        most = few if len(shared) > 1 or _matters(hit, stated) else VERY_FEW
         bears = (
-            is_named or _moved(index, hit.number) or min(map(spread.__getitem__, shared)) <= enough
+            is_named or _moved(index, hit.number) or min(map(spread.__getitem__, shared)) <= most
         )
         is_echo = terms - own_terms <= everyday and len(terms & own_terms) > len(terms ^ own_terms)
         if bears and (QUESTION.search(message) or not is_echo) and not is_known(hit):
