@@ -102,7 +102,7 @@ def topic_for(
         return Topic("card", card_text), raised
     known = [f for f in emotions if f.intensity >= LEAST_FELT and f.may_be_told(talk.speaker)]
     item = unresolved.due_for(talk.speaker, raised.items)
-    if item is None or talk.ending is Ending.DISTRESS:
+    if item is None or trip or talk.ending is Ending.DISTRESS:
         for topic, at in _news(talk, trip, known):
             key = crc32(f"{topic.kind} {topic.text} {at:.0f}".encode()) & 0xFFFF
             if key not in raised.others:
