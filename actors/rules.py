@@ -70,6 +70,7 @@ class Deferred(Struct, frozen=True):
 
     topic: str
     make: Callable[[], Sequence[Publication]]
+    is_news: bool = False  # whether they tell of more than the passing of time
 
 
 class FollowUp(Struct, frozen=True):

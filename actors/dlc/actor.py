@@ -438,7 +438,7 @@ def _tell_missed(state: Cards, request: requests.TellMissed, now: float) -> Answ
 
 
 def _changes_of(played: Played) -> Deferred:
-    return Deferred("dlc/change", lambda: played.changes)
+    return Deferred("dlc/change", lambda: played.changes, bool(played.fired))
 
 
 def _backup(instance: Instance, now: float, keep: int) -> tuple[Instance, str, Commit]:

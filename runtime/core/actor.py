@@ -157,6 +157,8 @@ class Actor:
         for output in outputs:
             if isinstance(output, (Publication, Deferred)):
                 wave.results.publications.setdefault(self.index, []).append(output)
+                if isinstance(output, Publication) or output.is_news:
+                    wave.results.news |= self.bit
             elif isinstance(output, FollowUp):
                 wave.results.follow_ups += (output,)
             else:

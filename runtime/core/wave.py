@@ -30,6 +30,7 @@ class Results(Struct, eq=False):
     follow_ups: tuple[FollowUp, ...] = ()
     answer: Answer[Any] | None = None
     error: VagusError | None = None  # a refusal, or the latest fault
+    news: int = 0  # the actors that told of something which happens only once, such as an urge
     failed: int = 0  # the actors that had a fault
 
 

@@ -57,6 +57,7 @@ class Engine:
         self.urges_are_heard = False  # whether they count as heard with no subscriber
         # What may need saving: a bit for each actor that has run or was due, and three more.
         self.dirty = 0
+        self._aged = 0  # those of them that time alone has changed
         self.keys_bit = self.topology.everyone + 1
         self.memory_bit = self.keys_bit << 1
         self.routine_bit = self.memory_bit << 1
@@ -66,6 +67,11 @@ class Engine:
         self._urge_unheard = False  # whether the gate is yet to learn that one had no subscriber
         self._pending: Pending | None = None  # of the transaction under way
         self._absent: dict[str, memoryview] = {}  # the packed states of actors not in this graph
+
+    @property
+    def urgent(self) -> int:
+        """The part of `dirty` that living the same time again would lose, or tell a second time."""
+        return self.dirty & ~self._aged
 
     # Events and requests
 
@@ -381,8 +387,13 @@ class Engine:
         self._finish(wave)
 
     def _finish(self, wave: Wave) -> None:
-        (self._pending or self).dirty |= wave.called | wave.due
-        if wave.views.results.readings or wave.views.results.publications:
+        touched, results = wave.called | wave.due, wave.views.results
+        if wave.due:
+            self._aged = (self._aged | touched & ~self.dirty) & ~results.news
+        else:
+            self._aged &= ~touched
+        (self._pending or self).dirty |= touched
+        if results.readings or results.publications:
             self._publish_results(wave.views)
 
     # Subscribers
@@ -516,6 +527,7 @@ class Engine:
         actor = self.actor(name)
         actor.state = self.states[actor.index] = state
         self.dirty |= actor.bit
+        self._aged &= ~actor.bit
 
     def follow(self, routine: Routine | None) -> None:
         """Takes up a routine, and the graph for its zone and hours. No state changes."""
@@ -530,6 +542,7 @@ class Engine:
         self.graph = graph
         self.follow(self.routine)
         self.dirty |= self.topology.everyone  # as their files hold their readings
+        self._aged = 0
 
     def forget(self, speaker: str, idle: Iterable[AnyRules] = ()) -> bool:
         """Takes a speaker's bond and id out of every state. Returns whether an actor's held them.

@@ -98,3 +98,30 @@ def test_what_the_others_did_stands_after_one_actors_fault_and_is_not_done_twice
     assert engine.run_inline(call()) is None
     assert engine.recorder.writes == [["Outcome", "Signal"]]
     assert "runtime/fault" in {message.topic for message in engine.inbox.drain()}
+
+
+def test_what_time_alone_changed_is_dirty_but_not_urgent(engine):
+    engine.recorder = None
+    engine.run_inline(engine.live_until(engine.now + 600))
+    assert (engine.dirty, engine.urgent) == (engine.topology.everyone, 0)
+    engine.run_inline(engine.emit([Outcome(False)]))
+    engine.run_inline(engine.live_until(engine.now + 600))
+    assert engine.urgent & engine.actor("affect_core").bit
+    assert not engine.urgent & engine.actor("workspace_pulse").bit
+
+
+@pytest.mark.parametrize(
+    ("name", "is_news"),
+    [
+        ("silence_gate", lambda message: message.topic == "urge"),
+        ("dlc", lambda message: message.topic == "dlc/change" and message.narrative_ids),
+    ],
+)
+def test_a_mark_that_brought_news_is_urgent_as_a_crash_would_repeat_it(engine, name, is_news):
+    engine.recorder, bit = None, engine.actor(name).bit
+    for _ in range(5_000):
+        engine.dirty = 0
+        engine.run_inline(engine.advance(engine.next_due))
+        if any(map(is_news, engine.inbox.drain())):
+            break
+    assert engine.urgent & bit
