@@ -115,22 +115,25 @@ class Index:
             start = self._sizes[path] - len(self._tail)
             data = store.read(path, start) or b""
             if data != self._tail:
-                if not (data.startswith(self._tail) and self._tail.endswith(b"\n")):
+                if not (data.startswith(self._tail) and self._tail[-1:] in (b"", b"\n")):
                     return False
-                self._add_file(path, data[len(self._tail) :])
+                self._add_file(path, data[len(self._tail) :], path == paths[-1])
         for path, data in read_each(store, paths[len(known) :]):
-            self._add_file(path, data)
+            self._tail = b""
+            self._add_file(path, data, path == paths[-1])
         return True
 
-    def _add_file(self, path: str, data: bytes) -> None:
+    def _add_file(self, path: str, data: bytes, is_last: bool) -> None:
         day, is_damaged = day_of(path), False
+        if is_last and parse(rest := data.rpartition(b"\n")[2]) is None:
+            data = data.removesuffix(rest)  # A checkpoint may be appending it just now.
         for line in data.split(b"\n"):
             if line in self._unfiled:
                 self._unfiled.remove(line)
             elif line.strip() and not self._add(line, day):
                 is_damaged = True
         self._sizes[path] = self._sizes.get(path, 0) + len(data)
-        self._tail = data[data.rfind(b"\n", 0, -1) + 1 :]
+        self._tail = data[data.rfind(b"\n", 0, -1) + 1 :] or self._tail
         if is_damaged:
             warn_of_damage(path)
 

@@ -19,13 +19,16 @@ SHOWN_CHARS = 400  # of an entry
 READ_CHARS, READ_TERMS = 2_000, 40  # of a message
 CONSIDERED = 60
 FEW_PHRASES, FEW_SHARE = 6, 0.01  # a word in no more phrases than either is not a usual subject
-VERY_FEW = 3
+VERY_FEW, BRIEF = 3, 6
 HABIT = 3  # times that a phrase is said, from which it is small talk
 MOVING, OVERWHELMING = 0.2, 0.8  # a rise in salience, and a salience that needs none
 MOOD_LASTS = 3_600  # seconds
 BESIDE_THE_BEST = 0.5  # the least share of its score
 # With a capital, in the middle of a sentence.
 NAME = re.compile(r"(?<=\w )[^\W\da-z_][^\W\dA-Z_]+")
+GREETED = re.compile(
+    r"\b(?i:hey|hi|hello|thanks|thank you|bye|morning|night),? [A-Z]\w+(?![\w'’ ])"
+)
 QUESTION = re.compile(r"(?<![^.!?。！？\n])[^.!?。！？\n]*[?？]")
 
 
@@ -33,8 +36,8 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
     """The best first. `search.query` is the message, and `is_known` tells what needs no telling."""
     ranking, message = Ranking(index, search), (search.query or "")[:READ_CHARS]
     everyday, rows = listed(words.EVERYDAY, index.stemmer), index.rows
-    stems, pieces = ranking.stems.telling(message)
-    names = _names(message, ranking)
+    stems, pieces = ranking.stems.telling(about := GREETED.sub(" ", message))
+    names = _names(about, ranking)
     subjects = Terms(
         [stem for stem in stems if len(stem) > 2 and (stem in names or stem not in everyday)],
         [piece for piece in pieces if _is_subject(piece) and piece not in everyday],
@@ -65,7 +68,8 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
         if not (shared := terms & matches.keys()):
             continue
         is_named = not shared.isdisjoint(names | _names(stated, ranking))
-        most = few if len(shared) > 1 or _matters(hit, stated) else VERY_FEW
+        is_brief = len(matches) <= BRIEF  # A long message shares some word with many entries.
+        most = few if len(shared) > 1 or (is_brief and _matters(hit, stated)) else VERY_FEW
         bears = (
             is_named or _moved(index, hit.number) or min(map(spread.__getitem__, shared)) <= most
         )

@@ -137,3 +137,12 @@ def test_common_words_alone_still_find_entries_that_have_them_all(large):
 def test_damaged_bytes_before_an_entry_do_not_hide_it(damage):
     lines = [bytes(damage).decode(errors="surrogateescape"), '{"content": "Сад"}']
     assert search(lines, "сад") == ["Сад"]
+
+
+def test_a_line_that_is_being_appended_is_no_damage(caplog):
+    store, data = MemoryStore(), b'{"content": "tea 1"}\n{"content": "tea 2"}\n'
+    for byte in (b"", *(data[at : at + 1] for at in range(len(data)))):
+        store.append("memory/chatlog/2026-01-05.jsonl", byte)
+        with index_of(Logs(store, store), "memory/chatlog", "english") as index:
+            found = [row.entry()["content"] for row in index.rows]
+    assert found == ["tea 1", "tea 2"] and not caplog.text

@@ -152,3 +152,9 @@ async def test_an_urge_quotes_the_news_and_neither_an_insult_nor_what_came_next(
         await world.advance(days=1)
         prompt = urges.drain()[0].prompt
         assert (said in prompt, "bus is here" in prompt) == (is_quoted, False)
+
+
+async def test_the_name_that_it_is_called_by_is_no_subject():
+    async with World(config=CONFIG).open_being() as being:
+        await line(being, "Hey Mira, my tap drips", session="a")
+        assert "drips" not in await line(being, "Good night Mira!", session="b")
