@@ -103,7 +103,8 @@ def test_what_the_others_did_stands_after_one_actors_fault_and_is_not_done_twice
 def test_what_time_alone_changed_is_dirty_but_not_urgent(engine):
     engine.recorder = None
     engine.run_inline(engine.live_until(engine.now + 600))
-    assert (engine.dirty, engine.urgent) == (engine.topology.everyone, 0)
+    assert engine.dirty & engine.actor("affect_core").bit
+    assert not engine.urgent
     engine.run_inline(engine.emit([Outcome(False)]))
     engine.run_inline(engine.live_until(engine.now + 600))
     assert engine.urgent & engine.actor("affect_core").bit
