@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Hashable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from vagus.api.being import Being
@@ -20,6 +21,7 @@ from vagus.config.setup import Config, Setup, StrPath, setup_of
 from vagus.habitat import changes
 from vagus.habitat.feed import Follower
 from vagus.habitat.runner import HabitatRunner
+from vagus.habitat.search import ids_containing
 from vagus.habitat.urges import HabitatUrge
 from vagus.habitat.worker import Worker
 from vagus.live.hosting import Hosted
@@ -135,14 +137,20 @@ class Habitat(Closable):
         return await self._in_turn(checked_id(id), lambda: self._worker.settings(id))
 
     async def ids(
-        self, prefix: str = "", after: str | None = None, limit: int = 1_000
+        self, prefix: str = "", after: str | None = None, limit: int = 1_000, containing: str = ""
     ) -> list[str]:
-        """The ids of the stored beings, sorted. For the next page, pass the last as `after`."""
+        """The ids of the stored beings, sorted. For the next page, pass the last as `after`.
+
+        `containing` keeps those that have this text anywhere, in any case.
+        """
         _check_limit(limit)
+        if not isinstance(containing, str):
+            raise InputError(f"containing must be text, not {shown(containing)}")
         for name, text in (("prefix", prefix), ("after", after)):
             if text != "" and (name, text) != ("after", None):
                 checked_id(text, name)
-        return await self._in_turn(object(), lambda: self._worker.ids(prefix, after, limit))
+        read = partial(self._worker.ids, prefix)
+        return await self._in_turn(object(), lambda: ids_containing(read, containing, after, limit))
 
     async def export(self, id: str) -> bytes:
         """A zip of the being's state folder, with its memory, its journal and its own settings."""

@@ -34,11 +34,12 @@ async def list_beings(
     prefix: FromQuery[str] = "",
     after: FromQuery[str | None] = None,
     limit: Annotated[int, QueryParameter(ge=1, le=limits.PAGE_ITEMS)] = 1_000,
+    containing: FromQuery[str] = "",
 ) -> Answer:
-    """The ids of the stored beings, sorted, in pages."""
+    """The ids of the stored beings, sorted, in pages. `containing` finds a part, in any case."""
     habitat = service_of(request).habitat
-    ids = await habitat.ids(prefix, after or None, limit)
-    more = len(ids) == limit and await habitat.ids(prefix, ids[-1], 1)
+    ids = await habitat.ids(prefix, after or None, limit, containing)
+    more = len(ids) == limit and await habitat.ids(prefix, ids[-1], 1, containing)
     return answer(bodies.Ids(ids, ids[-1] if more else None))
 
 
@@ -67,7 +68,7 @@ async def erase(request: HttpRequest, id: Id) -> None:
 async def explain(
     request: HttpRequest, id: Id, name: FromPath[str], at: FromQuery[str | None] = None
 ) -> Answer:
-    """The causes of a value, or the rule behind a label, now or `at` an earlier time."""
+    """The causes of a value, or the reasons for a label, now or `at` an earlier time."""
     when = parse_time(at, "at") if at else None
     return answer(await being_of(request, id).why(unquote(name), when))
 
