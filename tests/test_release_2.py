@@ -50,7 +50,22 @@ def habitat_in(folder, at=END):
 async def assert_same_past(being, told, moments=lives.MOMENTS):
     then = {key: why for key, why in told["causes"].items() if int(key.split()[-1]) in moments}
     bonds = any(key.startswith("affection") for key in then)
-    assert lost(then, await lives.causes(being, moments, bonds)) == []
+    now = await lives.causes(being, moments, bonds)
+    for key, why in then.items():
+        assert lost(why | {"causes": ...}, now[key] | {"causes": ...}, key) == []
+        assert by_name(now[key]["causes"]) == {
+            name: (pytest.approx(share, abs=1e-8), latest, count)
+            for name, (share, latest, count) in by_name(why["causes"]).items()
+        }, key
+
+
+def by_name(causes):
+    """The share, the latest time and the count. The releases summed fewer of the like events."""
+    sums = {}
+    for name, share, at, count in causes:
+        before, latest, counted = sums.get(name, (0, at, 0))
+        sums[name] = before + share, max(latest, at), counted + (count or 1)
+    return sums
 
 
 def keyframes(folder):

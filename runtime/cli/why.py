@@ -1,6 +1,7 @@
 import re
 from datetime import datetime
 from functools import partial
+from shlex import quote
 
 import click
 import msgspec
@@ -10,16 +11,15 @@ from rich.cells import cell_len, set_cell_size
 from vagus.actors.locale import Locale, Phrase
 from vagus.cli.messages import one_line
 from vagus.cli.options import being_options, json_flag, locate, print_json, zone_of
-from vagus.history.explanation import Cause, Explanation, Rule
+from vagus.history.causes import Row
+from vagus.history.explanation import Explanation
+from vagus.history.sentences import DATED
 from vagus.ipc import access
 
 BAR = 10
-HEADLINE = Phrase("{name} is {value} at {at}", "{at}，{name} 为 {value}")
-MORE = Phrase("{cause} ({count} lesser ones)", "{cause}（较小的 {count} 次）")
-SINCE = Phrase("since {}", "{} 以来")
-BECAUSE, AND = Phrase("because", "因为"), Phrase(" and ", " 且 ")
-OTHERWISE = Phrase("no other rule holds", "其他规则都不成立")
-NOT_SO, INPUTS = Phrase("not", "不满足"), Phrase("inputs", "输入")
+NUMBER = Phrase("{title} is {text} at {at}", "{at}，{title}为 {text}")
+LABEL = Phrase("{title}: {text}, at {at}", "{at}，{title}：{text}")
+RESTS_ON = Phrase("It rests on:", "它取决于：")
 
 
 @click.command("why")
@@ -30,7 +30,7 @@ NOT_SO, INPUTS = Phrase("not", "不满足"), Phrase("inputs", "输入")
 def command(
     name: str, at: str | None, workspace: str | None, config: str | None, as_json: bool
 ) -> None:
-    """Explain a hormone, an axis of affect, a need, an emotion, affection, a label or a channel."""
+    """Explain a hormone, an axis of affect, a need, an emotion, a bond, a label or a channel."""
     home, setup = locate(workspace, config)
     if at and re.fullmatch(r"\s*\d\d?(:\d\d){1,2}\s*", at):
         zone = zone_of(trio.run(access.ask, home, setup, "status"), setup.zone)
@@ -44,44 +44,30 @@ def command(
 
 
 def show(why: Explanation, locale: Locale) -> None:
-    value = why.value if isinstance(why.value, str) else f"{why.value:z.3f}"
-    headline = locale.say(HEADLINE).format(name=why.name, value=value, at=f"{why.at:%Y-%m-%d %X}")
-    print(one_line(headline))
-    largest = max((abs(cause.share) for cause in why.causes), default=0.0)
-    rows = [_told(cause, largest, why.at, locale) for cause in why.causes]
-    for rule in why.rules:
-        rows += [("", ""), *_rows(rule, locale)]
+    headline = locale.say(LABEL if isinstance(why.value, str) else NUMBER)
+    print(one_line(headline.format(title=why.title, text=why.text, at=f"{why.at:%Y-%m-%d %X}")))
+    print(one_line(why.summary))
+    rows = why.rows(locale.language)
+    largest = max((abs(row.share) for row in rows), default=0.0)
+    _print_table([_cells(row, largest, locale) for row in rows])
+    if why.rests_on:
+        print(locale.say(RESTS_ON))
+        _print_table([(b.text, b.title, f"vagus why {quote(b.name)}") for b in why.rests_on])
+    for note in why.notes:
+        print(one_line(note))
+
+
+def _cells(row: Row, largest: float, locale: Locale) -> tuple[str, ...]:
+    bar = ("█" if row.share > 0 else "░") * round(abs(row.share) / largest * BAR)
+    words = locale.say(DATED).format(row.cause, row.when) if row.when else row.cause
+    return f"{row.share:+.3f}", bar, words
+
+
+def _print_table(rows: list[tuple[str, ...]]) -> None:
+    """The first column is set to the right."""
+    rows = [tuple(map(one_line, row)) for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for first, *rest in rows:
         cells = (set_cell_size(cell, width) for cell, width in zip(rest, widths[1:], strict=True))
         indent = " " * (2 + widths[0] - cell_len(first))
         print("  ".join([indent + first, *cells]).rstrip())
-    for note in why.notes:
-        print(one_line(note))
-
-
-def _told(cause: Cause, largest: float, now: datetime, locale: Locale) -> tuple[str, ...]:
-    def clock(at: datetime, time: str) -> str:
-        return format(at, time if at.date() == now.date() else f"%m-%d {time}")
-
-    words, when = one_line(cause.cause), clock(cause.at, "%H:%M:%S")
-    if cause.since:
-        when = locale.say(SINCE).format(clock(cause.since, "%H:%M"))
-    if cause.count:
-        words = locale.say(MORE).format(cause=words, count=cause.count)
-    bar = ("█" if cause.share > 0 else "░") * round(abs(cause.share) / largest * BAR)
-    return f"{cause.share:+z.3f}", bar, when, words
-
-
-def _rows(rule: Rule, locale: Locale) -> list[tuple[str, str]]:
-    inputs = (
-        f"{name} = {f'{value:z.3f}' if isinstance(value, float) else str(value).lower()}"
-        for name, value in rule.inputs.items()
-    )
-    rows = [
-        (rule.label, rule.result),
-        (locale.say(BECAUSE), locale.say(AND).join(rule.held) or locale.say(OTHERWISE)),
-        (locale.say(NOT_SO), "; ".join(rule.passed_over)),
-        (locale.say(INPUTS), ", ".join(inputs)),
-    ]
-    return [row for row in rows if row[1]]

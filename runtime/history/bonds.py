@@ -1,4 +1,4 @@
-"""Bonds through a replay: what moved one speaker's affection, and the curves of many."""
+"""Bonds through a replay: what moved one speaker's bond, and the curves of many."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -11,12 +11,15 @@ from msgspec.structs import replace
 
 from vagus.actors.bond import table
 from vagus.actors.bond.actor import BondReading, Bonds, BondState, moves_bond
-from vagus.actors.bond.growth import Bond
-from vagus.actors.curves import Traced, retrace, trace
+from vagus.actors.bond.growth import Bond, Growth, Mover
+from vagus.actors.curves import Traced, approach, retrace, trace
+from vagus.actors.senses.affect_core import FELT
 from vagus.bus.errors import InputError
+from vagus.bus.events import Acquaint, Deed
 from vagus.core.engine import Engine
 from vagus.core.records import Record
-from vagus.history.tracing import Part, Tracer
+from vagus.history.causes import Part
+from vagus.history.tracing import Tracer
 
 
 def bonds_of(engine: Engine) -> tuple[Bonds, BondState] | None:
@@ -27,51 +30,73 @@ def bonds_of(engine: Engine) -> tuple[Bonds, BondState] | None:
     return actor.rules, actor.state
 
 
-class AffectionTracer(Tracer):
+def speaker_named(present: Engine, name: str, speaker: str | None) -> str:
+    """With no `speaker`, the latest. Raises `InputError` if there is no bond with them."""
+    if (bonds := bonds_of(present)) is None:
+        raise InputError(f"there is no {name} to explain, as bonds are off (bond.enabled)")
+    found = bonds[1].speaker if speaker is None else speaker
+    if table.find(bonds[1].bonds, found) is not None:
+        return found
+    if speaker is not None:
+        raise InputError(f"there is no bond with {speaker!r:.60}")
+    if any(table.bonds_in(bonds[1].bonds.values())):
+        raise InputError(f"the latest speaker was forgotten; name another, as {name}:ID")
+    raise InputError("there is no bond yet, as nobody has spoken")
+
+
+class BondTracer(Tracer):
     """A packed row cannot remember its moves, so the formulas run once more on a float that can."""
 
-    looks_back = inf  # affection outlasts any journal
+    looks_back = inf  # a bond outlasts any journal
 
-    def __init__(self, present: Engine, speaker: str | None) -> None:
-        """With no `speaker`, it follows the latest. Raises `InputError` if there is no bond."""
+    def __init__(self, name: str, speaker: str) -> None:
         super().__init__(only={Bonds.name})
-        if (bonds := bonds_of(present)) is None:
-            raise InputError("there is no affection to explain, as bonds are off (bond.enabled)")
-        self.speaker = speaker or bonds[1].speaker
-        if table.find(bonds[1].bonds, self.speaker) is None:
-            if speaker:
-                raise InputError(f"there is no bond with {speaker!r:.60}")
-            if any(table.bonds_in(bonds[1].bonds.values())):
-                raise InputError("the latest speaker was forgotten; name another, as affection:ID")
-            raise InputError("there is no bond yet, as nobody has spoken")
-        self._affection = 0.0
+        self._name, self._speaker, self._value = name, speaker, 0.0
 
     def on_keyframe(self, recorded: Engine, follows: bool) -> None:
         if bond := self._stored(recorded):
             cause = "earlier" if self.began is None else "unrecorded"
-            self._affection = retrace(self._affection, bond.affection, cause, bond.last_seen)
+            self._value = retrace(self._value, getattr(bond, self._name), cause, bond.last_seen)
 
     def on_record(self, at: float, record: Record) -> None:
-        if not moves_bond(record) or (record.speaker or "") != self.speaker:
+        if not moves_bond(record) or (record.speaker or "") != self._speaker:
             return
         if bonds := bonds_of(self.engine):
             now, growth = self.engine.now, bonds[0].growth
             if (bond := self._stored(self.engine)) is None:
-                bond, self._affection = growth.first(now), trace(0.0, "start", now)
+                bond, self._value = growth.first(now), trace(0.0, "start", now)
                 self.from_birth = True
-            traced = replace(bond, affection=self._affection)
-            self._affection = growth.after(traced, record, now).affection
+            if self._name == "affection":
+                traced = replace(bond, affection=self._value)
+                self._value = growth.after(traced, record, now).affection
+            else:
+                self._value = self._familiarity_after(growth, bond, record)
+
+    def _familiarity_after(self, growth: Growth, bond: Bond, event: Mover) -> float:
+        now, cause = self.engine.now, "company"
+        row = table.put({}, self._speaker, growth.after(bond, event, now))  # which rounds it
+        ((_, after),) = table.bonds_in(row.values())
+        if isinstance(event, Acquaint):
+            return trace(after.familiarity, "acquainted", now)
+        if isinstance(event, Deed):
+            cause = FELT + event.cause if event.cause else "deed"
+        return retrace(self._faded(growth, bond), after.familiarity, cause, now)
 
     def parts(self) -> tuple[float, list[Part]]:
         if not ((bonds := bonds_of(self.engine)) and (bond := self._stored(self.engine))):
             return 0.0, []
-        traced = replace(bond, affection=self._affection)
-        value = bonds[0].growth.faded(traced, self.engine.now).affection
-        assert isinstance(value, Traced), "every move of affection goes through `curves`"
+        value = self._faded(bonds[0].growth, bond)
+        assert isinstance(value, Traced), "every move of a bond goes through `curves`"
         return float(value), [Part(*move) for move in value.contributions()]
 
+    def _faded(self, growth: Growth, bond: Bond) -> float:
+        if self._name == "affection":
+            return growth.faded(replace(bond, affection=self._value), self.engine.now).affection
+        kept = growth.faded(replace(bond, familiarity=1.0), self.engine.now).familiarity
+        return approach(self._value, 0.0, kept, "time")
+
     def _stored(self, engine: Engine) -> Bond | None:
-        return table.find(bonds[1].bonds, self.speaker) if (bonds := bonds_of(engine)) else None
+        return table.find(bonds[1].bonds, self._speaker) if (bonds := bonds_of(engine)) else None
 
 
 class BondHistory:

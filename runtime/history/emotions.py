@@ -1,16 +1,13 @@
-"""Explains emotions. Each keeps its own cause, so the present needs no journal."""
-
-from datetime import datetime
+"""The emotions of an engine, and their names."""
 
 from vagus.actors.emotion.actor import Emotions, EmotionView
 from vagus.actors.emotion.kinds import NAMES
 from vagus.actors.labels import label_in
-from vagus.actors.locale import Locale
-from vagus.bus.errors import InputError
+from vagus.actors.locale import Language, Locale, Phrase
 from vagus.core.engine import Engine
-from vagus.history.explanation import Cause, Explanation
 
 ALL = ("emotion", "emotions")
+CAUSED = Phrase("{}: {}", "{}：{}")
 
 
 def emotion_named(name: str) -> str | None:
@@ -28,23 +25,11 @@ def emotions_of(engine: Engine) -> EmotionView | None:
     return view
 
 
-def explain_emotion(name: str, engine: Engine, locale: Locale, at: datetime) -> Explanation:
-    """Its value is the sum of the intensities of that name, which is 0 if none is felt."""
-    if (view := emotions_of(engine)) is None:
-        raise InputError(f"there is no {name} to explain, as emotions are off (emotion.enabled)")
-    causes = tuple(
-        Cause(
-            in_words(one.name, one.cause, one.speaker, locale),
-            one.intensity,
-            locale.local(one.since),
-        )
-        for one in view.emotions
-        if name in (one.name, Emotions.name)
-    )
-    return Explanation(name, at, sum((cause.share for cause in causes), 0.0), causes)
+def emotion_in(language: Language, name: str) -> str:
+    return label_in(language, name).replace("_", " ")
 
 
 def in_words(name: str, cause: str, speaker: str | None, locale: Locale) -> str:
     """Such as `anger (ann): burnt my orchard`."""
-    about = f"{label_in(locale.language, name)}{f' ({speaker})' if speaker else ''}"
-    return f"{about}: {cause}" if cause else about
+    about = f"{emotion_in(locale.language, name)}{f' ({speaker})' if speaker else ''}"
+    return locale.say(CAUSED).format(about, cause) if cause else about

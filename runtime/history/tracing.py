@@ -1,31 +1,16 @@
-"""Follows one number through a replay, and sums up what moved it."""
-
-from collections import defaultdict
-from collections.abc import Iterable
-from math import fsum
-from typing import NamedTuple
+"""Follows one number through a replay, to find what moved it."""
 
 from vagus.actors.curves import Traced, retrace
+from vagus.actors.emotion.mood import described
 from vagus.actors.locale import DAY, Locale
 from vagus.actors.senses.affect_core import FELT
 from vagus.bus.publications import CardChange
 from vagus.core.engine import Engine
 from vagus.core.wave import Wave
-from vagus.history.explanation import CAUSES, Cause
+from vagus.history.causes import Part
+from vagus.history.emotions import emotions_of, in_words
 from vagus.history.quantities import ACTOR_OF, Channel, channels_of, holder, with_value
 from vagus.history.replay import Replay, is_newborn, published
-
-LISTED = 12  # events that stand alone; the lesser ones are summed by kind
-FAINT = 0.0005
-NOTHING = 1e-12
-
-
-class Part(NamedTuple):
-    """What is left of one move. One with no time is a step of something that goes on."""
-
-    cause: str
-    at: float | None
-    share: float
 
 
 class Tracer(Replay):
@@ -42,8 +27,8 @@ class NumberTracer(Tracer):
 
     looks_back = DAY  # four times the slowest default time constant
 
-    def __init__(self, name: str, coupled: bool = False) -> None:
-        self._name, self._actor = name, ACTOR_OF[name]
+    def __init__(self, name: str, locale: Locale, coupled: bool = False) -> None:
+        self._name, self._actor, self._locale = name, ACTOR_OF[name], locale
         upstream = () if self._actor == "hormone" else ("workspace_pulse", "hormone")
         items = ("unresolved_weight",) if self._actor == "need_tension" else ()
         feelings = ("bond", "emotion") if self._actor == "affect_core" else ()
@@ -70,7 +55,25 @@ class NumberTracer(Tracer):
         self.engine.working(self._actor)
         value = getattr(holder(self._name, self.engine.views(self._actor)[0]), self._name)
         assert isinstance(value, Traced), "every move of a number goes through `curves`"
-        return float(value), [Part(*move) for move in value.contributions()]
+        parts = [Part(*move) for move in value.contributions()]
+        return float(value), self._with_emotions(parts) if self._actor == "affect_core" else parts
+
+    def _with_emotions(self, parts: list[Part]) -> list[Part]:
+        """Puts their names into words. A `Feel` and the emotion that it gave are one event."""
+        places = {(part.cause, part.at): place for place, part in enumerate(parts)}
+        view = emotions_of(self.engine)
+        for one in view.emotions if view else ():
+            if (place := places.get((FELT + described(one), one.since))) is None:
+                continue
+            part = parts[place]
+            feel = places.get((FELT + one.cause if one.cause else "feeling", one.since))
+            if feel is not None and one.name in ("joy", "distress"):
+                parts[feel] = parts[feel]._replace(share=parts[feel].share + part.share)
+                parts[place] = part._replace(share=0.0)
+            else:
+                words = in_words(one.name, one.cause, None, self._locale)
+                parts[place] = part._replace(cause=FELT + words)
+        return parts
 
 
 class ChannelTracer(Tracer):
@@ -118,31 +121,3 @@ class ChannelTracer(Tracer):
 
 def _typed(command: str) -> str:
     return f"/{command.removeprefix('cmd_')}"
-
-
-def _largest_then_latest(part: Part) -> tuple[float, float]:
-    return -round(abs(part.share), 9), -(part.at or 0)
-
-
-def causes_of(parts: Iterable[Part], since: float, now: float, locale: Locale) -> list[Cause]:
-    """The largest events one by one, and all else by kind. The largest comes first."""
-
-    def words(cause: str) -> str:
-        return locale.say(CAUSES[cause]) if cause in CAUSES else cause.removeprefix(FELT)
-
-    causes, kinds, local = list[Cause](), defaultdict[str, list[Part]](list), locale.local
-    for part in sorted((p for p in parts if p.share), key=_largest_then_latest):
-        if part.at is not None and abs(part.share) >= FAINT and len(causes) < LISTED:
-            causes.append(Cause(words(part.cause), part.share, local(part.at)))
-        else:
-            kinds[part.cause].append(part)
-    for kind, group in kinds.items():
-        share, times = fsum(p.share for p in group), [p.at for p in group if p.at is not None]
-        if len(times) < len(group):
-            cause = Cause(words(kind), share, local(now), local(since))
-        elif len(times) > 1:
-            cause = Cause(words(kind), share, local(max(times)), local(min(times)), len(times))
-        else:
-            cause = Cause(words(kind), share, local(times[0]))
-        causes.append(cause)
-    return sorted((c for c in causes if abs(c.share) > NOTHING), key=lambda c: -abs(c.share))

@@ -51,6 +51,11 @@ WORDS = {name: one.label for name, one in QUANTITIES.items()} | {
     "none": Phrase("None.", "没有。"),
     "weight": Phrase("weight", "分量"),
     "more": Phrase("and {} more", "另有 {} 项"),
+    "causes_add_up": Phrase("These causes add up to it.", "以下各项成因相加即为此值。"),
+    "nothing_adds": Phrase("Nothing adds to it at present.", "目前没有任何成因。"),
+    "rests_on": Phrase(
+        "It rests on these. Choose one to see why.", "它取决于以下各项。点任一项，查看成因。"
+    ),
     "hint": Phrase(
         "Point at any time for its values and events.",
         "把指针移到任意时刻，可查看当时的数值和事件。",

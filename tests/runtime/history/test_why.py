@@ -51,7 +51,7 @@ async def test_causes_outlast_a_restart_and_a_kill():
     assert lost == pytest.approx(-dict(shares)["blame"])
 
 
-async def test_many_events_are_listed_largest_first_and_the_lesser_ones_summed():
+async def test_many_like_events_are_summed():
     world = World()
     async with world.open_being() as being:
         for _ in range(30):
@@ -59,8 +59,7 @@ async def test_many_events_are_listed_largest_first_and_the_lesser_ones_summed()
             await being.emit(vagus.Outcome(good=True))
         why = await being.why("valence")
     successes = [cause for cause in why.causes if cause.cause == "a success at work"]
-    assert len(successes) == 13
-    assert sum(cause.count or 1 for cause in successes) == 30
+    assert [(cause.count, cause.at) for cause in successes] == [(30, world.now)]
     assert total(why) == pytest.approx(why.value, abs=1e-9)
 
 
@@ -179,7 +178,7 @@ async def test_with_a_damaged_journal_it_says_so_and_the_shares_still_add_up(lin
 
 def test_the_command_names_the_failures_whether_or_not_a_being_runs(workspace):
     stored_life(workspace, datetime.now(UTC) - timedelta(hours=33))
-    assert command("why", "cortisol", "--workspace", workspace).stdout.count("a tool failed") == 3
+    assert command("why", "cortisol", "--workspace", workspace).stdout.count("failed (3 times") == 1
     with running(workspace):
         why = vagus_json("why", "cortisol", "--workspace", workspace)
         assert "because" in command("why", "gate", "--workspace", workspace).stdout
