@@ -1,10 +1,11 @@
-"""An actor's mailbox: a bounded queue with one receiver.
+"""An actor's mailbox: a queue with one receiver, who takes all that has come in one waking.
 
-Waking actors is most of what a tick costs besides its rules. A trio memory channel serves many
-senders and receivers, so this one-receiver queue, built on `trio.lowlevel`, does less per message.
+Waking actors is most of what a lone being's tick costs besides its rules. A trio memory channel
+serves many senders and receivers, so this queue, built on `trio.lowlevel`, does less per message.
 """
 
-from typing import TypeVar
+from collections.abc import Awaitable
+from typing import Generic, TypeVar
 
 import trio
 from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
@@ -12,60 +13,47 @@ from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_resch
 T = TypeVar("T")
 
 
-class Mailbox(trio.abc.ReceiveChannel[T]):
-    """Holds up to `capacity` messages. Unless `cancellable`, a waiting receiver keeps waiting."""
+class Mailbox(Generic[T]):
+    """It never refuses a message for lack of room, so its senders must limit what they send."""
 
-    __slots__ = ("_cancellable", "_capacity", "_closed", "_queue", "_receiver")
+    __slots__ = ("_messages", "_receiver", "closed")
 
-    def __init__(self, capacity: int, *, cancellable: bool = True) -> None:
-        self._capacity = capacity
-        self._cancellable = cancellable
-        self._queue: list[T] = []  # It stays short, and an empty deque takes 760 bytes.
+    def __init__(self) -> None:
+        self.closed = False
+        self._messages: list[T] = []
         self._receiver: Task | None = None  # It is set only while the receiver waits.
-        self._closed = False
 
     def tell(self, message: T) -> None:
-        """Delivers a message without waiting.
-
-        Raises `trio.WouldBlock` if the mailbox is full, and `trio.ClosedResourceError` if closed.
-        """
+        """Delivers a message without waiting. Raises `trio.ClosedResourceError` if closed."""
         if receiver := self._receiver:
             self._receiver = None
             reschedule(receiver)
-        elif self._closed:
+        elif self.closed:
             raise trio.ClosedResourceError
-        elif len(self._queue) >= self._capacity:
-            raise trio.WouldBlock
-        self._queue.append(message)
+        self._messages.append(message)
 
-    async def receive(self) -> T:
-        """Waits for the next message. Cancelling it loses none.
+    def wait(self) -> Awaitable[object]:
+        """Lets other tasks run until there is mail, or it is closed. Await the result at once.
 
-        Raises `trio.EndOfChannel` once the mailbox is closed and empty.
+        It cannot be cancelled, since a wave that has begun must end.
         """
-        if self._queue or self._closed:
-            await trio.lowlevel.checkpoint()
-        else:
-            self._receiver = current_task()
-            await wait_task_rescheduled(self._abort)
-        if not self._queue:
-            raise trio.EndOfChannel
-        return self._queue.pop(0)
+        if self._messages or self.closed:
+            return trio.lowlevel.cancel_shielded_checkpoint()
+        self._receiver = current_task()
+        return wait_task_rescheduled(_keep_waiting)
 
-    def _abort(self, _: object) -> Abort:
-        if not self._cancellable:
-            return Abort.FAILED
-        self._receiver = None
-        return Abort.SUCCEEDED
+    def take(self) -> list[T]:
+        """All the messages so far, oldest first."""
+        messages, self._messages = self._messages, []
+        return messages
 
     def close(self) -> None:
-        """Refuses further messages. The receiver still gets those that are queued."""
-        self._closed = True
+        """Refuses further messages. The receiver can still take those that have come."""
+        self.closed = True
         if receiver := self._receiver:
             self._receiver = None
             reschedule(receiver)
 
-    async def aclose(self) -> None:
-        """Does the same as `close`, as trio's channel interface requires."""
-        self.close()
-        await trio.lowlevel.checkpoint()
+
+def _keep_waiting(_: object) -> Abort:
+    return Abort.FAILED

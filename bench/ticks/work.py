@@ -61,14 +61,20 @@ class Bare:
             while (mark := engine.next_due) <= at:
                 yield from engine.advance(mark)
             yield from engine.advance(at)
-            match messages:
-                case [Files() as files]:
-                    yield from engine.see(files, quiet=False)
-                case [Request() as request]:
-                    yield from engine.ask(request)
-                case [_, *_]:
-                    yield from engine.emit(messages)
-            self._messages += len(self._inbox.drain())
+            yield from self.deliver(messages)
+            self.take_messages()
+
+    def deliver(self, messages):
+        match messages:
+            case [Files() as files]:
+                yield from self.engine.see(files, quiet=False)
+            case [Request() as request]:
+                yield from self.engine.ask(request)
+            case [_, *_]:
+                yield from self.engine.emit(messages)
+
+    def take_messages(self):
+        self._messages += len(self._inbox.drain())
 
     def ending(self):
         return Ending(self.engine.ticks, self._messages, exact_states(self.engine))

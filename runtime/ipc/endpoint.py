@@ -18,7 +18,7 @@ from vagus.bus.errors import ClosedError, InputError, VagusError
 from vagus.ipc.connection import BROKEN, GREETING, Connection
 from vagus.ipc.listener import Listener, listening
 from vagus.ipc.operations import perform
-from vagus.live import tasks
+from vagus.live import tasks, timer
 from vagus.live.driver import Driver
 from vagus.persistence.holder import SOCKET_PATH
 from vagus.persistence.text import well_formed
@@ -59,7 +59,7 @@ class Endpoint:
                         task_status.started()
                     finally:
                         task_status = trio.TASK_STATUS_IGNORED
-                await trio.sleep(tasks.LONGEST_SLEEP)
+                await trio.sleep(timer.LONGEST_SLEEP)
 
     async def _listen(self, nursery: trio.Nursery, task_status: trio.TaskStatus[None]) -> None:
         def attend(connection: Connection, request: dict[str, Any]) -> None:

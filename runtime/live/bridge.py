@@ -46,7 +46,7 @@ class Bridge:
 
     def __init__(self) -> None:
         self.closed = False
-        self._token = trio.lowlevel.current_trio_token()
+        self.token = trio.lowlevel.current_trio_token()
         self._process, self._thread = os.getpid(), threading.current_thread()
         self._waiting: deque[Job[Any]] = deque()
         self._unfinished: set[Job[Any]] = set()
@@ -62,7 +62,7 @@ class Bridge:
                 raise ClosedError("the being has closed")
             self._unfinished.add(job)
             self._waiting.append(job)
-            self._token.run_sync_soon(trio.lowlevel.spawn_system_task, self._run_next)
+            self.token.run_sync_soon(trio.lowlevel.spawn_system_task, self._run_next)
         return job
 
     def call(self, function: Callable[..., Awaitable[T]], *arguments: Any) -> Awaitable[T]:
@@ -74,13 +74,18 @@ class Bridge:
                 return function(*arguments)
         return self._call_across(function, *arguments)
 
+    async def flush(self) -> None:
+        """Returns once the calls that were submitted have begun."""
+        if self._waiting and not self.closed:
+            await self.call(trio.lowlevel.checkpoint)
+
     def soon(self, function: Callable[..., object], *arguments: Any) -> None:
         """Runs a plain function there without waiting, so even a cancelled caller can."""
         if self._is_here():
             function(*arguments)
         elif os.getpid() == self._process:
             with suppress(trio.RunFinishedError):
-                self._token.run_sync_soon(function, *arguments)
+                self.token.run_sync_soon(function, *arguments)
 
     def wait(self, inbox: Inbox, timeout: float) -> Awaitable[None]:
         """Lets other tasks run, and returns once the inbox is `ready` or the time is up."""

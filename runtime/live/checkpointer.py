@@ -10,7 +10,7 @@ import trio
 
 from vagus.bus.errors import LockedError, StoreError
 from vagus.bus.publications import Fault
-from vagus.live.semaphore import Semaphore
+from vagus.live.lock import Lock
 from vagus.live.threads import WAITERS, WRITERS
 from vagus.persistence.store import Store, is_volatile, store_error
 from vagus.storage.lifecycle import StoredBeing
@@ -33,7 +33,7 @@ async def in_thread(store: Store, work: Callable[[], T]) -> T:
 
 
 class Checkpointer:
-    def __init__(self, stored: StoredBeing, lock: Semaphore) -> None:
+    def __init__(self, stored: StoredBeing, lock: Lock) -> None:
         """`lock` is the one that calls take turns by."""
         self.on_new_owner: list[Callable[[], object]] = []  # after a folder is reclaimed or lost
         self.disowned = False
@@ -46,7 +46,9 @@ class Checkpointer:
         stored.journal.on_failure = self.failed
 
     def nudge(self) -> None:
-        """Says that something has changed. Call it between waves."""
+        """Says that something may have changed. Call it between waves."""
+        if not self._stored.engine.dirty:
+            return
         if not self._volatile:
             self._wanted.set()
         elif self._stored.journal.needs_pruning or self._stored.wal.backlog > BACKLOG_IN_MEMORY:

@@ -10,13 +10,14 @@ from trio.lowlevel import enable_ki_protection
 
 from vagus.actors.locale import DAY
 from vagus.bus.errors import ClosedError, LockedError, StoreError
+from vagus.bus.mailbox import Mailbox
 from vagus.bus.messages import Files
-from vagus.core.engine import Call, Engine, Note
+from vagus.core.engine import GRACE, Call, Engine, Note
 from vagus.core.intake import Intake
 from vagus.core.wave import Wave
 from vagus.live.checkpointer import Checkpointer, in_thread
-from vagus.live.scheduler import Scheduler
-from vagus.live.semaphore import Semaphore, shared_by_marks
+from vagus.live.lock import Lock
+from vagus.live.scheduler import Passage
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.summary import first_horizon, horizon
 from vagus.live.workspace.virtual import VirtualWorkspace
@@ -32,7 +33,7 @@ T = TypeVar("T")
 
 
 class Driver:
-    _marks: Semaphore  # from `wake` on, as a driver is made in a thread
+    passage: Passage  # set once it is in a runtime, as a driver is made in a thread
 
     def __init__(
         self,
@@ -44,8 +45,8 @@ class Driver:
         self.stored, self.store, self.journal = stored, stored.store, stored.journal
         self.engine, graph = stored.engine, stored.engine.graph.home
         self.setup, self.workspace, self.source, self.clock = graph.setup, workspace, source, clock
-        self.scheduler = Scheduler(self.engine)
-        self.lock = Semaphore()
+        self.lock = Lock()
+        self._through: Mailbox[Passage] = Mailbox()
         self.checkpointer = Checkpointer(stored, self.lock)
         self.intake = Intake(graph, workspace)
         self.awake = self.closed = False
@@ -137,15 +138,37 @@ class Driver:
 
     # Time
 
-    @enable_ki_protection
     async def keep_up(self) -> None:
-        # Every live mark comes this way, and `async with` would cost it a turn of the event loop.
-        if not self.lock.try_acquire():
-            await self.lock.acquire()
-        try:
+        async with self.lock:
             await self._catch_up()
+
+    def begin_marks(self) -> Call[None] | None:
+        """Takes the lock, and gives the call that keeps up, for `go_on_with_marks`.
+
+        Gives None if that could mean waiting, for a caller, a scan or the store, as after a gap.
+        """
+        engine, now = self.engine, self.clock()
+        due = engine.next_due
+        if self.closed or not self.awake or not engine.now <= now <= due + GRACE:
+            return None
+        if now >= due and self.source.is_stale(now, self._pulse):
+            return None
+        return engine.advance(now) if self.lock.try_acquire() else None
+
+    def go_on_with_marks(self, call: Call[None], sender: Mailbox[Passage]) -> int:
+        """Sends the call's next waves, and says how many. With none left, it frees the lock."""
+        sent = 0
+        try:
+            for effect in call:
+                if not isinstance(effect, (Wave, list)):  # Nobody waits for it to be stored.
+                    self.stored.wal.note(effect.commit if isinstance(effect, Note) else effect)
+                elif sent := self.passage.send(effect, sender):
+                    break
         finally:
-            self.lock.release()
+            if not sent:
+                self.lock.release()
+                self.checkpointer.nudge()
+        return sent
 
     async def live_until(self, until: float) -> None:
         """Lives through every mark up to a time that a virtual clock is about to show."""
@@ -168,17 +191,9 @@ class Driver:
             raise ClosedError("the being has closed")
         engine, now = self.engine, self.clock()
         before = engine.now
-        if now < engine.next_due:
-            await self._drive(engine.advance(now))
-        else:
-            if self.source.is_stale(now, self._pulse):
-                await self._drive(engine.see(await self.survey(now)))
-            if not self._marks.try_acquire():
-                await self._marks.acquire()
-            try:
-                await self._drive(engine.advance(now))
-            finally:
-                self._marks.release()
+        if now >= engine.next_due and self.source.is_stale(now, self._pulse):
+            await self._drive(engine.see(await self.survey(now)))
+        await self._drive(engine.advance(now))
         if engine.now < before:
             warn_of_step(engine.now - before)
             await self._drive(engine.see(await self.survey(now)))
@@ -191,12 +206,11 @@ class Driver:
         try:
             effect = next(call)
             while True:
-                if isinstance(effect, Wave):
-                    if effect.called:
+                if isinstance(effect, (Wave, list)):
+                    if self.passage.send(effect, self._through):
                         self._has_waited = True
-                        await self.scheduler.run(effect)
-                elif isinstance(effect, list):
-                    await self.scheduler.run_all(effect)
+                        await self._through.wait()
+                        self._through.take()
                 elif isinstance(effect, Note):
                     self.stored.wal.note(effect.commit)
                 elif failure := await self._commit(effect):
@@ -207,8 +221,7 @@ class Driver:
             result: T = stop.value
             return result
         finally:
-            if self.engine.dirty:
-                self.checkpointer.nudge()
+            self.checkpointer.nudge()
 
     async def _commit(self, commit: Commit) -> StoreError | None:
         wal = self.stored.wal
@@ -246,7 +259,6 @@ class Driver:
 
     async def wake(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Catches up from the last stop to now. Callers wait for their turn meanwhile."""
-        self._marks = shared_by_marks()
         async with self.lock:
             task_status.started()
             now = max(self.clock(), self.stored.latest)

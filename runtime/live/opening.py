@@ -14,6 +14,9 @@ from vagus.config.setup import Setup
 from vagus.live import tasks
 from vagus.live.checkpointer import in_thread
 from vagus.live.driver import Driver, Source
+from vagus.live.runtime import shared_runtime
+from vagus.live.scheduler import Passage
+from vagus.live.timer import Timer
 from vagus.live.workspace.real import RealWorkspace
 from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.file_store import claim_of
@@ -44,9 +47,9 @@ async def open_driver(plan: Plan) -> AsyncIterator[Driver]:
     driver = await _load(plan)
     failure: BaseException | None = None
     try:
-        async with trio.open_nursery() as nursery:
-            driver.scheduler.start(nursery)
-            background = Background(plan, driver)
+        async with shared_runtime() as runtime, trio.open_nursery() as nursery:
+            driver.passage = Passage(runtime.scheduler, driver.engine)
+            background = Background(plan, driver, runtime.timer)
             try:
                 await background.start(nursery)
                 yield driver
@@ -58,7 +61,6 @@ async def open_driver(plan: Plan) -> AsyncIterator[Driver]:
                 await driver.close(settle=not plan.brief)
             except BaseException as error:
                 failure = error if failure is None else failure
-            driver.scheduler.stop()
     finally:
         plan.store.release()
     if failure is not None:
@@ -66,10 +68,10 @@ async def open_driver(plan: Plan) -> AsyncIterator[Driver]:
 
 
 class Background:
-    """Every task but the actors'. They outlive a cancelled block, and end as the being closes."""
+    """The being's own tasks. They outlive a cancelled block, and end as the being closes."""
 
-    def __init__(self, plan: Plan, driver: Driver) -> None:
-        self._plan, self._driver = plan, driver
+    def __init__(self, plan: Plan, driver: Driver, timer: Timer) -> None:
+        self._plan, self._driver, self._timer = plan, driver, timer
         self._scope = trio.CancelScope(shield=True)
         self._woken, self._stopped = trio.Event(), trio.Event()
         self._failure: Exception | None = None
@@ -124,7 +126,7 @@ class Background:
         nursery.start_soon(driver.checkpointer.run)
         if not (self._plan.virtual or self._plan.brief):
             repeat = partial(tasks.repeat, driver)
-            nursery.start_soon(repeat, "runtime", partial(tasks.await_mark, driver))
+            nursery.start_soon(repeat, "runtime", partial(tasks.keep_time, driver, self._timer))
             if isinstance(driver.source, RealWorkspace):
                 monitor = tasks.WorkspaceMonitor(driver, driver.source)
                 nursery.start_soon(repeat, "watcher", monitor.look)

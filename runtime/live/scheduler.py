@@ -1,7 +1,10 @@
-"""Gives each actor a task and a mailbox, and passes waves through them, tier by tier."""
+"""Passes the waves of any number of beings through one task for each sense, tier by tier.
 
-from collections.abc import Awaitable
-from contextlib import suppress
+A task plays its sense's actor for every being that has one of that name, and takes the waves of all
+of them in one waking. States, faults and wiring stay each being's own.
+"""
+
+from collections import deque
 
 import trio
 from trio.lowlevel import enable_ki_protection
@@ -11,81 +14,133 @@ from vagus.core.actor import Actor
 from vagus.core.engine import Engine
 from vagus.core.wave import Wave
 
-Work = Wave | list[Wave]
+# With more under way, a turn of the host's loop would take longer, and the waves would live long
+# enough for the garbage collector to walk them again and again.
+WAVES_AT_ONCE = 32
+
+Work = Wave | list[Wave]  # a batch ends as its waves would one after another, with fewer wakings
+Letter = tuple[Actor, "Passage"]
 
 
 class Scheduler:
-    """One wave or batch runs at a time. The last actor of a tier to finish calls the next tier."""
+    def __init__(self, nursery: trio.Nursery) -> None:
+        self.room = WAVES_AT_ONCE  # a batch may take it below zero
+        self.waiting: deque[Passage] = deque()  # for room
+        self._nursery = nursery
+        self._mailboxes: dict[str, Mailbox[Letter]] = {}
 
-    __slots__ = ("_busy", "_caller", "_engine", "_mailboxes", "_order", "_tiers_left")
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._mailboxes: list[Mailbox[Work]] = [
-            Mailbox(capacity=1, cancellable=False) for _ in engine.actors
-        ]
-        self._caller: Mailbox[None] = Mailbox(capacity=1, cancellable=False)
-        self._order = engine.topology.event_order
-        self._tiers_left = 0  # the actors of the tiers not yet called
-        self._busy = 0
-
-    def start(self, nursery: trio.Nursery) -> None:
-        for actor, mailbox in zip(self._engine.actors, self._mailboxes, strict=True):
-            nursery.start_soon(self._serve, actor, mailbox, name=f"vagus.{actor.name}")
+    def mailbox_of(self, name: str) -> Mailbox[Letter]:
+        """That of the task for a sense, which starts with the first being that has it."""
+        if name not in self._mailboxes:
+            self._mailboxes[name] = mailbox = Mailbox[Letter]()
+            self._nursery.start_soon(_serve, mailbox, name=f"vagus.{name}")
+        return self._mailboxes[name]
 
     def stop(self) -> None:
-        for mailbox in self._mailboxes:
+        for mailbox in self._mailboxes.values():
             mailbox.close()
 
-    @enable_ki_protection
-    def run(self, wave: Wave) -> Awaitable[None]:
-        """For a wave that calls somebody. It runs to its end even if the caller is cancelled."""
-        topology = self._engine.topology
-        self._order = topology.mark_order if wave.due else topology.event_order
-        self._call_first_tier_of(wave.called, wave)
-        return self._caller.receive()
+
+@enable_ki_protection
+async def _serve(mailbox: Mailbox[Letter]) -> None:
+    while True:
+        await mailbox.wait()
+        _take_parts(mailbox.take())
+        if mailbox.closed:
+            return
+
+
+def _take_parts(letters: list[Letter]) -> None:
+    """The last actor of a tier to finish calls the next tier."""
+    for actor, passage in letters:
+        work = passage.work
+        try:
+            if isinstance(work, Wave):
+                actor.run(work)
+            else:
+                actor.run_all(work)
+        except BaseException as error:  # Not even a sense's `sys.exit` may end the others' task.
+            views = (work if isinstance(work, Wave) else work[-1]).views
+            views.states[actor.index] = actor.state
+            actor.fail(views, RuntimeError(repr(error)))
+        passage.busy -= 1
+        if not passage.busy:
+            passage.go_on()
+
+
+class Passage:
+    """One being's way through the actors' tasks, which one wave or batch takes at a time."""
+
+    __slots__ = (
+        "_addresses", "_engine", "_order", "_scheduler", "_sender", "_size", "_tiers_left", "busy",
+        "work",
+    )  # fmt: skip
+    _sender: Mailbox["Passage"]
+
+    def __init__(self, scheduler: Scheduler, engine: Engine) -> None:
+        self._scheduler, self._engine = scheduler, engine
+        self._addresses = [scheduler.mailbox_of(actor.name) for actor in engine.actors]
+        self._order = engine.topology.event_order
+        self._tiers_left = 0  # the actors of the tiers not yet called
+        self._size = 0
+        self.busy = 0  # how many actors of the present tier are yet to finish
+        self.work: Work = []
 
     @enable_ki_protection
-    async def run_all(self, waves: list[Wave]) -> None:
-        """The same as running one after another, with one wake-up of each actor."""
-        engine = self._engine
-        for wave in waves:
-            wave.views.states = engine.states.copy()
-        if called := _called_by(waves):
-            self._order = engine.topology.event_order
-            self._call_first_tier_of(called, waves)
-            await self._caller.receive()
-            engine.states[:] = waves[-1].views.states
+    def send(self, work: Work, sender: Mailbox["Passage"]) -> int:
+        """Sets the work on its way, and tells `sender` when it is through.
 
-    def _call_first_tier_of(self, actors: int, work: Work) -> None:
-        members, self._tiers_left = self._order(actors)
-        self._busy = len(members)
+        Returns the number of waves sent. That is 0, and nobody is told, if they call no actor.
+        """
+        engine, scheduler = self._engine, self._scheduler
+        if not (work.called if isinstance(work, Wave) else _called_by(work)):
+            return 0
+        if isinstance(work, Wave):
+            self._size = 1
+            self._order = engine.topology.mark_order if work.due else engine.topology.event_order
+        else:
+            self._size, self._order = len(work), engine.topology.event_order
+            for wave in work:
+                wave.views.states = engine.states.copy()
+        self.work, self._sender, self._tiers_left = work, sender, engine.topology.everyone
+        if scheduler.room > 0:
+            scheduler.room -= self._size
+            self.go_on()
+        else:
+            scheduler.waiting.append(self)
+        return self._size
+
+    def go_on(self) -> None:
+        """Calls the next tier that has anything to do."""
+        work = self.work
+        called = self._tiers_left & (work.called if isinstance(work, Wave) else _called_by(work))
+        if not called:
+            self._end()
+            return
+        members, self._tiers_left = self._order(called)
+        self.busy = len(members)
+        actors, addresses = self._engine.actors, self._addresses
         for index in members:
-            self._mailboxes[index].tell(work)
+            try:
+                addresses[index].tell((actors[index], self))
+            except trio.ClosedResourceError:  # trio is ending, and the being has yet to close
+                _take_parts([(actors[index], self)])
 
-    @enable_ki_protection
-    async def _serve(self, actor: Actor, mailbox: Mailbox[Work]) -> None:
-        # Actors outlive a cancelled block, as closing still takes a wave.
-        with trio.CancelScope(shield=True), suppress(trio.EndOfChannel):
-            while True:
-                work = await mailbox.receive()
-                if isinstance(work, list):
-                    actor.run_all(work)
-                else:
-                    actor.run(work)
-                self._busy -= 1
-                if not self._busy:
-                    if waiting := self._tiers_left and self._tiers_left & _called_by(work):
-                        self._call_first_tier_of(waiting, work)
-                    else:
-                        self._caller.tell(None)
-                del work  # a batch of waves should not live on in an idle task
+    def _end(self) -> None:
+        work, scheduler = self.work, self._scheduler
+        if not isinstance(work, Wave):
+            self._engine.states[:] = work[-1].views.states
+        self.work = []  # Waves should not live on in an idle being.
+        self._sender.tell(self)
+        scheduler.room += self._size
+        while scheduler.waiting and scheduler.room > 0:
+            following = scheduler.waiting.popleft()
+            scheduler.room -= following._size
+            following.go_on()
 
 
-def _called_by(work: Work) -> int:
-    if isinstance(work, Wave):
-        return work.called
+def _called_by(waves: list[Wave]) -> int:
     called = 0
-    for wave in work:
+    for wave in waves:
         called |= wave.called
     return called

@@ -17,12 +17,12 @@ from vagus.core.timers import mark_after
 from vagus.live.card_watch import until_changed
 from vagus.live.checkpointer import in_thread
 from vagus.live.driver import Driver
+from vagus.live.timer import LONGEST_SLEEP, Timer
 from vagus.live.workspace.real import RealWorkspace
 from vagus.persistence.text import well_formed
 from vagus.storage.card_folder import CardFolder
 from vagus.storage.journal import Journal
 
-LONGEST_SLEEP = 60.0  # trio's clock stops while a laptop sleeps, so the wall clock is asked again
 log = logging.getLogger("vagus")
 _first_to_fail = WeakValueDictionary[str, Driver]()
 
@@ -44,8 +44,9 @@ async def repeat(driver: Driver, source: str, step: Callable[[], Awaitable[None]
             await trio.sleep(LONGEST_SLEEP)
 
 
-async def await_mark(driver: Driver) -> None:
-    await trio.sleep(min(LONGEST_SLEEP, max(0.001, driver.engine.next_due - driver.clock())))
+async def keep_time(driver: Driver, timer: Timer) -> None:
+    """Leaves the marks to the timer, but for one that must wait, which would hold up the others."""
+    await timer.keep_time_for(driver)
     await driver.keep_up()
 
 

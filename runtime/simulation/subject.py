@@ -1,9 +1,12 @@
-"""A being under measurement, in a virtual workspace."""
+"""Beings under measurement, each in a virtual workspace."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any, cast
+
+import trio
 
 from vagus.bus.messages import Files
 from vagus.bus.requests import Request
@@ -12,6 +15,7 @@ from vagus.config.setup import Setup
 from vagus.core.engine import Engine
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, open_driver
+from vagus.live.timer import LeftOver, keep_up_together
 from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.store import MemoryStore, Store
 from vagus.simulation.workload import START, Step
@@ -34,24 +38,58 @@ class Subject:
 
     async def live(self, steps: Iterable[Step], batched: bool = False) -> None:
         """Unless `batched`, the clock moves from mark to mark, as it does for a living being."""
-        driver = self.driver
+        driver, drivers = self.driver, [self.driver]
         for at, messages in steps:
             if batched:
                 await driver.live_until(at)
             while (mark := driver.engine.next_due) <= at:
                 self.now = mark
-                await driver.keep_up()
+                if left := await keep_up_together(drivers):
+                    await _keep_up_alone(left)
             self.now = at
-            match messages:
-                case []:
-                    await driver.keep_up()
-                case [Files() as files]:
-                    await driver.notice(files)
-                case [Request() as request]:
-                    await driver.run(partial(Engine.ask, request=request))
-                case _:
-                    await driver.run(partial(Engine.emit, messages=messages))
-            self.messages += sum(len(inbox.drain()) for inbox in self._inboxes)
+            await self.deliver(messages)
+            self.take_messages()
+
+    async def deliver(self, messages: list[Any]) -> None:
+        match messages:
+            case []:
+                await self.driver.keep_up()
+            case [Files() as files]:
+                await self.driver.notice(files)
+            case [Request() as request]:
+                await self.driver.run(partial(Engine.ask, request=request))
+            case _:
+                await self.driver.run(partial(Engine.emit, messages=messages))
+
+    def take_messages(self) -> None:
+        for inbox in self._inboxes:
+            self.messages += len(inbox.drain())
+
+
+async def live_together(subjects: Sequence[Subject], steps: Iterable[Step]) -> None:
+    """Each lives the same steps. Marks come as the timer brings them, and each event by a task."""
+    drivers = [subject.driver for subject in subjects]
+    for at, messages in steps:
+        while (mark := drivers[0].engine.next_due) <= at:
+            for subject in subjects:
+                subject.now = mark
+            await _keep_up_alone(await keep_up_together(drivers))
+            for subject in subjects:
+                subject.take_messages()
+        if messages:
+            async with trio.open_nursery() as nursery:
+                for subject in subjects:
+                    subject.now = at
+                    nursery.start_soon(subject.deliver, messages)
+    for subject in subjects:
+        subject.take_messages()
+
+
+async def _keep_up_alone(left: LeftOver) -> None:
+    for driver, fault in left.items():
+        if fault:
+            raise fault
+        await driver.keep_up()
 
 
 @asynccontextmanager
@@ -62,3 +100,21 @@ async def open_subject(
     plan = Plan(setup, workspace, lambda: subject.now, store or MemoryStore(), VirtualWorkspace())
     async with open_driver(plan) as subject.driver:
         yield subject
+
+
+@asynccontextmanager
+async def open_crowd(
+    setup: Setup, count: int, workspace: Path | None = None
+) -> AsyncIterator[list[Subject]]:
+    """Each has a subscriber, and is opened by a task of its own, as a server's would be."""
+    leave = trio.Event()
+
+    async def keep(task_status: trio.TaskStatus[Subject]) -> None:
+        async with open_subject(setup, workspace) as subject:
+            await subject.subscribe()
+            task_status.started(subject)
+            await leave.wait()
+
+    async with trio.open_nursery() as nursery:
+        yield [cast(Subject, await nursery.start(keep)) for _ in range(count)]
+        leave.set()

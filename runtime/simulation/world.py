@@ -1,21 +1,27 @@
 """A clock and workspaces that stand in for the real ones, for tests and games."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 import attrs
+import trio
 
+from vagus.actors.locale import DAY
 from vagus.api.being import Being
 from vagus.api.lifetime import Opening
 from vagus.api.runner import LiveRunner, open_live
-from vagus.bus.errors import InputError, LockedError
+from vagus.bus.errors import ClosedError, InputError, LockedError
 from vagus.config.clock import checked
 from vagus.config.dates import parse_time
 from vagus.config.setup import Config, Setup, StrPath, resolve, setup_of
+from vagus.core.engine import Call
+from vagus.habitat.api import Habitat, opened
+from vagus.live.bridge import Bridge
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan
+from vagus.live.timer import keep_up_together
 from vagus.live.workspace.virtual import VirtualWorkspace
 from vagus.persistence.store import MemoryStore, Store
 
@@ -90,12 +96,26 @@ class World:
         if resident.open and (config or store):
             raise LockedError(f"{name or 'the being'} is open already in this world")
         if config is not None:
-            setup, zone = setup_of(config), self._setup.settings.general.timezone
-            resident.setup = setup if setup.settings.general.timezone else setup.but(timezone=zone)
+            resident.setup = self._setup_of(config)
         if store is not None:
             resident.store = store
             self.store = self.store if name else store
         return open_live(partial(self._plan, name), partial(_opened, resident))
+
+    def open_habitat(
+        self, url: StrPath, *, config: Config | StrPath | None = None
+    ) -> Opening[Habitat]:
+        """Like `vagus.open_habitat`, on the world's clock, and by default with its settings.
+
+        Its beings sleep while time advances, and `take_urges` wakes those that are due. An urge
+        keeps for five minutes, so advance by no more than that between two calls to miss none.
+        """
+        setup = self._setup if config is None else self._setup_of(config)
+        return opened(url, setup, lambda: self._time)
+
+    def _setup_of(self, config: Config | StrPath) -> Setup:
+        setup, zone = setup_of(config), self._setup.settings.general.timezone
+        return setup if setup.settings.general.timezone else setup.but(timezone=zone)
 
     def store_of(self, name: str | None) -> Store:
         """The store of a being that has been opened. It is whole once the being is closed."""
@@ -129,9 +149,10 @@ class World:
             raise InputError("time advances forwards only; use set_clock to go back")
         residents = list(self._residents.values())
         try:
-            for one in residents:
-                if runner := one.open:
-                    await runner.bridge.call(_live_until, one, runner.driver, until)
+            for runner in filter(None, (one.open for one in residents)):
+                await runner.bridge.flush()
+            for bridge, crowd in _by_runtime(residents):
+                await bridge.call(_live_together, crowd, until)
             self._time = until
         finally:  # even if it is cancelled half way, the clock must not be left behind a being
             self._time = max(self._time, *(one.reached for one in residents))
@@ -163,8 +184,41 @@ def _opened(resident: Resident, runner: LiveRunner) -> Being:
     return Being(runner)
 
 
-async def _live_until(resident: Resident, driver: Driver, until: float) -> None:
-    try:
-        await driver.live_until(until)
-    finally:
-        resident.reached = min(until, driver.engine.now)
+def _by_runtime(residents: list[Resident]) -> Iterable[tuple[Bridge, dict[Driver, Resident]]]:
+    """The open beings. Some may run under the host's trio, and some in the background thread."""
+    crowds: dict[object, tuple[Bridge, dict[Driver, Resident]]] = {}
+    for one in residents:
+        if (runner := one.open) and not runner.bridge.closed:
+            _, crowd = crowds.setdefault(runner.bridge.token, (runner.bridge, {}))
+            crowd[runner.driver] = one
+    return crowds.values()
+
+
+async def _live_together(crowd: dict[Driver, Resident], until: float) -> None:
+    """A being's fault is raised once the others have lived."""
+
+    def begin(driver: Driver) -> Call[None] | None:
+        # A longer stretch fills the actors' wakings by itself, and may be cancelled after each day.
+        marks = driver.begin_marks() if until <= driver.engine.now + DAY else None
+        return marks and live(driver, marks)
+
+    def live(driver: Driver, marks: Call[None]) -> Call[None]:
+        try:
+            yield from marks
+            yield from driver.engine.live_until(until)
+        finally:
+            crowd[driver].reached = min(until, driver.engine.now)
+
+    await trio.lowlevel.checkpoint()
+    left = await keep_up_together(crowd, begin)
+    for driver in [driver for driver, fault in left.items() if not fault]:
+        try:
+            await driver.live_until(until)
+        except ClosedError:  # meanwhile
+            pass
+        except Exception as error:
+            left[driver] = error
+        finally:
+            crowd[driver].reached = min(until, driver.engine.now)
+    if fault := next(filter(None, left.values()), None):
+        raise fault

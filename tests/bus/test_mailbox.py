@@ -1,77 +1,51 @@
 import pytest
 import trio
-from trio.testing import assert_checkpoints, wait_all_tasks_blocked
+from trio.testing import wait_all_tasks_blocked
 
 from vagus.bus.mailbox import Mailbox
 
 
 async def collect(mailbox, got):
-    async for message in mailbox:
-        got.append(message)
+    while not mailbox.closed:
+        await mailbox.wait()
+        got.append(mailbox.take())
 
 
-async def test_it_is_a_channel_that_keeps_order_and_ends_after_the_last_message():
-    mailbox, got = Mailbox(capacity=3), []
-    assert isinstance(mailbox, trio.abc.ReceiveChannel)
-    for message in (0, None, "two"):
-        mailbox.tell(message)
-    await mailbox.aclose()
-    await collect(mailbox, got)
-    assert got == [0, None, "two"]
-
-
-async def test_a_full_one_refuses_until_there_is_room():
-    mailbox = Mailbox(capacity=2)
-    mailbox.tell("a")
-    mailbox.tell("b")
-    with pytest.raises(trio.WouldBlock):
-        mailbox.tell("refused")
-    assert await mailbox.receive() == "a"
-    mailbox.tell("c")
-    assert [await mailbox.receive(), await mailbox.receive()] == ["b", "c"]
-
-
-async def test_a_waiting_receiver_is_woken_by_a_message_and_by_closing():
-    mailbox, got = Mailbox(capacity=2), []
+async def test_one_waking_takes_all_that_has_come_in_order():
+    mailbox, got = Mailbox(), []
     async with trio.open_nursery() as nursery:
         nursery.start_soon(collect, mailbox, got)
-        await wait_all_tasks_blocked()
-        mailbox.tell("handed over")
-        mailbox.tell("queued")
-        await wait_all_tasks_blocked()
+        for messages in ("abc", "de"):
+            await wait_all_tasks_blocked()
+            for message in messages:
+                mailbox.tell(message)
         mailbox.close()
-    assert got == ["handed over", "queued"]
-    with pytest.raises(trio.ClosedResourceError):
-        mailbox.tell("too late")
+        with pytest.raises(trio.ClosedResourceError):
+            mailbox.tell("too late")
+    assert got == [["a", "b", "c"], ["d", "e"]]
 
 
-async def test_receiving_lets_other_tasks_run_even_with_a_message_waiting():
-    mailbox = Mailbox(capacity=1)
+async def test_others_run_even_if_mail_is_there_already():
+    mailbox, others = Mailbox(), Mailbox()
     mailbox.tell("a")
-    with assert_checkpoints():
-        await mailbox.receive()
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(collect, others, got := [])
+        others.tell("b")
+        await mailbox.wait()
+        await mailbox.wait()
+        assert got == [["b"]]
+        others.close()
+    assert mailbox.take() == ["a"]
 
 
-async def test_a_receive_that_is_already_cancelled_leaves_the_message():
-    mailbox = Mailbox(capacity=1)
-    mailbox.tell("kept")
-    with trio.CancelScope() as scope:
-        scope.cancel()
-        await mailbox.receive()
-    assert scope.cancelled_caught
-    assert await mailbox.receive() == "kept"
-
-
-@pytest.mark.parametrize("cancel_first", [True, False])
-async def test_a_message_that_races_a_cancellation_arrives_once(cancel_first):
-    mailbox, got = Mailbox(capacity=1), []
+async def test_a_cancelled_receiver_keeps_waiting():
+    mailbox, got = Mailbox(), []
     async with trio.open_nursery() as nursery:
         nursery.start_soon(collect, mailbox, got)
-        await wait_all_tasks_blocked()
-        if cancel_first:
-            nursery.cancel_scope.cancel()
-        mailbox.tell("once")
         nursery.cancel_scope.cancel()
-    mailbox.close()
-    await collect(mailbox, got)
-    assert got == ["once"]
+        with trio.CancelScope(shield=True):
+            await wait_all_tasks_blocked()
+        assert not got
+        mailbox.tell("once")
+        mailbox.close()
+    assert got == [["once"]]

@@ -15,14 +15,16 @@ def senders(bus):
     return [m.topic.removeprefix("sense/").removesuffix("/change") for m in bus.drain()]
 
 
-async def test_twelve_actors_are_twelve_tasks_in_one_nursery_and_end_with_the_block():
-    host = trio.lowlevel.current_task()
-    before = host.child_nurseries
-    async with World().open_being():
-        (nursery,) = [nursery for nursery in host.child_nurseries if nursery not in before]
+async def test_twelve_actors_are_twelve_tasks_for_all_beings_and_end_with_the_last():
+    system = trio.lowlevel.spawn_system_task(trio.sleep_forever).parent_nursery
+    before = system.child_tasks
+    async with World().open_being(), World().open_being():
+        (timer,) = system.child_tasks - before
+        (nursery,) = timer.child_nurseries
         assert {task.name for task in nursery.child_tasks} == {f"vagus.{name}" for name in ACTORS}
         assert len(nursery.child_tasks) == 12
     assert not nursery.child_tasks
+    assert system.child_tasks == before
 
 
 async def test_an_event_runs_in_the_tasks_of_the_actors_that_it_reaches(monkeypatch):
