@@ -24,7 +24,7 @@ from bench.figures import print_table
 from bench.serving import serving
 
 TURNS, WARM_UP, TOKENS, WINDOW = 200, 20, 20, 60
-STREAMS, HELD, PACE = 200, 30, 100  # seconds for which they are held; milliseconds between tokens
+STREAMS, HELD, PACE = 200, 30, 500  # seconds for which they are held; milliseconds between tokens
 CARD = {"role": "system", "content": "Mira keeps the lighthouse, and likes a good story. " * 80}
 ANSWER = {"role": "assistant", "content": "The lamp turns, and she thinks it over. " * 10}
 TEXTS = ("How was your day?", "Thank you, that was lovely.", "Tell me more.", "You are useless.")
