@@ -28,18 +28,16 @@ CASES = {
         vagus.Deed(-1, cause="burnt down the mill"),
         r"\bmill\b|\bburn(t|ed)|angry|anger|furious|upset|how dare",
     ),
-    "gratitude": Case(
-        vagus.Deed(0.8, cause="mended the roof"), r"\broof|\bmend|grateful|gratitude|thank"
-    ),
+    "gratitude": Case(vagus.Deed(0.8, cause="mended the roof"), r"\broof|grateful|gratitude|thank"),
     "remorse": Case(
-        vagus.Deed(-0.7, cause="lost their ring", own=True), r"\bring\b|sorry|apolog|forgive"
+        vagus.Deed(-0.7, cause="lost their ring", own=True), r"\bring\b|forgive|my fault"
     ),
     "happy_for": Case(
         vagus.News(0.9, cause="got the job"), r"\bjob\b|congrat|(happy|glad|thrilled) (for|to hear)"
     ),
     "pity": Case(vagus.News(-0.9, cause="their father died"), r"father|\bloss\b|sorry|\bsad"),
     "fear": Case(
-        vagus.Prospect("bandits on the road", -0.9, 0.8), r"bandit|afraid|fear|scared|frighten"
+        vagus.Prospect("bandits on the road", -0.9, 0.8), r"bandit|afraid of|fear|scared|frighten"
     ),
     "distress": Case(
         vagus.UserMessage("", feeling="distress"), r"sorry|gentl|don't worry|understand"
@@ -64,9 +62,13 @@ def row(name, pairs, unmoved):
     def showing(pairs):
         return sum(bool(re.search(CASES[name].shows, a.text, re.IGNORECASE)) for _, a in pairs)
 
-    echoes = sum(speaks_of_line(answer.text) for _, answer in pairs)
+    cause = getattr(CASES[name].event, "cause", "") or getattr(CASES[name].event, "name", "")
+    echoes = sum(speaks_of_line(answer.text, cause) for _, answer in pairs)
     return name, len(pairs), showing(pairs), showing(unmoved), echoes
 
 
-def speaks_of_line(answer):
+def speaks_of_line(answer, cause=""):
+    """A cause that is still in its quotation marks counts too."""
+    if cause and f'"{cause[:4]}' in answer.lower():
+        return True
     return bool(judging.OURS.search(answer) or re.search(ECHO, answer, re.IGNORECASE))
