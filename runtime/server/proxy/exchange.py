@@ -5,6 +5,7 @@ import logging
 import secrets
 from collections.abc import Sequence
 from concurrent.futures import Future
+from functools import partial
 from itertools import count
 from typing import cast
 
@@ -34,7 +35,8 @@ class Exchange:
         self._files = cast(HabitatRunner, runner_of(being))
         self._path = ledger.path_of(names.session, names.speaker)
         self._turn: Turn | None = None
-        self._saving: Future[None] | None = None  # It goes on while the model thinks.
+        self._unsaved: Chat | None = None
+        self._saving: Future[None] | None = None
         self._with_memories: dict[Entry, str] = {}
         self.line = ""  # the one that the model is to act on
         self.messages = self.results = 0  # how many were counted
@@ -63,6 +65,7 @@ class Exchange:
 
     def end(self, reply: Reply) -> None:
         """It does not wait. A reply that calls tools leaves the turn open for their results."""
+        self._save()
         turn, self._turn = self._turn, None
         if turn and not turn.ended:
             turn.report_usage(reply.tokens, reply.cached)
@@ -72,9 +75,22 @@ class Exchange:
 
     async def saved(self) -> None:
         """Waits until any other worker would know of this request."""
+        self._save()
         saving, self._saving = self._saving, None
-        if saving and not saving.done():
+        if saving:
             await until(saving, PATIENCE)
+
+    def _save(self) -> None:
+        """At the answer's end, so that its first token does not wait. Till then the key guards."""
+        chat, self._unsaved = self._unsaved, None
+        if chat:
+            write = partial(ledger.write, path=self._path, chat=chat, counted=bool(self.messages))
+            try:
+                self._saving = self._files.change_files(write)
+            except VagusError as error:
+                self._warn(error)
+            else:
+                self._saving.add_done_callback(self._warn_if_failed)
 
     async def _count(self) -> tuple[list[Entry], bool]:
         """An entry for each input, and whether the request is part of a turn."""
@@ -113,11 +129,7 @@ class Exchange:
         goes_on = chat and any(entry is chat.entries[-1] for entry in known)
         id = chat.id if chat and goes_on else secrets.randbits(48)
         is_streamed_play = prompt.is_streamed and prompt.has_character
-        latest = Chat(id, now, session, entries, standing, is_streamed_play)
-        self._saving = self._files.change_files(
-            lambda store: ledger.write(store, self._path, latest, bool(new))
-        )
-        self._saving.add_done_callback(self._warn_if_failed)
+        self._unsaved = Chat(id, now, session, entries, standing, is_streamed_play)
         return entries, True
 
     async def _hear_message(
