@@ -1,12 +1,9 @@
 """Many beings in one process, many subscribers to one, and long gaps."""
 
 import gc
-import multiprocessing
 import tracemalloc
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
-from itertools import pairwise
-from statistics import harmonic_mean, median
+from contextlib import AsyncExitStack
+from statistics import median
 from time import perf_counter, process_time
 
 import trio
@@ -15,84 +12,50 @@ from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from bench.ticks import ours
 from bench.ticks.work import SETUP, prepared
 from vagus import Config
-from vagus.actors.locale import DAY, HOUR
-from vagus.bus.messages import Files
-from vagus.simulation.subject import open_subject
-from vagus.simulation.workload import START, Step
+from vagus.simulation.subject import live_together, open_crowd
+from vagus.simulation.workload import excerpt
 from vagus.testing import World
 
 WEIGHED = 25
 CROWD = 1_000
 THRESHOLD = 50_000  # of the garbage collector, as the manual advises for a crowd
-HALF_HOURS = [START + DAY + 8.5 * HOUR + number * HOUR / 2 for number in range(7)]
 
 
-@asynccontextmanager
-async def crowd(count):
-    """Each being is opened by a task of its own, as a server would for each of its users."""
-    subjects, leave = [], trio.Event()
+class Turns(trio.abc.Instrument):
+    """The processor time of each turn of the event loop, for which a host's task may wait."""
 
-    async def keep(task_status):
-        async with open_subject(SETUP) as subject:
-            await subject.subscribe()
-            task_status.started(subject)
-            await leave.wait()
+    def __init__(self):
+        self.seconds, self._started = [], process_time()
 
-    async with trio.open_nursery() as nursery:
-        for _ in range(count):
-            subjects.append(await nursery.start(keep))
-        yield subjects
-        leave.set()
+    def before_io_wait(self, timeout):
+        self.seconds.append((now := process_time()) - self._started)
+        self._started = now
 
 
-async def live_together(subjects, steps):
-    async with trio.open_nursery() as nursery:
-        for subject in subjects:
-            nursery.start_soon(subject.live, steps)
-
-
-def ticks_of(subjects):
-    return sum(subject.driver.engine.ticks for subject in subjects)
-
-
-async def live_a_morning(count, steps, between=lambda: None):
-    """Ticks a second of processor time. `between` is called after each half hour."""
-    async with crowd(count) as subjects:
-        for subject in subjects:  # It makes up for the time before, and so holds a day of samples.
-            await subject.live([*steps[:2], Step(START, [Files((START - 1,), 1)])])
-            subject.now = HALF_HOURS[0]
-            await subject.driver.keep_up()
-            await subject.live([Step(subject.now, [])])
-        before, seconds = ticks_of(subjects), 0
-        for start, end in pairwise(HALF_HOURS):
-            part = [*(step for step in steps if start < step.at <= end), Step(end, [])]
-            started = process_time()
-            await live_together(subjects, part)
-            seconds += process_time() - started
-            between()
-        return (ticks_of(subjects) - before) / seconds
-
-
-def rates_alone(steps):
-    return [trio.run(live_a_morning, 1, steps) for _ in range(6)][1:]
-
-
-def crowd_and_one():
-    """The rates of both. One being, in another process, lives its morning between the crowd's."""
-    steps, alone = prepared(2), []
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-
-        def take_turn():
-            alone.extend(process.submit(rates_alone, steps).result())
-
-        together = trio.run(live_a_morning, CROWD, steps, take_turn)
-    return together, harmonic_mean(alone)
+async def marks_of_a_crowd(day, thresholds):
+    """For each threshold of the collector, a row for the marks of 45 minutes."""
+    (before, (*events, end)), rows = excerpt(day), []
+    async with open_crowd(SETUP, CROWD) as crowd:
+        for subject in crowd:
+            await subject.skip_through([*before, *events])
+        engine = crowd[0].driver.engine
+        for threshold, until in zip(thresholds, (end.at - 45 * 60, end.at), strict=True):
+            gc.collect()
+            gc.set_threshold(threshold)
+            ticks = engine.ticks
+            trio.lowlevel.add_instrument(turns := Turns())
+            await live_together(crowd, [end._replace(at=until)])
+            trio.lowlevel.remove_instrument(turns)
+            rate = CROWD * (engine.ticks - ticks) / sum(turns.seconds)
+            waits = (f"{pick(turns.seconds) * 1e3:.1f}" for pick in (median, max))
+            rows.append((f"{threshold:,}", f"{rate:,.0f}", *waits))
+    return rows
 
 
 async def kibibytes_a_being(steps):
     """What Python has allocated for each after a day, its store and journal included."""
     tracemalloc.start()
-    async with crowd(WEIGHED) as subjects:
+    async with open_crowd(SETUP, WEIGHED) as subjects:
         await live_together(subjects, steps)
         gc.collect()
         size, _ = tracemalloc.get_traced_memory()
@@ -113,18 +76,10 @@ async def catch_up(days):
 
 def main():
     day = prepared(1)
-    rows, goals, usual = [], [], gc.get_threshold()[0]
-    for threshold in THRESHOLD, usual:
-        gc.set_threshold(threshold)
-        together, alone = crowd_and_one()
-        rows.append((f"{threshold:,}", f"{alone:,.0f}", f"{together:,.0f}"))
-        what = f"ticks/s of {CROWD:,} beings over one's, at a threshold of {threshold:,}"
-        goals.append(goal(what, together / alone, 0.8))
-    print_table(("Collector's threshold", "Ticks/s of one", f"Of {CROWD:,}, in all"), rows)
-    goals += [
-        goal("KiB a being", trio.run(kibibytes_a_being, day), most=150),
-    ]
-    print_table(GOAL_HEADS, goals)
+    rows = trio.run(marks_of_a_crowd, day, (THRESHOLD, gc.get_threshold()[0]))
+    heads = (f"Ticks/s of {CROWD:,}", "A turn of the host's loop, ms", "The longest")
+    print_table(("Collector's threshold", *heads), rows)
+    print_table(GOAL_HEADS, [goal("KiB a being", trio.run(kibibytes_a_being, day), most=150)])
 
     audiences = {n: lambda n=n: ours.live(day, subscribers=n) for n in (0, 1, 10, 100, 1000)}
     rows = []

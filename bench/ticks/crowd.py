@@ -14,10 +14,10 @@ from bench.figures import GOAL_HEADS, goal, print_table
 from bench.ticks import crowd_peers
 from bench.ticks.work import prepared
 from vagus.actors.locale import MINUTE
-from vagus.simulation.workload import Step
+from vagus.simulation.workload import Step, excerpt
 
 CROWD = 1_000
-PARTS = 6
+PARTS = 9
 INLINE, VAGUS = "inline loop (the ceiling)", "Vagus"
 BATCHED = "asyncio, a task for each sense, batched"
 PEERS = {
@@ -33,13 +33,12 @@ CONTESTANTS = {
 
 
 def life():
-    """The steps that lead up to the last turn of a sitting, and the hour that begins with it."""
-    steps = prepared(1)
-    turn = steps[19:23]
-    start = turn[0].at - 1
-    edges = [start + number * 10 * MINUTE for number in range(PARTS + 1)]
-    parts = [[*(s for s in turn if a < s.at <= b), Step(b, [])] for a, b in pairwise(edges)]
-    return [steps[1], *steps[15:19], Step(start, [])], parts
+    """The steps that lead in, and those that are timed, in parts."""
+    before, (*events, end) = excerpt(prepared(1))
+    edges = [end.at - number * 10 * MINUTE for number in range(PARTS, -1, -1)]
+    return before, [
+        [*(s for s in events if a < s.at <= b), Step(b, [])] for a, b in pairwise(edges)
+    ]
 
 
 def _contest(name, count, pipe):
@@ -83,7 +82,7 @@ def race(names, count):
 
 def main(count=CROWD):
     seconds, ticks = race(list(CONTESTANTS), int(count))
-    print(f"{int(count):,} beings, each with a subscriber, live an hour: {ticks:,} ticks\n")
+    print(f"{int(count):,} beings with a subscriber live {10 * PARTS} minutes: {ticks:,} ticks\n")
     rows = [
         (name, f"{ticks / took:,.0f}", f"{took / ticks * 1e6:.1f}", f"{took / seconds[VAGUS]:.2f}")
         for name, took in sorted(seconds.items(), key=lambda row: row[1])

@@ -25,9 +25,7 @@ def ours(count, before, parts):
     async def live():
         async with open_crowd(SETUP, count) as crowd:
             for subject in crowd:
-                for subject.now, messages in before:
-                    await subject.deliver(messages)
-                subject.take_messages()
+                await subject.skip_through(before)
             for steps in parts:
                 await live_together(crowd, steps)
             engines = [(one.driver.engine, one.messages) for one in crowd]

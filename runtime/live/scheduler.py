@@ -92,17 +92,18 @@ class Passage:
 
         Returns the number of waves sent. That is 0, and nobody is told, if they call no actor.
         """
-        engine, scheduler = self._engine, self._scheduler
-        if not (work.called if isinstance(work, Wave) else _called_by(work)):
-            return 0
+        topology, scheduler = self._engine.topology, self._scheduler
         if isinstance(work, Wave):
-            self._size = 1
-            self._order = engine.topology.mark_order if work.due else engine.topology.event_order
+            if not work.called:
+                return 0
+            self._size, self._order = 1, topology.mark_order if work.due else topology.event_order
         else:
-            self._size, self._order = len(work), engine.topology.event_order
+            if not _called_by(work):
+                return 0
+            self._size, self._order = len(work), topology.event_order
             for wave in work:
-                wave.views.states = engine.states.copy()
-        self.work, self._sender, self._tiers_left = work, sender, engine.topology.everyone
+                wave.views.states = self._engine.states.copy()
+        self.work, self._sender, self._tiers_left = work, sender, topology.everyone
         if scheduler.room > 0:
             scheduler.room -= self._size
             self.go_on()

@@ -29,36 +29,32 @@ async def keep_up_together(
     left: LeftOver = {}
     calls: dict[Passage, tuple[Driver, Call[None]]] = {}
     through: Mailbox[Passage] = Mailbox()
-
-    async def finish_group() -> None:
+    waiting = iter(drivers)
+    while True:
+        room = WAVES_AT_ONCE
+        for driver in waiting:
+            sent = 0
+            try:
+                if (call := begin(driver)) is None:
+                    left[driver] = None
+                elif sent := driver.go_on_with_marks(call, through):
+                    calls[driver.passage] = driver, call
+            except BaseException as error:  # of a host's clock, say
+                left[driver] = error
+            if (room := room - (sent or 1)) <= 0:
+                break
         while calls:
             await through.wait()
             for passage in through.take():
-                driver, call = calls[passage]
+                driver, call = calls.pop(passage)
                 try:
                     if driver.go_on_with_marks(call, through):
-                        continue
+                        calls[passage] = driver, call
                 except BaseException as error:
                     left[driver] = error
-                del calls[passage]
-
-    size = 0
-    for driver in drivers:
-        if size >= WAVES_AT_ONCE:
-            await finish_group()
-            await trio.lowlevel.checkpoint()
-            size = 0
-        try:
-            if (call := begin(driver)) is None:
-                left[driver] = None
-            elif waves := driver.go_on_with_marks(call, through):
-                calls[driver.passage] = driver, call
-                size += waves - 1
-        except BaseException as error:  # of a host's clock, say
-            left[driver] = error
-        size += 1
-    await finish_group()
-    return left
+        if room > 0:
+            return left
+        await trio.lowlevel.checkpoint()
 
 
 class Timer:

@@ -50,6 +50,12 @@ class Subject:
             await self.deliver(messages)
             self.take_messages()
 
+    async def skip_through(self, steps: Iterable[Step]) -> None:
+        """Delivers each step after a gap, which is quicker than living every mark."""
+        for self.now, messages in steps:
+            await self.deliver(messages)
+        self.take_messages()
+
     async def deliver(self, messages: list[Any]) -> None:
         match messages:
             case []:

@@ -70,3 +70,14 @@ async def steps(setup: Setup, card_id: str | None, days: int) -> list[Step]:
                 messages = intake.messages(action)
         found.append(Step(at, messages))
     return found
+
+
+def excerpt(day: list[Step]) -> tuple[list[Step], list[Step]]:
+    """For a crowd, which would take long over a day: the steps that lead in, and 90 minutes.
+
+    These begin with a sitting's last turn, and have as many ticks to an event as the whole day.
+    """
+    last = 3 + 4 * (TURNS_IN_A_SITTING - 1)  # after the start, an item and a card's command
+    start = day[last].at - 1
+    before = [day[1], *day[last - 4 : last], Step(start, [])]
+    return before, [*day[last : last + 4], Step(start + 90 * MINUTE, [])]
