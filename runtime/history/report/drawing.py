@@ -9,14 +9,14 @@ from typing import NamedTuple, TypeVar
 
 from vagus.actors.curves import clamp
 from vagus.actors.locale import DAY, HOUR, MINUTE, Locale
+from vagus.history.causes import day_of
 
 WIDTH, HEIGHT = 1000, 100
 COLUMNS = 500  # The details on hover have this many steps across the page.
-MOST_TICKS = 13
 TICK_STEPS = (
-    *(MINUTE * n for n in (1, 5, 15, 30)),
+    *(MINUTE * n for n in (1, 2, 5, 10, 15, 30)),
     *(HOUR * n for n in (1, 2, 3, 6, 12)),
-    *(DAY * n for n in (1, 2, 3, 7, 14, 30, 90, 365)),
+    *(DAY * n for n in (1, 2, 3, 7, 14, 30, 60, 90, 180, 365)),
 )
 T = TypeVar("T")
 
@@ -30,6 +30,12 @@ class Scale(NamedTuple):
     def y(self, value: float) -> float:
         """The height at which `value` is drawn, counted from the top."""
         return round(HEIGHT * (self.high - value) / (self.high - self.low), 1)
+
+    def labels(self) -> tuple[tuple[float, str], ...]:
+        """The height and the text of each end, and of a zero that has room between them."""
+        has_room = HEIGHT / 3 <= self.y(0) <= HEIGHT * 2 / 3
+        values = self.high, *[0.0] * has_room, self.low
+        return tuple((self.y(value), f"{value:z.4g}") for value in values)
 
 
 class Tick(NamedTuple):
@@ -97,16 +103,18 @@ class Axis(NamedTuple):
         starts = (midnight + dusk for midnight in self._local_times(DAY, self.start - DAY))
         return self.bands((start.timestamp(), (start + length).timestamp()) for start in starts)
 
-    def ticks(self) -> list[Tick]:
+    def ticks(self, most: int) -> list[Tick]:
         """The labels of the axis, at round local times."""
-        span = self.end - self.start
-        step = next((s for s in TICK_STEPS if span / s <= MOST_TICKS), span / MOST_TICKS)
-        return [
-            Tick(self.x(at.timestamp()), f"{at:%H:%M}" if in_day else f"{at:%m-%d}", not in_day)
-            for at in self._local_times(step, self.start)
-            if at.timestamp() >= self.start
-            for in_day in [at.time() != time()]
-        ]
+        span, ticks = self.end - self.start, []
+        step = next((s for s in TICK_STEPS if span / s <= most), span / most // DAY * DAY)
+        for at in self._local_times(step, self.start):
+            is_date = at.time() == time()
+            day = f"{at:%Y-%m}" if span > 365 * DAY else day_of(at, self.locale.language)
+            if at.timestamp() >= self.start:
+                ticks.append(
+                    Tick(self.x(at.timestamp()), day if is_date else f"{at:%H:%M}", is_date)
+                )
+        return ticks
 
     def _local_times(self, step: float, since: float) -> Iterator[datetime]:
         """From the midnight before `since`, by the wall clock."""

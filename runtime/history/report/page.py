@@ -16,6 +16,7 @@ from vagus.actors.locale import DAY, Locale
 from vagus.config.extras import require
 from vagus.config.setup import Setup
 from vagus.history.bonds import bonds_of, most_familiar
+from vagus.history.causes import day_of
 from vagus.history.quantities import ACTOR_OF, Channel, quantities_of
 from vagus.history.report.drawing import COLUMNS, Axis, Scale
 from vagus.history.report.words import WORDS
@@ -25,6 +26,7 @@ HERE = Path(__file__).parent
 LISTED = 50  # rows in each list
 CHANNELS = 40  # drawn for each card
 SPEAKERS = 6  # whose affection is drawn
+TICKS = {"wide": 9, "narrow": 4}  # at most, by the width of the page
 DETAILS = 8  # lines of events on hover
 WIDEST_RANGE = 1e6  # a channel with wider bounds is as good as unbounded
 LANES = {
@@ -50,6 +52,7 @@ class ChartRow(NamedTuple):
     style: str = "lane"
     line: str = ""
     floor: float = 100.0
+    scale: tuple[tuple[float, str], ...] = ()  # heights and their values
     thresholds: tuple[tuple[float, str], ...] = ()
     values: tuple[str, ...] = ()  # at each column
     bands: tuple[tuple[str, str], ...] = ()
@@ -113,6 +116,7 @@ class ReportPage:
         sections += [self._affections(), *self._cards()]
         actor = self._engine.actor("unresolved_weight")
         items = actor.state and self._engine.read("unresolved_weight", actor.rules.reading)
+        language = self._locale.language
         felt = list(self._timeline.emotions.items())
         own_time = axis._replace(locale=self._engine.locale)  # the page may show another zone
         clock = "%Y-%m-%d %H:%M" if axis.end - axis.start > DAY / 2 else "%Y-%m-%d %H:%M:%S"
@@ -125,7 +129,8 @@ class ReportPage:
             "tallies": {key: sum(counts[k] for k in kinds) for key, kinds in TALLIES.items()}
             if self._timeline.began is not None
             else {},
-            "ticks": axis.ticks(),
+            "ticks": {width: axis.ticks(most) for width, most in TICKS.items()},
+            "days": " – ".join(dict.fromkeys(day_of(local(at), language) for at in axis[:2])),
             "nights": own_time.nights(self._hormone.night_from, self._hormone.night_until),
             "sections": (sections := [section for section in sections if section.rows]),
             "urges": [(local(urge.at), urge.text) for urge in urges[-LISTED:]],
@@ -193,7 +198,8 @@ class ReportPage:
                 line = axis.line(zip(times, values, strict=True), scale)
                 shown = tuple(f"{value:z.2f}" for value in values)
                 label = speaker or self._words["the_user"]
-                rows.append(ChartRow(label, "curve valence", line, scale.y(0), values=shown))
+                row = ChartRow(label, "curve valence", line, scale.y(0), scale.labels())
+                rows.append(row._replace(values=shown))
         return Section(self._words["bonds"], rows)
 
     def _cards(self) -> Iterator[Section]:
@@ -233,6 +239,7 @@ class ReportPage:
             f"curve {key}" if own else "curve channel",
             self._axis.line(curve, scale),
             scale.y(min(max(0.0, scale.low), scale.high)),
+            scale.labels(),
             tuple((scale.y(limit), f"{limit:g}") for limit in dict.fromkeys(limits)),
             tuple(
                 format(value, "z.2f" if own else "z.4g") for value in self._axis.by_column(curve)

@@ -45,6 +45,8 @@ WORDS = {name: one.label for name, one in QUANTITIES.items()} | {
     "resolve": Phrase("item resolved", "办完"),
     "night": Phrase("night", "夜间"),
     "off": Phrase("not running", "未运行"),
+    "zone": Phrase("times in {}", "时区 {}"),
+    "slider": Phrase("The time whose values are shown", "所示数值的时刻"),
     "threshold": Phrase("threshold", "阈值"),
     "urge_list": Phrase("When it wanted to speak first", "想主动开口的时刻"),
     "item_list": Phrase("Still unresolved at the end", "结束时仍未了结"),
@@ -57,8 +59,8 @@ WORDS = {name: one.label for name, one in QUANTITIES.items()} | {
         "It rests on these. Choose one to see why.", "它取决于以下各项。点任一项，查看成因。"
     ),
     "hint": Phrase(
-        "Point at any time for its values and events.",
-        "把指针移到任意时刻，可查看当时的数值和事件。",
+        "Point at any time, tap it or move the slider, for its values and events.",
+        "指向或轻点任意时刻，或移动滑块，可查看当时的数值和事件。",
     ),
     "why": Phrase(
         "To see what moved a value, run this in the workspace:",
