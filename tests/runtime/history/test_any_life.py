@@ -51,6 +51,8 @@ def test_the_shares_add_up_to_what_the_being_reads_then_and_later(openings):
                 why = await being.why(name, at)
                 assert why.value == pytest.approx(then[name], abs=0.00051)
                 assert math.fsum(c.share for c in why.causes) == pytest.approx(why.value, abs=1e-9)
+        for name in ("tone", "gate"):
+            assert (await being.why(name, seen[-1][0])).summary
         for name in ("cortisol", "valence", "connection", "warmth"):
             why = await being.why(name)
             shares = [cause.share for cause in why.causes]

@@ -141,6 +141,13 @@ async def test_a_label_is_explained_without_an_actor_that_it_sees(off):
                 assert (await being.why(basis.name)).text == basis.text
 
 
+async def test_with_no_journal_a_mood_does_not_claim_that_nothing_happened():
+    async with companion(journal={"enabled": False}).open_being() as being:
+        await being.emit(Feel(0.1, cause="tea"))
+        why = await being.why("mood")
+    assert "Nothing" not in why.summary and "switched off" in why.notes[0]
+
+
 async def test_like_causes_are_one_row_and_none_reads_as_nothing():
     world = companion()
     async with world.open_being() as being:

@@ -11,7 +11,7 @@ def test_a_chip_opens_the_sentence_of_the_api_and_leads_on(browser, server, http
     being = f"why-{language}"
     ok(http.patch(path(being), json={"language": language, "profile": "companion"}))
     praise = {"type": "user_message", "text": "", "tone": "praise"}
-    ok(tell(http, being, *[praise] * 30, {"type": "feel", "valence": 0.8, "cause": "<b>42</b>"}))
+    ok(tell(http, being, {"type": "feel", "valence": 0.8, "cause": "<b>42</b>"}, *[praise] * 8))
     page = browser.new_page(locale=locale)
     page.goto(f"{server.url}/#{being}")
     for name in ("gate", "mask", "tone", "mood"):
