@@ -12,7 +12,7 @@ from tests.support import vagus as command
 
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 DESK = {"viewport": {"width": 1200, "height": 900}}
-# Each text's contrast, and each curve's, with the first colour behind it. A canvas reads any syntax.
+# The contrast of each text and curve with the colour behind it. A canvas reads any CSS colour.
 CONTRASTS = """() => {
   const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const rgba = (colour) => {
@@ -30,7 +30,8 @@ CONTRASTS = """() => {
   return [...document.querySelectorAll("#charts *")].flatMap((one) => {
     const isLine = one.matches(".line") && matchMedia("(prefers-color-scheme: dark)").matches;
     if (!isLine && ![...one.childNodes].some((node) => node.data?.trim())) return [];
-    const ratio = light(rgba(getComputedStyle(one)[isLine ? "stroke" : "color"])) / light(behind(one));
+    const own = rgba(getComputedStyle(one)[isLine ? "stroke" : "color"]);
+    const ratio = light(own) / light(behind(one));
     return [[one.closest(".row")?.className ?? one.textContent, Math.max(ratio, 1 / ratio)]];
   });
 }"""
