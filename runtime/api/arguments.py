@@ -7,11 +7,10 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from vagus.actors.wiring import BUNDLED, Route
+from vagus.actors.wiring import Route, routes_with
 from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.spelling import nearest
-from vagus.core.graph import Graph
 from vagus.persistence.sizes import check_not_vast
 from vagus.persistence.text import check_storable
 
@@ -112,14 +111,19 @@ def arguments_of(tool: str, routes: Sequence[Route] = ()) -> type[Struct]:
     return _TAKEN.get(tool) or next((s.arguments_type for s in senses), None) or NoArguments
 
 
-def check_call(graph: Graph, tool: str, arguments: object) -> None:
-    """Refuses a call that no being of this graph would take, so that none need be opened."""
-    senses = [r.name for r in graph.rules if r.topic] + [sense.name for sense in BUNDLED]
-    tools = dict.fromkeys([*(f"sense_{name}" for name in senses), *_TAKEN])
+def own_tools(routes: Sequence[Route] = ()) -> list[str]:
+    """The name of each tool, switched on or not. A setup's `routes` add the host's own senses."""
+    actors = (route.rules.name for route in routes or routes_with(()))
+    return list(dict.fromkeys([*(f"sense_{name}" for name in actors if name != "dlc"), *_TAKEN]))
+
+
+def check_call(routes: Sequence[Route], tool: str, arguments: object) -> None:
+    """Refuses a call that no being with these routes would take, so that none need be opened."""
+    tools = own_tools(routes)
     if tool not in tools:
         hint = nearest(tool, tools, f"; the tools are {', '.join(tools)}")
         raise InputError(f"there is no tool {tool!r:.60}{hint}")
-    checked(arguments, arguments_of(tool, graph.setup.routes), tool)
+    checked(arguments, arguments_of(tool, routes), tool)
 
 
 def checked(arguments: object, kind: type[T], place: str) -> T:

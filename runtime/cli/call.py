@@ -5,7 +5,6 @@ import trio
 
 from vagus.api.arguments import check_call
 from vagus.cli.options import being_options, json_flag, locate, print_json
-from vagus.core.graph import Graph
 from vagus.ipc import access
 from vagus.persistence.text import parse_json
 
@@ -27,6 +26,6 @@ def command(
     """Call a tool, and print its JSON result."""
     given = parse_json(arguments.strip() or "{}", "the arguments")
     home, setup = locate(workspace, config)
-    check_call(Graph(setup), tool, given)
+    check_call(setup.routes, tool, given)
     call = {"tool": tool, "arguments": given} | ({} if key is None else {"key": key})
     print_json(trio.run(partial(access.ask, home, setup, "call", **call)))

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from vagus.api.arguments import own_tools
 from vagus.api.being import Being
 from vagus.api.runner import Runner
 from vagus.api.telling import tell
@@ -10,7 +11,6 @@ from vagus.bus.errors import InputError
 from vagus.config.dates import parse_time
 from vagus.core import reports
 from vagus.core.snapshot import json_values
-from vagus.ipc.own_tools import own_tools
 from vagus.ipc.status_line import status_line
 
 CARD_METHODS = (

@@ -16,8 +16,8 @@ OWN_PREFIXES = ("sense_", "memory_", "dlc_")  # Only for these is it worth askin
 SERVER_PREFIXES = ("mcp__vagus__", "mcp_vagus_")  # of the tools of the server that `init` adds
 
 
-def built_in_tools() -> set[str]:
-    from vagus.ipc.own_tools import own_tools
+def built_in_tools() -> list[str]:
+    from vagus.api.arguments import own_tools
 
     return own_tools()
 

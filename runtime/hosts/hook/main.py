@@ -103,10 +103,10 @@ def _handle(event: HookEvent, options: dict[str, str]) -> None:
         os.write(1, json.dumps(answer).encode() + b"\n")
 
 
-def _own_tools(place: BeingPaths) -> set[str]:
+def _own_tools(place: BeingPaths) -> list[str]:
     """A holder knows its host's senses too, and answers sooner than the others can be loaded."""
     names = ask_holder(place.state_dir, {"op": "own_tools"}, _warn)
-    return set(names.split()) if names else built_in_tools()
+    return names.split() if names else built_in_tools()
 
 
 def _withhold_reward(

@@ -12,7 +12,6 @@ from vagus import Config, Snooze, ToolResult, TurnEnd, Usage, UserMessage, Vagus
 from vagus.api import arguments
 from vagus.api.tools import CARD_OFFERS
 from vagus.bus import limits
-from vagus.ipc.own_tools import own_tools
 from vagus.persistence.file_store import FileStore
 from vagus.simulation.scenario import read_scenario
 from vagus.testing import World
@@ -98,7 +97,7 @@ def calls_of(tool):
 
 
 CALLS = st.one_of(calls_of(tool) for tool in (ITEMS, *CARD_OFFERS))
-CALLS |= st.tuples(st.sampled_from(sorted(own_tools())), VALUES)
+CALLS |= st.tuples(st.sampled_from(sorted(arguments.own_tools())), VALUES)
 
 
 @settings(max_examples=12)
