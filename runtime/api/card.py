@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 
 from vagus.actors.dlc.actor import BACKUP_NAME, BACKUPS, Instance, home_of
@@ -29,7 +30,7 @@ def card_id_of(runner: Runner, card_id: object) -> str:
     if not games:
         raise CardError("this being has no card; put one in the folder that dlc.cards_dir names")
     if card_id is None:
-        card_id = runner.graph.tables["dlc"].default_card or min(games)
+        card_id = runner.graph.setup.settings.default_card(games)
     if not isinstance(card_id, str) or card_id not in games:
         hint = nearest(card_id if isinstance(card_id, str) else "", games)
         raise CardError(f"there is no card {shown(card_id)}{hint}")
@@ -40,11 +41,15 @@ def local_time(runner: Runner) -> datetime:
     return runner.graph.locale.local(runner.clock())
 
 
-def checked_chat(chat: Sequence[str]) -> list[str]:
-    is_list = isinstance(chat, Sequence) and not isinstance(chat, str)
-    if not (is_list and all(isinstance(text, str) for text in chat)):
-        raise InputError("chat must be a list of the texts of the earlier messages")
-    return list(chat)
+def checked_texts(texts: Sequence[str], name: str, of: str) -> list[str]:
+    is_list = isinstance(texts, Sequence) and not isinstance(texts, str)
+    if not (is_list and all(isinstance(text, str) for text in texts)):
+        raise InputError(f"{name} must be a list of the texts of {of}")
+    return list(texts)
+
+
+checked_chat = partial(checked_texts, name="chat", of="the earlier messages")
+checked_history = partial(checked_texts, name="history", of="the user's messages")
 
 
 class CardFacts:
@@ -132,7 +137,7 @@ class Card(CardFacts):
         }
         asked = takes.checked(given, takes.ExecuteArguments, "execute")
         # Only these reach the card, so only these are worth a place in the journal.
-        used = {k: v for k, v in (asked.params or {}).items() if k in CARD_PARAMS}
+        used = {k: v for k, v in (asked.params or {}).items() if k in takes.PARAMS["properties"]}
         if any(len(str(value)) > limits.TEXT_CHARS for value in used.values()):
             raise InputError(
                 f"execute: a parameter is longer than {limits.TEXT_CHARS:,} characters"
@@ -228,9 +233,6 @@ class Card(CardFacts):
     def _instance(self, engine: Engine) -> Instance:
         instances: dict[str, Instance] = engine.working("dlc").state.instances
         return instances[card_id_of(self._runner, self.id)]
-
-
-CARD_PARAMS = ("intensity", "count", "input", "item", "item_id")
 
 
 def _text(value: object, name: str, most: int = limits.NAME_CHARS) -> str:

@@ -87,6 +87,12 @@ class Runner(Protocol):
     async def aclose(self) -> None: ...
 
 
+def returning(result: T) -> Call[T]:
+    """A call of the engine that does nothing."""
+    yield from ()
+    return result
+
+
 class LiveRunner:
     """Without a `bridge`, it must be made in the being's own run of trio."""
 

@@ -13,11 +13,10 @@ from vagus.actors.locale import Phrase
 from vagus.api import arguments as takes
 from vagus.api import memory_tools
 from vagus.api.card import Card, card_id_of
-from vagus.api.runner import Runner
+from vagus.api.runner import Runner, returning
 from vagus.api.speakers import Caller
 from vagus.api.summary import emotions_for, summary_for
 from vagus.bus.errors import InputError, LockedError, StoreError, VagusError
-from vagus.bus.events import session_of
 from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
 from vagus.bus.results import Result
 from vagus.bus.spelling import nearest
@@ -93,7 +92,7 @@ class Offer(NamedTuple):
 def instructions(runner: Runner, offered: Collection[str] | None = None) -> str:
     """They name only the tools that are `offered`, by default all."""
     say, games = runner.graph.locale.say, runner.games
-    default = runner.graph.tables["dlc"].default_card or min(games, default="")
+    default = runner.graph.setup.settings.default_card(games)
     text = say(HINTS) if default in games else say(HELPFUL) + say(HINTS)  # a card says who it is
     if offered is None or any(name.startswith("sense_") for name in offered):
         text += say(SENSE_TOOLS)
@@ -117,22 +116,14 @@ def is_own(runner: Runner, name: str) -> bool:
     return name.startswith(("sense_", "memory_", "dlc_")) and name in _offers(runner)
 
 
-async def call(
-    runner: Runner,
-    name: object,
-    arguments: object,
-    key: object = None,
-    caller: Caller | str | None = None,
-) -> Any:
-    """`caller` may be just the session of the conversation in which the model made the call."""
-    caller = caller if isinstance(caller, Caller) else Caller(session_of(caller))
+async def call(runner: Runner, name: object, arguments: object, key: object, caller: Caller) -> Any:
     if not isinstance(name, str):
         raise InputError(f"there is no tool {shown(name)}; a tool's name is text")
     # A sense's tool finds the being's own settings in its call. The others need them beforehand.
     if not name.startswith("sense_") or name not in (offers := _offers(runner, caller)):
         await runner.load_settings()
         offers = CARD_OFFERS if name in CARD_OFFERS and runner.games else _offers(runner, caller)
-    if name in memory_offers() and name not in offers:
+    if name in _memory_offers(caller) and name not in offers:
         raise InputError(f"there is no tool {name}; set tools = true in [memory] to have it")
     if name not in offers:
         raise InputError(f"there is no tool {shown(name)}{nearest(name, offers)}")
@@ -149,7 +140,7 @@ async def call(
     result = json_values(await offers[name].run(cast(Runner, keyed), given))
     if keyed.used:
         return {"status": "done before"} if result is None else result  # too large to be kept
-    first = await keyed.run(lambda _: _returning(result))
+    first = await keyed.run(lambda _: returning(result))
     return result if first is None else first
 
 
@@ -175,11 +166,6 @@ class _Keyed:
         return self._runner.run(lambda engine: engine.once(self._key, call(engine)))
 
 
-def _returning(result: object) -> Call[object]:
-    yield from ()
-    return result
-
-
 def _offers(runner: Runner, caller: Caller = HOST) -> dict[str, Offer]:
     offers: dict[str, Offer] = {}
     for rules in (rules for rules in runner.graph.enabled if rules.topic):
@@ -195,7 +181,7 @@ def _offers(runner: Runner, caller: Caller = HOST) -> dict[str, Offer]:
         offers[f"sense_{name}"] = offer
     offers["sense_summary"] = Offer(SUMMARY, partial(_look, summary_for, caller))
     if runner.graph.tables["memory"].tools:
-        offers |= memory_offers(caller)
+        offers |= _memory_offers(caller)
     return offers | CARD_OFFERS if runner.games else offers
 
 
@@ -279,7 +265,7 @@ async def _recall(runner: Runner, given: takes.RecallArguments) -> object:
     return await _card(runner, given).memory.recall(given.query, start=start, end=end, limit=limit)
 
 
-def memory_offers(caller: Caller = HOST) -> dict[str, Offer]:
+def _memory_offers(caller: Caller) -> dict[str, Offer]:
     return {
         "memory_record": Offer(MEMORY_RECORD, partial(memory_tools.record, caller), False),
         "memory_search": Offer(MEMORY_SEARCH, partial(memory_tools.search, caller)),

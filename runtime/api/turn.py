@@ -17,8 +17,8 @@ from msgspec.structs import replace
 from vagus.actors.memory import without_memories
 from vagus.actors.nudge import Advice
 from vagus.api import lore, tools
-from vagus.api.card import checked_chat
-from vagus.api.runner import Runner
+from vagus.api.card import checked_chat, checked_history
+from vagus.api.runner import Runner, returning
 from vagus.api.speakers import Caller
 from vagus.api.telling import with_recall
 from vagus.api.verdicts import with_verdict
@@ -85,7 +85,7 @@ class Turn:
         self._message = None if text is None or self.is_part else message
         self._runner, self._key = runner, key_of(key, "emit")
         self._wanted = reports.prompt(whole)
-        self._history = None if history is None else _texts(history)
+        self._history = None if history is None else checked_history(history)
         self._chat = None if chat is None else checked_chat(chat)
         self._life: int | None = None  # that of its being, from when the start has reached it
         self._before: Turn | None = None  # the current turn outside its block
@@ -125,7 +125,7 @@ class Turn:
             if self.outer and self.is_part:
                 self._life = self.outer._life
             elif self._message is None:
-                self._life = await self._runner.run(_life_of)
+                self._life = await self._runner.run(lambda engine: returning(engine.life))
             else:
                 message = await with_verdict(self._runner, self._message)
                 report = Report([message], self._wanted, self._conversation, self._key)
@@ -215,7 +215,7 @@ class Turn:
 
     def saw(self, history: Sequence[str]) -> None:
         """Gives a `history` that was not known at the start. What it has lost is told next turn."""
-        texts, session = _texts(history), self._conversation
+        texts, session = checked_history(history), self._conversation
         if session and not self.is_part:
             lore.keep_to(self._runner, texts, self._lore_key)
             self._report(
@@ -307,7 +307,7 @@ class Turn:
     def _warn_of(self, done: Future[str]) -> None:
         if (error := done.exception()) and not self._warned:
             self._warned = True
-            log.warning("the agent goes on without its being: %s: %s", type(error).__name__, error)
+            warn_of_absence(error)
 
 
 _current: ContextVar[Turn | None] = ContextVar("vagus_turn", default=None)
@@ -320,6 +320,10 @@ def current_turn() -> Turn | None:
     """The open turn on whose behalf this code runs. A sub-agent's turn is `within` it."""
     turn = _current.get()
     return None if turn is None or turn.ended else turn
+
+
+def warn_of_absence(error: BaseException) -> None:
+    log.warning("the agent goes on without its being: %s: %s", type(error).__name__, error)
 
 
 def caller_of(runner: Runner, session: str | None) -> Caller:
@@ -342,15 +346,3 @@ def _claim(turn: Turn, name: str | None) -> str | None:
         session = f"{(name or '')[: limits.NAME_CHARS - 10]}#{next(numbers)}"
     _claims[turn.identity, session] = turn
     return session
-
-
-def _life_of(engine: Engine) -> Call[int | None]:
-    yield from ()
-    return engine.life
-
-
-def _texts(history: Sequence[str]) -> list[str]:
-    is_list = isinstance(history, Sequence) and not isinstance(history, str)
-    if not (is_list and all(isinstance(text, str) for text in history)):
-        raise InputError("history must be a list of the texts of the user's messages")
-    return list(history)

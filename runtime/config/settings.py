@@ -1,6 +1,6 @@
 """Every setting with its type and range, and the one place where given values are checked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from types import NoneType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
@@ -65,6 +65,10 @@ class Settings:
     def full(self) -> dict[str, Any]:
         """Every value, from which `check` makes these again whatever the defaults are by then."""
         return _values(self.general) | {name: _values(t) for name, t in self.tables.items()}
+
+    def default_card(self, ids: Iterable[str]) -> str:
+        """The id of the card for calls that name none, which may not be among these."""
+        return self.tables["dlc"].default_card or min(ids, default="")
 
     def changes_in(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the `stored` values that differ from these. Unknown keys are left out."""

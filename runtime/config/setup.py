@@ -153,7 +153,7 @@ class Setup:
     def with_default_card(self, cards: Iterable[CardDefinition]) -> "Setup":
         """With the temperament and form of the default one of `cards`, unless they are set."""
         tables, by_id = self.settings.tables, {card.id: card for card in cards}
-        card = by_id.get(tables["dlc"].default_card or min(by_id, default=""))
+        card = by_id.get(self.settings.default_card(by_id))
         changes: dict[str, Any] = {}
         if card and card.temperament and tables["temperament"] == TemperamentSettings():
             traits = attrs.fields_dict(TemperamentSettings)

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 from vagus.api.blocking import AnyBeing, awaitable
 from vagus.api.lore import chat_of
 from vagus.api.tools import refusal
-from vagus.api.turn import Turn, current_turn
+from vagus.api.turn import Turn, current_turn, warn_of_absence
 from vagus.bus import limits
 from vagus.bus.errors import ActorError, ClosedError, InputError, VagusError
 from vagus.bus.events import Feeling, Tone, UserMessage
@@ -21,7 +21,6 @@ from vagus.hosts.retries import MessageKey, digest
 from vagus.persistence.text import parse_json
 
 Context = TypeVar("Context")
-T = TypeVar("T")
 log = logging.getLogger("vagus")
 
 
@@ -79,7 +78,7 @@ class Link:
             result = await self.being.call(tool, given, session=run.session if run else None)
         except Exception as error:
             if isinstance(error, ActorError | ClosedError):
-                _warn(error)
+                warn_of_absence(error)
             result = {"error": refusal(error)}
         return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
 
@@ -193,7 +192,9 @@ class Run:
 
     async def nudge(self) -> str:
         """The line to follow the tools' results since the last call. It is nearly always empty."""
-        return await self._guarded(self.turn.nudge(), "") if self.turn else ""
+        with self._guard():
+            return await self.turn.nudge() if self.turn else ""
+        return ""
 
     @property
     def gates(self) -> bool:
@@ -201,12 +202,12 @@ class Run:
 
     async def gate(self, limit: object, settings: Mapping[str, object]) -> int | None:
         """A lower limit on output tokens than the host's own, or None to leave a request alone."""
-        if not (self.turn and self.gates and type(limit) is int):
-            return None
-        if not (advice := await self._guarded(self.turn.advice(), None)):
-            return None
-        lower = gated(limit, advice.output_share, self.turn.gate_floor or 0, settings)
-        return lower if lower < limit else None
+        if self.turn and self.gates and type(limit) is int:
+            with self._guard():
+                share = (await self.turn.advice()).output_share
+                lower = gated(limit, share, self.turn.gate_floor or 0, settings)
+                return lower if lower < limit else None
+        return None
 
     def lift_gate(self) -> None:
         """The lower limit cut off more than prose, so the rest of the run has the host's own."""
@@ -247,11 +248,6 @@ class Run:
             self.used(Tokens(*(max(0, (now or 0) - (then or 0)) for now, then in pairs)))
             self._tallied = total
 
-    async def _guarded(self, work: Awaitable[T], otherwise: T) -> T:
-        with self._guard():
-            return await work
-        return otherwise
-
     @contextmanager
     def _guard(self) -> Iterator[None]:
         try:
@@ -262,7 +258,7 @@ class Run:
     def _warn_once(self, error: BaseException) -> None:
         if not self._warned:
             self._warned = True
-            _warn(error)
+            warn_of_absence(error)
 
 
 _enclosing: ContextVar[Run | None] = ContextVar("vagus_run", default=None)
@@ -281,10 +277,6 @@ def text_of(content: object) -> str:
     parts = content if isinstance(content, Sequence) else ()
     texts = (part.get("text") if isinstance(part, Mapping) else part for part in parts)
     return "\n".join(text for text in texts if isinstance(text, str))
-
-
-def _warn(error: BaseException) -> None:
-    log.warning("the agent goes on without its being: %s: %s", type(error).__name__, error)
 
 
 def _session_name(conversation: object) -> str:

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from vagus.actors.dlc.actor import Cards
 from vagus.actors.locale import DAY
 from vagus.actors.senses.workspace_pulse import PulseSettings, PulseState
-from vagus.api import telling, tools
+from vagus.api.being import Being
 from vagus.api.runner import LiveRunner
+from vagus.api.telling import tell
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
 from vagus.bus.messages import Closing, Files
@@ -115,6 +116,7 @@ class Simulation:
             await driver.live_until(until)
             self.now = until
             self._flush()
+        runner = LiveRunner(driver)
         match action := line.action:
             case StopAction():
                 return False
@@ -126,14 +128,13 @@ class Simulation:
             case Prompt(session) | NudgeAction(session):
                 kind: reports.Line = "prompt" if isinstance(action, Prompt) else "nudge"
                 wanted = "whole" if isinstance(action, Prompt) and action.whole else kind
-                said = await _tell(driver, Report((), wanted, session, key_of(line.key, kind)))
+                said = await tell(runner, Report((), wanted, session, key_of(line.key, kind)))
                 self._report(type=kind, result=said)
             case AdviceAction(session):
                 self._report(type="advice", result=await driver.read(lambda e: e.advice(session)))
             case ToolCall(tool, arguments, session):
-                outcome = await _try(
-                    tools.call(LiveRunner(driver), tool, arguments, line.key, session)
-                )
+                being = Being(runner)
+                outcome = await _try(being.call(tool, arguments, key=line.key, session=session))
                 self._report(type="call", tool=tool, **outcome)
             case CardMove(move, arguments):
                 outcome = await _try(
@@ -150,7 +151,7 @@ class Simulation:
                 await driver.read(lambda _: self._take_up(states))
             case _:
                 try:
-                    await _tell(driver, Report([action], key=key_of(line.key, "emit")))
+                    await tell(runner, Report([action], key=key_of(line.key, "emit")))
                 except InputError as error:
                     raise InputError(f"{line.place}: {error}") from None
         self._flush()
@@ -232,10 +233,6 @@ def _with_full_settings(lines: Iterator[ScenarioLine]) -> Iterator[ScenarioLine]
         yield from (*held, line)
         held = []
     yield from held
-
-
-async def _tell(driver: Driver, report: Report) -> str:
-    return await telling.tell(LiveRunner(driver), report)
 
 
 async def _try(work: Awaitable[Any]) -> dict[str, Any]:
