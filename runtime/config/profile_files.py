@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vagus.bus.errors import InputError
-from vagus.bus.spelling import meant
+from vagus.bus.spelling import nearest
 
 NAMES = ("coder", "companion", "dsh")
 CHOICES = '"coder", "companion" or "dsh"'  # for messages
@@ -28,7 +28,7 @@ def path_of(profile: str, origin: str) -> Path | None:
         return None
     if profile.lower().endswith(".toml") or os.path.dirname(profile):
         return Path(os.path.expanduser(profile))
-    hint = f" (did you mean {name}?)" if (name := meant(profile, NAMES)) else ""
+    hint = nearest(profile, NAMES, otherwise="")
     raise InputError(
         f"{origin}: profile must be {CHOICES}, or the path of a .toml file,"
         f" not {profile!r:.60}{hint}"

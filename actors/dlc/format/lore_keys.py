@@ -51,10 +51,10 @@ class Scan:
             sought = sought[word[0] >= _UNSPACED : -1 if word[-1] >= _UNSPACED else None]
         return bool(word) and text.find(sought, 0, ends[depth]) >= 0
 
-    def _form(self, *way: bool) -> tuple[str, list[int]]:
+    def _form(self, case_sensitive: bool, whole_word: bool) -> tuple[str, list[int]]:
         """The texts as one, and where each ends."""
-        if (key := (way[0], way[1])) not in self._forms:
-            parts = [_compared(text, *way) for text in self._texts]
+        if (key := (case_sensitive, whole_word)) not in self._forms:
+            parts = [_compared(text, case_sensitive, whole_word) for text in self._texts]
             ends = accumulate((len(part) + 1 for part in parts), initial=0)
             self._forms[key] = "\n".join(parts), list(ends)
         return self._forms[key]

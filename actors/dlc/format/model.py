@@ -196,13 +196,17 @@ class Condition(Written):
         """`op`, or else what suits the value."""
         return self.op or {tuple: "in", float: ">="}.get(type(self.value), "==")
 
+    @property
+    def values(self) -> tuple[float | str | bool, ...]:
+        return self.value if isinstance(self.value, tuple) else (self.value,)
+
     def holds(self, found: object) -> bool:
         """Nothing holds of a value that is absent, and only numbers have an order."""
         if found is None:
             return False
         wanted, op = self.quantity if self.item else self.value, self.operator
         if op in ("in", "==", "!="):
-            choices = wanted if isinstance(wanted, tuple) else (wanted,)
+            choices = (self.quantity,) if self.item else self.values
             return (_folded(found) in map(_folded, choices)) != (op == "!=")
         if isinstance(found, int | float) and isinstance(wanted, int | float):
             return COMPARE[op](found, wanted)

@@ -144,10 +144,9 @@ def _in_condition(card: CardDefinition, condition: model.Condition) -> Iterator[
     at, op = condition.at, condition.operator
     if condition.item and condition.item not in card.items:
         yield Missing(at, "items", condition.item)
-    values = condition.value if isinstance(condition.value, tuple) else (condition.value,)
     if op not in ("in", "==", "!=") and not isinstance(condition.value, float):
         yield at.warning(f"{op} compares numbers, so this never holds: use == or in")
-    elif condition.channel and any(isinstance(value, str) for value in values):
+    elif condition.channel and any(isinstance(value, str) for value in condition.values):
         yield at.warning("a channel is a number, and is never equal to text")
 
 

@@ -50,8 +50,7 @@ def in_condition(condition: Condition) -> Iterator[Problem]:
     at, path = condition.at, condition.sense.lower()
     yield from _unknown(path, at.child("sense"))
     kind = _paths().get(path)
-    values = condition.value if isinstance(condition.value, tuple) else (condition.value,)
-    for value in values:
+    for value in condition.values:
         if get_origin(kind) is Literal and str(value).casefold() not in get_args(kind):
             choices = ", ".join(get_args(kind))
             yield at.warning(f"{path} is never {value!r:.60}: it is one of {choices}")

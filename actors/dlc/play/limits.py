@@ -59,6 +59,5 @@ def _in_words(card: CardDefinition, condition: Condition) -> str:
     if condition.item:
         item, op = card.items.get(condition.item), f"{condition.op} " if condition.op else ""
         return f"{op}{condition.quantity} × {item.name if item else condition.item}"
-    values = condition.value if isinstance(condition.value, tuple) else (condition.value,)
     subject = condition.sense or condition.channel or "the level"
-    return f"{subject} {condition.operator} {', '.join(map(shown, values))}"
+    return f"{subject} {condition.operator} {', '.join(map(shown, condition.values))}"
