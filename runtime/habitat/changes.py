@@ -13,7 +13,7 @@ import msgspec
 
 from vagus.actors.locale import DAY
 from vagus.bus import publications
-from vagus.bus.publications import Fault, Lagged, Publication
+from vagus.bus.publications import Fault, Publication
 from vagus.core.graph import EVENT_TOPICS
 from vagus.habitat.database import Transaction
 from vagus.persistence import documents
@@ -33,11 +33,11 @@ class StoredChange(NamedTuple):
         """Its publication, with `being_id` and `cursor`."""
         place = {"being_id": self.being, "cursor": str(self.position)}
         try:
-            kind = _kinds()[self.topic]
+            kind = kinds()[self.topic]
             return msgspec.convert(msgspec.json.decode(self.data) | place, kind, str_keys=True)
         except (ValueError, TypeError, KeyError) as error:
             cause = f"a change cannot be read: {error}"
-            return _kinds()["runtime/fault"](source="store", error=cause, **place)
+            return kinds()["runtime/fault"](source="store", error=cause, **place)
 
 
 class ChangePage(NamedTuple):
@@ -109,7 +109,7 @@ def page_after(tx: Transaction, position: int, now: float) -> ChangePage:
     if not pruned <= position <= head:  # too old, or from a database that has since lost its end
         resumed = min(max(position, pruned), head)
         at, missed = datetime.fromtimestamp(now, UTC), abs(resumed - position)
-        lagged = _placed(Lagged)(at=at, missed=missed, cursor=str(resumed))
+        lagged = kinds()["runtime/lagged"](at=at, missed=missed, cursor=str(resumed))
     return ChangePage(changes, changes[-1].position if len(changes) == PAGE else head, head, lagged)
 
 
@@ -168,13 +168,13 @@ def _lock_positions(tx: Transaction) -> None:
 
 
 @cache
-def _kinds() -> dict[str, Any]:
+def kinds() -> dict[str, Any]:
+    """By topic, the types that a subscriber gets: each has a `being_id` and a `cursor`."""
     own = (kind for kind in vars(publications).values() if kind in Publication.__subclasses__())
     topics = {msgspec.structs.fields(kind)[0].default: kind for kind in own}
-    return {topic: _placed(topics[topic]) for topic in TOPICS}
+    return {topic: _placed(topics[topic]) for topic in (*TOPICS, "runtime/lagged")}
 
 
-@cache
 def _placed(kind: type[Publication]) -> Any:
     fields = [("being_id", str | None, None), ("cursor", str, "")]
     return msgspec.defstruct(kind.__name__, fields, bases=(kind,), frozen=True, kw_only=True)

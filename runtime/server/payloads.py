@@ -3,9 +3,7 @@
 from typing import Literal, get_args, get_type_hints
 
 from msgspec import defstruct
-from msgspec.structs import fields
 
-from vagus.bus.publications import Lagged, Publication
 from vagus.core.snapshot import Snapshot
 from vagus.habitat import changes
 from vagus.habitat.mirror import HabitatReading
@@ -18,13 +16,6 @@ def _typed(name: str, base: type, topic: str, *more: tuple[object, ...]) -> type
     return defstruct(name, own, bases=(base,), namespace=about, frozen=True, kw_only=True)  # type: ignore[arg-type]
 
 
-def _changes() -> tuple[type, ...]:
-    topics = {fields(kind)[0].default: kind for kind in Publication.__subclasses__()}
-    place = ("being_id", str | None, None), ("cursor", str, "")
-    kinds = {topic: topics[topic] for topic in changes.TOPICS} | {"runtime/lagged": Lagged}
-    return tuple(_typed(kind.__name__, kind, topic, *place) for topic, kind in kinds.items())
-
-
 def _readings() -> tuple[type, ...]:
     hints = get_type_hints(Snapshot)
     kinds = {name: get_args(hint)[0] for name, hint in hints.items() if name != "at"}
@@ -35,5 +26,5 @@ def _readings() -> tuple[type, ...]:
     )
 
 
-CHANGES = _changes()
+CHANGES = tuple(_typed(kind.__name__, kind, topic) for topic, kind in changes.kinds().items())
 READINGS = (*_readings(), *CHANGES)
