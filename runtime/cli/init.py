@@ -94,6 +94,7 @@ def command(
     except InputError as error:
         raise InputError(f"{error}; no file was changed") from None
     to_do = [] if remove else [*plan.lacking(host, folder.resolve()), BY_HAND[host]]
+    to_do += [] if remove else plan.path_advice()
     if host == "claude-code" and not remove and (theirs := other_status_line(folder.resolve())):
         to_do.append(f"The status line in {theirs} stays. It can run: vagus status --line")
     state_dir = find_place(str(folder.resolve()), config and str(path), os.curdir).state_dir

@@ -1,6 +1,7 @@
 """What the subcommands share: where the being is, and how data is printed."""
 
 import json
+import logging
 import os
 from collections.abc import Callable
 from datetime import datetime, tzinfo
@@ -18,6 +19,8 @@ from vagus.ipc.homes import URL_VARIABLE, Home, InHabitat, habitat_named, habita
 F = TypeVar("F", bound=Callable[..., Any])
 # JSON escapes the lower control characters itself. A terminal obeys these too.
 _UPPER_CONTROLS = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
+SERVED = "--habitat beings.db --being ID"
+log = logging.getLogger("vagus")
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 timezone_option = click.option("--timezone", metavar="ZONE", help="An IANA time zone.")
@@ -52,7 +55,10 @@ def in_habitat() -> InHabitat | None:
 def locate(workspace: str | None, config: str | None) -> tuple[Home, Setup]:
     if not (home := in_habitat()):
         at_home = os.path.exists(FILE_NAME) or os.path.exists(".dsh")
-        return resolve(workspace, config, warn=not at_home)
+        found = resolve(workspace, config, warn=not at_home)
+        if not workspace and os.path.exists(found[0] / "beings.db"):
+            log.warning("this is the folder's own being; for the server's, add %s", SERVED)
+        return found
     return home, habitat_setup(home, workspace, config)
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import shutil
 from pathlib import Path
 
 from vagus.bus import limits
@@ -42,6 +43,14 @@ def lacking(host: str, workspace: Path) -> list[str]:
     if host == "dsh" and not find_bridge(workspace):
         found.append(f"Install {BRIDGE} beside DSH, then run: vagus init --host dsh")
     return found
+
+
+def path_advice() -> list[str]:
+    """The host's files name `vagus` bare, and a shell with no such environment has none."""
+    program, environment = shutil.which("vagus"), os.environ.get("VIRTUAL_ENV")
+    if program and environment and Path(program).is_relative_to(environment):
+        return [f"The host finds vagus only if started with the environment {environment} active."]
+    return []
 
 
 def _text_of(workspace: Path, name: str) -> str:
