@@ -13,7 +13,7 @@ from vagus.config.extras import require
 from vagus.config.setup import Setup, resolve
 from vagus.history.report.lately import lately
 from vagus.history.report.page import render
-from vagus.ipc.homes import own_setup, store_of
+from vagus.ipc.homes import clock_of, own_setup, store_of
 from vagus.persistence.store import MemoryStore, Store
 from vagus.simulation.scenario import instant_of
 
@@ -55,7 +55,8 @@ def command(
         setup = own_setup(store, setup) if in_habitat() else setup
     why_zone, setup = None if scenario else setup.zone, in_zone(setup, timezone)
     end = math.inf if until is None else instant_of(until, setup.zone, "--until")
-    timeline, notes = lately(store, setup, time.time(), days or math.inf, end, shown)
+    now = time.time() if scenario else clock_of(home)()
+    timeline, notes = lately(store, setup, now, days or math.inf, end, shown)
     if timeline.began is not None and (routine := timeline.engine.routine) and routine.zone:
         why_zone = why_zone and timeline.engine.locale.zone
         setup = setup if timezone and not scenario else in_zone(setup, routine.zone)

@@ -15,6 +15,7 @@ from vagus.history.causes import Row
 from vagus.history.explanation import Explanation
 from vagus.history.sentences import DATED
 from vagus.ipc import access
+from vagus.ipc.homes import clock_of
 
 BAR = 10
 NUMBER = Phrase("{title} is {text} at {at}", "{at}，{title}为 {text}")
@@ -34,7 +35,7 @@ def command(
     home, setup = locate(workspace, config)
     if at and re.fullmatch(r"\s*\d\d?(:\d\d){1,2}\s*", at):
         zone = zone_of(trio.run(access.ask, home, setup, "status"), setup.zone)
-        at = f"{datetime.now(zone):%Y-%m-%d} {at.strip()}"
+        at = f"{datetime.fromtimestamp(clock_of(home)(), zone):%Y-%m-%d} {at.strip()}"
     answer = trio.run(partial(access.ask, home, setup, "why", name=name, at=at))
     if as_json:
         print_json(answer)

@@ -15,7 +15,7 @@ from vagus.config import profile_files
 from vagus.config.extras import require
 from vagus.config.setup import Defaults, Setup
 from vagus.habitat.configurations import Configurations, settings_in
-from vagus.habitat.database import Database
+from vagus.habitat.database import Database, Transaction
 from vagus.habitat.sqlite import Sqlite
 from vagus.storage.editions import completed, early_defaults, without_retired
 
@@ -70,6 +70,12 @@ def record_settings(database: Database, configurations: Configurations) -> None:
     database.write(lambda tx: tx.execute("UPDATE vagus_habitat SET settings = ?", text))
 
 
+def recorded(tx: Transaction) -> dict[str, Any]:
+    """What the worker that last opened the habitat wrote of its settings."""
+    ((text,),) = tx.execute("SELECT settings FROM vagus_habitat")
+    return settings_in(text)
+
+
 def recorded_setup(url: str, create: bool = True) -> Setup | None:
     """With the defaults and profiles of the release that recorded it, which may not be this one."""
     with closing(open_database(url, create=create)) as database:
@@ -77,6 +83,7 @@ def recorded_setup(url: str, create: bool = True) -> Setup | None:
     if text is None:
         return None
     given = settings_in(text)
+    given.pop("clock", None)  # see `manual_clock.py`
     cards = given.get("dlc", {}).get("cards_dir", "bundled")
     if cards != "bundled" and not os.path.exists(cards):
         log.warning("the habitat's cards are not in %s here; name them in --config", cards)

@@ -3,13 +3,16 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from datetime import UTC, tzinfo
 from typing import NamedTuple
+
+import msgspec
 
 from vagus.bus import limits
 from vagus.bus.errors import StoreError
 from vagus.habitat.api import Habitat
+from vagus.habitat.connecting import open_database, recorded
 from vagus.habitat.database import Transaction
 from vagus.habitat.files import DatabaseStore
 
@@ -61,14 +64,16 @@ class ManualClock:
                 await self.save(habitat)
 
     async def _load(self, habitat: Habitat) -> None:
-        def read(tx: Transaction) -> bytes | None:
-            return DatabaseStore(tx, NOBODY).read(PATH)
+        def take_over(tx: Transaction) -> float | None:
+            # For commands. The next worker that records its settings leaves this out.
+            text = msgspec.json.encode(recorded(tx) | {"clock": "manual"}).decode()
+            tx.execute("UPDATE vagus_habitat SET settings = ?", text)
+            return _stored(tx)
 
-        stored = await habitat._in_turn(self, lambda: habitat._worker.database.read(read))
-        with suppress(ValueError):
-            if stored and 0 <= (now := float(stored)) <= limits.LAST_INSTANT:
-                self.set(now, 1, paused=True)
-                self._saved = now
+        now = await habitat._in_turn(self, lambda: habitat._worker.database.write(take_over))
+        if now is not None:
+            self.set(now, 1, paused=True)
+            self._saved = now
 
     async def save(self, habitat: Habitat) -> None:
         def write(tx: Transaction) -> float:
@@ -81,3 +86,16 @@ class ManualClock:
             self._saved = await habitat._in_turn(
                 self, lambda: habitat._worker.database.write(write)
             )
+
+
+def game_time(url: str) -> float | None:
+    """Where the manual clock stands, if the habitat was last opened with one."""
+    with closing(open_database(url)) as database:
+        return database.read(lambda tx: _stored(tx) if "clock" in recorded(tx) else None)
+
+
+def _stored(tx: Transaction) -> float | None:
+    with suppress(ValueError):
+        if 0 <= (now := float(DatabaseStore(tx, NOBODY).read(PATH) or b"")) <= limits.LAST_INSTANT:
+            return now
+    return None

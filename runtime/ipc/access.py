@@ -18,7 +18,7 @@ from vagus.config.setup import Setup
 from vagus.core.snapshot import json_values
 from vagus.ipc.connection import BROKEN, GREETING, Connection
 from vagus.ipc.endpoint import serve
-from vagus.ipc.homes import Home, InHabitat
+from vagus.ipc.homes import Home, InHabitat, clock_of
 from vagus.ipc.operations import perform
 from vagus.live.driver import Driver
 from vagus.live.opening import Plan, open_driver
@@ -80,7 +80,7 @@ async def reach(home: Home, setup: Setup, stay: bool) -> AsyncIterator["Link"]:
 async def _visit(home: InHabitat, setup: Setup) -> AsyncIterator[Runner]:
     from vagus.habitat.api import opened
 
-    async with opened(home.url, setup, None, visiting=True) as habitat:
+    async with opened(home.url, setup, clock_of(home), visiting=True) as habitat:
         if await habitat.settings(home.name) is None:
             log.warning("the habitat has no being %r yet, so this is a newborn", home.name)
         runner = runner_of(habitat.being(home.name))

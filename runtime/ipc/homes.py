@@ -1,6 +1,7 @@
 """Where a command finds its being: in a workspace, or in a habitat."""
 
 import os
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -46,13 +47,23 @@ def habitat_setup(home: InHabitat, workspace: str | None, config: str | None) ->
     return recorded or resolve(workspace, config, warn=False)[1]
 
 
+def clock_of(home: Home) -> Callable[[], float]:
+    """The real clock, or for a being on a game's clock, the time at which that stands now."""
+    if isinstance(home, InHabitat):
+        from vagus.habitat.manual_clock import game_time
+
+        if (now := game_time(home.url)) is not None:
+            return lambda: now
+    return reader_of(None)
+
+
 def store_of(home: Home, setup: Setup) -> Store:
     """The being's files, to be read. Those of a habitat's being are a copy."""
     if isinstance(home, Path):
         return with_queued(home, setup)
     from vagus.habitat.worker import Worker
 
-    with closing(Worker(home.url, setup, reader_of(None))) as worker:
+    with closing(Worker(home.url, setup, clock_of(home))) as worker:
         return worker.folder(home.name)
 
 

@@ -1,7 +1,6 @@
 import io
 import logging
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
 
@@ -18,7 +17,7 @@ from vagus.cli.watch.curves import read_past
 from vagus.cli.watch.view import Board
 from vagus.config.setup import Setup
 from vagus.ipc import access
-from vagus.ipc.homes import Home, store_of
+from vagus.ipc.homes import Home, clock_of, store_of
 
 REFRESH = 1.0
 KEY_POLL = 0.1
@@ -55,7 +54,7 @@ def _whole_screen(console: Console) -> Iterator[tuple[Live, Callable[[], bool]]]
 
 class Watch:
     def __init__(self, home: Home, setup: Setup, board: Board, live: Live) -> None:
-        self._home, self._setup = home, setup
+        self._home, self._setup, self._clock = home, setup, clock_of(home)
         self._board, self._live = board, live
         self._changed = trio.Event()
         self._failure: Exception | None = None
@@ -84,7 +83,7 @@ class Watch:
     async def _recall(self) -> None:
         try:
             past = await trio.to_thread.run_sync(
-                lambda: read_past(store_of(self._home, self._setup), time.time()),
+                lambda: read_past(store_of(self._home, self._setup), self._clock()),
                 abandon_on_cancel=True,
             )
             self._board.curves.fill_in(past)
@@ -109,7 +108,7 @@ class Watch:
             board.locale = Locale(board.locale.zone, language)
             async with link.listen([]) as bus:
                 while True:
-                    board.update(await link.request("status"), time.time())
+                    board.update(await link.request("status"), self._clock())
                     self._changed.set()
                     with trio.move_on_after(REFRESH):
                         async for message in bus:

@@ -1,5 +1,6 @@
 """`--clock manual`, as a game drives it."""
 
+import json
 import time
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from bench.serving import serving
 from tests.runtime.server.calls import HELLO, blocks, ok, path, refused, tell
 from tests.support import refusal, vagus
+from vagus import Config, blocking
 
 NOON = 1_772_449_200  # 2026-03-02 12:00 in Paris
 SETTINGS = 'profile = "companion"\ntimezone = "Europe/Paris"\n'
@@ -127,3 +129,17 @@ def test_no_time_passes_while_the_server_is_off(habitat_url):
 def test_the_real_clock_cannot_be_set(http, tmp_path):
     assert "--clock manual" in refused(http.put("/v1/clock", json={"now": NOON}), 409)
     assert "--workers" in refusal(vagus("serve", "--clock", "manual", "--workers", 2, cwd=tmp_path))
+
+
+def test_commands_go_by_it_until_a_worker_has_the_real_clock(habitat_url, tmp_path):
+    def mood():
+        done = vagus("status", "--json", "--habitat", habitat_url, "--being", "a", cwd=tmp_path)
+        return json.loads(done.stdout)["affect_core"]
+
+    with serving("--clock", "manual", "--habitat", habitat_url, settings=SETTINGS) as server:
+        put(server.http, {"now": "2001-01-01 12:00"})
+        ok(tell(server.http, "a", *[HELLO | {"tone": "praise"}] * 4))
+        assert mood()["valence"] == valence(server.http, "a") > 0.2
+        assert mood()["scanned_at"].startswith("2001-01-01T12:00")
+    with blocking.open_habitat(habitat_url, config=Config()):
+        assert not mood()["scanned_at"].startswith("2001")
