@@ -43,8 +43,9 @@ object with the same fields and the `type` shown.
 
 ## Settings
 
-These are the keys of [`vagus.toml`](settings.md), with their defaults. A `period` is in seconds,
-and other spans are in minutes unless they say otherwise. The constants are explained with the rules
+These are the keys of [`vagus.toml`](settings.md), with their defaults. The table of each sense,
+and `[hormone]` and `[emotion]`, also has a `period`: the seconds between ticks, by default 300.
+Other spans are in minutes unless they say otherwise. The constants are explained with the rules
 that use them, under [Senses](senses.md), [Hormones](hormones.md) and [Bonds](bonds-and-manners.md).
 
 {settings}
@@ -64,7 +65,7 @@ def page() -> str:
     return TEMPLATE.format(
         events=table(("Event", "`type`", "Meaning"), map(event_row, get_args(events.Event))),
         commands=table(("Command", "Does"), command_rows(vagus, "vagus")),
-        settings="\n\n".join(sections),
+        settings="\n\n".join(filter(None, sections)),
         limits=table(("Limit", "Value", "Applies to"), limit_rows()),
     )
 
@@ -98,14 +99,14 @@ def settings(title: str, kind: type) -> str:
         default = "none" if field.default is None else shown(field.default)
         if meaning := meanings.get(field.name):
             rows.append((f"`{field.name}`", default + other_choices(field), meaning))
-        else:
+        elif (field.name, field.default) != ("period", 300):
             constants.append(f"`{field.name}` {default}{other_choices(field)}")
     parts = [f"### {title}"]
     if rows:
         parts.append(table(("Key", "Default", "Meaning"), rows))
     if constants:
         parts.append("Constants: " * bool(rows) + ", ".join(constants) + ".")
-    return "\n\n".join(parts)
+    return "\n\n".join(parts) if rows or constants else ""
 
 
 def other_choices(field: "attrs.Attribute[Any]") -> str:

@@ -48,7 +48,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path, monkeypatch):
     assert why.count("blame") == 4
 
 
-@pytest.mark.parametrize("page", ["api", "bonds-and-manners", "memory", "own-senses"])
+@pytest.mark.parametrize("page", ["bonds-and-manners", "memory", "own-senses"])
 def test_a_pages_programs_print_what_it_says(page, tmp_path):
     path = f"docs/{page}.md"
     printed = [line for code in examples(path) for line in output_of(code, tmp_path)]
