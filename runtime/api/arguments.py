@@ -42,7 +42,7 @@ class CardArguments(Struct, kw_only=True):
 
 
 # Strict providers refuse an object with free-form keys, so the schema lists those that cards read.
-PARAMS = {
+PARAMS: dict[str, Any] = {
     "type": "object",
     "properties": {
         "intensity": {"type": "number", "description": "How strongly; 1 is usual."},

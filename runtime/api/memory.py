@@ -18,7 +18,7 @@ from vagus.bus import limits
 from vagus.bus.errors import InputError
 from vagus.bus.requests import RecordChat, SummarizeHour
 from vagus.bus.results import Result
-from vagus.config.dates import parse_day, parse_time
+from vagus.config.dates import parse_time
 from vagus.core import keys, remembering
 from vagus.core.engine import Call, Engine
 from vagus.core.keys import key_of
@@ -194,8 +194,8 @@ class Memory:
         return first, last
 
     def _day(self, day: Day, place: str) -> date | None:
-        when = parse_time(day, place) if isinstance(day, str) else day
-        return parse_day(self._local(when) if isinstance(when, datetime) else when, place)
+        when = day if isinstance(day, date | None) else parse_time(day, place)
+        return self._local(when).date() if isinstance(when, datetime) else when
 
     def _local(self, when: datetime) -> datetime:
         """The logs are filed by the being's own days and hours."""

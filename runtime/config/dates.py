@@ -1,7 +1,7 @@
 """Dates, times and spans of time as people spell them."""
 
 import re
-from datetime import date, datetime
+from datetime import datetime
 
 from vagus.bus.errors import InputError
 from vagus.persistence.sizes import shown
@@ -22,12 +22,6 @@ def parse_time(text: object, place: str) -> datetime:
         return datetime.fromisoformat(text.strip().upper())
     except ValueError:
         return _parse_loosely(text, place)
-
-
-def parse_day(day: object, place: str) -> date | None:
-    if isinstance(day, datetime):
-        return day.date()
-    return day if day is None or isinstance(day, date) else parse_time(day, place).date()
 
 
 def parse_span(text: str, place: str) -> float:

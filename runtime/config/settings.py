@@ -15,7 +15,7 @@ from vagus.actors.temperament import TemperamentSettings
 from vagus.actors.wiring import Route
 from vagus.actors.wording import PLAIN, PromptSettings, faults
 from vagus.bus.errors import InputError
-from vagus.bus.spelling import nearest
+from vagus.bus.spelling import LISTED, nearest
 from vagus.persistence.sizes import shown
 from vagus.persistence.strict import is_union, of_origin, scalar, strict_converter
 from vagus.persistence.text import well_formed
@@ -43,7 +43,6 @@ class JournalSettings:
     megabytes: Annotated[int, Within(1, 10_000)] = 64  # past this size its oldest part goes
 
 
-LISTED = 30  # names in one message
 FINITE = Annotated[float, Within(-1e300, 1e300)]
 NUMBERS = (bool, int, float)
 OTHER_TABLES: dict[str, type] = {
