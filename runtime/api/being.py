@@ -20,7 +20,7 @@ from vagus.api.tools import Tool
 from vagus.api.turn import Turn, caller_of
 from vagus.bus import limits
 from vagus.bus.errors import InputError
-from vagus.bus.events import Event, Feeling, Tone, check_speaker, session_of
+from vagus.bus.events import Event, Feeling, Tone, UserMessage, check_speaker, session_of
 from vagus.bus.subscriptions import DEFAULT_BUFFER
 from vagus.core.engine import Engine
 from vagus.core.keys import key_of
@@ -107,15 +107,11 @@ class Being(BeingFacts, Closable):
         Leaving the block ends the turn, with no reward after an error or a cancellation. With
         `text` None it takes up the session's paused turn. `whole` is as for `prompt_line`.
         """
+        said, name = "" if text is None else text, session_of(session)
         return Turn(
             self._runner,
-            text,
-            session=session,
-            source=source,
-            speaker=speaker,
-            addressed=addressed,
-            tone=tone,
-            feeling=feeling,
+            UserMessage(said, source, None, name, speaker, addressed, tone, feeling),
+            resumes=text is None,
             key=key,
             history=history,
             chat=chat,

@@ -24,7 +24,7 @@ from vagus.api.telling import with_recall
 from vagus.api.verdicts import with_verdict
 from vagus.bus import limits
 from vagus.bus.errors import InputError, VagusError
-from vagus.bus.events import Feeling, Tone, ToolResult, TurnEnd, Usage, UserMessage, session_of
+from vagus.bus.events import ToolResult, TurnEnd, Usage, UserMessage
 from vagus.bus.messages import Lasting
 from vagus.bus.vocabulary import ToolResultJson
 from vagus.core import reports, turns
@@ -56,33 +56,25 @@ class Turn:
     def __init__(
         self,
         runner: Runner,
-        text: str | None,
+        message: UserMessage,
         *,
-        session: str | None = None,
-        source: str = "user",
-        speaker: str | None = None,
-        addressed: bool = True,
-        tone: Tone | None = None,
-        feeling: Feeling | None = None,
-        key: str | None = None,
-        history: Sequence[str] | None = None,
-        chat: Sequence[str] | None = None,
-        within: "Turn | None" = None,
-        whole: bool = False,
+        resumes: bool,
+        key: str | None,
+        history: Sequence[str] | None,
+        chat: Sequence[str] | None,
+        within: "Turn | None",
+        whole: bool,
     ) -> None:
         if not isinstance(within, Turn | None):
             raise InputError(f"within must be a turn, not {type(within).__name__}")
         self.identity: Hashable = runner.identity  # of its being
         self.outer = within
         self.is_part = within is not None and within.identity == self.identity
-        self.session = self._conversation = session = session_of(session)
+        self.session = self._conversation = message.session
         self.ended = False
-        message = UserMessage(
-            "" if text is None else text, source, None, session, speaker, addressed, tone, feeling
-        )
         message = replace(message, source="agent") if within else message
-        self._speaker = speaker or ("" if text is not None and is_human(message) else None)
-        self._message = None if text is None or self.is_part else message
+        self._speaker = message.speaker or ("" if not resumes and is_human(message) else None)
+        self._message = None if resumes or self.is_part else message
         self._runner, self._key = runner, key_of(key, "emit")
         self._wanted = reports.prompt(whole)
         self._history = None if history is None else checked_history(history)
