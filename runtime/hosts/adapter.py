@@ -216,6 +216,18 @@ class Run:
 
     # What the being is told
 
+    @contextmanager
+    def calling(self, name: str, arguments: object, *pauses: type[Exception]) -> Iterator[None]:
+        """Around a tool's call. An error counts as its failure, unless it is one of `pauses`."""
+        try:
+            with self.enclosing():
+                yield
+        except pauses:
+            raise
+        except Exception as error:
+            self.tool_ended(name, arguments, str(error), ok=False)
+            raise
+
     def tool_ended(self, name: str, arguments: object, result: object, *, ok: bool) -> None:
         """`ok` says that it returned. The host's `failed` may still find fault with the result."""
         if self.turn and name not in self.link.own:

@@ -188,14 +188,8 @@ class _GraphRun(Run):
                 self.tool_ended(name, arguments, result, ok=True)
             return result
 
-        try:
-            with self.enclosing():
-                yield judged
-        except GraphBubbleUp:  # an interrupt or a handoff
-            raise
-        except Exception as error:
-            self.tool_ended(name, arguments, str(error), ok=False)
-            raise
+        with self.calling(name, arguments, GraphBubbleUp):  # an interrupt or a handoff
+            yield judged
 
     def with_tool(self, request: ToolCallRequest) -> ToolCallRequest:
         tool = None if request.tool else self._tools.get(request.tool_call["name"])

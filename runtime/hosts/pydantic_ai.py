@@ -187,13 +187,8 @@ class Vagus(AbstractCapability[Any]):
         """
         self._run.tool_began(_tokens(ctx.usage))
         try:
-            with self._run.enclosing():
+            with self._run.calling(call.tool_name, args, ApprovalRequired, CallDeferred):
                 result = await handler(args)
-        except (ApprovalRequired, CallDeferred):
-            raise
-        except Exception as error:
-            self._run.tool_ended(call.tool_name, args, str(error), ok=False)
-            raise
         finally:
             self._run.tool_over(_tokens(ctx.usage))
         value = result.return_value if isinstance(result, ToolReturn) else result
