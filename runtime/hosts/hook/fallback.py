@@ -36,12 +36,10 @@ def ask_in_workspace(place: BeingPaths, request: dict[str, Any]) -> str:
     return _ask_patiently(workspace, setup, request) if told is None else told
 
 
-def ask_in_habitat(
-    url: str | None, being: str | None, options: dict[str, str], request: dict[str, Any]
-) -> str:
+def ask_in_habitat(options: dict[str, str], request: dict[str, Any]) -> str:
     from vagus.ipc.homes import habitat_named, habitat_setup
 
-    home = habitat_named(url, being)
+    home = habitat_named(options.get("--habitat"), options.get("--being"))
     assert home
     setup = habitat_setup(home, options.get("--workspace"), options.get("--config"))
     return _ask_patiently(home, setup, request)

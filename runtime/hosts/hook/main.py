@@ -130,8 +130,8 @@ def _follows_a_prompt(place: BeingPaths, host: Dialect) -> bool:
 
 def _tell(place: BeingPaths, request: dict[str, object], options: dict[str, str]) -> str:
     """The being's answer, by the cheapest way that is open."""
-    url, being = options.get("--habitat"), options.get("--being")
-    if url is None and being is None:
+    in_habitat = "--habitat" in options or "--being" in options
+    if not in_habitat:
         if (told := ask_holder(place.state_dir, request, _warn)) is not None:
             return told
         if _queue(place, request):
@@ -141,9 +141,9 @@ def _tell(place: BeingPaths, request: dict[str, object], options: dict[str, str]
         from vagus.hosts.hook import fallback
 
         fallback.print_warnings(_warn)
-        if url is None and being is None:
-            return fallback.ask_in_workspace(place, request)
-        return fallback.ask_in_habitat(url, being, options, request)
+        if in_habitat:
+            return fallback.ask_in_habitat(options, request)
+        return fallback.ask_in_workspace(place, request)
     finally:
         gc.freeze()  # Python would otherwise search every object for cycles as it exits.
 
@@ -151,13 +151,9 @@ def _tell(place: BeingPaths, request: dict[str, object], options: dict[str, str]
 def _queue(place: BeingPaths, request: dict[str, object]) -> bool:
     """Whether it is a tool's success that could be left for the next opening."""
     match request:
-        case {"events": [dict(result)], "prompt_line": False} if _is_success(result):
+        case {"events": [dict({"type": "tool_result", "ok": True}) as call], "prompt_line": False}:
             session = str(request["session"])
             is_valid = session.isprintable() and len(session) <= limits.NAME_CHARS
             now = round(time.time(), 3)
-            return is_valid and tool_queue.add(place.state_dir, place.config, result, now)
+            return is_valid and tool_queue.add(place.state_dir, place.config, call, now)
     return False
-
-
-def _is_success(event: dict[str, object]) -> bool:
-    return event["type"] == "tool_result" and event["ok"] is True
