@@ -12,6 +12,7 @@ from vagus.actors.memory import without_memories
 from vagus.api.card import card_id_of, local_time
 from vagus.api.runner import Runner
 from vagus.bus import limits
+from vagus.bus.recent import keep_recent
 
 # For a host that keeps the history itself: the lines of the latest conversations.
 # Each is under the key of its turn, if that had one, so that a retry is told the same again.
@@ -81,9 +82,8 @@ def line_of(
                 room -= len(entry)
         line = PREFIX + "\n\n".join(new) if new else ""
         if history is None and conversation is not None:
-            _told[conversation] = lines | {line if key is None else key: line} if line else lines
-            if len(_told) > limits.SESSIONS:
-                del _told[next(iter(_told))]
+            kept = lines | {line if key is None else key: line} if line else lines
+            keep_recent(_told, conversation, kept, limits.SESSIONS)
     return line
 
 
@@ -104,11 +104,9 @@ def _said(runner: Runner, history: Sequence[str]) -> list[str]:
 
 def _count(conversation: Hashable, key: int | None) -> int:
     with _lock:
-        sent, last = _counted.pop(conversation, (0, None))
+        sent, last = _counted.get(conversation, (0, None))
         sent += key is None or key != last
-        _counted[conversation] = sent, key
-        if len(_counted) > limits.SESSIONS:
-            del _counted[next(iter(_counted))]
+        keep_recent(_counted, conversation, (sent, key), limits.SESSIONS)
     return sent
 
 

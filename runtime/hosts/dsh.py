@@ -8,6 +8,7 @@ from typing import Any
 
 from vagus.bus.errors import InputError
 from vagus.bus.events import Compacted, Event, ToolResult, TurnEnd, Usage, UserMessage
+from vagus.bus.recent import keep_recent
 from vagus.hosts.hook.dialects.base import ends_in_failure
 from vagus.hosts.hook.events import is_own_tool, without_caption
 
@@ -85,7 +86,7 @@ class Translator:
                 )
                 return [Usage(fresh + cached + written + output, cached, self._session)]
             case "tool/call":
-                _remember(self._calls, str(data.get("callId")), data)
+                keep_recent(self._calls, str(data.get("callId")), data, _REMEMBERED_IDS)
             case "tool/result":
                 return self._tool_result(_object(data, "message"))
             case "compaction/summary":
@@ -121,14 +122,8 @@ class Translator:
         if message.get("id") is not None:
             if (key := str(message["id"])) in self._seen_ids:
                 return []
-            _remember(self._seen_ids, key, None)
+            keep_recent(self._seen_ids, key, None, _REMEMBERED_IDS)
         return [event]
-
-
-def _remember(latest: dict[str, Any], key: str, value: object) -> None:
-    latest[key] = value
-    if len(latest) > _REMEMBERED_IDS:
-        del latest[next(iter(latest))]
 
 
 def _text_of(content: object) -> str:

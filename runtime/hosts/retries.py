@@ -8,6 +8,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from vagus.bus import limits
+from vagus.bus.recent import keep_recent
 
 RETRIED_WITHIN = 600  # seconds
 
@@ -51,10 +52,8 @@ class MessageKey:
                 self._keep()
 
     def _keep(self) -> None:
-        _latest.pop(self._sender, None)
-        _latest[self._sender] = _Unanswered(self._text, self.key, time.monotonic())
-        if len(_latest) > limits.SESSIONS:
-            del _latest[next(iter(_latest))]
+        message = _Unanswered(self._text, self.key, time.monotonic())
+        keep_recent(_latest, self._sender, message, limits.SESSIONS)
 
 
 def digest(*values: object) -> str:
