@@ -51,11 +51,11 @@ def read_character(path: Path) -> dict[str, Any]:
         return _character_in(file, _READERS[path.suffix.lower()], path.name)
 
 
-def character_from(data: bytes, name: str = "the card") -> dict[str, Any]:
+def character_from(data: bytes) -> dict[str, Any]:
     """The whole JSON of a card whose kind of file is told by its start. Raises `InputError`."""
     is_zip = data.startswith((b"PK", _JPEG))
     read = _from_charx if is_zip else _from_png if data.startswith(b"\x89PNG") else _from_json
-    return _character_in(io.BytesIO(data), read, name)
+    return _character_in(io.BytesIO(data), read, "the card")
 
 
 def without_assets(document: Any) -> Any:

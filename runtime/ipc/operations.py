@@ -13,16 +13,7 @@ from vagus.core import reports
 from vagus.core.snapshot import json_values
 from vagus.ipc.status_line import status_line
 
-CARD_METHODS = (
-    "state",
-    "inventory",
-    "export_state",
-    "import_state",
-    "backup",
-    "backups",
-    "restore",
-    "narrate",
-)
+CARD_METHODS = ("export_state", "import_state", "backup", "backups", "restore", "narrate")
 
 
 async def perform(runner: Runner, operation: str, arguments: dict[str, Any]) -> Any:
@@ -36,7 +27,6 @@ async def _describe(runner: Runner) -> object:
     return {
         "instructions": being.instructions,
         "tools": being.tools,
-        "cards": being.cards,
         "language": runner.graph.locale.language,
     }
 
@@ -73,10 +63,6 @@ async def _emit(runner: Runner, **request: Any) -> str:
     return await tell(runner, reports.of_command(**request))
 
 
-async def _advice(runner: Runner, session: str | None = None) -> object:
-    return await Being(runner).advice(session)
-
-
 async def _card(runner: Runner, card_id: str | None, method: str, arguments: list[Any]) -> object:
     if method not in CARD_METHODS:
         raise InputError(f"a card cannot {method!r:.40}")
@@ -95,7 +81,6 @@ OPERATIONS: dict[str, Callable[..., Awaitable[object]]] = {
     "own_tools": _own_tools,
     "call": _call,
     "emit": _emit,
-    "advice": _advice,
     "card": _card,
     "why": _why,
 }
