@@ -1,17 +1,15 @@
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 import trio
 
-from vagus.bus.errors import ClosedError
 from vagus.cli.group import complain
 from vagus.cli.messages import describe
 from vagus.cli.options import being_options, json_flag, json_text, locate, split_topics
 from vagus.cli.signals import run_until_stopped
-from vagus.config.setup import Setup
 from vagus.ipc import access
 from vagus.ipc.homes import Home
 
@@ -23,26 +21,17 @@ from vagus.ipc.homes import Home
 def command(topics: str | None, workspace: str | None, config: str | None, as_json: bool) -> None:
     """Run the being on a real workspace, and print its bus until stopped."""
     home, setup = locate(workspace, config)
-    run_until_stopped(_print_bus, home, setup, split_topics(topics, setup), as_json)
+    print_bus = partial(_print_bus, home, split_topics(topics, setup), as_json)
+    run_until_stopped(access.stay_with, home, setup, print_bus)
 
 
-async def _print_bus(home: Home, setup: Setup, topics: Sequence[str], as_json: bool) -> None:
+async def _print_bus(home: Home, topics: Sequence[str], as_json: bool, link: access.Link) -> None:
     where = f"living in {home}" if isinstance(home, Path) else f"listening to {home}"
-    while True:  # if another process held the being and has left, this one takes over
-        with suppress(ClosedError):
-            async with (
-                access.reach(home, setup, stay=True) as link,
-                link.listen(topics) as bus,
-            ):
-                held = (
-                    f", held by process {link.holder['pid']}"
-                    if isinstance(link, access.Remote)
-                    else ""
-                )
-                complain(f"{where}{held}; Ctrl-C stops")
-                async for message in bus:
-                    await _print(message, as_json)
-        await trio.sleep(0.05)
+    held = f", held by process {link.holder['pid']}" if isinstance(link, access.Remote) else ""
+    async with link.listen(topics) as bus:
+        complain(f"{where}{held}; Ctrl-C stops")
+        async for message in bus:
+            await _print(message, as_json)
 
 
 async def _print(message: dict[str, Any], as_json: bool) -> None:

@@ -2,11 +2,12 @@
 
 import signal
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import trio
+
+from vagus.live.nurseries import side_tasks
 
 
 def run_until_stopped(function: Callable[..., Awaitable[object]], *arguments: Any) -> None:
@@ -23,20 +24,6 @@ def run_until_stopped(function: Callable[..., Awaitable[object]], *arguments: An
                 await function(*arguments)
 
     trio.run(main)
-
-
-@asynccontextmanager
-async def side_tasks() -> AsyncIterator[trio.Nursery]:
-    """A nursery whose tasks end with the block."""
-    failure = None
-    async with trio.open_nursery() as nursery:
-        try:
-            yield nursery
-        except Exception as error:  # raised outside the nursery, it stays itself
-            failure = error
-        nursery.cancel_scope.cancel()
-    if failure:
-        raise failure
 
 
 def _stopping_signals() -> list[signal.Signals]:

@@ -29,7 +29,7 @@ from vagus.storage.lifecycle import default_store
 
 PATIENCE = 30.0
 # Their answers are of use even if nothing can be saved. No event is promised to last.
-READS = ("describe", "status", "why", "emit", "state", "inventory", "export_state", "backups")
+READS = ("describe", "status", "why", "emit", "export_state", "backups")
 Messages = AsyncIterator[dict[str, Any]]
 log = logging.getLogger("vagus")
 
@@ -57,6 +57,15 @@ async def ask(home: Home, setup: Setup, operation: str, **arguments: Any) -> Any
             if time.monotonic() > give_up:
                 raise
             await trio.sleep(0.02)
+
+
+async def stay_with(home: Home, setup: Setup, attend: Callable[["Link"], Awaitable[None]]) -> None:
+    """Runs `attend` on each link in turn: if another process held the being, this takes over."""
+    while True:
+        with suppress(ClosedError):
+            async with reach(home, setup, stay=True) as link:
+                await attend(link)
+        await trio.sleep(0.05)
 
 
 def _no_room(error: BaseException | None) -> OSError | None:

@@ -20,9 +20,10 @@ from vagus.cli.card.sandbox import Sandbox, open_sandbox, seconds_in
 from vagus.cli.group import complain
 from vagus.cli.messages import one_line
 from vagus.cli.options import json_text
-from vagus.cli.signals import run_until_stopped, side_tasks
+from vagus.cli.signals import run_until_stopped
 from vagus.config.setup import Setup
 from vagus.ipc import access
+from vagus.live.nurseries import side_tasks
 from vagus.persistence.card_files import plain
 from vagus.persistence.text import decode
 

@@ -2,7 +2,7 @@ import io
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import contextmanager, redirect_stderr
 
 import click
 import trio
@@ -10,14 +10,15 @@ from rich.console import Console, Group
 from rich.live import Live
 
 from vagus.actors.locale import Locale
-from vagus.bus.errors import ClosedError, InputError, VagusError
+from vagus.bus.errors import InputError, VagusError
 from vagus.cli.options import being_options, locate
-from vagus.cli.signals import run_until_stopped, side_tasks
+from vagus.cli.signals import run_until_stopped
 from vagus.cli.watch.curves import read_past
 from vagus.cli.watch.view import Board
 from vagus.config.setup import Setup
 from vagus.ipc import access
 from vagus.ipc.homes import Home, clock_of, store_of
+from vagus.live.nurseries import side_tasks
 
 REFRESH = 1.0
 KEY_POLL = 0.1
@@ -92,11 +93,7 @@ class Watch:
 
     async def _follow(self) -> None:
         try:
-            while True:  # if another process held the being and has left, this one takes over
-                with suppress(ClosedError):
-                    async with access.reach(self._home, self._setup, stay=True) as link:
-                        await self._show(link)
-                await trio.sleep(KEY_POLL)
+            await access.stay_with(self._home, self._setup, self._show)
         except Exception as error:
             self._failure = error
 

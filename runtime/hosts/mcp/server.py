@@ -18,6 +18,7 @@ from vagus.config.setup import Setup
 from vagus.hosts.mcp.link import Tether
 from vagus.hosts.mcp.stdio import serve_stdio
 from vagus.ipc.homes import Home
+from vagus.live.nurseries import side_tasks
 
 SNAPSHOT = types.Resource(
     uri="vagus://snapshot",
@@ -42,19 +43,12 @@ Context = ServerRequestContext[Any]
 async def serve(home: Home, setup: Setup) -> None:
     """Returns when the client has gone. Raises if the being cannot be reached to begin with."""
     tether = Tether(home, setup)
-    async with trio.open_nursery() as nursery:
-        try:
-            await nursery.start(tether.hold)
-            instructions = (await tether.request("describe"))["instructions"]
-        except (VagusError, OSError) as error:
-            failure: Exception | None = error  # raised outside, so that it stays itself
-        else:
-            failure, handlers = None, AnnouncingHandlers(tether)
-            nursery.start_soon(handlers.announce_changes)
-            await serve_stdio(handlers.server(instructions))
-        nursery.cancel_scope.cancel()
-    if failure:
-        raise failure
+    async with side_tasks() as nursery:
+        await nursery.start(tether.hold)
+        instructions = (await tether.request("describe"))["instructions"]
+        handlers = AnnouncingHandlers(tether)
+        nursery.start_soon(handlers.announce_changes)
+        await serve_stdio(handlers.server(instructions))
 
 
 class Handlers:
