@@ -2,7 +2,7 @@
 
 The others get every help that Vagus has. They take the beings a group at a time, which spares the
 garbage collector, no being has a task for its own timer, and waves go from tier to tier as in
-`peers`. Their beings also share one set of rules, and keep no journal and no store.
+`peers`. They also keep no journal and no store, as Vagus does meanwhile.
 """
 
 import asyncio

@@ -39,12 +39,13 @@ class Bare:
     """The product's engine with one subscriber, and nothing that runs its actors."""
 
     def __init__(self):
-        states = {rules.name: rules.start(START) for rules in GRAPH.rules}
-        instantiate = GRAPH.rules[-1].instantiate
+        graph = Graph(SETUP.with_default_card(CARDS.values()))  # its own, as an open being's is
+        states = {rules.name: rules.start(START) for rules in graph.rules}
+        instantiate = graph.rules[-1].instantiate
         states["dlc"] = Cards(
             {key: instantiate(card, {}, START, START) for key, card in CARDS.items()}
         )
-        self.engine = Engine(GRAPH, states, START)
+        self.engine = Engine(graph, states, START)
         self.engine.run_inline(self.engine.start())
         self.actors = self.engine.actors
         self._inbox = Inbox(self.engine.bus.match(["*"]), BUFFER)

@@ -21,6 +21,7 @@ from vagus.persistence.store import MemoryStore, Store
 from vagus.simulation.workload import START, Step
 
 BUFFER = 100_000
+CALLERS = 32  # the host's tasks that bring a crowd its events
 
 
 class Subject:
@@ -73,20 +74,25 @@ class Subject:
 
 
 async def live_together(subjects: Sequence[Subject], steps: Iterable[Step]) -> None:
-    """Each lives the same steps. Marks come as the timer brings them, and each event by a task."""
+    """Each lives the same steps. Marks come as the timer brings them, and events from many tasks."""
+
+    async def deliver(to: Iterable[Subject], step: Step) -> None:
+        for subject in to:
+            subject.now = step.at
+            await subject.deliver(step.messages)
+
     drivers = [subject.driver for subject in subjects]
-    for at, messages in steps:
-        while (mark := drivers[0].engine.next_due) <= at:
+    for step in steps:
+        while (mark := drivers[0].engine.next_due) <= step.at:
             for subject in subjects:
                 subject.now = mark
             await _keep_up_alone(await keep_up_together(drivers))
             for subject in subjects:
                 subject.take_messages()
-        if messages:
+        if step.messages:
             async with trio.open_nursery() as nursery:
-                for subject in subjects:
-                    subject.now = at
-                    nursery.start_soon(subject.deliver, messages)
+                for first in range(CALLERS):
+                    nursery.start_soon(deliver, subjects[first::CALLERS], step)
     for subject in subjects:
         subject.take_messages()
 
