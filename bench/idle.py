@@ -1,4 +1,7 @@
-"""What one being and many cost while nothing happens, and what importing costs. It reads /proc."""
+"""What one being and many cost while nothing happens, and what importing costs. It reads /proc.
+
+The many live a quarter of an hour on a fast clock. With `--real-time`, they take as long.
+"""
 
 import os
 import re
@@ -11,15 +14,18 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import trio
+from trio.testing import MockClock
 
 import vagus
+from bench.disk import on_disk
 from bench.figures import print_table
 from vagus.actors.dlc.library import BUNDLED
 
 SETTLING, IDLING = 4, 30  # seconds
 FOLDERS, IN_A_FOLDER = 200, 10
 BEINGS = 300
-WINDOW = 300  # seconds, so that it holds one tick of every actor
+WINDOW = 840  # seconds, so that it holds one rewrite of every state file
+PACE = 30  # of the fast clock
 
 
 def proc_status(field: str, task: str | Path = "self") -> int:
@@ -60,27 +66,34 @@ def idle(workspace: Path) -> list[tuple[str, str, str]]:
     ]
 
 
-async def idle_beings(root: Path, layout: str) -> float:
+async def idle_beings(root: Path, layout: str, clock: MockClock, pace: int) -> float:
     """The share of a core that beings take together, each in a workspace of its own."""
     shutil.copytree(BUNDLED, shared := root / "shared")
     config = vagus.Config(dlc={"cards_dir": str(shared)} if layout == "one folder" else {})
+    epoch = time.time() - clock.current_time()
+    options = {"config": config, "clock": lambda: epoch + clock.current_time()}
     async with AsyncExitStack() as stack:
         for number in range(BEINGS):
             (workspace := root / str(number)).mkdir()
             if layout == "a folder each":
                 shutil.copytree(BUNDLED, workspace / "cards")
-            being = await stack.enter_async_context(vagus.open_being(workspace, config=config))
+            being = await stack.enter_async_context(vagus.open_being(workspace, **options))
             assert being.cards == ["ember"]
-        await trio.sleep(3 * SETTLING)
-        before = time.process_time()
+        await trio.sleep(2 * SETTLING)
+        # The watchers' threads keep real time, so what they take is measured apart.
+        clock.rate, before = 0, time.process_time()
+        await trio.to_thread.run_sync(time.sleep, SETTLING)
+        watching = (time.process_time() - before) / SETTLING
+        clock.rate, before = pace, time.process_time()
         await trio.sleep(WINDOW)
-        return (time.process_time() - before) / WINDOW
+        return (time.process_time() - before) / WINDOW + watching * (1 - 1 / pace)
 
 
 def many(layout: str) -> tuple[str, str, str]:
-    with tempfile.TemporaryDirectory() as folder:
-        share = trio.run(idle_beings, Path(folder), layout)
-    return f"{BEINGS} beings, cards in {layout}, % of a core", f"{share * 100:.2f}", "< 3"
+    clock, pace = MockClock(rate=1), 1 if "--real-time" in sys.argv else PACE
+    with tempfile.TemporaryDirectory(dir=on_disk()) as folder:
+        share = trio.run(idle_beings, Path(folder), layout, clock, pace, clock=clock)
+    return f"{BEINGS} beings, cards in {layout}, % of a core", f"{share * 100:.2f}", "< 1.5"
 
 
 def import_time(module: str) -> tuple[str, str, str]:

@@ -70,13 +70,19 @@ class FileStore:
         self._claim.stamps.note(path)
         disk.flush_folder(os.path.dirname(target))
 
+    def write_lazily(self, path: str, data: bytes) -> None:
+        """Like `write`, but leaves the flush to `sync`."""
+        disk.replace(target := self._locate(path), data, self._claim.guard, sync=False)
+        self._claim.stamps.note(path)
+        self._unsynced.add(target)
+
     def append(self, path: str, data: bytes) -> None:
         """Adds all of `data` to the end of the file, or none of it. Creates a missing file."""
         disk.append(target := self._locate(path), data, self._claim.guard)
         self._unsynced.add(target)
 
     def sync(self) -> None:
-        """Flushes to the disk all that was appended so far."""
+        """Flushes to the disk all that was appended or written lazily so far."""
         with self._syncing:  # No caller may return while another is still flushing its file.
             targets = list(self._unsynced)
             self._unsynced.difference_update(targets)  # An append may add one back meanwhile.

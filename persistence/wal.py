@@ -15,7 +15,7 @@ from vagus.persistence.commit import Commit, Document, Item, Line, Slot
 from vagus.persistence.logs import Appender, KnownKeys, with_slot
 from vagus.persistence.pruning import prune
 from vagus.persistence.segment import AppendPlan, Segment, segments_left
-from vagus.persistence.store import Store
+from vagus.persistence.store import LazyWriter, Store
 
 
 class WriteAheadLog:
@@ -58,7 +58,11 @@ class WriteAheadLog:
         self._sealed.extend(Segment.read(self._store, p) for p in segments_left(self._store))
         commits = (commit for segment in self._sealed for commit in segment.commits)
         for path in {path for commit in commits for path in commit.documents}:
-            documents.load(self._store, [path], len)  # This sets a damaged file aside first.
+            if (data := self._store.read(path)) is None:
+                continue
+            documents.peek(data, path)  # which refuses a newer format
+            if documents.parse(data) is None:  # as a power cut can leave it; the log has it whole
+                documents.set_aside(self._store, path, data)
         self.apply({})
 
     def commit(self, commit: Commit) -> None:
@@ -87,7 +91,8 @@ class WriteAheadLog:
         """Writes the sealed commits and the `latest` documents, which supersede theirs.
 
         The documents named in `together` only make sense with each other, so they are recorded
-        as one commit before the first of them is written.
+        as one commit before the first of them is written. That record also stands in for them
+        until they are flushed, so they share one flush.
         """
         if together and self._durable:
             record = Commit(documents={path: latest[path] for path in together})
@@ -100,8 +105,13 @@ class WriteAheadLog:
                 segment.logs_applied = True
         self._store.sync()
         commits = [commit for segment in self._sealed for commit in segment.commits]
+        store = self._store
+        lazy = store if together and self._durable and isinstance(store, LazyWriter) else None
         for path, document in (self._redone(commits, latest) | dict(latest)).items():
-            self._store.write(path, documents.encode(document))
+            write = lazy.write_lazily if lazy and path in together else store.write
+            write(path, documents.encode(document))
+        if lazy:
+            store.sync()
         prune(self._store, commits)
         while self._sealed:
             self._store.delete(self._sealed[0].path)
@@ -112,12 +122,19 @@ class WriteAheadLog:
         created = {path for commit in commits for path in commit.created}
         redone = {p: d for p, d in last.items() if p in created or self._store.size(p) is not None}
         items: dict[str, list[Item]] = defaultdict(list)
-        for item in (item for commit in commits for item in commit.items):
-            items[item.path].append(item)
+        whole: dict[str, Document] = {}  # as a checkpoint recorded them, with all earlier items
+        for commit in commits:
+            for item in commit.items:
+                items[item.path].append(item)
+            for path in commit.documents.keys() - {item.path for item in commit.items}:
+                whole[path] = commit.documents[path]
+                items.pop(path, None)
         for path in items.keys() - latest.keys():
             is_there = self._store.size(path) is not None
             if is_there or path in created:
-                if is_there:
+                if path in whole:
+                    rows = _rows_by_id(stored := {path: whole[path]})
+                elif is_there:
                     rows, stored = documents.load(self._store, [path], _rows_by_id)
                 else:
                     rows = _rows_by_id(stored := {path: redone[path]})

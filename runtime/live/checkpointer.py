@@ -46,11 +46,10 @@ class Checkpointer:
         stored.journal.on_failure = self.failed
 
     def nudge(self) -> None:
-        """Says that something may have changed. Call it between waves."""
-        if not self._stored.engine.dirty:
-            return
+        """Has the being saved soon, if it needs to be. Call it after each call and each waking."""
         if not self._volatile:
-            self._wanted.set()
+            if not self._wanted.is_set() and self._stored.needs_saving():
+                self._wanted.set()
         elif self._stored.journal.needs_pruning or self._stored.wal.backlog > BACKLOG_IN_MEMORY:
             self._stored.save_logs()
 

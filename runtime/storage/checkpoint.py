@@ -15,11 +15,13 @@ log = logging.getLogger("vagus")
 class Checkpoint:
     """States never change, so another thread may write them while the engine goes on."""
 
-    def __init__(self, engine: Engine, actors: int = -1) -> None:
+    def __init__(self, engine: Engine, actors: int = -1, as_one: bool = False) -> None:
+        """With `as_one`, a crash must leave the files of all the `actors` or of none."""
         self.states, self.now = engine.states.copy(), engine.now
         living = [actor for actor in engine.actors if actor.state is not None]
         # The first file tells the next start when this one stopped.
         self._chosen = [actor for actor in living if actor.bit & actors or actor is living[0]]
+        self.has_everyone, self._as_one = len(self._chosen) == len(living), as_one
         self._keys = engine.keys if actors & engine.keys_bit else None
         self._routine = engine.routine if actors & engine.routine_bit else None
         self._rules = engine.graph.rules
@@ -36,7 +38,8 @@ class Checkpoint:
             state = self.states[actor.index]
             if saved and saved[actor.index] is not None:
                 state = actor.rules.codec.changed(state, saved[actor.index])
-            (together if actor.rules.codec.atomic else apart).update(self._dump(actor, state))
+            files = together if self._as_one or actor.rules.codec.atomic else apart
+            files.update(self._dump(actor, state))
         if self._routine is not None:
             apart[routine.PATH] = routine.document_of(self._routine)
         if self._keys is not None:  # last, so that no key outlives a crash without its effect

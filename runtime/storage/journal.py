@@ -162,6 +162,7 @@ class Journal:
         self._lost_since: float | None = None
         self._is_stump = False  # whether the last file's keyframe could not be written
         self.needs_pruning = False
+        self.is_ahead = False  # of the state files: whether it has a record since their checkpoint
 
     def resume(self) -> None:
         """Finds the last file, and the states that it ended with. It blocks."""
@@ -208,7 +209,7 @@ class Journal:
         if not self._opened:
             self._open()
         if self._path:
-            now = self._engine.now
+            now, self.is_ahead = self._engine.now, True
             data = b"".join([_encode((now, record)) + b"\n" for record in records])
             # Times repeat after a shift, so they go to a new file.
             self._room = 0 if Shift in map(type, records) else self._room - len(data)

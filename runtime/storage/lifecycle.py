@@ -33,6 +33,8 @@ from vagus.storage.checkpoint import Checkpoint
 from vagus.storage.journal import Journal, refuse_newer_journal
 from vagus.storage.queued import Queued
 
+# Seconds. A live being wakes each minute, so no reading in a file gets to be 15 minutes old.
+REFRESHED_AFTER = 800
 T = TypeVar("T")
 
 
@@ -69,6 +71,9 @@ class StoredBeing:
         self._has_queue = False
         self._saved: list[Any] = []  # by actor, the states that the files are known to hold
         self._unwritten = 0  # who was in a checkpoint that failed, as in `Engine.dirty`
+        self._oldest = engine.now  # no actor's file is from before this
+        self._ticks = self._ticks_saved = engine.ticks  # at the last look, and the last checkpoint
+        self._is_stale = False  # whether the next checkpoint is to write every actor's file
 
     @classmethod
     def open(
@@ -92,10 +97,10 @@ class StoredBeing:
             wal.recover()
         forgetting.finish(store, graph, [card.id for card in cards.definitions])
 
-        engine, latest = restore.load(store, graph, cards, now)
+        engine, oldest, latest = restore.load(store, graph, cards, now)
         self = cls(store, engine, wal)
         self.cards, self.latest, self.queued = cards, latest, queued.take(store, latest)
-        self._has_queue = store.size(tool_queue.PATH) is not None
+        self._has_queue, self._oldest = store.size(tool_queue.PATH) is not None, oldest
         self._saved = [None if a.bit & engine.dirty else a.state for a in engine.actors]
         self.journal.resume()
         return self
@@ -126,6 +131,22 @@ class StoredBeing:
             engine.keys = left
             engine.dirty |= engine.keys_bit
 
+    def needs_saving(self) -> bool:
+        """Whether a crash would lose what the next start cannot work out, or the files are old."""
+        engine = self.engine
+        if engine.now - self._oldest >= REFRESHED_AFTER:
+            self._is_stale = True
+        # The next start goes on from the files, and its journal must not begin before this one ends.
+        if engine.urgent or self._is_stale or self.journal.is_ahead:
+            return True
+        ticks, self._ticks = self._ticks, engine.ticks
+        return ticks != engine.ticks and (self._has_own_news() or self.claim.vanished)
+
+    def _has_own_news(self) -> bool:
+        """A host's sense need not be able to make up for its ticks."""
+        actors = zip(self.engine.actors, self._saved, strict=False)
+        return any(actor.from_host and actor.state != saved for actor, saved in actors)
+
     def capture(self) -> Callable[[], None]:
         """Takes this instant's states, between calls, and returns the work of saving them.
 
@@ -133,9 +154,15 @@ class StoredBeing:
         """
         self.journal.retry()  # so that it leads to the states that are about to be saved
         self.expire_keys()
-        self._unwritten |= self.engine.dirty
-        checkpoint = Checkpoint(self.engine, self._unwritten)
-        self.engine.dirty = 0
+        engine, is_retry = self.engine, bool(self._unwritten)
+        # Each file tells how far its actor has lived, so files that marks have passed go as one.
+        # A retry does without, or the log would grow for as long as the store fails.
+        as_one = engine.ticks != self._ticks_saved or engine.dirty != engine.urgent
+        self._unwritten |= engine.dirty | (engine.topology.everyone if self._is_stale else 0)
+        checkpoint = Checkpoint(engine, self._unwritten, as_one and not is_retry)
+        if checkpoint.has_everyone:
+            self._oldest, self._is_stale = engine.now, False
+        engine.dirty, self._ticks_saved, self.journal.is_ahead = 0, engine.ticks, False
         self.wal.seal()
 
         def write() -> None:

@@ -75,8 +75,8 @@ def refuse_newer_files(store: Store, actors: Sequence[AnyRules]) -> bool:
     return ours
 
 
-def load(store: Store, graph: Graph, cards: CardFolder, now: float) -> tuple[Engine, float]:
-    """The engine as it stopped, and the latest time that is stored.
+def load(store: Store, graph: Graph, cards: CardFolder, now: float) -> tuple[Engine, float, float]:
+    """The engine as it stopped, the time of the oldest file, and the latest time that is stored.
 
     It is `dirty` where the files do not hold its states. Those that a commit will need are there.
     """
@@ -122,7 +122,7 @@ def load(store: Store, graph: Graph, cards: CardFolder, now: float) -> tuple[Eng
     engine.keys = known
     engine.dirty = sum(engine.actor(name).bit for name in unsaved)
     engine.dirty |= 0 if engine.routine is learnt else engine.routine_bit
-    return engine, max([stopped, *times.values()])
+    return engine, min([stopped, *times.values()]), max([stopped, *times.values()])
 
 
 def warn_of_step(seconds: float) -> None:
