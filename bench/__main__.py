@@ -7,6 +7,8 @@ import sys
 
 PARTS = (
     "ticks.race",
+    "ticks.crowd",
+    "disk",
     "scale",
     "catch_up",
     "bonds",
@@ -19,6 +21,7 @@ PARTS = (
     "hook",
     "idle",
     "habitat.calls",
+    "habitat.turn",
     "habitat.workers",
     "habitat.server",
     "proxy",

@@ -39,6 +39,13 @@ def read_all(engine: Engine) -> None:
         _put(engine, replace(bonds[1], bonds=dict(bonds[1].bonds)))
 
 
+def fits_in_row(engine: Engine) -> bool:
+    if not (found := bonds_of(engine)):
+        return True
+    bonds = found[1].bonds
+    return not isinstance(bonds, table.Paged) and table.size(bonds) <= MOST_IN_ROW
+
+
 def dump(engine: Engine, store: Store, may_be_stale: bool) -> bytes:
     """Writes the pages that changed, and returns the rest of the state.
 

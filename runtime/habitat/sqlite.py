@@ -215,11 +215,11 @@ class Sqlite:
 
     def _check_commit(self) -> None:
         try:
-            self._check()
+            size = self._files.check() if self._files else None
         except UnreachableError as error:
             raise UnreachableError(f"{error}; the call may have been committed") from None
         with suppress(sqlite3.Error, StoreError, OSError):  # The next write tries again.
-            if os.stat(f"{self._path}-wal").st_size > LOG_BYTES:
+            if (size or os.stat(f"{self._path}-wal").st_size) > LOG_BYTES:
                 self._checkpoint()
 
     def _checkpoint(self) -> bool:

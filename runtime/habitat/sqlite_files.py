@@ -56,13 +56,20 @@ class SqliteFiles:
         if self._fault:
             raise UnreachableError(f"{self._fault}; stop all workers, and open it again")
 
-    def check(self) -> None:
-        """Raises `UnreachableError` unless an opening would find all that is committed."""
+    def check(self) -> int:
+        """Raises `UnreachableError` unless an opening would find all that is committed.
+
+        Returns the size of the log.
+        """
         with self._checking:
             if not (database := _same(self._path, self._database)):
                 raise UnreachableError(
                     f"{self._path} was deleted, moved or replaced; open it again"
                 )
+            index, log = (_same(self._path + suffix, own) for suffix, own in self._own.items())
+            if index and log and index.st_size >= INDEX_BYTES and self._is_whole(database):
+                self._database = database
+                return log.st_size
             self.check_index()
             for suffix, own in self._own.items():
                 if not _same(self._path + suffix, own):
@@ -70,6 +77,13 @@ class SqliteFiles:
             self._fault = self._fault or self._cut()
             self.check_index()
             self._database = database
+            return log.st_size if log else 0
+
+    def _is_whole(self, database: os.stat_result) -> bool:
+        """A first look, for each call. False may only mean that another worker went on."""
+        if self._fault or not (index := _read_index(self._index)):
+            return False
+        return self._log_is_whole(index) and self._database_is_whole(index, database)
 
     def may_checkpoint(self) -> bool:
         """Whether the log belongs in the database: it is sound, or deleted and not succeeded."""
@@ -99,7 +113,7 @@ class SqliteFiles:
         while (index := _read_index(self._index)) and index != before:
             if not self._log_is_whole(index):
                 cut = f"{self._path}-wal was cut short"
-            elif not self._database_is_whole(index):
+            elif not self._database_is_whole(index, _same(self._path, self._database)):
                 cut = f"{self._path} was cut short, and must be restored from a backup"
             else:
                 return None
@@ -126,9 +140,9 @@ class SqliteFiles:
                 break
         return True
 
-    def _database_is_whole(self, index: Index) -> bool:
+    def _database_is_whole(self, index: Index, database: os.stat_result | None) -> bool:
         """Each page past the file's end must be waiting in the log."""
-        if not (index.page_size and (database := _same(self._path, self._database))):
+        if not (index.page_size and database):
             return True
         beyond = range(database.st_size // index.page_size + 1, index.pages + 1)
         unused = LOCK_BYTE // index.page_size + 1

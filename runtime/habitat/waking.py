@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import msgspec
 
@@ -36,6 +36,7 @@ from vagus.storage.lifecycle import StoredBeing
 from vagus.storage.past_settings import earlier_setup, settled
 
 SOON = 60.0  # a nearer wake is announced to the other workers; they look for later ones themselves
+KEPT_STATE_BYTES = 2**16  # the engine of a larger state is not kept for the next call
 CHATS = "chats"
 HEARD = frozenset(EVENT_TOPICS)
 T = TypeVar("T")
@@ -79,6 +80,15 @@ def looked_at(
     return engine
 
 
+class Kept(NamedTuple):
+    """An engine just as it was stored. While its row holds that `state`, it spares a restore."""
+
+    state: bytes
+    configuration: Configuration
+    engine: Engine
+    inbox: Inbox
+
+
 class WokenBeing:
     """`engine` is as it was stored until `wake`. Nothing lasts until `save`."""
 
@@ -94,11 +104,12 @@ class WokenBeing:
         folder: MemoryStore | None = None,
         grace: float = 0.0,
         known_keys: dict[str, KnownKeys] | None = None,
+        kept: Kept | None = None,
     ) -> None:
         """A being that has no row yet comes from `folder`, or is a newborn.
 
         One that an earlier release left first sleeps on as it was, up to `grace` seconds ago.
-        `known_keys` is what earlier calls read of its chatlogs.
+        `known_keys` is what earlier calls read of its chatlogs, and `kept` is what the last left.
         """
         earlier = _fell_asleep_under(tx, row, configuration) if row.revision else None
         if earlier:
@@ -111,10 +122,12 @@ class WokenBeing:
         self.published: list[Publication] = []  # once saved, what went into the log of changes
         self.urge = row.read_urge()
         self._tx = tx
-        self._inbox = Inbox(HEARD, limits.BUFFERED_MESSAGES)
         self._folder = None if row.revision else folder or MemoryStore()
         # Whether its files must be looked through, and its journal needs a keyframe.
         self._outdated = bool(row.revision and (earlier or row.settings != configuration.own))
+        is_current = kept and kept.state == row.state and kept.configuration is configuration
+        self._kept = kept = kept if is_current and not self._outdated else None
+        self._inbox = kept.inbox if kept else Inbox(HEARD, limits.BUFFERED_MESSAGES)
         self._had_pages = False
         self._woken_states: list[object] = []
         self._stored = self._open(self._folder) if self._folder else self._restore(known_keys)
@@ -211,10 +224,20 @@ class WokenBeing:
         if self.published or (due < self.now + SOON and due != before.due):
             self._tx.notify()
 
+    def keep(self) -> Kept | None:
+        """After the commit of `save`, for a caller that has no more use for the engine."""
+        engine, state = self.engine, self.row.state
+        has_faults = any(actor.faults.in_a_row for actor in engine.actors)  # which wear off
+        if self._folder or has_faults or len(state) > KEPT_STATE_BYTES:
+            return None
+        engine.recorder = None
+        kept = Kept(state, self.configuration, engine, self._inbox)
+        return kept if bond_pages.fits_in_row(engine) else None
+
     def _restore(self, known_keys: dict[str, KnownKeys] | None) -> StoredBeing:
-        bookmark = self.row.read_bookmark()
+        bookmark, kept = self.row.read_bookmark(), self._kept and self._kept.engine
         try:
-            engine: Engine | None = _restored(self.row, self.configuration, self.now)
+            engine: Engine | None = kept or _restored(self.row, self.configuration, self.now)
         except WRONG_SHAPE as error:
             engine, bookmark = self._mended(error), Bookmark()
         if self.row.damage:
@@ -234,7 +257,8 @@ class WokenBeing:
                 stored.journal.retune(self.store.first_chunk(file.path))
         elif self._outdated:
             stored.journal.resume()
-        engine.join(self._inbox)  # last, as it may tell of missed thresholds, which is journalled
+        if engine is not kept:  # last, as it may tell of missed thresholds, which is journalled
+            engine.join(self._inbox)
         return stored
 
     def _mended(self, error: Exception) -> Engine | None:

@@ -26,7 +26,7 @@ from vagus.habitat.own_card import OwnCard
 from vagus.habitat.queue import CallQueue
 from vagus.habitat.rows import LIFE_PATH, BeingRow, BornMeanwhileError
 from vagus.habitat.sweeper import Sweeper
-from vagus.habitat.waking import WokenBeing, configuration_of, looked_at
+from vagus.habitat.waking import Kept, WokenBeing, configuration_of, looked_at
 from vagus.habitat.zone import with_shared_zone
 from vagus.persistence.logs import KnownKeys
 from vagus.persistence.store import MemoryStore, Store
@@ -34,6 +34,7 @@ from vagus.persistence.store import MemoryStore, Store
 PROBED_EVERY, PROBE_BYTES = 1.0, 2**17
 REMEMBERED = 10_000  # beings with settings of their own
 REMEMBERED_LOGS = 1_000  # beings whose records need not read the day's chatlog again
+KEPT_ENGINES = 500  # beings whose next call, such as the end of a turn, need not restore them
 T = TypeVar("T")
 
 
@@ -67,6 +68,7 @@ class Worker:
         self._own = _Recent[Configuration](REMEMBERED)
         self._variants = _Recent[Graph](REMEMBERED)  # of those that travelled, or keep other hours
         self._known_keys = _Recent[dict[str, KnownKeys]](REMEMBERED_LOGS)
+        self._kept = _Recent[Kept](KEPT_ENGINES)
         self._probed_at = -math.inf
         try:
             if (shared := with_shared_zone(self.database, setup)) is not setup:
@@ -102,17 +104,21 @@ class Worker:
                 woken.engine.dirty = -1
                 return error
 
-        if isinstance(outcome := self.change(being, work), ActorError):
+        if isinstance(outcome := self.change(being, work, keeps=True), ActorError):
             raise outcome
         return outcome
 
-    def change(self, being: str, work: Callable[[WokenBeing], T]) -> T:
-        """Wakes the being and does `work`, in one transaction. It is saved if that changed it."""
+    def change(self, being: str, work: Callable[[WokenBeing], T], keeps: bool = False) -> T:
+        """Wakes the being and does `work`, in one transaction. It is saved if that changed it.
+
+        If the worker `keeps` the engine for the next call, the result must not hold on to it.
+        """
 
         def transaction(tx: Transaction) -> tuple[T, WokenBeing | None]:
             row = rows.lock(tx, being)
             configuration = self._configuration(tx, row)
-            woken = WokenBeing(tx, row, configuration, self.clock(), known_keys=known_keys)
+            kept, now = self._kept.pop(being, None), self.clock()  # A rollback leaves it unfit.
+            woken = WokenBeing(tx, row, configuration, now, known_keys=known_keys, kept=kept)
             self._remember_graph(being, woken.engine.graph)
             result = work(woken.wake())
             if not woken.changed:
@@ -126,6 +132,7 @@ class Worker:
         self._known_keys.note(being, known_keys or None)
         if saved:
             self._written(saved)
+            self._kept.note(being, saved.keep() if keeps else None)
         return result
 
     def look(self, being: str) -> tuple[Engine, int]:
@@ -268,7 +275,7 @@ class Worker:
                 self._write(transaction)
             except DamagedError:
                 self._erase_damaged(being)
-        for recent in (self._own, self._variants, self._known_keys):
+        for recent in (self._own, self._variants, self._known_keys, self._kept):
             recent.pop(being, None)
         self.sweeper.forget(being)
         self.feed.written([being], published=False)
