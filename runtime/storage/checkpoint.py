@@ -21,6 +21,8 @@ class Checkpoint:
         living = [actor for actor in engine.actors if actor.state is not None]
         # The first file tells the next start when this one stopped.
         self._chosen = [actor for actor in living if actor.bit & actors or actor is living[0]]
+        # An audit dates a card's files by the others, so they come between the first and the rest.
+        self._chosen[1:] = sorted(self._chosen[1:], key=lambda actor: not actor.rules.codec.atomic)
         self.has_everyone, self._as_one = len(self._chosen) == len(living), as_one
         self._keys = engine.keys if actors & engine.keys_bit else None
         self._routine = engine.routine if actors & engine.routine_bit else None

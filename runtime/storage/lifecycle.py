@@ -136,7 +136,7 @@ class StoredBeing:
         engine = self.engine
         if engine.now - self._oldest >= REFRESHED_AFTER:
             self._is_stale = True
-        # The next start goes on from the files, and its journal must not begin before this one ends.
+        # The next start goes on from the files, and its journal must not begin before ours ends.
         if engine.urgent or self._is_stale or self.journal.is_ahead:
             return True
         ticks, self._ticks = self._ticks, engine.ticks
