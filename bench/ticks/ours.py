@@ -12,9 +12,9 @@ from vagus.simulation.workload import workload
 from vagus.storage.journal import exact_states
 
 
-def live(steps, setup=SETUP, store=None, subscribers=1):
+def live(steps, subscribers=1):
     async def run():
-        async with open_subject(setup, store=store) as subject:
+        async with open_subject(SETUP) as subject:
             for _ in range(subscribers):
                 await subject.subscribe()
             started = perf_counter()

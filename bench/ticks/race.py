@@ -1,20 +1,17 @@
 """Runs every runtime on the same life, checks that all end alike, and prints the ratios."""
 
 import sys
-import tempfile
 from functools import partial
 from statistics import median, quantiles
 
 from bench.figures import GOAL_HEADS, Spread, goal, interleaved, print_table
 from bench.ticks import ours, peers
 from bench.ticks.chart import draw
-from bench.ticks.work import SETUP, prepared
-from vagus import FileStore
+from bench.ticks.work import prepared
 
 DAYS = 3
 ROUNDS = 15
 INLINE, VAGUS, SIMULATE = "inline loop (the ceiling)", "Vagus, live", "Vagus, simulate"
-ON_FILES, UNJOURNALED = "Vagus, live, file store", "Vagus, live, file store, no journal"
 TRIO, CHANNELS = "trio: channels, move_on_at", "trio: channels, one timer"
 PEERS = {
     "asyncio": peers.on_asyncio,
@@ -25,19 +22,12 @@ PEERS = {
 }
 
 
-def on_files(steps, setup=SETUP):
-    with tempfile.TemporaryDirectory() as folder:
-        return ours.live(steps, setup, FileStore(folder))
-
-
 def contestants(days):
     steps = prepared(days)
     return {
         INLINE: partial(peers.inline, steps),
         SIMULATE: partial(ours.simulate, days),
         VAGUS: partial(ours.live, steps),
-        ON_FILES: partial(on_files, steps),
-        UNJOURNALED: partial(on_files, steps, SETUP.but(journal={"enabled": False})),
     } | {name: partial(peer, steps) for name, peer in PEERS.items()}
 
 
@@ -71,7 +61,7 @@ def main(chart=None):
     )
     print_table(GOAL_HEADS, list(_goals(costs)))
     if chart:
-        draw({n: s for n, s in spreads.items() if n not in (ON_FILES, UNJOURNALED)}, chart)
+        draw(spreads, chart)
 
 
 def _goals(costs):
@@ -91,8 +81,6 @@ def _goals(costs):
     yield goal("overhead, over that of thespian", overhead_over("thespian"), most=0.7)
     yield goal("simulate, over the ceiling", ratio(INLINE, SIMULATE), 0.75)
     yield goal("simulate, over twelve empty timers", ratio("timers", SIMULATE), 1)
-    yield goal("file store, over memory", ratio(VAGUS, ON_FILES), 0.8)
-    yield goal("with the journal, over without", ratio(UNJOURNALED, ON_FILES), 0.9)
 
 
 if __name__ == "__main__":

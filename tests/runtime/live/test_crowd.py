@@ -1,6 +1,7 @@
 """Many beings in one runtime: they share its tasks, and nothing else."""
 
 import asyncio
+import signal
 import sys
 import threading
 from collections import Counter
@@ -281,6 +282,35 @@ def test_a_being_in_a_system_task_is_saved_as_trio_ends():
 
     trio.run(main)
     assert b"the last word" in world.store.files["sensory/unresolved_weight.json"]
+
+
+def test_ctrl_c_amid_a_crowds_marks_ends_the_advance_and_closes_every_being():
+    class Interrupting(Marks):
+        def tick(self, state, now, seen):
+            if not sent:
+                sent.append(signal.raise_signal(signal.SIGINT))
+            return super().tick(state, now, seen)
+
+    async def advance():
+        async with AsyncExitStack() as stack:
+            for name in names:
+                await stack.enter_async_context(world.open_being(name))
+            await world.advance(hours=2)
+            await trio.sleep_forever()
+
+    async def marks(name):
+        async with world.open_being(name) as being:
+            return marks_of(being)
+
+    world, names, sent = World(config=vagus.Config(senses=[Interrupting])), "abc", []
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            trio.run(advance)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    # The first lives its stretch to the end. The others have a gap, with two marks only late.
+    assert [trio.run(marks, name) for name in names] == [120, 2, 2]
 
 
 async def test_a_world_advances_beings_here_and_in_the_background_alike():
