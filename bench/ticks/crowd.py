@@ -18,7 +18,7 @@ from vagus.simulation.workload import Step, excerpt
 
 CROWD = 1_000
 PARTS = 9
-INLINE, VAGUS = "inline loop (the ceiling)", "Vagus"
+INLINE, VAGUS = "inline loop, being after being", "Vagus"
 BATCHED = "asyncio, a task for each sense, batched"
 PEERS = {
     "asyncio, a task for each sense of each being": crowd_peers.on_asyncio,
