@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import COMMAND, refusal, running, vagus, vagus_json
 from vagus import Config, FileStore, InputError
+from vagus.history.report.words import WORDS
 
 AT = '"at": "2026-03-14 09:00"'
 
@@ -81,7 +82,7 @@ def footer(folder, *arguments):
 
 def test_a_scenarios_report_offers_no_command_that_would_ask_another_being(tmp_path):
     (tmp_path / "life.jsonl").write_text(f'{{{AT}, "type": "outcome", "good": true}}')
-    assert footer(tmp_path, "life.jsonl") == "Point at any time for its values and events."
+    assert footer(tmp_path, "life.jsonl") == WORDS["hint"].en
 
 
 def test_a_reports_command_gives_the_time_as_why_reads_it(tmp_path):
