@@ -9,12 +9,12 @@ from random import Random
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from vagus.actors.locale import HOUR, MINUTE
-from vagus.bus.events import Event, Feel, ToolResult, TurnEnd, UserMessage
+from vagus.actors.locale import DAY, HOUR, MINUTE
+from vagus.bus.events import Deed, Event, Feel, News, Prospect, ToolResult, TurnEnd, UserMessage
 from vagus.config.setup import StrPath
 from vagus.habitat.api import open_habitat
 
-SETTINGS = 'profile = "companion"\n[dlc]\ncards_dir = "bundled"\n'
+SETTINGS = 'profile = "companion"\n[dlc]\ncards_dir = "bundled"\n[memory]\ntools = true\n'
 DAYS = 24
 ENGLISH = "How was your day?", "Thank you, that was lovely!", "You got it wrong again."
 CHINESE = "今天过得怎么样？", "谢谢你，太棒了！", "你又搞错了。"
@@ -66,6 +66,9 @@ class Life:
     def call(self, at: float, tool: str, **arguments: Any) -> None:
         self.steps.append(Happening(at, self.id, call=(tool, arguments)))
 
+    def hear(self, at: float, *events: Event) -> None:
+        self.steps.append(Happening(at, self.id, events))
+
     def play(self, at: float, *commands: str) -> None:
         for command in commands:
             self.call(at, "dlc_execute", command=command)
@@ -82,9 +85,14 @@ def lives(now: float) -> list[Life]:
         ada.play(at, "/stoke", "/feed")
     ada.call(now - 50 * HOUR, "sense_unresolved_weight", add="Ask how the interview went")
     ada.play(now - 30 * HOUR, "/confide I am nervous about Thursday", "/knit")
-    ada.chat(now - 14 * MINUTE, 4, praise=1)
+    ada.chat(now - 14 * MINUTE, 2, praise=1)
     ada.play(now - 4 * MINUTE, "/stoke", "/stoke", "/play", "/pet")
-    ada.steps.append(Happening(now - 4 * MINUTE, ada.id, (Feel(0.4, 0.3, "she got the job"),)))
+    ada.hear(now - 30 * HOUR, Prospect("the interview on Thursday", 0.5, 0.6))
+    ada.hear(now - 9 * HOUR, Deed(0.6, cause="knitted it a scarf"))
+    ada.hear(now - 12 * MINUTE, Prospect("the interview on Thursday", 0.5, 1))
+    ada.hear(now - 4 * MINUTE, News(0.6, cause="got the job"))
+    ada.call(now - 6 * DAY, "memory_record", content="Their sister Imogen lives in Leeds")
+    ada.call(now - 3 * MINUTE, "memory_record", content="They start at the library on Monday")
 
     club = Life("book-club", "America/New_York", now, **cardless)
     for at in club.daily(18):
@@ -93,6 +101,9 @@ def lives(now: float) -> list[Life]:
     for at in club.daily(21, chance=0.4):
         club.chat(at, 3, praise=0, blame=0.7, speaker="Rex")
     club.chat(now - 80 * MINUTE, 3, praise=1, speaker="Priya")
+    club.hear(now - 20 * HOUR, Deed(-0.7, "Rex", "gave away the ending"))
+    club.hear(now - 70 * MINUTE, Deed(0.6, "Priya", "chose a book that it loves"))
+    club.call(now - HOUR, "memory_record", content="Priya chose Middlemarch for next month")
 
     coder = Life("build-agent", "Europe/Berlin", now, profile="coder", **cardless)
     for at in chain(coder.daily(10, chance=0.85), coder.daily(15, chance=0.7)):
@@ -104,14 +115,12 @@ def lives(now: float) -> list[Life]:
     noor = Life("noor", "Asia/Dubai", now, **cardless)  # whose friend has gone quiet
     for at in noor.daily(20, until_days_ago=5):
         noor.chat(at, 5, praise=0.3)
-    noor.steps.append(
-        Happening(now - 20 * MINUTE, noor.id, (Feel(-0.55, -0.3, "a missed birthday"),))
-    )
+    noor.hear(now - 20 * MINUTE, Feel(-0.55, -0.3, "a missed birthday"))
 
     yu = Life("小雨", "Asia/Shanghai", now, language="zh", **cardless)
     for at in yu.daily(21, chance=0.85):
         yu.chat(at, 6, praise=0.3, blame=0.08)
-    yu.steps.append(Happening(now - 10 * MINUTE, yu.id, (Feel(0.5, -0.4, "一起看了日落"),)))
+    yu.hear(now - 10 * MINUTE, Feel(0.5, -0.4, "一起看了日落"))
     return [ada, club, coder, noor, yu]
 
 

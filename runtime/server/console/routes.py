@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar, cast, get_args
 from litestar import Response, Router, get
 from litestar.params import FromQuery, QueryParameter
 
+from vagus.actors.emotion.kinds import KINDS
 from vagus.actors.labels import label_in
 from vagus.actors.locale import DAY, MINUTE, Language
 from vagus.api.being import runner_of
@@ -17,19 +18,21 @@ from vagus.core.engine import Engine
 from vagus.habitat.api import HabitatBeing
 from vagus.habitat.database import UnreachableError
 from vagus.habitat.runner import HabitatRunner
+from vagus.history.emotions import emotion_in
 from vagus.history.report import page as report
 from vagus.history.report.words import WORDS as REPORT_WORDS
 from vagus.history.timeline import Timeline
 from vagus.history.why import explain
 from vagus.persistence.store import Store
 from vagus.server.console import view
-from vagus.server.console.words import MEANINGS, WORDS
-from vagus.server.service import Answer, HttpRequest, service_of, stored
+from vagus.server.console.memories import remembered
+from vagus.server.console.words import FAILURES, MEANINGS, WORDS
+from vagus.server.service import Answer, HttpRequest, answer, service_of, stored, up_to_date
 from vagus.storage.journal import journal_files
 
 HERE = Path(__file__).parent
 LISTED = 30  # beings on a page
-MEMORIES = 3
+SCRIPTS = "page", "server", "parts", "history", "model", "talk", "beings", "navigation"
 SAMPLES = 1_000  # of each curve
 Lang = FromQuery[Language]
 T = TypeVar("T")
@@ -44,7 +47,7 @@ def language_of(wanted: str, accepted: str) -> Language:
 @cache
 def page(language: Language) -> bytes:
     """It holds nothing of any being, so a caller with no token gets it too, to be asked for one."""
-    files = report.HERE / "charts.js", HERE / "console.js"
+    files = report.HERE / "charts.js", *(HERE / f"{name}.js" for name in SCRIPTS)
     script = "".join(file.read_text("utf-8") for file in files)
     return _render("console.html", language, script=script, script_hash=report.hash_of(script))
 
@@ -56,12 +59,12 @@ async def show_page(request: HttpRequest, lang: FromQuery[str] = "") -> Answer:
 
 @get("/console/list")
 async def show_list(
-    request: HttpRequest, lang: Lang = "en", prefix: FromQuery[str] = "", after: FromQuery[str] = ""
+    request: HttpRequest, lang: Lang = "en", text: FromQuery[str] = "", after: FromQuery[str] = ""
 ) -> Answer:
     habitat = service_of(request).habitat
-    ids = await habitat.ids(prefix, after or None, LISTED + 1)
+    ids = await habitat.ids(after=after or None, limit=LISTED + 1, containing=text)
     rows = await asyncio.gather(*(_glance(habitat.being(id), lang) for id in ids[:LISTED]))
-    context = {"prefix": prefix, "after": after, "more": len(ids) > LISTED}
+    context = {"text": text, "after": after, "more": len(ids) > LISTED}
     return _html(_render("list.html", lang, rows=list(zip(ids, rows, strict=False)), **context))
 
 
@@ -69,8 +72,30 @@ async def show_list(
 async def show_being(request: HttpRequest, id: FromQuery[str], lang: Lang = "en") -> Answer:
     being = await _being(request, id)
     seen = await _look(being, lang, view.whole)
-    recalled = {c.id: await being.card(c.id).memory.recall(limit=MEMORIES) for c in seen["cards"]}
-    return _html(_render("being.html", lang, id=id, memories=recalled, **seen))
+    if proxy := service_of(request).upstream:
+        seen["facts"]["upstream"] = "with-card" if proxy.upstream.with_card else "plain"
+    return _html(_render("being.html", lang, id=id, **seen))
+
+
+@get("/console/memories")
+async def show_memories(
+    request: HttpRequest, id: FromQuery[str], lang: Lang = "en", text: FromQuery[str] = ""
+) -> Answer:
+    being = await _being(request, id)
+    found = await remembered(being, text, await runner_of(being).read(lambda engine: engine.locale))
+    return _html(_render("memories.html", lang, memories=found, text=text))
+
+
+@get("/console/instructions")
+async def get_instructions(request: HttpRequest, id: FromQuery[str]) -> Answer:
+    """The system prompt of the console's chat, in which the model is offered no tools."""
+    being = await up_to_date(await _being(request, id))
+    return answer({"instructions": being.instructions_for([]), "card": bool(being.cards)})
+
+
+@get("/console/heard")
+async def get_heard(request: HttpRequest, id: FromQuery[str]) -> str:
+    return view.heard(await (await _being(request, id)).snapshot())
 
 
 @get("/console/why")
@@ -135,14 +160,21 @@ def _render(template: str, language: Language, **context: Any) -> bytes:
 def _words(language: Language) -> dict[str, Any]:
     words, meanings = (
         {key: getattr(phrase, language) for key, phrase in phrases.items()}
-        for phrases in (REPORT_WORDS | WORDS, MEANINGS)
+        for phrases in (REPORT_WORDS | WORDS | FAILURES, MEANINGS)
     )
-    label = partial(label_in, language)
-    return {"language": language, "words": words, "meanings": meanings, "label": label}
+    return {
+        "language": language,
+        "words": words,
+        "meanings": meanings,
+        "label": partial(label_in, language),
+        "emotion": partial(emotion_in, language),
+        "is_pleasant": lambda name: KINDS[name].valence > 0,
+    }
 
 
 def _html(body: bytes) -> Answer:
     return Response(body, media_type="text/html")
 
 
-ROUTER = Router("/", route_handlers=[show_page, show_list, show_being, show_why, show_curves])
+PARTS = show_list, show_being, show_memories, show_why, show_curves
+ROUTER = Router("/", route_handlers=[show_page, *PARTS, get_instructions, get_heard])

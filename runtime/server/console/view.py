@@ -6,15 +6,18 @@ from typing import Any, NamedTuple
 from vagus.actors.bond import table as bond_table
 from vagus.actors.bond.actor import BondReading
 from vagus.actors.dlc.actor import Cards
+from vagus.actors.dlc.format.model import Command, MemoryEffect
 from vagus.actors.dlc.play.wording import OwnedItem
 from vagus.api.avatar import avatar
 from vagus.core.engine import Engine
-from vagus.core.snapshot import take_snapshot
+from vagus.core.snapshot import Snapshot, take_snapshot
+from vagus.habitat.own_card import CARD_ID
 from vagus.history.bonds import bonds_of, most_familiar
 from vagus.history.quantities import QUANTITIES, Quantity
 from vagus.history.report.page import CHANNELS, SPEAKERS, WIDEST_RANGE
 
 COMMANDS = 12  # offered as buttons, for each card
+CHOICES = 30  # speakers that the talk box offers
 
 
 class Meter(NamedTuple):
@@ -38,6 +41,7 @@ class CardView(NamedTuple):
     meters: list[Meter]
     commands: list[tuple[str, str]]  # as typed, and what it does
     items: list[OwnedItem]
+    need_text: list[str]  # the names of the commands that keep what is typed after them
 
 
 def glance(engine: Engine) -> dict[str, Any]:
@@ -53,7 +57,31 @@ def whole(engine: Engine) -> dict[str, Any]:
     for one in QUANTITIES.values():
         if one.actor != "bond" and (value := one.value_in(readings)) is not None:
             groups.setdefault(one.actor, []).append(_meter(one, value, settings))
-    return seen | _bonds(engine) | {"groups": groups, "cards": list(_cards(engine))}
+    cards = list(_cards(engine))
+    facts = {  # for the page's script
+        "speakers": _speakers(engine),
+        "heard": heard(seen["now"]),
+        "has_card": bool(cards),
+        "need_text": [name for card in cards for name in card.need_text],
+    }
+    character = next((card.name for card in cards if card.id == CARD_ID), None)
+    shown = {"groups": groups, "cards": cards, "facts": facts, "character": character}
+    return seen | _bonds(engine) | shown
+
+
+def heard(now: Snapshot) -> str:
+    """When it last heard a message, as text that is only compared."""
+    return str(now.need_tension and now.need_tension.last_dialogue_at)
+
+
+def _speakers(engine: Engine) -> list[str]:
+    """The latest first. The one unnamed user is "", and stands alone if it knows nobody."""
+    if (found := bonds_of(engine)) is None:
+        return [""]
+    rules, state = found
+    known = [bond.speaker or "" for bond in most_familiar(rules, state, engine.now, CHOICES)]
+    latest = [state.speaker] if bond_table.find(state.bonds, state.speaker) else []
+    return list(dict.fromkeys(latest + known)) or [""]
 
 
 def _meter(quantity: Quantity, value: float, hormone_settings: object) -> Meter:
@@ -69,12 +97,10 @@ def _bonds(engine: Engine) -> dict[str, Any]:
     rules, state = found
 
     def meter(bond: BondReading) -> Meter:
-        # With no id, `why` explains the bond with the latest speaker.
-        unnamed = None if state.speaker else "bond.affection"
-        why = f"bond.affection:{bond.speaker}" if bond.speaker else unnamed
-        return Meter("affection", why, bond.affection, -1)
+        return Meter("affection", f"bond.affection:{bond.speaker or ''}", bond.affection, -1)
 
     known = most_familiar(rules, state, engine.now, SPEAKERS)
+    known.sort(key=lambda bond: bond.speaker or "")  # so that no button moves under the pointer
     unlisted = bond_table.size(state.bonds) - len(known)
     return {"bonds": [(bond, meter(bond)) for bond in known], "unlisted_bonds": unlisted}
 
@@ -96,4 +122,16 @@ def _cards(engine: Engine) -> Iterator[CardView]:
                 meters.append(Meter(label, why, value, low, high, tuple(marks)))
         commands = [(f"/{one.short_id}", one.description) for one in card.commands.values()]
         items = instance.game.inventory(instance.state)
-        yield CardView(card_id, card.name, meters[:CHANNELS], commands[:COMMANDS], items)
+        names = (
+            name.lower()
+            for one in filter(_needs_text, card.commands.values())
+            for name in (one.id, one.short_id, one.name, *one.triggers)
+        )
+        need_text = list(filter(None, names))
+        yield CardView(card_id, card.name, meters[:CHANNELS], commands[:COMMANDS], items, need_text)
+
+
+def _needs_text(command: Command) -> bool:
+    """One that does more than keep the text, such as a log of each `/feed`, also works bare."""
+    kept = [one.template for one in command.effects if isinstance(one, MemoryEffect)]
+    return any("{input}" in one for one in kept) and len(kept) == len(command.effects)

@@ -30,14 +30,14 @@ CardId = Annotated[str, QueryParameter(description="A card's id; with none, the 
 @get(f"{BEING}/card", gives=bodies.Card)
 async def get_card(request: HttpRequest, id: Id, card: CardId = "") -> Answer:
     """A card's name, greetings and commands. It is a 404 if the being has no such card."""
-    return answer(_described(await _card(request, id, card)))
+    return answer(_described(await card_of(request, id, card)))
 
 
 @post(f"{BEING}/card/lore", takes=bodies.Said, gives=bodies.Lore)
 async def find_lore(request: HttpRequest, id: Id, card: CardId = "") -> Answer:
     """The lorebook's entries that a text calls up. It changes nothing."""
     said = await body_of(request, bodies.Said, mend=True)
-    found = await _card(request, id, card)
+    found = await card_of(request, id, card)
     lore = await asyncio.to_thread(found.lore, said.text, chat=said.chat, count=said.count)
     return answer(bodies.Lore(lore))
 
@@ -47,7 +47,7 @@ async def set_card(request: HttpRequest, id: Id) -> Answer:
     """Takes a Character Card's file, which this being plays in place of the habitat's cards."""
     being, data = being_of(request, id), await bytes_of(request, limits.CHARACTER_FILE_BYTES)
     await service_of(request).habitat.set_card(being.id, data)
-    return answer(_described(await _card(request, id, CARD_ID)))
+    return answer(_described(await card_of(request, id, CARD_ID)))
 
 
 @delete(f"{BEING}/card")
@@ -56,7 +56,7 @@ async def remove_card(request: HttpRequest, id: Id) -> None:
     await service_of(request).habitat.set_card(being_of(request, id).id, None)
 
 
-async def _card(request: HttpRequest, id: str, card: str) -> Card:
+async def card_of(request: HttpRequest, id: str, card: str) -> Card:
     being = await up_to_date(being_of(request, id))
     try:
         return being.card(card or None)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runtime.server.calls import HELLO, ok, path, refused, tell
+from tests.runtime.server.calls import HELLO, ok, path, play, refused, tell
 
 
 def record(http, being, content, headers=None, **more):
@@ -12,6 +12,17 @@ def record(http, being, content, headers=None, **more):
 def found(http, being, **query):
     memories = ok(http.get(path(being, "/memories"), params=query))["memories"]
     return [entry["content"] for entry in memories]
+
+
+def test_a_cards_memory_is_named_in_the_query(http, me):
+    play(http, me, "/confide I hid the key")
+    asked = {"card": "ember", "query": "Told"}
+    (entry,) = ok(http.get(path(me, "/memories"), params=asked))["memories"]
+    assert ok(http.get(path(me, "/memories")))["memories"] == []
+    assert "no memory" in refused(http.delete(path(me, f"/memories/{entry['id']}")), 404)
+    assert "card" in refused(http.get(path(me, "/memories?card=nobody")), 404)
+    assert http.delete(path(me, f"/memories/{entry['id']}?card=ember")).status_code == 204
+    assert ok(http.get(path(me, "/memories"), params=asked))["memories"] == []
 
 
 def test_a_memory_is_recorded_found_and_removed(http, me):

@@ -2,7 +2,6 @@ import json
 import os
 import re
 import shutil
-from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -10,27 +9,8 @@ from playwright.sync_api import expect
 import vagus.blocking
 from bench.serving import serving
 from tests.runtime.server.calls import HELLO, SETTINGS, ok, path, tell
+from tests.runtime.server.console.pages import BOX, MARKUP, console, value
 from tests.support import REPOSITORY
-
-MARKUP = """</script>"'><img src=x onerror="document.title=1"><em>{{ 7 * 7 }}</em>"""
-expect.set_options(timeout=60_000)
-
-
-@contextmanager
-def console(browser, server, **options):
-    """The page, which must raise nothing, and ask no other server for anything."""
-    page, wrong = browser.new_page(**{"locale": "en-US"} | options), []
-    page.on("pageerror", lambda error: wrong.append(str(error)))
-    page.on("console", lambda said: "Security Policy" in said.text and wrong.append(said.text))
-    page.on("request", lambda asked: asked.url.startswith(server.url) or wrong.append(asked.url))
-    page.goto(server.url)
-    yield page
-    page.close()
-    assert wrong == [] and "Traceback" not in server.log
-
-
-def value(page, name):
-    return page.locator(f'[data-why="{name}"] .number')
 
 
 def test_by_keyboard_a_being_is_found_told_and_explained(browser, server, http):
@@ -47,19 +27,19 @@ def test_by_keyboard_a_being_is_found_told_and_explained(browser, server, http):
         expect(page.locator("#charts .row.cortisol path.line")).to_be_attached()
 
         for _ in range(3):
-            page.locator("#say input").fill("You got it wrong again.")
+            page.locator(BOX).fill("You got it wrong again.")
             page.keyboard.press("Enter")
         expect(page.locator("#said .gets")).to_have_count(3)
         expect(page.locator("#said")).to_contain_text("Answer directly but politely.")
         expect(value(page, "valence")).to_contain_text("-0.")
 
-        page.locator("[data-why=valence]").focus()
+        page.locator("#values [data-why=valence]").focus()
         ok(tell(http, "crowd-31", {"type": "feel", "valence": 1, "cause": "good news"}))
-        expect(page.locator("[data-why=mood] b")).to_have_text("bright")  # with no reload
+        expect(page.locator("#portrait [data-why=mood] b")).to_have_text("bright")  # with no reload
         page.keyboard.press("Enter")
         expect(page.locator("#why .cause").first).to_contain_text("good news")
         page.keyboard.press("Escape")
-        expect(page.locator("[data-why=valence]")).to_be_focused()
+        expect(page.locator("#values [data-why=valence]")).to_be_focused()
 
         page.get_by_role("button", name="/pet").click()
         expect(page.locator("#said .story")).to_be_visible()
@@ -109,14 +89,16 @@ def test_markup_shows_as_text(browser, tmp_path):
     with serving("--habitat", file) as server, console(browser, server) as page:
         page.locator("#list a").filter(has_text=MARKUP).click()
         expect(page.locator("#portrait h1")).to_have_text(MARKUP)
-        for text in (f"Card: {MARKUP}", f"{MARKUP} weight", f"remembered {MARKUP}", speaker):
+        for text in (f"Card: {MARKUP}", f"{MARKUP} weight", speaker):
             expect(page.locator("#values")).to_contain_text(text)
+        expect(page.locator("#emotions")).to_contain_text(MARKUP)
+        expect(page.locator("#memories")).to_contain_text(f"remembered {MARKUP}")
         expect(page.locator("#charts")).to_contain_text(MARKUP)
-        page.locator("#say input").fill(f"/confide {MARKUP}")
+        page.locator(BOX).fill(f"/confide {MARKUP}")
         page.keyboard.press("Enter")
         expect(page.locator("#said .story")).to_contain_text(MARKUP)
         for name, text in (("valence", MARKUP), (f"bond.affection:{speaker}", speaker)):
-            page.locator(f'[data-why="{name}"]').click()
+            page.locator(f'#values [data-why="{name}"]').click()
             expect(page.locator("#why[open]")).to_contain_text(text)
             assert page.locator("img, em").count() == 0
             page.keyboard.press("Escape")
@@ -135,16 +117,18 @@ def test_the_demo_fits_a_phone_in_chinese_and_every_value_has_its_why(browser):
         assert len(names) >= 19
         for name in names:
             why = server.http.get("/console/why", params={"id": "ada", "name": name, "lang": "zh"})
-            assert re.search('class="(cause|rule)"|没有任何成因', why.text), why.text
+            assert re.search('class="(cause|summary)"|没有任何成因', why.text), why.text
         page.get_by_role("button", name="English").click()
         expect(page.locator("#values")).to_contain_text("Hormones")
         assert os.listdir(server.folder) == ["serve.log"]
 
 
-@pytest.mark.parametrize("off", ["affect_core", "hormone", "need_tension", "face", "dlc", "bond"])
+@pytest.mark.parametrize(
+    "off", ["affect_core", "hormone", "need_tension", "face", "dlc", "bond", "emotion"]
+)
 def test_a_being_with_an_actor_or_the_journal_off_has_a_page(http, me, off):
     ok(http.patch(path(me), json={"disabled": [off], "journal": {"enabled": off != "dlc"}}))
-    for part in ("list", "being", "curves"):
-        answer = http.get(f"/console/{part}", params={"id": me, "prefix": me})
+    for part in ("list", "being", "curves", "memories"):
+        answer = http.get(f"/console/{part}", params={"id": me, "text": me})
         assert answer.status_code == 200, answer.text
-        assert part == "curves" or me in answer.text
+        assert part in ("curves", "memories") or me in answer.text
