@@ -45,7 +45,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path, monkeypatch):
         for script in examples("docs/tutorial.md", "sh")
     )
     assert [meet, chat] == examples("docs/tutorial.md", "text")
-    assert why.count("blame") == 4
+    assert "blame (4 times" in why
 
 
 @pytest.mark.parametrize("page", ["bonds-and-manners", "memory", "own-senses"])

@@ -12,7 +12,7 @@ import pytest
 
 from bench.serving import serving
 from tests import strict_model
-from tests.support import REPOSITORY, examples, vagus
+from tests.support import REPOSITORY, examples
 
 SERVER, OLLAMA = "http://127.0.0.1:8737", "http://127.0.0.1:11434/v1"
 
@@ -35,11 +35,11 @@ def test_two_commands_give_a_chat_program_a_character_that_feels():
 
 
 @pytest.mark.skipif(not (shutil.which("curl") or "CI" in os.environ), reason="needs curl")
-def test_a_game_wrongs_the_baker_over_http(tmp_path):
+def test_a_game_wrongs_the_baker_over_http():
     start, calls = examples("docs/games.md", "sh")
-    init, serve = (shlex.split(line)[1:] for line in start.splitlines())
-    assert vagus(*init, cwd=tmp_path).returncode == 0
-    with serving(*serve[1:], settings=(tmp_path / "vagus.toml").read_text()) as server:
+    _, _, *options = shlex.split(start)
+    options = [REPOSITORY / word if word.startswith("examples/") else word for word in options]
+    with serving(*options) as server:
         script, env = calls.replace(SERVER, server.url), os.environ | {"no_proxy": "*"}
         printed = subprocess.check_output(["sh", "-ec", script], env=env, text=True)
     *_, said, face = map(json.loads, printed.replace("}{", "}\n{").splitlines())
