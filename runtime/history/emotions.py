@@ -26,7 +26,7 @@ def emotions_of(engine: Engine) -> EmotionView | None:
 
 
 def emotion_in(language: Language, name: str) -> str:
-    return label_in(language, name).replace("_", " ")
+    return label_in(language, name).replace("_for", " for them").replace("_", " ")
 
 
 def in_words(name: str, cause: str, speaker: str | None, locale: Locale) -> str:
