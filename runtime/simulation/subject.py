@@ -74,7 +74,7 @@ class Subject:
 
 
 async def live_together(subjects: Sequence[Subject], steps: Iterable[Step]) -> None:
-    """Each lives the same steps. Marks come as the timer brings them, and events from many tasks."""
+    """Each lives the same steps. Marks come as from the timer, and events from many tasks."""
 
     async def deliver(to: Iterable[Subject], step: Step) -> None:
         for subject in to:
