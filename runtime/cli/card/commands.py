@@ -80,7 +80,7 @@ def _write_card(
 @json_flag
 def check(name: str | None, workspace: str | None, config: str | None, as_json: bool) -> None:
     """Report every problem of a card, or of a folder of cards. Errors give exit status 1."""
-    from vagus.actors.dlc.lint.check import check_card
+    from vagus.actors.card_lint.check import check_card
 
     paths = _cards_named(name, *resolve(workspace, config, warn=False))
     found = [(path, problem) for path in paths for problem in check_card(path)]

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.actors.dlc.tables import change, files_of, write_card
+from vagus.actors.card_lint.check import check_card
 from vagus.actors.dlc.library import BUNDLED, new_card_files
-from vagus.actors.dlc.lint.check import check_card
 from vagus.persistence.card_files import find_cards
 
 MOVES = {"up": change(base=1), "down": change(base=-1)}

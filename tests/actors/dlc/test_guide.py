@@ -4,7 +4,7 @@ from pathlib import Path
 
 import vagus
 from tests.actors.dlc.tables import write_card
-from vagus.actors.dlc.lint.check import check_card
+from vagus.actors.card_lint.check import check_card
 from vagus.testing import World
 
 GUIDE = (Path(__file__).parents[3] / "docs/cards.md").read_text("utf-8")

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.actors.dlc.tables import Table, card_of, change, files_of, write_card
-from vagus.actors.dlc.lint import senses
-from vagus.actors.dlc.lint.check import check_card
+from vagus.actors.card_lint import senses
+from vagus.actors.card_lint.check import check_card
 from vagus.actors.dlc.play.game import Game
 from vagus.bus.errors import CardError
 from vagus.config.setup import Setup

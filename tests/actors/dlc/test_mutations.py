@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.actors.dlc.tables import Table, write_card
+from vagus.actors.card_lint.check import check_card
 from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.library import BUNDLED
-from vagus.actors.dlc.lint.check import check_card
 from vagus.bus.errors import VagusError
 from vagus.persistence.card_files import CardSource, read_card
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.actors.dlc.tables import Table
 from tests.support import SHARED
+from vagus.actors.card_lint.check import check_card
 from vagus.actors.dlc.format.loading import load_card
-from vagus.actors.dlc.lint.check import check_card
 from vagus.persistence.card_files import find_cards, read_card
 
 CARDS = SHARED / "cards"

@@ -6,7 +6,7 @@ import vagus
 from tests.actors.dlc.tavern_book import entry
 from tests.runtime.api.cards.cards import world_in
 from tests.runtime.api.cards.characters import as_json, drop, v2
-from vagus.actors.dlc.lint.check import check_card
+from vagus.actors.card_lint.check import check_card
 
 
 def world_with(tmp_path, **fields):

@@ -10,14 +10,14 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from pathlib import Path
 
+from vagus.actors.card_lint.character import unheeded
+from vagus.actors.card_lint.reach import unreachable
+from vagus.actors.card_lint.typos import slips
 from vagus.actors.dlc.format import model, passages
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.loading import draft_card
 from vagus.actors.dlc.format.references import Finding, Missing, dangling, problem_of
 from vagus.actors.dlc.format.written import JsonPath
-from vagus.actors.dlc.lint.character import unheeded
-from vagus.actors.dlc.lint.reach import unreachable
-from vagus.actors.dlc.lint.typos import slips
 from vagus.actors.dlc.play.resolving import BUILT_IN, Resolver
 from vagus.persistence.card_files import (
     MANIFEST,

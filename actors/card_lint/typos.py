@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from posixpath import basename, dirname, splitext
 from typing import Any
 
+from vagus.actors.card_lint import senses
 from vagus.actors.dlc.format import model, passages
 from vagus.actors.dlc.format.card import CardDefinition
 from vagus.actors.dlc.format.narratives import SECTIONS
 from vagus.actors.dlc.format.references import Finding, Missing, channel_names
 from vagus.actors.dlc.format.structuring import structure
 from vagus.actors.dlc.format.written import JsonPath, Written, fields_of
-from vagus.actors.dlc.lint import senses
 from vagus.persistence.card_files import MANIFEST, MODULES, TEXT_FOLDERS, Problem, module_files
 
 _STATE_VARIABLE = re.compile(r"\{(channel|before|after|delta|flag)_([^{}]+)\}")

@@ -7,42 +7,14 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from msgspec import Struct
 
-from vagus.actors.bond.actor import Bonds
 from vagus.actors.dlc.format.model import Condition
 from vagus.actors.dlc.format.written import JsonPath
-from vagus.actors.emotion.actor import Emotions
-from vagus.actors.hormone.actor import Hormone
-from vagus.actors.rules import AnyRules
-from vagus.actors.senses.affect_core import AffectCore
-from vagus.actors.senses.body import Body
-from vagus.actors.senses.expression_bias import ExpressionBias
-from vagus.actors.senses.face import Face
-from vagus.actors.senses.need_tension import NeedTension
-from vagus.actors.senses.residue_trace import ResidueTrace
-from vagus.actors.senses.silence_gate import SilenceGate
-from vagus.actors.senses.time_sense import TimeSense
-from vagus.actors.senses.unresolved_weight import UnresolvedWeight
-from vagus.actors.senses.workspace_pulse import WorkspacePulse
+from vagus.actors.wiring import routes_with
 from vagus.bus.spelling import meant
 from vagus.persistence.card_files import Problem
 from vagus.persistence.strict import is_union
 
-# Listed here because the wiring imports the cards. A test holds the two together.
-SENSES: tuple[type[AnyRules], ...] = (
-    AffectCore,
-    Body,
-    ExpressionBias,
-    Face,
-    NeedTension,
-    ResidueTrace,
-    SilenceGate,
-    TimeSense,
-    UnresolvedWeight,
-    WorkspacePulse,
-    Hormone,
-    Bonds,
-    Emotions,
-)
+SENSES = tuple(route.rules for route in routes_with(()) if route.rules.name != "dlc")
 _VARIABLE = re.compile(r"\{sense\.([^{}]+)\}")
 
 
