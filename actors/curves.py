@@ -4,7 +4,7 @@ Every move names its cause. A plain float forgets it. A `Traced` float remembers
 the same rules over one tells how much of the present value each cause still accounts for.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -75,14 +75,16 @@ def dose(
     return moved
 
 
-def add_parts(value: float, parts: Sequence[tuple[float, str, float]], low: float) -> float:
-    """`value` + each (amount, cause, time), kept in range. They share alike in what fitted."""
-    total = sum(part[0] for part in parts)
+def add_parts(
+    value: float, amounts: Sequence[float], causes: Iterable[tuple[str, float]], low: float
+) -> float:
+    """`value` + the amounts, kept in range. Their (cause, time) share alike in what fitted."""
+    total = sum(amounts)
     moved = min(max(value + total, low), 1.0)
     if type(value) is not Traced:
         return moved
     move, fitted = value.move, 1.0 if moved == value + total else (moved - value) / total
-    for amount, cause, at in parts:
+    for amount, (cause, at) in zip(amounts, causes, strict=True):
         move = Move(move, 1.0, amount * fitted, cause, at)
     return _traced(moved, move)
 

@@ -1,17 +1,19 @@
 """How emotions move affect: each adds to the axes for as long as it is felt."""
 
-from math import exp
+from collections.abc import Iterable
+from math import cbrt, exp
+from operator import mul
 from typing import TypedDict
 
 from vagus.actors.curves import add_parts
 from vagus.actors.emotion.actor import EmotionView, Felt
 from vagus.actors.emotion.kinds import KINDS
 from vagus.actors.locale import MINUTE
-from vagus.actors.senses.affect_core import FELT, Affect, AffectCore, AffectState
+from vagus.actors.senses.affect_core import FELT, Affect, AffectCore, AffectState, distance
 
-# For `Affect.unspent`, which bounds how far fading emotions can move drift.
-REACH = 0.4  # No emotion moves it further.
-STEEPEST = 7  # times that, for each unit of one weight, in a blend of several kinds
+FEELS = ("joy", "distress")  # the emotions that a `Feel` gives
+# For the bounds on how far emotions can move drift. Each does so by its reach at the most.
+REACH = {name: distance(kind.valence, kind.arousal, kind.dominance) for name, kind in KINDS.items()}
 
 
 class Seen(TypedDict):
@@ -29,31 +31,52 @@ class AffectWithEmotions(AffectCore):
         own, emotions = super().view(state, now, seen), seen["emotion"].emotions
         if not emotions:
             return own
-        waiting = [self._yet_to_set_in(one, now) for one in emotions]
-        weights = [one.intensity - left for one, left in zip(emotions, waiting, strict=True)]
-        cubes = sum(weight**3 for weight in weights)
-        scale = max(weights) / cubes if cubes else 0.0
-        pulls = [
-            (scale * weight**3, KINDS[one.name], FELT + described(one), one.since)
-            for one, weight in zip(emotions, weights, strict=True)
-        ]
-        axes = [
-            add_parts(value, [(share * kind[axis], why, at) for share, kind, why, at in pulls], low)
-            for axis, value, low in (
-                (0, own.valence, -1.0),
-                (1, own.arousal, 0.0),
-                (2, own.dominance, 0.0),
-            )
-        ]
-        slope = REACH * (STEEPEST if len({one.name for one in emotions}) > 1 else 1)
-        unspent = slope * (sum(one.intensity for one in emotions) + sum(waiting))
-        return Affect(axes[0], axes[1], axes[2], self._drift(*axes), own, unspent)
+        weights, kinds, fading, setting_in = [], [], [], 0.0
+        for one in emotions:
+            kinds.append(KINDS[one.name])
+            if one.name in FEELS:
+                waiting = self._yet_to_set_in(one, now)
+                weights.append(one.intensity - waiting)
+                setting_in += one.intensity + waiting
+            else:
+                weights.append(one.intensity)
+                fading.append(one.intensity)
+        cubes = [weight**3 for weight in weights]
+        scale = max(weights) / total if (total := sum(cubes)) else 0.0
+        shares = [scale * cube for cube in cubes]
+
+        def moved(value: float, pulls: Iterable[float], low: float) -> float:
+            return add_parts(value, list(map(mul, shares, pulls)), map(_cause, emotions), low)
+
+        cheer, rouse, control, _ = zip(*kinds, strict=True)
+        valence = moved(own.valence, cheer, -1.0)
+        arousal, dominance = moved(own.arousal, rouse, 0.0), moved(own.dominance, control, 0.0)
+        names = {one.name for one in emotions}
+        reach = max(map(REACH.__getitem__, names))
+        unspent = reach * _unspent(fading, setting_in, len(names) > 1)
+        drift = self._drift(valence, arousal, dominance)
+        return Affect(
+            valence, arousal, dominance, drift, own, unspent, reach * emotions[0].intensity
+        )
 
     def _yet_to_set_in(self, felt: Felt, now: float) -> float:
         """A `Feel` moves the mood at once by itself, so its emotion takes over as that fades."""
-        if felt.name not in ("joy", "distress"):
-            return 0.0
         return felt.intensity * exp(min(0.0, felt.since - now) / MINUTE / self.settings.valence_tau)
+
+
+def _unspent(fading: list[float], setting_in: float, is_blend: bool) -> float:
+    """Falls by at least as much as the emotions move the mood, in units of their reach.
+
+    The size of the move follows the largest weight. In a blend of kinds its direction turns too,
+    by no more than six times the fall in the cube root of the sum of the weights' cubes. A weight
+    that is setting in may rise, so it counts in full.
+    """
+    size = (fading[0] if fading else 0.0) + setting_in
+    return size + 6 * (cbrt(sum([one**3 for one in fading])) + setting_in) if is_blend else size
+
+
+def _cause(felt: Felt) -> tuple[str, float]:
+    return FELT + described(felt), felt.since
 
 
 def described(felt: Felt) -> str:

@@ -70,6 +70,7 @@ class Affect(Struct, frozen=True, gc=False):
     drift: float
     own: "Affect | None" = None  # without the emotions' part, if they have one
     unspent: float = 0.0  # falls by at least as much as the emotions move drift
+    reach: float = 0.0  # how far from `own` they can take drift, now or later
 
 
 class AffectReading(Reading, frozen=True):
@@ -99,13 +100,14 @@ def drift_between(first: Affect, last: Affect) -> tuple[float, float]:
     But for emotions, each axis moves one way only, and drift changes by no more than the axes do.
     """
     a, b = first.own or first, last.own or last
-    travel = _distance(a.valence - b.valence, a.arousal - b.arousal, a.dominance - b.dominance)
+    travel = distance(a.valence - b.valence, a.arousal - b.arousal, a.dominance - b.dominance)
+    ceiling = (a.drift + b.drift + travel) / 2 + max(first.reach, last.reach)
     travel += abs(first.unspent - last.unspent)
     both = first.drift + last.drift
-    return (both - travel) / 2, (both + travel) / 2
+    return (both - travel) / 2, min((both + travel) / 2, ceiling)
 
 
-def _distance(valence: float, arousal: float, dominance: float) -> float:
+def distance(valence: float, arousal: float, dominance: float) -> float:
     # Valence has twice the range of the other axes.
     return (abs(valence) / 2.0 + abs(arousal) + abs(dominance)) / 3.0
 
@@ -224,7 +226,7 @@ class AffectCore(Rules[AffectState, Affect, AffectReading]):
 
     def _drift(self, valence: float, arousal: float, dominance: float) -> float:
         s = self.settings
-        return _distance(
+        return distance(
             valence - s.valence_baseline,
             arousal - s.arousal_baseline,
             dominance - s.dominance_baseline,
