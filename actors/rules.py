@@ -16,7 +16,7 @@ the garbage collector would otherwise take a third of the time.
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 import attrs
 import msgspec
@@ -124,6 +124,10 @@ class Rules(Generic[S, V, R]):
     def topic(self) -> str | None:
         """Where its readings are published. An actor with none has no reading and no tool."""
         return f"sense/{self.name}"
+
+    def for_one_being(self) -> Self:
+        """Beings share their rules. Any that keep their last answers give each being a copy."""
+        return self
 
     # Steps
 

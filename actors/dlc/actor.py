@@ -113,6 +113,9 @@ class PackedInstance(Struct, frozen=True, array_like=True, gc=False):
     absence: Absence = Absence()
 
 
+_unpack = msgspec.msgpack.Decoder(dict[str, PackedInstance]).decode
+
+
 def home_of(card_id: str) -> str:
     return f"cards/{card_id}"
 
@@ -134,7 +137,7 @@ class CardsCodec(Codec[Cards]):
 
     def unpack(self, packed: bytes | memoryview, now: float) -> Cards:
         """The cards on `offer`. One that was edited since keeps as much of its state as fits."""
-        stored, instances = msgspec.msgpack.decode(packed, type=dict[str, PackedInstance]), {}
+        stored, instances = _unpack(packed), {}
         for card_id, game in self.rules.games.items():
             one = stored.pop(card_id, None) or PackedInstance("", game.start(now), now, 0)
             state = one.state if one.digest == game.card.digest else _adopted(game, one.state, now)

@@ -8,6 +8,7 @@ rows for each new one would be most of a tick, so the latest few wait apart: see
 
 import struct
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -17,7 +18,8 @@ from vagus.actors.locale import DAY
 SampleRow = tuple[float, float, float, bool]  # time, activity, quiet minutes, rebuilt
 ROW = struct.Struct("<ddd?")
 TIME = struct.Struct("<d17x")  # the time of a row alone
-MOST_APART = 32 * ROW.size
+SIZE = ROW.size
+MOST_APART = 32 * SIZE
 
 
 class Samples(Struct, frozen=True, gc=False, array_like=True, eq=False):
@@ -67,8 +69,8 @@ class Samples(Struct, frozen=True, gc=False, array_like=True, eq=False):
         packed, blanks = self.packed, self.blanks
         if not packed:
             return blanks, (blanks - 1) * self.period if blanks else 0.0
-        rows = (len(packed) - self.expired + len(self.latest)) // ROW.size
-        last = self.end if blanks else TIME.unpack_from(self.latest or packed, -TIME.size)[0]
+        rows = (len(packed) - self.expired + len(self.latest)) // SIZE
+        last = self.end if blanks else TIME.unpack_from(self.latest or packed, -SIZE)[0]
         return rows + blanks, last - TIME.unpack_from(packed, self.expired)[0]
 
     def shifted(self, seconds: float) -> "Samples":
@@ -81,7 +83,7 @@ class Samples(Struct, frozen=True, gc=False, array_like=True, eq=False):
         """Returns the day that ends with this sample, which is not blank."""
         row, horizon, packed = ROW.pack(at, activity, quiet, rebuilt), at - DAY, self.packed
         if not self.blanks and len(self.latest) < MOST_APART:
-            for start in range(self.expired, len(packed), ROW.size):
+            for start in range(self.expired, len(packed), SIZE):
                 if TIME.unpack_from(packed, start)[0] > horizon:
                     return Samples(packed, 0, 0.0, 0, b"", start, self.latest + row)
         packed, blanks = self._after(horizon)
@@ -101,11 +103,12 @@ class Samples(Struct, frozen=True, gc=False, array_like=True, eq=False):
 
     def _after(self, horizon: float) -> tuple[bytes, int]:
         """The packed samples and the number of blank ones, from the first after `horizon` on."""
-        start, packed = 0, self.tidy().packed
-        for (at,) in TIME.iter_unpack(packed):
-            if at > horizon:
-                return packed[start:], self.blanks
-            start += ROW.size
+        if self.packed:
+            start, packed = 0, self.tidy().packed
+            for (at,) in TIME.iter_unpack(packed):
+                if at > horizon:
+                    return packed[start:], self.blanks
+                start += SIZE
         if not self.blanks or self.end <= horizon:
             return b"", 0
         return b"", min(self.blanks, -int((horizon - self.end) // self.period))
@@ -116,7 +119,7 @@ class Samples(Struct, frozen=True, gc=False, array_like=True, eq=False):
             yield self.end - age * self.period, 0.0, 0.0, bool(bits >> age & 1)
 
     def _packed_blanks(self, count: int) -> bytes:
-        return b"".join(ROW.pack(*row) for row in self._blank_rows(count))
+        return b"".join(starmap(ROW.pack, self._blank_rows(count))) if count else b""
 
 
 def _bytes(bits: int) -> bytes:

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 from math import ceil
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict, assert_never
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypedDict, assert_never
 from zlib import crc32
 
 import attrs
@@ -179,7 +179,11 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
     instants = ("first_start", "last_urge", "snoozed_until")
     settings: GateSettings
     _last_rest: tuple[GateState | None, object, float | None] = None, None, None
+    _last_opening: tuple[object, datetime | None] = None, None
     _last_search: tuple[GateState | None, float, float, datetime | None] = None, 0.0, 0.0, None
+
+    def for_one_being(self) -> Self:
+        return type(self)(self.settings, self.locale)
 
     def start(self, now: float) -> GateState:
         holds = Holds(addressed=False if self.settings.waits_to_be_addressed else None)
@@ -350,11 +354,18 @@ class SilenceGate(Rules[GateState, Gate, GateReading]):
 
     def _opening(self, state: GateState, day: date) -> datetime:
         """The end of the quiet hours, put off by a share of the spread that differs each day."""
+        known_for, opening = self._last_opening
+        if opening is None or known_for != (state.first_start, day):
+            opening = self._opening_on(day, _luck(state, day))
+            self._last_opening = (state.first_start, day), opening
+        return opening
+
+    def _opening_on(self, day: date, luck: float) -> datetime:
         s = self.settings
         opens = s.quiet_until % 24 * 60
         closes = s.quiet_from * 60 if s.quiet_from * 60 > opens else 1_440
         spread = max(0.0, min(s.morning_spread, closes - opens - 10))  # leaves a tick or two
-        minutes = ceil(round(opens + _luck(state, day) * spread, 6))
+        minutes = ceil(round(opens + luck * spread, 6))
         return self._midnight(day) + timedelta(minutes=minutes)
 
     def _is_asleep(self, state: GateState, local: datetime) -> bool:

@@ -1,7 +1,7 @@
 """How much is happening in the workspace, from the times at which its files changed."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from math import lcm
 from typing import Annotated, Any, assert_never
@@ -25,6 +25,7 @@ from vagus.persistence.documents import FORMAT_VERSION
 
 Heard = Started | Files | Lapse
 SAMPLES_PATH = "sensory/pulse_samples.json"
+AS_SAVED = Samples()  # stands, by its identity, for those that their file holds already
 
 
 @attrs.frozen
@@ -93,9 +94,14 @@ class PulseCodec(Codec[PulseState]):
     def exact(self, state: PulseState) -> Any:
         return {"activity": state.activity, "usual": state.usual and list(state.usual)}
 
+    def changed(self, state: PulseState, saved: PulseState) -> PulseState:
+        return replace(state, samples=AS_SAVED) if state.samples is saved.samples else state
+
     def dump(self, state: PulseState, view: Pulse, now: float) -> dict[str, Document]:
+        if state.samples is AS_SAVED:
+            return super().dump(state, view, now)
         samples = [
-            StoredSample(round(t * 1000), activity, tenths(quiet), rebuilt)
+            StoredSample(round(t * 1000), activity, quiet and tenths(quiet), rebuilt)
             for t, activity, quiet, rebuilt in state.samples.rows()
         ]
         stored = {"version": FORMAT_VERSION, "samples": msgspec.to_builtins(samples)}
@@ -130,25 +136,27 @@ class WorkspacePulse(Sampling[PulseState, Pulse, PulseReading]):
         # is not felt for days.
         self.repeats = lcm(int(HOUR), settings.period)
         self._window = settings.window * MINUTE
-        self._recent: tuple[Files | None, int, tuple[RecentChange, ...]] = (None, 0, ())
 
     def tick(
         self, state: PulseState, now: float, seen: Any, rebuilt: bool = False
     ) -> Step[PulseState]:
         mtimes = state.files.mtimes
         before = bisect_left(mtimes, now)
-        activity = self._level(before - bisect_right(mtimes, now - self._window))
-        quiet = (now - mtimes[before - 1]) / MINUTE if before else 0.0
+        if before:
+            activity, quiet = (
+                self._activity(mtimes, before, now),
+                (now - mtimes[before - 1]) / MINUTE,
+            )
+            samples = state.samples.with_row(now, activity, quiet, rebuilt)
+        else:
+            activity = quiet = 0.0
+            samples = state.samples.with_blanks(1, now, self.settings.period, rebuilt)
         usual_activity, usual_quiet = state.usual or (activity, quiet)
         weight = self.settings.baseline_weight
         usual = (
             usual_activity + weight * (activity - usual_activity),
             usual_quiet + weight * (quiet - usual_quiet),
         )
-        if before:
-            samples = state.samples.with_row(now, activity, quiet, rebuilt)
-        else:
-            samples = state.samples.with_blanks(1, now, self.settings.period, rebuilt)
         news = () if activity == state.activity and now % self.repeats else (Sample(activity),)
         return PulseState(activity, usual, state.files, samples), news
 
@@ -194,17 +202,20 @@ class WorkspacePulse(Sampling[PulseState, Pulse, PulseReading]):
     def shift(self, state: PulseState, seconds: float) -> PulseState:
         return replace(state, samples=state.samples.shifted(seconds))
 
-    def _level(self, changed_files: int) -> float:
+    def _activity(self, mtimes: Sequence[float], past: int, now: float) -> float:
+        """From how many of the first `past` changes lie within the window."""
+        changed = past - bisect_right(mtimes, now - self._window)
         full = self.settings.full_activity_files
-        return 1.0 if changed_files >= full else changed_files / full
+        return 1.0 if changed >= full else changed / full
 
     def view(self, state: PulseState, now: float, seen: Any) -> Pulse:
         mtimes = state.files.mtimes
         past = bisect_right(mtimes, now)
         if not past:
             return Pulse(0.0, 0.0, None, now, state)
-        activity = self._level(past - bisect_right(mtimes, now - self._window))
-        return Pulse(activity, (now - mtimes[past - 1]) / MINUTE, mtimes[past - 1], now, state)
+        newest = mtimes[past - 1]
+        activity = self._activity(mtimes, past, now) if newest > now - self._window else 0.0
+        return Pulse(activity, (now - newest) / MINUTE, newest, now, state)
 
     def focus(self, view: Pulse, arguments: Any) -> Pulse:
         """A file's name can be private, as in an app's folder of uploads."""
@@ -225,14 +236,9 @@ class WorkspacePulse(Sampling[PulseState, Pulse, PulseReading]):
         )
 
     def _recent_changes(self, files: Files, now: float) -> tuple[RecentChange, ...]:
-        if self._recent[0] is not files:
-            local = self.locale.local
-            changes = tuple(RecentChange(f.path, f.size, local(f.mtime)) for f in files.recent)
-            self._recent = (files, len(changes), changes)
-        _, count, changes = self._recent
-        while count and files.recent[count - 1].mtime <= now - self._window:
-            count -= 1
-        return changes[:count]
+        local, since = self.locale.local, now - self._window
+        changed = [f for f in files.recent if f.mtime > since]
+        return tuple([RecentChange(f.path, f.size, local(f.mtime)) for f in changed])
 
     def baseline(self, view: Pulse) -> dict[str, Any]:
         activity, quiet = _usual(view)

@@ -10,6 +10,8 @@ from vagus.core.engine import Call, Engine
 from vagus.core.remembering import Cue
 from vagus.core.reports import Report
 
+Answered = Call[str | Cue]
+
 
 async def tell(runner: Runner, report: Report) -> str:
     """The line that it asks for. The host's `tone_of` first judges its messages."""
@@ -29,7 +31,7 @@ async def with_recall(
     Only a call is sure to have the being's own settings, so the first one finds out if any may.
     """
 
-    def first(engine: Engine) -> Call[str | Cue]:
+    def first(engine: Engine) -> Answered:
         return reports.cue_of(engine, report) or (yield from step(engine, report))
 
     if not isinstance(outcome := await runner.run(first), Cue):

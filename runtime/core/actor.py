@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 from vagus.actors.locale import HOUR
-from vagus.actors.rules import AnyRules, Deferred, FollowUp, Output, Reading, Rules
+from vagus.actors.rules import AnyRules, Deferred, FollowUp, Output, Reading
 from vagus.actors.sampling import AnySampling
 from vagus.bus.errors import ActorError, InputError
 from vagus.bus.messages import ClauseShown
 from vagus.bus.publications import Fault, Publication
 from vagus.bus.requests import Request
-from vagus.core.graph import EVENT_TOPICS, Topology
+from vagus.core.graph import EVENT_TOPICS, Graph
 from vagus.core.sense_paths import sense_reader
 from vagus.core.wave import Views, Wave
 
@@ -61,20 +61,16 @@ class Actor:
         "route", "rules", "state", "ticks",
     )  # fmt: skip
 
-    def __init__(self, rules: AnyRules, state: Any, topology: Topology) -> None:
-        self.rules, self.name, self.state = rules, rules.name, state
-        self.index = topology.index[rules.name]
-        self.bit = 1 << self.index
-        self.route = topology.routes[self.index]
-        self.from_host = self.route.from_host
+    def __init__(self, rules: AnyRules, state: Any, graph: Graph) -> None:
+        self._topology = topology = graph.topology
+        self.rules, self.state = rules.for_one_being(), state
+        self.name, self.index, self.bit, self.route, self.from_host = topology.places[rules.name]
         self.off = state is None
         self.period = 0 if state is None else rules.period or 0
-        # Whether a mark can change its state. If not, its timer only brings a fresh reading.
-        kind = type(rules)
-        self.ticks = kind.tick is not Rules.tick or kind.catch_up is not Rules.catch_up
+        # Its bit, if a mark can change its state. If not, its timer only brings a fresh reading.
+        self.ticks = self.bit & graph.ticking
         self.published: Reading | None = None
         self.faults = NO_FAULTS
-        self._topology = topology
 
     # Its part of a wave
 
@@ -84,10 +80,10 @@ class Actor:
             self._part(wave)
             return
         try:
-            if wave.request and wave.request.actor == self.name:
-                self._answer(wave, wave.request)
-            elif (self.ticks and wave.due & self.bit) or self.index in wave.messages:
+            if wave.due & self.ticks or self.index in wave.messages:
                 self._step(wave)
+            elif wave.request and wave.request.actor == self.name:
+                self._answer(wave, wave.request)
             if wave.reporting & self.bit:
                 self._report(wave.views)
         except InputError as refusal:
@@ -105,16 +101,16 @@ class Actor:
 
     def _step(self, wave: Wave) -> None:
         """Takes its tick and then its messages. If one of them raises, none has any effect."""
-        rules, state, now = self.rules, self.state, wave.views.now
-        seen = SeenByHost(wave.views, rules.sees) if self.from_host else wave.views
+        rules, state, views = self.rules, self.state, wave.views
+        now, seen = views.now, SeenByHost(views, rules.sees) if self.from_host else views
         outputs: Sequence[Output] = ()
-        if self.ticks and wave.due & self.bit:
-            if wave.since is not None:
-                state = cast(AnySampling, rules).leap(state, wave.since, now, wave.views.at)
-            elif wave.timing in self.route.catches_up_on:
+        if wave.due & self.ticks:
+            if wave.timing == "on time" or wave.timing not in self.route.catches_up_on:
+                state, outputs = rules.tick(state, now, seen)
+            elif wave.since is None:
                 state, outputs = rules.catch_up(state, now, seen)
             else:
-                state, outputs = rules.tick(state, now, seen)
+                state = cast(AnySampling, rules).leap(state, wave.since, now, views.at)
         if self.index in wave.messages:
             for message in wave.messages[self.index]:
                 if type(message) is ClauseShown:
@@ -149,7 +145,8 @@ class Actor:
 
     def _adopt(self, state: Any, wave: Wave) -> None:
         self.state = wave.views.states[self.index] = state
-        wave.views.known.pop(self.name, None)
+        if self.name in wave.views.known:
+            del wave.views.known[self.name]
         if wave.subscribed:
             wave.ask_for_readings(self._topology.reach[self.index] & wave.subscribed)
 
@@ -165,10 +162,12 @@ class Actor:
                 wave.post(output, self._topology.hearers_of(output))
 
     def _report(self, views: Views) -> None:
-        rules, results, view = self.rules, views.results, views[self.name]
+        rules, results = self.rules, views.results
+        view = views.known[self.name] if self.name in views.known else self.view(views)
         if not results.failed & self.bit and (reading := rules.reading(view)) != self.published:
             self.published = reading
-            results.at = at = results.at or rules.locale.local(views.now)
+            if (at := results.at) is None:
+                at = results.at = rules.locale.local(views.now)
             results.readings[self.index] = rules.stamp(reading, view, at)
 
     def _part(self, wave: Wave) -> None:
@@ -182,10 +181,10 @@ class Actor:
         """Its exact values. While it is off, or if this fails, others see its neutral view."""
         # In a batch, it may have been switched off by a later wave than this.
         if not self.off or views.now < self.faults.last_at:
-            rules, state = self.rules, views.states[self.index]
-            seen = SeenByHost(views, rules.sees) if self.from_host else views
+            seen = SeenByHost(views, self.rules.sees) if self.from_host else views
             try:
-                view = views.known[self.name] = rules.view(state, views.now, seen)
+                view = self.rules.view(views.states[self.index], views.now, seen)
+                views.known[self.name] = view
                 return view
             except Exception as error:
                 self.fail(views, error)

@@ -8,6 +8,8 @@ from typing import cast
 from vagus.actors.locale import DAY_STARTS, Locale
 from vagus.actors.nudge import Nudger
 from vagus.actors.prompt_line import Composer
+from vagus.actors.rules import Rules
+from vagus.actors.sampling import Sampling
 from vagus.actors.temperament import in_character
 from vagus.actors.wiring import Route, is_enabled, switched_on
 from vagus.actors.wording import Wording
@@ -37,6 +39,10 @@ class Graph:
             for rules, route in zip(self.rules, routes, strict=True)
             if rules.name not in general.disabled and is_enabled(route, self.tables)
         ]
+        # Sets of actors: those whose state a mark can change, and of those two kinds.
+        self.ticking = self._having("tick") | self._having("catch_up")
+        self.waking = self.ticking & self._having("wakes_at")
+        self.sampling = sum(isinstance(one, Sampling) << i for i, one in enumerate(self.rules))
         self.reading_topics = [rules.topic or "" for rules in self.rules]
         self.topics = [*filter(None, self.reading_topics), *EVENT_TOPICS]
         self.wording = Wording(self.tables["prompt"], locale.language)
@@ -59,6 +65,11 @@ class Graph:
             graph.home, home._variants[key] = home, graph
         return graph
 
+    def _having(self, method: str) -> int:
+        """The actors that have their own."""
+        own = (getattr(type(one), method) is not getattr(Rules, method) for one in self.rules)
+        return sum(has << index for index, has in enumerate(own))
+
     def _locale(self, zone: tzinfo, learnt_start: int | None) -> Locale:
         general = self.setup.settings.general
         starts = learnt_start if isinstance(general.day_starts, str) else general.day_starts
@@ -80,6 +91,10 @@ class Topology:
         self.routes = routes
         self.everyone = (1 << len(routes)) - 1
         self.index = {route.rules.name: index for index, route in enumerate(routes)}
+        self.places = {
+            route.rules.name: (route.rules.name, index, 1 << index, route, route.from_host)
+            for index, route in enumerate(routes)
+        }
         sees = [tuple(self.index[actor.name] for actor in route.sees) for route in routes]
         self.hearers: dict[object, tuple[int, ...]] = {}
         upstream: list[list[int]] = []

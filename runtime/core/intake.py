@@ -15,7 +15,7 @@ from vagus.bus import limits, vocabulary
 from vagus.bus.errors import InputError
 from vagus.bus.events import Appraised, PlainEvent, Signal, Snooze, ToolResult, Travel, UserMessage
 from vagus.bus.messages import CharacterMessage, Conversation, HumanMessage, SnoozeUntil
-from vagus.bus.vocabulary import SnoozeJson, ToolResultJson, UserMessageJson
+from vagus.bus.vocabulary import SnoozeJson, UserMessageJson
 from vagus.config.clock import checked
 from vagus.config.dates import parse_time
 from vagus.config.setup import zone_named
@@ -47,12 +47,11 @@ class Intake:
 
     def waves(self, event: object) -> list[list[Message]]:
         """The messages of an event, and then those of each event that a judge made of it."""
-        judged = event.events if isinstance(event, JudgedMessage) else ()
-        return [self.messages(one) for one in (event, *judged)]
+        if isinstance(event, JudgedMessage):
+            return [self.messages(one) for one in (event, *event.events)]
+        return [self.messages(event)]
 
     def messages(self, event: object) -> list[Message]:
-        if isinstance(event, ToolResultJson) and event.digest:
-            return [replace(tool_ended(event), digest=event.digest)]
         if isinstance(event, ToolResult):
             return [tool_ended(event)]
         if isinstance(event, UserMessage):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from vagus.actors.memory import with_memories
@@ -53,10 +54,12 @@ def tell(engine: Engine, intake: Intake, report: Report) -> Call[str]:
 
 def _steps(engine: Engine, intake: Intake, report: Report) -> Call[str]:
     made = [(event, _waves(event, intake, report.lasting)) for event in report.events]
-    keyed = zip(report.own_keys or [None] * len(made), made, strict=True)
-    for key, group in groupby(keyed, lambda pair: pair[0]):
-        events = [pair for _, pair in group]  # Of those with one key, the rest are repeats.
-        yield from engine.once(key, _emit(engine, events if key is None else events[:1]))
+    if report.own_keys:
+        for key, group in groupby(zip(report.own_keys, made, strict=True), itemgetter(0)):
+            events = [pair for _, pair in group]  # Of those with one key, the rest are repeats.
+            yield from engine.once(key, _emit(engine, events if key is None else events[:1]))
+    elif made:
+        yield from _emit(engine, made)
     if report.line in ("prompt", "whole"):
         whole = report.line == "whole"
         yield from remembering.mark_told(engine, report.session, report.recalled, report.key, whole)
@@ -65,8 +68,9 @@ def _steps(engine: Engine, intake: Intake, report: Report) -> Call[str]:
 
 
 def _emit(engine: Engine, made: Sequence[tuple[object, list[list[Message]]]]) -> Call[None]:
-    yield from engine.emit(*chain.from_iterable(waves for _, waves in made))
-    yield from remembering.note(engine, [event for event, _ in made])
+    events, waves = zip(*made, strict=True)
+    yield from engine.emit(*chain(*waves))
+    yield from remembering.note(engine, events)
 
 
 def prompt(whole: object) -> Line:

@@ -1,31 +1,47 @@
 """The actors' timers. Each fires on marks: the multiples of its period since the Unix epoch."""
 
 from collections.abc import Iterable
-from math import inf
+from functools import lru_cache
+from math import inf, lcm
 
 
 class Timers:
-    __slots__ = ("_actors", "next_mark")
+    __slots__ = ("_cycle", "_periods", "next_mark")
 
     def __init__(self, periods: Iterable[tuple[int, int]], now: float) -> None:
         """`periods` has (actor's bit, seconds). The first marks are those after `now`."""
-        self._actors: dict[int, int] = {}  # by period
-        for bit, period in periods:
-            self._actors[period] = self._actors.get(period, 0) | bit
-        self.next_mark = min([mark_after(now, period) for period in self._actors], default=inf)
+        self._periods, self._cycle = _grouped(tuple(periods))
+        self.set_to(now)
+
+    def set_to(self, now: float) -> None:
+        """The next marks are those after `now`."""
+        self.next_mark = min([mark_after(now, period) for _, period in self._periods], default=inf)
 
     def fire(self) -> int:
         """The actors that are due at `next_mark`, which moves on."""
-        mark, due, wait = int(self.next_mark), 0, inf
-        for period, actors in self._actors.items():
-            left = period - mark % period
-            if left == period:
-                due |= actors
-            if left < wait:
-                wait = left
+        due, wait = _on_mark(self._periods, int(self.next_mark) % self._cycle)
         self.next_mark += wait
         return due
 
 
 def mark_after(instant: float, period: int) -> float:
     return (instant // period + 1) * float(period)
+
+
+Periods = tuple[tuple[int, int], ...]
+
+
+@lru_cache(256)
+def _grouped(periods: Periods) -> tuple[Periods, int]:
+    """The actors of each period together, and the seconds after which their marks repeat."""
+    actors: dict[int, int] = {}
+    for bit, period in periods:
+        actors[period] = actors.get(period, 0) | bit
+    return tuple((due, period) for period, due in actors.items()), lcm(*actors)
+
+
+@lru_cache(256)
+def _on_mark(periods: Periods, mark: int) -> tuple[int, int]:
+    """Who is due, and the seconds until the next mark."""
+    due = sum(actors for actors, period in periods if not mark % period)
+    return due, min(period - mark % period for _, period in periods)

@@ -37,6 +37,9 @@ class ChannelDecay:
         self.step = _fixed_point(self.rate)
         self._end = _fixed_point(self.rest)
 
+    def moves(self, value: float) -> bool:
+        return value > self.rest if self.rate > 0.0 else self.rate < 0.0 and value < self.rest
+
     def after(self, value: float, ticks: int) -> float:
         """`value`, `ticks` later, stopping at `rest`. A value that is already past `rest` stays."""
         rate, rest = self.rate, self.rest
@@ -128,8 +131,14 @@ class Ticker:
         return replace(move.state, memories=(*state.memories, *move.memories)[-MOST_MEMORIES:])
 
     def _first_firing(self, state: CardState, ticks: int, watched: list[Watch]) -> int | None:
-        firings = (self._firings(state, name, rule, ticks) for name, rule, _ in watched)
-        return min((tick for own in firings for tick in own), default=None)
+        first = None
+        for name, rule, _ in watched:
+            entity = state.entities[rule.entity]
+            if rule.channel in entity.timed or self._decays[rule.entity][rule.channel].moves(
+                entity.channels[rule.channel]
+            ):
+                first = next(self._firings(state, name, rule, first or ticks), first)
+        return first
 
     def _firings(self, state: CardState, name: str, rule: Threshold, ticks: int) -> Iterator[int]:
         entity, decay = state.entities[rule.entity], self._decays[rule.entity][rule.channel]
@@ -209,10 +218,12 @@ def _onsets(rule: Threshold, entity: EntityState, decay: ChannelDecay, ticks: in
 def _crossing(rule: Threshold, decay: ChannelDecay, value: float, ticks: int) -> list[int]:
     """The tick, if any, at which decay from `value` makes `rule` true. It is a straight line."""
     near = (_fixed_point(value) - _fixed_point(rule.value)) // decay.step if decay.step else 0
-    first = near if near > 1 else 1
-    held = rule.holds(decay.after(value, first - 1))
     # Rounding, or a strict comparison, can put the crossing off by up to two ticks.
-    for tick in range(first, min(near + 2, ticks) + 1):
+    first, last = max(near, 1), min(near + 2, ticks)
+    if first > last:
+        return []
+    held = rule.holds(decay.after(value, first - 1))
+    for tick in range(first, last + 1):
         was, held = held, rule.holds(decay.after(value, tick))
         if held and not was:
             return [tick]

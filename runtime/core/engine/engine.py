@@ -1,7 +1,7 @@
 """The engine. It holds the actors, and turns all that happens to a being into waves."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
@@ -12,9 +12,9 @@ from vagus.actors.memory import mood_of, with_feeling
 from vagus.actors.nudge import Advice
 from vagus.actors.rules import AnyRules, SenseReader
 from vagus.bus.errors import ActorError, InputError
-from vagus.bus.events import Deed, News, UrgeUndelivered
+from vagus.bus.events import Deed, News, Travel, UrgeUndelivered
 from vagus.bus.limits import STANDSTILL_SECONDS
-from vagus.bus.messages import Closing, Files, Started
+from vagus.bus.messages import Closing, Files, HumanMessage, Started
 from vagus.bus.publications import Publication, Urge
 from vagus.bus.requests import Request, TellMissed
 from vagus.bus.subscriptions import Bus, Inbox
@@ -47,7 +47,7 @@ class Engine:
         self.routine = routine_at(routine, graph.setup)
         self.graph = graph = _graph_for(self.routine, graph)
         self.locale, self.topology = graph.locale, graph.topology
-        self.actors = [Actor(one, states.get(one.name), self.topology) for one in graph.rules]
+        self.actors = [Actor(one, states.get(one.name), graph) for one in graph.rules]
         self.states = [actor.state for actor in self.actors]
         self.keys: keys.Keys = {}
         # Tells a being from an erased one that had its id. None in a habitat's newborn.
@@ -62,7 +62,7 @@ class Engine:
         self.memory_bit = self.keys_bit << 1
         self.routine_bit = self.memory_bit << 1
         self._named = {actor.name: actor for actor in self.actors}
-        self._time = Timekeeper(self._named, self.states, now)
+        self._time = Timekeeper(self._named, self.states, graph, now)
         self._subscribed = 0  # the actors whose readings have a subscriber
         self._urge_unheard = False  # whether the gate is yet to learn that one had no subscriber
         self._pending: Pending | None = None  # of the transaction under way
@@ -121,9 +121,10 @@ class Engine:
         fault = None
         for messages in filter(None, events):
             wave = self._wave(messages, quiet)
-            self._adjust_routine(messages[0], wave)
+            if isinstance(messages[0], (HumanMessage, Travel)):
+                self._adjust_routine(messages[0], wave)
             yield from self._run(wave, quiet)
-            if isinstance(error := wave.results.error, InputError):
+            if isinstance(error := wave.views.results.error, InputError):
                 raise error
             fault = fault or error
             self._record(*messages)
@@ -209,7 +210,8 @@ class Engine:
             self.dirty |= pending.dirty
             for views in pending.results:
                 self._publish_results(views)
-            self._record(*pending.records)
+            if self.recorder and pending.records:
+                self.recorder.write(*pending.records)
             yield from pending.notes
         else:
             outer.include(pending)
@@ -335,25 +337,28 @@ class Engine:
 
     def run_inline(self, call: Call[T], store: Callable[[Commit], object] | None = None) -> T:
         """Carries a call out here and now. What it commits goes to `store`."""
-        with closing(call):
-            try:
-                while True:
-                    effect = next(call)
-                    if isinstance(effect, Wave):
-                        self.run_wave(effect)
-                    elif isinstance(effect, list):
-                        for wave in effect:
-                            self.run_wave(wave)
-                    elif store:
-                        store(effect.commit if isinstance(effect, Note) else effect)
-            except StopIteration as stop:
-                result: T = stop.value
-                return result
+        try:
+            while True:
+                effect = next(call)
+                if isinstance(effect, Wave):
+                    self.run_wave(effect)
+                elif isinstance(effect, list):
+                    for wave in effect:
+                        self.run_wave(wave)
+                elif store:
+                    store(effect.commit if isinstance(effect, Note) else effect)
+        except StopIteration as stop:
+            result: T = stop.value
+            return result
+        finally:
+            call.close()
 
     def run_wave(self, wave: Wave) -> None:
         for actor in self.actors:
             if wave.called & actor.bit:
                 actor.run(wave)
+                if wave.called >> actor.index == 1:  # It was the last, and called nobody.
+                    return
 
     def _wave(self, messages: Iterable[AnyMessage], quiet: bool = False) -> Wave:
         wave = Wave(self.look(), subscribed=0 if quiet else self._subscribed)
@@ -402,7 +407,8 @@ class Engine:
         before = self._subscribed
         self.bus.join(inbox)
         self._note_subscribers()
-        self._take_readings_as_published(self._subscribed & ~before)
+        if added := self._subscribed & ~before:
+            self._take_readings_as_published(added)
         self.run_inline(self._tell_missed(published=False))
 
     def leave(self, inbox: Inbox) -> None:
@@ -433,7 +439,7 @@ class Engine:
 
     def _note_subscribers(self) -> None:
         topics, audiences = enumerate(self.graph.reading_topics), self.bus.audiences
-        self._subscribed = sum(1 << index for index, topic in topics if topic and audiences[topic])
+        self._subscribed = sum([1 << index for index, topic in topics if audiences.get(topic)])
 
     def _take_readings_as_published(self, actors: int) -> None:
         """From here on, only a change from their present readings is news."""
@@ -535,7 +541,7 @@ class Engine:
         self.locale = self.graph.locale
         self.dirty |= self.routine_bit
         for actor, rules in zip(self.actors, self.graph.rules, strict=True):
-            actor.rules = rules
+            actor.rules = rules.for_one_being()
 
     def reconfigure(self, graph: Graph) -> None:
         """Takes up other constants, for the same actors and periods. No record is written."""

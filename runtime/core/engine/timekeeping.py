@@ -29,11 +29,11 @@ from typing import Any, cast
 
 from vagus.actors.dlc.actor import Dlc
 from vagus.actors.locale import DAY
-from vagus.actors.rules import Rules
-from vagus.actors.sampling import AnySampling, Sampling
+from vagus.actors.sampling import AnySampling
 from vagus.actors.wiring import Timing
 from vagus.bus.messages import Lapse
 from vagus.core.actor import Actor
+from vagus.core.graph import Graph
 from vagus.core.records import Gap
 from vagus.core.timers import Timers, mark_after
 from vagus.core.wave import Views, Wave
@@ -53,17 +53,18 @@ class Timekeeper:
     `subscribed` is always the set of actors whose readings have a subscriber.
     """
 
-    def __init__(self, actors: Mapping[str, Actor], states: list[Any], now: float) -> None:
-        self._actors, self._states = actors, states
+    def __init__(
+        self, actors: Mapping[str, Actor], states: list[Any], graph: Graph, now: float
+    ) -> None:
+        self._actors, self._states, self._graph = actors, states, graph
         self._timed = [actor for actor in actors.values() if actor.period]
-        self._ticking = _mask(actor for actor in self._timed if actor.ticks)
+        self.now, self.timers = now, _timers(self._timed, now)
         self.ticks = 0  # how often an actor's timer has fired
-        self.set_to(now)
 
     def set_to(self, now: float) -> None:
         """Passes over any marks on the way."""
         self.now = now
-        self.timers = _timers(self._timed, now)
+        self.timers.set_to(now)
 
     # Running
 
@@ -71,7 +72,7 @@ class Timekeeper:
         views, due = Views(self._actors, self._states, self.timers.next_mark), self.timers.fire()
         self.ticks += due.bit_count()
         # An actor with neither a step to take nor a reader is left in peace.
-        called, reporting = due & (self._ticking | subscribed), due & subscribed
+        called, reporting = due & (self._graph.ticking | subscribed), due & subscribed
         return Wave(views, called, due, reporting, 0, timing)
 
     def live(self, until: float, subscribed: int) -> Batches:
@@ -100,11 +101,11 @@ class Timekeeper:
             yield self._missed(mark, self._actors["dlc"].bit)
             since = mark
         yield from self._samples(since, end, gap.until)
-        self.timers = _timers(self._timed, end)
+        self.timers.set_to(end)
         for wave in self._marks(gap.until, subscribed, "late"):
             behind &= ~wave.due
             yield wave
-        last = self._missed(gap.until, behind & ~_mask(self._samplers()))
+        last = self._missed(gap.until, behind & ~self._graph.sampling)
         last.ask_for_readings(behind & subscribed)
         yield last
 
@@ -124,13 +125,13 @@ class Timekeeper:
         """For a stretch with no news: only the marks that leave a trace in a state."""
         since, until, kept = self.now, max(self.now, until), dict[float, int]()
         for actor in self._timed:
-            if actor.ticks and not isinstance(actor.rules, Sampling):
+            if actor.ticks & ~self._graph.sampling:
                 first, last = mark_after(since, actor.period), until // actor.period * actor.period
                 for mark in actor.rules.marks_to_keep(last) if first <= last else ():
                     kept[max(first, mark)] = kept.get(max(first, mark), 0) | actor.bit
         waves = [self._missed(mark, due) for mark, due in sorted(kept.items())]
         samples = self._samples(since, until, until, asleep=True)
-        yield from merge(waves, samples, key=attrgetter("now"))
+        yield from merge(waves, samples, key=attrgetter("views.now"))
         self.set_to(until)
 
     def _samples(
@@ -160,7 +161,8 @@ class Timekeeper:
             yield self._missed(until, _mask(samplers), since=start)
 
     def _samplers(self) -> dict[Actor, AnySampling]:
-        return {actor: actor.rules for actor in self._timed if isinstance(actor.rules, Sampling)}
+        sampling = self._graph.sampling
+        return {a: cast(AnySampling, a.rules) for a in self._timed if a.bit & sampling}
 
     def _missed(self, mark: float, due: int, since: float | None = None) -> Wave:
         views = Views(self._actors, self._states, mark)
@@ -176,7 +178,7 @@ class Timekeeper:
         """
         earliest, present = inf, Views(self._actors, self._states, self.now)
         for actor in actors:
-            if not actor.ticks or type(actor.rules).wakes_at is Rules.wakes_at:
+            if not actor.bit & self._graph.waking:
                 continue
             tried = min(look_ahead, TRIED * actor.period) if actor.route.drops_missed_marks else 0
             views = present

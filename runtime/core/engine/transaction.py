@@ -1,7 +1,7 @@
 """What a transaction holds back until it is sure to last, and what it restores if it is not."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from vagus.core.wave import Views
 from vagus.persistence.commit import Commit
 
 
-class Savepoint(NamedTuple):
+class Savepoint(Struct, frozen=True):
     states: list[Any]
     published: list[Reading | None]  # each actor's last reading, or nothing with no subscriber
     routine: Routine | None
