@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from litestar import Response, get, post
 from litestar.params import FromPath
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from vagus.server.proxy.client import Client
 
 CHAT, MODELS = "/chat/completions", "/models"
-CHAT_PATH = re.compile(rf"/v1(?:/beings/[^/]*)?(?:{CHAT}|{MODELS})")
+BASES = ("/v1/beings/{id:str}", "/v1/beings/{id:str}/v1")  # Some programs add a /v1 of their own.
+OTHER_APIS = ("/responses", "/completions")
+CHAT_PATH = re.compile(rf"/v1(?:/beings/[^/]*(?:/v1)?)?(?:{CHAT}|{MODELS})")
 KINDS = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 LINE_BYTES = 3_000  # of the header, as nginx takes only 4 kB of them all
 log = logging.getLogger("vagus")
@@ -55,7 +57,7 @@ def _refuse(request: HttpRequest, error: Exception) -> Response[bytes]:
 OPTIONS: dict[str, Any] = {"include_in_schema": False, "exception_handlers": {Exception: _refuse}}
 
 
-@get([f"/v1{MODELS}", f"/v1/beings/{{id:str}}{MODELS}"], **OPTIONS)
+@get([base + MODELS for base in ("/v1", *BASES)], **OPTIONS)
 async def list_models(request: HttpRequest) -> ASGIApp:
     """It needs no being, as a program that names one in the body cannot do so here."""
     return _relay(request, MODELS, None)
@@ -66,12 +68,17 @@ async def chat(request: HttpRequest) -> ASGIApp:
     return await _chat(request, None)
 
 
-@post(f"/v1/beings/{{id:str}}{CHAT}", **OPTIONS)
+@post([base + CHAT for base in BASES], **OPTIONS)
 async def chat_with(request: HttpRequest, id: FromPath[str]) -> ASGIApp:
     return await _chat(request, name_in(request, "id", id))
 
 
-ROUTES = (list_models, chat, chat_with)
+@post([base + api for base in ("/v1", *BASES) for api in OTHER_APIS], **OPTIONS)
+async def other_api() -> None:
+    raise refusal(404, "only Chat Completions is served; choose that API in your chat program")
+
+
+ROUTES = (list_models, chat, chat_with, other_api)
 
 
 async def _chat(request: HttpRequest, id: str | None) -> ASGIApp:
@@ -118,6 +125,8 @@ async def _pass(
     client = _client_of(request)
     # Leaving it before the end closes the connection, which tells the upstream to stop.
     async with await client.call(path, request.scope["headers"], body) as answer:
+        if answer.status == 404 and not urlsplit(client.upstream.url).path.strip("/"):
+            log.warning("the model server answered 404; should --upstream end in /v1?")
         headers = [*client.headers_of(answer), (b"x-accel-buffering", b"no")]
         headers += _headers_of(exchange) if exchange else []
         reply.begin(answer.status, answer.content_type)

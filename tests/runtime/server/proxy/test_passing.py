@@ -206,3 +206,21 @@ def test_a_wrong_upstream_is_refused_at_the_start(url):
     with pytest.raises(InputError, match="upstream") as caught:
         Upstream(url)
     assert "hush" not in str(caught.value)
+
+
+def test_a_program_may_add_its_own_v1_to_the_base_url(proxy, model):
+    answer = proxy.http.post("/v1/beings/adds/v1/chat/completions", json=BODY)
+    assert answer.headers["X-Vagus-Counted"] == "1"
+    assert proxy.http.get("/v1/beings/adds").status_code == 200
+    assert proxy.http.get("/v1/beings/adds/v1/models").status_code == 200
+
+
+@pytest.mark.parametrize("route", ["/v1/beings/a/responses", "/v1/completions"])
+def test_another_api_is_told_which_one_to_choose(proxy, route):
+    assert "Chat Completions" in error_of(proxy.http.post(route, json=BODY), 404)
+
+
+def test_an_upstream_that_lacks_its_v1_is_named_in_the_log(model):
+    with serving("--upstream", model.url.removesuffix("/v1")) as server:
+        assert server.http.post("/v1/beings/a/chat/completions", json=BODY).status_code == 404
+        assert "end in /v1" in server.log
