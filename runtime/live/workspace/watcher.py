@@ -25,6 +25,7 @@ from vagus.live.threads import WAITERS
 
 THREAD_NAME = "vagus.watcher"
 PAUSE = 0.2  # seconds between two batches
+QUIET_PAUSE, QUIET_AFTER = 0.6, 25  # the same, after so many empty ones
 WATCHES_TREES = sys.platform in ("darwin", "win32")
 OnChange = Callable[[set[str], bool], None]
 
@@ -122,7 +123,9 @@ class Watcher:
             debounce=50, step=1, rust_timeout=1, yield_on_timeout=True,
             ignore_permission_denied=False,
         )  # fmt: skip
+        empty = 0
         for batch in batches:
+            empty = 0 if batch else empty + 1
             self.failure, self._refused = None, frozenset()
             for _, path in batch:
                 parent, name = os.path.split(path)
@@ -137,7 +140,7 @@ class Watcher:
             if any(path in folders for kind, path in batch if kind != watchfiles.Change.modified):
                 return
             # Changes gather meanwhile. Nothing could cut short a sleep inside the library.
-            if self._stop.wait(PAUSE):
+            if self._stop.wait(PAUSE if empty < QUIET_AFTER else QUIET_PAUSE):
                 return
 
     def _folder_at(self, path: str) -> str | None:

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from tests.persistence.disks import Filmed, store_with
+from tests.runtime.core.test_own_senses import Peak, Queue, tickets
 from tests.support import driver_of
 from vagus import Config, FileStore, ToolResult, UserMessage
 from vagus.config.setup import setup_of
@@ -144,3 +145,11 @@ async def test_a_deleted_folder_is_written_again_at_the_next_mark(tmp_path):
         shutil.rmtree(folder)
         await live(world, being, 2)
         assert (folder / "sensory/body.json").exists()
+
+
+async def test_what_a_tick_changes_in_a_hosts_sense_is_saved_at_once():
+    world = World(START, config=Config(senses=[Queue, Peak]), store=(store := Filmed()))
+    async with world.open_being() as being:
+        await being.emit(tickets(4))
+        await live(world, being, 6)
+        assert json.loads(store.synced["sensory/peak.json"])["exact"]["waiting"] == 4
