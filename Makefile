@@ -21,7 +21,8 @@ SLOW := \
 	tests/runtime/reliability \
 	tests/runtime/server \
 	tests/test_manual.py \
-	tests/test_packaging.py
+	tests/test_packaging.py \
+	tests/test_paths.py
 
 .PHONY: demo serve quick test lowest hosts lint docs bench soak yardstick follows
 
