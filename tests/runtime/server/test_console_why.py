@@ -30,7 +30,7 @@ def test_a_chip_opens_the_sentence_of_the_api_and_leads_on(browser, server, http
 
 
 def test_the_list_of_ids_takes_any_part_in_any_case(http):
-    for being in ("find-Élan-1", "find-élan-2"):
+    for being in ("find-0", "find-Élan-1", "find-élan-2"):
         ok(http.patch(path(being), json={"language": "en"}))
     found = ok(http.get("/v1/beings", params={"containing": "ÉLAN", "limit": 1}))
     assert found == {"ids": ["find-Élan-1"], "next": "find-Élan-1"}
