@@ -93,8 +93,8 @@ async def test_a_fault_in_a_tick(profile, name, downstream, monkeypatch):
         assert faults(bus) == one_fault_of(name)
         assert not differences(await exact(being, *others), sound)
         await world.advance(hours=1)
-        bonds = {"bond"} if profile == "companion" else set()
-        assert set((await being.snapshot()).as_dict()) == {*READABLE, *bonds}
+        added = {"bond", "emotion"} if profile == "companion" else set()
+        assert set((await being.snapshot()).as_dict()) == {*READABLE, *added}
         assert not bus.drain()
 
 
