@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from vagus.persistence import disk
@@ -70,19 +71,13 @@ class FileStore:
         self._claim.stamps.note(path)
         disk.flush_folder(os.path.dirname(target))
 
-    def write_lazily(self, path: str, data: bytes) -> None:
-        """Like `write`, but leaves the flush to `sync`."""
-        disk.replace(target := self._locate(path), data, self._claim.guard, sync=False)
-        self._claim.stamps.note(path)
-        self._unsynced.add(target)
-
     def append(self, path: str, data: bytes) -> None:
         """Adds all of `data` to the end of the file, or none of it. Creates a missing file."""
         disk.append(target := self._locate(path), data, self._claim.guard)
         self._unsynced.add(target)
 
     def sync(self) -> None:
-        """Flushes to the disk all that was appended or written lazily so far."""
+        """Flushes to the disk all that was appended so far."""
         with self._syncing:  # No caller may return while another is still flushing its file.
             targets = list(self._unsynced)
             self._unsynced.difference_update(targets)  # An append may add one back meanwhile.
@@ -96,8 +91,19 @@ class FileStore:
         """Removes the file, if there is one."""
         disk.delete(self._locate(path), self._claim.guard)
 
+    def _write_lazily(self, path: str, data: bytes) -> None:
+        disk.replace(target := self._locate(path), data, self._claim.guard, sync=False)
+        self._claim.stamps.note(path)
+        self._unsynced.add(target)
+
     def _locate(self, path: str) -> str:
         return self._claim.mounts.locate(path) or self._prefix + path
+
+
+def lazy_writer(store: Store) -> Callable[[str, bytes], None]:
+    """Like the store's `write`, but a loss of power before `sync` may leave the file damaged."""
+    # A subclass may have a `write` of its own, which nothing must get past.
+    return store._write_lazily if type(store) is FileStore else store.write
 
 
 def claim_of(store: Store) -> Claim:

@@ -58,14 +58,6 @@ class BulkReader(Protocol):
 
 
 @runtime_checkable
-class LazyWriter(Protocol):
-    """A store for which one flush of many files is cheaper than a flush of each."""
-
-    def write_lazily(self, path: str, data: bytes) -> None:
-        """Like `write`, but a loss of power before `sync` may leave the file damaged."""
-
-
-@runtime_checkable
 class Lister(Protocol):
     """A store that can list a folder with all below it."""
 

@@ -12,10 +12,11 @@ from msgspec.structs import replace
 
 from vagus.persistence import documents
 from vagus.persistence.commit import Commit, Document, Item, Line, Slot
+from vagus.persistence.file_store import lazy_writer
 from vagus.persistence.logs import Appender, KnownKeys, with_slot
 from vagus.persistence.pruning import prune
 from vagus.persistence.segment import AppendPlan, Segment, segments_left
-from vagus.persistence.store import LazyWriter, Store
+from vagus.persistence.store import Store
 
 
 class WriteAheadLog:
@@ -105,13 +106,12 @@ class WriteAheadLog:
                 segment.logs_applied = True
         self._store.sync()
         commits = [commit for segment in self._sealed for commit in segment.commits]
-        store = self._store
-        lazy = store if together and self._durable and isinstance(store, LazyWriter) else None
+        recorded, write_lazily = together if self._durable else (), lazy_writer(self._store)
         for path, document in (self._redone(commits, latest) | dict(latest)).items():
-            write = lazy.write_lazily if lazy and path in together else store.write
+            write = write_lazily if path in recorded else self._store.write
             write(path, documents.encode(document))
-        if lazy:
-            store.sync()
+        if recorded:
+            self._store.sync()
         prune(self._store, commits)
         while self._sealed:
             self._store.delete(self._sealed[0].path)

@@ -153,3 +153,15 @@ async def test_what_a_tick_changes_in_a_hosts_sense_is_saved_at_once():
         await being.emit(tickets(4))
         await live(world, being, 6)
         assert json.loads(store.synced["sensory/peak.json"])["exact"]["waiting"] == 4
+
+
+async def test_a_subclass_of_the_file_store_gets_every_write(tmp_path):
+    class Noting(FileStore):
+        def write(self, path, data):
+            written[path] = data
+            super().write(path, data)
+
+    written, world = {}, World(START, config=CONFIG, store=Noting(tmp_path))
+    async with world.open_being() as being:
+        await live(world, being, 15)
+    assert (tmp_path / "sensory/body.json").read_bytes() == written["sensory/body.json"]
