@@ -1,7 +1,11 @@
-"""For whom a model calls a tool."""
+"""For whom a model calls a tool, and what it may then read of people."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from msgspec.structs import replace
+
+from vagus.actors.bond.actor import Bonds, BondView
+from vagus.actors.emotion.actor import Emotions, EmotionView
 from vagus.core.engine import Engine
 from vagus.persistence.search.index import Owner
 
@@ -30,3 +34,18 @@ class Caller(NamedTuple):
         known: set[str] = {address.speaker for address in sessions.values()}
         # A session in which nobody has written may be a stranger's.
         return known.pop() if known == {""} or (len(known) == 1 and not self.session) else None
+
+    def bond(self, engine: Engine) -> BondView:
+        """The present speaker's. Where that is not certain, it is a stranger's."""
+        view: BondView = engine.read(Bonds.name, lambda view: view)
+        if (speaker := self.present(engine)) is None:
+            return replace(view, speaker="", bond=None, last_seen=None)
+        return cast(Bonds, engine.actor(Bonds.name).rules).view_of(view.state, speaker, view.now)
+
+    def emotions(self, engine: Engine) -> EmotionView:
+        """With no cause that the line would withhold. Until someone speaks, the host asks."""
+        view: EmotionView = engine.read(Emotions.name, lambda view: view)
+        (hormones,), listener = engine.views("hormone"), self.speaker
+        if listener is None and hormones:
+            listener = hormones.speaker_in(self.session)
+        return view if listener is None and not self.session else view.known_to(listener)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from string import Formatter
 from typing import Any
 
-from vagus.actors.emotion.actor import Emotion, Emotions, EmotionView
+from vagus.actors.bond.actor import Bonds
+from vagus.actors.emotion.actor import Emotion, Emotions
 from vagus.actors.labels import label_in
 from vagus.actors.locale import Language, Locale, Phrase
 from vagus.actors.wording import quoted
+from vagus.api.speakers import Caller
 from vagus.core.engine import Engine
 from vagus.core.snapshot import Snapshot, take_snapshot
-from vagus.persistence.commit import Document
 
 NAMED = 3  # emotions in a summary
 
@@ -62,26 +63,14 @@ class LabelFormatter(Formatter):
         return format(value, format_spec)
 
 
-def summary_for(session: str | None, engine: Engine) -> str:
-    """What `sense_summary` returns in this session."""
+def summary_for(caller: Caller, engine: Engine) -> str:
+    """What `sense_summary` returns to this caller."""
     now = take_snapshot(engine)
     if now.emotion:
-        rules = engine.actor(Emotions.name).rules
-        now.emotion = rules.reading(_known_in(session, engine, engine.views(Emotions.name)[0]))
+        now.emotion = engine.actor(Emotions.name).rules.reading(caller.emotions(engine))
+    if now.bond and not caller.is_host:
+        now.bond = engine.actor(Bonds.name).rules.reading(caller.bond(engine))
     return summarize(now, engine.locale)
-
-
-def emotions_for(session: str | None, engine: Engine) -> Document:
-    """What `sense_emotion` returns in this session."""
-    rules, view = engine.actor(Emotions.name).rules, engine.read(Emotions.name, lambda view: view)
-    return rules.envelope(_known_in(session, engine, view), engine.now)
-
-
-def _known_in(session: str | None, engine: Engine, view: EmotionView) -> EmotionView:
-    """A model reads no more than the line would tell it. Until someone speaks, the host asks."""
-    (hormones,) = engine.views("hormone")
-    listener = hormones.speaker_in(session) if hormones else None
-    return view if listener is None and not session else view.known_to(listener)
 
 
 def summarize(now: Snapshot, locale: Locale) -> str:

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, cast
 
 import msgspec
 
-from vagus.actors.bond.actor import BondArguments, Bonds, BondView
+from vagus.actors.bond.actor import BondArguments
 from vagus.actors.locale import Phrase
 from vagus.api import arguments as takes
 from vagus.api import memory_tools
 from vagus.api.card import Card, card_id_of
 from vagus.api.runner import Runner, returning
 from vagus.api.speakers import Caller
-from vagus.api.summary import emotions_for, summary_for
+from vagus.api.summary import summary_for
 from vagus.bus.errors import InputError, LockedError, StoreError, VagusError
 from vagus.bus.requests import ChangeItems, Request, ShowBody, ShowFace
 from vagus.bus.results import Result
@@ -177,9 +177,9 @@ def _offers(runner: Runner, caller: Caller = HOST) -> dict[str, Offer]:
         elif name == "bond":
             offer = Offer(rules.about, partial(_bond, caller))
         elif name == "emotion":
-            offer = Offer(rules.about, partial(_look, emotions_for, caller))
+            offer = Offer(rules.about, partial(_emotions, caller))
         offers[f"sense_{name}"] = offer
-    offers["sense_summary"] = Offer(SUMMARY, partial(_look, summary_for, caller))
+    offers["sense_summary"] = Offer(SUMMARY, partial(_summary, caller))
     if runner.graph.tables["memory"].tools:
         offers |= _memory_offers(caller)
     return offers | CARD_OFFERS if runner.games else offers
@@ -200,14 +200,7 @@ async def _bond(caller: Caller, runner: Runner, given: BondArguments) -> Any:
     def envelope(engine: Engine) -> Any:
         if caller.is_host or (given.speaker and engine.graph.tables["memory"].shared):
             return _envelope("bond", given, engine)
-        rules, speaker = cast(Bonds, engine.actor("bond").rules), caller.present(engine)
-
-        def own(view: BondView) -> BondView:
-            if speaker is None:
-                return msgspec.structs.replace(view, speaker="", bond=None, last_seen=None)
-            return rules.view_of(view.state, speaker, view.now)
-
-        return engine.read("bond", lambda view: rules.envelope(own(view), engine.now))
+        return engine.actor("bond").rules.envelope(caller.bond(engine), engine.now)
 
     return await runner.read(envelope)
 
@@ -235,10 +228,14 @@ async def _unresolved(caller: Caller, runner: Runner, given: takes.UnresolvedArg
     return await runner.run(lambda engine: engine.ask(ChangeItems(**asked)))
 
 
-async def _look(
-    show: Callable[[str | None, Engine], object], caller: Caller, runner: Runner, _: object
-) -> object:
-    return await runner.read(partial(show, caller.session))
+async def _emotions(caller: Caller, runner: Runner, _: object) -> Any:
+    return await runner.read(
+        lambda engine: engine.actor("emotion").rules.envelope(caller.emotions(engine), engine.now)
+    )
+
+
+async def _summary(caller: Caller, runner: Runner, _: object) -> str:
+    return await runner.read(partial(summary_for, caller))
 
 
 def _card(runner: Runner, given: takes.CardArguments) -> Card:

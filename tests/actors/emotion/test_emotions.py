@@ -140,6 +140,20 @@ async def test_a_model_does_not_read_another_speakers_news():
             assert ("divorce" in his, "'ann'" in his, "the raid" in his) == (False, False, True)
 
 
+@pytest.mark.parametrize("bobs_session", ["room", "elsewhere"])
+async def test_a_turn_reads_nothing_of_someone_who_writes_meanwhile(bobs_session):
+    async with companion().open_being() as being:
+        await being.emit(FRIEND, Acquaint("bob", 0.6, -0.9), News(1, "ann", "her new job"))
+        async with being.turn("hi", session="room", speaker="ann"):
+            await being.emit(
+                UserMessage("hi", speaker="bob", session=bobs_session), News(-1, "bob", "his debts")
+            )
+            felt, summary = [str(await being.call(t)) for t in ("sense_emotion", "sense_summary")]
+    for told in (felt, summary):
+        assert ("her new job" in told, "his debts" in told) == (True, False)
+    assert ("friend" in summary, "strained" in summary) == (True, False)
+
+
 @pytest.mark.parametrize("speaker", ["ann", None])
 async def test_forget_takes_their_emotions_and_every_cause(speaker):
     world = companion(hormone={"debug": True})
