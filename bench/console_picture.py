@@ -14,7 +14,7 @@ def main():
         page.goto(f"{server.url}/#ada")
         page.wait_for_selector("#charts")
         page.click("#offers button")
-        page.get_by_role("button", name="/pet").click()
+        page.get_by_role("button", name="/pet", exact=True).click()
         page.wait_for_selector("#said .story ~ .gets")
         page.mouse.move(0, 0)
         page.wait_for_timeout(2_000)

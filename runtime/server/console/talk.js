@@ -25,6 +25,7 @@ function showChoices() {
   select.replaceChildren(...options);
   if (options.some(({ value }) => value === chosen)) select.value = chosen;
   $("#newcomer").hidden = select.value !== SOMEONE_NEW;
+  if ($("#newcomer").hidden) $("#newcomer").value = "";
 }
 
 const speaker = () => JSON.parse($("#speaker").value) ?? $("#newcomer").value.trim();

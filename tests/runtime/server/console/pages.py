@@ -4,6 +4,7 @@ import json
 from contextlib import contextmanager
 from urllib.parse import quote
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 MARKUP = """</script>"'><img src=x onerror="document.title=1"><em>{{ 7 * 7 }}</em>"""
@@ -46,6 +47,14 @@ def visit(page, being):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def check(page):
+    """What it shows now fits its width, and axe finds nothing serious."""
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    found = Axe().run(page).response["violations"]
+    serious = [one for one in found if one["impact"] in ("serious", "critical")]
+    assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in serious] == []
 
 
 def piece(text):

@@ -4,7 +4,6 @@ import json
 import threading
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from bench.serving import serving
@@ -15,6 +14,7 @@ from tests.runtime.server.console.pages import (
     MARKUP,
     PHONE,
     button,
+    check,
     console,
     piece,
     say,
@@ -151,12 +151,6 @@ def test_a_dropped_card_becomes_a_being_that_greets(browser, server, http, model
 
 @pytest.mark.parametrize("options", [{}, PHONE], ids=["desktop", "dark phone in Chinese"])
 def test_every_screen_fits_and_is_accessible(browser, server, http, model, me, options):
-    def check():
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        found = Axe().run(page).response["violations"]
-        serious = [one for one in found if one["impact"] in ("serious", "critical")]
-        assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in serious] == []
-
     ok(tell(http, me, HELLO, {"type": "deed", "effect": -0.8, "cause": "burnt the orchard"}))
     ok(http.post(path(me, "/memories"), json={"content": "They like pears"}))
     model.script("fail", Status(429))
@@ -164,16 +158,16 @@ def test_every_screen_fits_and_is_accessible(browser, server, http, model, me, o
         page.locator("#make [name=being]").fill(me)
         page.keyboard.press("Enter")
         expect(page.locator("#make .problem")).to_be_visible()
-        check()
+        check(page)
         page.locator("#make .problem a").press("Enter")
         expect(page.locator(BOX)).to_be_visible()
         for text in ("hello", "/pet", "fail"):
             say(page, text)
         expect(page.locator("#said .problem")).to_be_visible()
         expect(page.locator("#charts")).to_be_visible()
-        check()
+        check(page)
         for opener, dialog in ((".emotion", "#why"), ("[data-act=erase]", "#confirm")):
             page.locator(f"#being button{opener}").first.press("Enter")
             expect(page.locator(dialog)).to_be_visible()
-            check()
+            check(page)
             page.keyboard.press("Escape")

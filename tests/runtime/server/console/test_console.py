@@ -41,7 +41,7 @@ def test_by_keyboard_a_being_is_found_told_and_explained(browser, server, http):
         page.keyboard.press("Escape")
         expect(page.locator("#values [data-why=valence]")).to_be_focused()
 
-        page.get_by_role("button", name="/pet").click()
+        page.get_by_role("button", name="/pet", exact=True).click()
         expect(page.locator("#said .story")).to_be_visible()
         expect(value(page, "ember.ember.trust")).not_to_have_text("10")
 

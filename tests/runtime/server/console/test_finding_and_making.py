@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from bench.serving import serving
 from tests.runtime.server.calls import HELLO, ok, path, tell
-from tests.runtime.server.console.pages import button, console, say
+from tests.runtime.server.console.pages import button, check, console, say
 
 
 def make(page, id):
@@ -68,6 +68,7 @@ def test_a_deleted_being_is_told_in_the_pages_language(browser, server, http, me
         http.delete(path(me))
         expect(page.locator("#trouble")).to_contain_text("没有这个生命体")
         assert not re.search("[a-z]", page.inner_text("#trouble"))
+        check(page)
 
 
 @pytest.mark.parametrize(
@@ -90,6 +91,7 @@ def locked():
 def test_the_token_box_has_the_focus(browser, locked):
     with console(browser, locked) as page:
         expect(page.get_by_label("Token")).to_be_focused()
+        check(page)
 
 
 def test_a_server_that_hangs_is_told_within_five_seconds(browser, locked):
