@@ -9,6 +9,7 @@ import vagus
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from vagus.actors.dlc.format.loading import load_card
 from vagus.actors.dlc.library import BUNDLED
+from vagus.actors.emotion.settings import MOST_EMOTIONS
 from vagus.actors.locale import DAY
 from vagus.bus.requests import Execute
 from vagus.config.setup import Setup
@@ -39,7 +40,7 @@ def turn(engine, now, text, ok=True):
         engine.run_inline(engine.emit(intake.messages(event)))
 
 
-def asleep(graph, seed):
+def asleep(graph, seed, emotions=0):
     """The state of a being after a short talk, and the time at which that ended."""
     random = Random(seed)
     now = START + round(random.uniform(0, DAY), 3)
@@ -50,6 +51,9 @@ def asleep(graph, seed):
         turn(engine, now, random.choice(TEXTS), ok=random.random() < 0.8)
         for card_id in engine.actor("dlc").state.instances:
             engine.run_inline(engine.ask(Execute(card_id, "/pet", {})))
+    for number in range(emotions):
+        deed = vagus.Deed(random.uniform(-1, 1), f"speaker {number}")
+        engine.run_inline(engine.emit([deed]))
     return engine.dump(), now
 
 
@@ -61,6 +65,14 @@ def wake(graph, beings, sleep):
         turn(engine, since + sleep, TEXTS[2])
         engine.dump()
     return (process_time() - started) / len(beings)
+
+
+def with_emotions():
+    graph, runs = graph_of("companion", card=False), {}
+    for count in (0, 3, MOST_EMOTIONS):
+        runs[count] = partial(wake, graph, [asleep(graph, seed, count) for seed in range(10)], DAY)
+    rows = [(n, f"{median(found) * 1e6:,.0f}") for n, found in interleaved(runs, ROUNDS).items()]
+    print_table(("Emotions from deeds, as it fell asleep", "After a day, µs"), rows)
 
 
 def main():
@@ -80,6 +92,7 @@ def main():
                 ratio = median(a / b for a, b in zip(found[name], found[short], strict=True))
                 goals.append(goal(f"{what}: {name}, over {short}", ratio, most=2))
     print_table(("Settings", "State, bytes", *(f"After {name}, µs" for name in SLEEPS)), rows)
+    with_emotions()
     print_table(GOAL_HEADS, goals)
 
 

@@ -10,16 +10,21 @@ from vagus.core.engine import Call, Engine
 from vagus.core.remembering import Cue
 from vagus.core.reports import Report
 
-Answered = Call[str | Cue]
+# Named here, as an inner function's annotations are worked out anew on each call.
+Told, ToldOrCue = Call[str], Call[str | Cue]
 
 
 async def tell(runner: Runner, report: Report) -> str:
     """The line that it asks for. The host's `tone_of` first judges its messages."""
     if runner.graph.setup.tone_of:
         report = report._replace(events=[await with_verdict(runner, one) for one in report.events])
-    line, _ = await with_recall(
-        runner, report, lambda engine, report: reports.tell(engine, runner.intake, report)
-    )
+
+    def step(engine: Engine, report: Report = report) -> Told:
+        return reports.tell(engine, runner.intake, report)
+
+    if report.line is None:
+        return await runner.run(step)
+    line, _ = await with_recall(runner, report, step)
     return line
 
 
@@ -31,7 +36,7 @@ async def with_recall(
     Only a call is sure to have the being's own settings, so the first one finds out if any may.
     """
 
-    def first(engine: Engine) -> Answered:
+    def first(engine: Engine) -> ToldOrCue:
         return reports.cue_of(engine, report) or (yield from step(engine, report))
 
     if not isinstance(outcome := await runner.run(first), Cue):

@@ -123,7 +123,9 @@ class Engine:
             wave = self._wave(messages, quiet)
             if isinstance(messages[0], (HumanMessage, Travel)):
                 self._adjust_routine(messages[0], wave)
-            yield from self._run(wave, quiet)
+            yield wave
+            if self._finish(wave):
+                yield from self._follow_up(wave, quiet)
             if isinstance(error := wave.views.results.error, InputError):
                 raise error
             fault = fault or error
@@ -285,7 +287,9 @@ class Engine:
             yield from self.cross(now, GRACE)
         else:
             while time.timers.next_mark <= now:
-                yield from self._run(time.next_mark(self._subscribed))
+                yield (wave := time.next_mark(self._subscribed))
+                if self._finish(wave):
+                    yield from self._follow_up(wave, quiet=False)
             if now > time.now:
                 time.now = now
         if self.recorder:
@@ -361,15 +365,15 @@ class Engine:
                     return
 
     def _wave(self, messages: Iterable[AnyMessage], quiet: bool = False) -> Wave:
-        wave = Wave(self.look(), subscribed=0 if quiet else self._subscribed)
+        views = Views(self._named, self.states, self._time.now)
+        wave = Wave(views, subscribed=0 if quiet else self._subscribed)
         for message in messages:
             wave.post(message, self.topology.hearers_of(message))
         return wave
 
     def _run(self, wave: Wave, quiet: bool = False) -> Call[None]:
         yield wave
-        self._finish(wave)
-        if wave.views.results.follow_ups:
+        if self._finish(wave):
             yield from self._follow_up(wave, quiet)
 
     def _run_batches(self, batches: Batches) -> Call[None]:
@@ -391,7 +395,8 @@ class Engine:
         yield wave
         self._finish(wave)
 
-    def _finish(self, wave: Wave) -> None:
+    def _finish(self, wave: Wave) -> bool:
+        """Takes in what came of it. Returns whether it needs a follow-up."""
         touched, results = wave.called | wave.due, wave.views.results
         if wave.due:
             self._aged = (self._aged | touched & ~self.dirty) & ~results.news
@@ -400,6 +405,7 @@ class Engine:
         (self._pending or self).dirty |= touched
         if results.readings or results.publications:
             self._publish_results(wave.views)
+        return bool(results.follow_ups)
 
     # Subscribers
 

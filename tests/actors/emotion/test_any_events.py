@@ -1,6 +1,7 @@
 """What holds after any series of deeds, news, prospects and messages."""
 
 import math
+import random
 from datetime import UTC, datetime
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 import vagus
 from tests.promises.lives import DAY, HOUR, differences, exact, plain, seconds_up_to
+from vagus.actors.emotion.actor import Emotions
 from vagus.actors.emotion.kinds import NAMES
 from vagus.actors.emotion.settings import MOST_EMOTIONS
 from vagus.actors.senses.affect_core import drift_between
@@ -116,3 +118,21 @@ def test_a_flood_of_trifles_is_bounded_and_leaves_the_strongest():
         tell(engine, vagus.News(0.5, f"speaker {number}"))
     assert len(engine.actor("emotion").state.episodes) == MOST_EMOTIONS
     assert engine.views("emotion")[0].emotions[0].cause == "fire"
+
+
+def with_many_emotions(seed):
+    engine, chance = newborn(), random.Random(seed)
+    for number in range(MOST_EMOTIONS):
+        tell(engine, vagus.Deed(chance.uniform(-1, 1), f"s{number}", f"c{number}"))
+    return engine
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sleeper_with_many_emotions_looks_at_few_marks_and_ends_as_if_it_ran(seed, monkeypatch):
+    running, sleeper = with_many_emotions(seed), with_many_emotions(seed)
+    running.run_inline(running.live_until(running.now + DAY))
+    looks, view = [], Emotions.view
+    monkeypatch.setattr(Emotions, "view", lambda *given: looks.append(1) or view(*given))
+    sleeper.run_inline(sleeper.wake(running.now))
+    assert len(looks) < 288 / 2  # the marks of a day
+    assert sleeper.actor("residue_trace").state == running.actor("residue_trace").state

@@ -21,6 +21,7 @@ from vagus import (
 )
 from vagus.actors.dlc.library import BUNDLED, load_cards
 from vagus.actors.locale import DAY, HOUR
+from vagus.actors.senses.silence_gate import SilenceGate
 from vagus.bus.messages import Files
 from vagus.bus.requests import ChangeItems, Execute, ShowFace
 from vagus.bus.subscriptions import Inbox
@@ -184,3 +185,20 @@ def test_a_dump_of_a_newer_format_or_a_cut_one_is_refused():
 def test_the_next_timer_is_told():
     engine = newborn(graph_for(setup_for()))
     assert datetime.fromtimestamp(engine.next_due, UTC).strftime("%M:%S") == "02:00"
+
+
+def test_beings_that_share_a_graph_do_not_make_each_other_search_for_a_polite_time(monkeypatch):
+    def searches_of(count):
+        graph = graph_for(setup_for())
+        crowd = [newborn(graph) for _ in range(count)]
+        for engine in crowd:
+            engine.join(Inbox(engine.bus.match(["*"]), 1))
+        searches.clear()
+        for _ in range(100):
+            for engine in crowd:
+                engine.run_inline(engine.advance(engine.next_due))
+        return len(searches)
+
+    searches, search = [], SilenceGate._first_polite
+    monkeypatch.setattr(SilenceGate, "_first_polite", lambda *a: searches.append(1) or search(*a))
+    assert searches_of(3) == 3 * searches_of(1) > 0
