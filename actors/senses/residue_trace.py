@@ -185,6 +185,8 @@ class ResidueTrace(Sampling[ResidueState, Residue, ResidueReading]):
             return affect
 
         def search(start: float, before: Affect, end: float, after: Affect) -> None:
+            if end - start <= period:
+                return
             low, high = drift_between(before, after)
             low, high = low / full - ROUNDING, high / full * (1 + ROUNDING)
             # No mark before `earliest` can outrank the best so far, in any tier that it may be in.
@@ -192,7 +194,7 @@ class ResidueTrace(Sampling[ResidueState, Residue, ResidueReading]):
             for tier in range(_tier(high), _tier(low) + 1) if high else ():
                 lead = best[tier] - log(min(high, CEILINGS[tier])) - ROUNDING
                 earliest = min(earliest, last + lead * taus[tier])
-            if max(earliest, start + period) <= end - period:
+            if earliest <= end - period:
                 middle = (start + end) / 2 // period * period
                 at = -(-earliest // period) * period if earliest > middle else middle
                 affect = look(at)

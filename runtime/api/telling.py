@@ -11,7 +11,8 @@ from vagus.core.remembering import Cue
 from vagus.core.reports import Report
 
 # Named here, as an inner function's annotations are worked out anew on each call.
-Told, ToldOrCue = Call[str], Call[str | Cue]
+Told = Call[str]
+ToldOrCue = Call[str | Cue]
 
 
 async def tell(runner: Runner, report: Report) -> str:

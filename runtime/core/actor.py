@@ -11,7 +11,8 @@ from vagus.bus.errors import ActorError, InputError
 from vagus.bus.messages import ClauseShown
 from vagus.bus.publications import Fault, Publication
 from vagus.bus.requests import Request
-from vagus.core.graph import EVENT_TOPICS, Graph
+from vagus.core.graph import Graph
+from vagus.core.host_senses import Checked
 from vagus.core.sense_paths import sense_reader
 from vagus.core.wave import Views, Wave
 
@@ -28,29 +29,17 @@ class Faults(NamedTuple):
 NO_FAULTS = Faults()
 
 
-class SeenByHost(list[Any]):
-    """The views that a host's sense sees. It may take them by name, or in the order of `sees`."""
-
-    def __init__(self, views: Views, names: Sequence[str]) -> None:
-        self._by_name = {name: views[name] for name in names}
-        super().__init__(views[name] for name in names)
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._by_name[key] if isinstance(key, str) else super().__getitem__(key)
-
-
 class Detached(NamedTuple):
     """Works an actor's view out as `Actor` does, but raises a fault instead of noting it."""
 
     rules: AnyRules
+    steps: AnyRules | Checked
     place: int
-    from_host: bool
 
     def view(self, views: Views) -> Any:
         if (state := views.states[self.place]) is None:
             return self.rules.neutral
-        seen = SeenByHost(views, self.rules.sees) if self.from_host else views
-        return views.known.setdefault(self.rules.name, self.rules.view(state, views.now, seen))
+        return views.known.setdefault(self.rules.name, self.steps.view(state, views.now, views))
 
 
 class Actor:
@@ -58,19 +47,23 @@ class Actor:
 
     __slots__ = (
         "_topology", "bit", "faults", "from_host", "index", "name", "off", "period", "published",
-        "route", "rules", "state", "ticks",
+        "route", "rules", "state", "steps", "ticks",
     )  # fmt: skip
 
     def __init__(self, rules: AnyRules, state: Any, graph: Graph) -> None:
         self._topology = topology = graph.topology
-        self.rules, self.state = rules.for_one_being(), state
         self.name, self.index, self.bit, self.route, self.from_host = topology.places[rules.name]
-        self.off = state is None
+        self.follow(rules)
+        self.state, self.off = state, state is None
         self.period = 0 if state is None else rules.period or 0
         # Its bit, if a mark can change its state. If not, its timer only brings a fresh reading.
         self.ticks = self.bit & graph.ticking
         self.published: Reading | None = None
         self.faults = NO_FAULTS
+
+    def follow(self, rules: AnyRules) -> None:
+        self.rules = rules = rules.for_one_being()
+        self.steps = Checked(rules) if self.from_host else rules  # for all that takes `seen`
 
     # Its part of a wave
 
@@ -101,25 +94,22 @@ class Actor:
 
     def _step(self, wave: Wave) -> None:
         """Takes its tick and then its messages. If one of them raises, none has any effect."""
-        rules, state, views = self.rules, self.state, wave.views
-        now, seen = views.now, SeenByHost(views, rules.sees) if self.from_host else views
+        steps, state, seen = self.steps, self.state, wave.views
         outputs: Sequence[Output] = ()
         if wave.due & self.ticks:
             if wave.timing == "on time" or wave.timing not in self.route.catches_up_on:
-                state, outputs = rules.tick(state, now, seen)
+                state, outputs = steps.tick(state, seen.now, seen)
             elif wave.since is None:
-                state, outputs = rules.catch_up(state, now, seen)
+                state, outputs = steps.catch_up(state, seen.now, seen)
             else:
-                state = cast(AnySampling, rules).leap(state, wave.since, now, views.at)
+                state = cast(AnySampling, steps).leap(state, wave.since, seen.now, seen.at)
         if self.index in wave.messages:
             for message in wave.messages[self.index]:
                 if type(message) is ClauseShown:
-                    state = rules.told(state, now, seen)
+                    state = steps.told(state, seen.now, seen)
                 else:
-                    state, more = rules.receive(state, message, now, seen)
+                    state, more = steps.receive(state, message, seen.now, seen)
                     outputs = (*outputs, *more) if outputs else more
-        if self.from_host:
-            self._check(state, outputs := tuple(outputs or ()))
         if state is not self.state:
             self._adopt(state, wave)
         if outputs:
@@ -134,14 +124,6 @@ class Actor:
         if answer.state is not self.state:
             self._adopt(answer.state, wave)
         self._send(answer.outputs, wave)
-
-    def _check(self, state: object, outputs: Sequence[object]) -> None:
-        """A mistake in a host's sense is its fault here, and not somebody else's later."""
-        if not isinstance(state, self.rules.state_type):
-            raise TypeError(f"a step gave {type(state).__name__} for its state")
-        for output in outputs:
-            if not isinstance(output, Publication) or output.topic not in EVENT_TOPICS:
-                raise TypeError(f"a sense cannot send {type(output).__name__}")
 
     def _adopt(self, state: Any, wave: Wave) -> None:
         self.state = wave.views.states[self.index] = state
@@ -181,9 +163,8 @@ class Actor:
         """Its exact values. While it is off, or if this fails, others see its neutral view."""
         # In a batch, it may have been switched off by a later wave than this.
         if not self.off or views.now < self.faults.last_at:
-            seen = SeenByHost(views, self.rules.sees) if self.from_host else views
             try:
-                view = self.rules.view(views.states[self.index], views.now, seen)
+                view = self.steps.view(views.states[self.index], views.now, views)
                 views.known[self.name] = view
                 return view
             except Exception as error:
@@ -202,10 +183,9 @@ class Actor:
             return None
 
     def foresee(self, step: Callable[[Any, float, Any], Any], views: Views, on_fault: Any) -> Any:
-        """What a step would give. A fault counts only once the step is really taken."""
-        seen = SeenByHost(views, self.rules.sees) if self.from_host else views
+        """What one of its `steps` would give. A fault counts only once that is really taken."""
         try:
-            return step(self.state, views.now, seen)
+            return step(self.state, views.now, views)
         except Exception:
             return on_fault
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from vagus.actors.rules import AnyRules, SenseReader
+from vagus.actors.rules import SenseReader
 from vagus.core.wave import Views
 
 
@@ -17,7 +17,7 @@ def sense_reader(views: Views) -> SenseReader:
         actor: Any = views.actors.get(name)
         if actor is None or actor.off or not actor.rules.topic:
             return None
-        return actor.foresee(partial(_reading, actor.rules), views.at(views.now), None)
+        return actor.foresee(partial(_reading, actor), views.at(views.now), None)
 
     def read(path: str) -> str | bool | float | None:
         name, *keys = path.lower().split(".")
@@ -31,6 +31,6 @@ def sense_reader(views: Views) -> SenseReader:
     return read
 
 
-def _reading(rules: AnyRules, state: object, now: float, seen: object) -> object:
-    view = rules.view(state, now, seen)
+def _reading(actor: Any, state: object, now: float, views: Views) -> object:
+    rules, view = actor.rules, actor.steps.view(state, now, views)
     return msgspec.to_builtins(rules.stamp(rules.reading(view), view, rules.locale.local(now)))

@@ -481,7 +481,7 @@ class Engine:
 
     def detached_views(self) -> Views:
         """The present views, for another thread. One that fails raises, and counts as no fault."""
-        viewers = {a.name: Detached(a.rules, a.index, a.from_host) for a in self.actors}
+        viewers = {a.name: Detached(a.rules, a.steps, a.index) for a in self.actors}
         return Views(viewers, self.states.copy(), self.now)
 
     def views(self, *names: str) -> list[Any]:
@@ -547,7 +547,7 @@ class Engine:
         self.locale = self.graph.locale
         self.dirty |= self.routine_bit
         for actor, rules in zip(self.actors, self.graph.rules, strict=True):
-            actor.rules = rules.for_one_being()
+            actor.follow(rules)
 
     def reconfigure(self, graph: Graph) -> None:
         """Takes up other constants, for the same actors and periods. No record is written."""

@@ -184,7 +184,7 @@ class Timekeeper:
             views = present
             while (mark := _next_wake(actor, views)) <= self.now + tried:
                 views = present.at(mark)
-                step = actor.foresee(actor.rules.tick, views, on_fault=None)
+                step = actor.foresee(actor.steps.tick, views, on_fault=None)
                 if step is None or step[1]:
                     break
             earliest = min(earliest, mark)
@@ -213,7 +213,7 @@ class Timekeeper:
 def _next_wake(actor: Actor, views: Views) -> float:
     if actor.off or not actor.period:
         return inf
-    at: float | None = actor.foresee(actor.rules.wakes_at, views, on_fault=views.now)
+    at: float | None = actor.foresee(actor.steps.wakes_at, views, on_fault=views.now)
     if at is None:
         return inf
     return max(mark_after(views.now, actor.period), ceil(at / actor.period) * float(actor.period))
