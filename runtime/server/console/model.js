@@ -33,6 +33,7 @@ async function systemPrompt(id, turn, earlier) {
 }
 
 async function askModel(id, turn, upstream) {
+  if (id !== id.trim()) throw new Failure("spaced_id"); // The proxy would trim it, and tell another being.
   const isUrge = turn.kind === "urge", earlier = earlierMessages(id, turn), stop = new AbortController();
   // The proxy passes a task untouched, so an urge's prompt does not count as the user's words.
   const system = upstream === "with-card" && !isUrge ? [] : [await systemPrompt(id, turn, earlier)];

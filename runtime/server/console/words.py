@@ -195,6 +195,10 @@ FAILURES = {
     "model_busy": Phrase("The model is busy, or its quota is spent.", "模型正忙，或额度已用完。"),
     "model_refused": Phrase("The model could not answer that.", "模型无法回答这个请求。"),
     "model_silent": Phrase("The model's answer was empty.", "模型的回答是空的。"),
+    "spaced_id": Phrase(
+        "A being whose id begins or ends with a space cannot chat.",
+        "id 首尾有空格的生命体无法聊天。",
+    ),
     "cut": Phrase("The answer broke off.", "回答中断了。"),
     "stopped": Phrase("You stopped the answer.", "你停止了回答。"),
 }

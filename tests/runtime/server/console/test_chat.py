@@ -128,6 +128,14 @@ def test_an_urge_comes_as_its_first_message_unless_it_is_for_another(page, http,
     assert ok(http.post("/v1/urges/take", json={"being": me}))["urges"]
 
 
+def test_a_chat_never_reaches_the_twin_of_an_id_with_a_space(browser, server, http, model):
+    ok(http.patch(path("twin "), json={}))
+    with console(browser, server, "twin ") as page:
+        say(page, "hello")
+        page.wait_for_selector("#said :is(.problem, .gets)")
+    assert http.get(path("twin")).status_code == 404
+
+
 def test_a_dropped_card_becomes_a_being_that_greets(browser, server, http, model):
     with console(browser, server) as page:
         page.evaluate(DROP, ["notes.png", list(b"no card")])
