@@ -15,7 +15,7 @@ class Stamps:
     """The identity of each state file under `root`, as it was found or last written."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self._root, self._prefix = root, f"{root}{os.sep}"
         self._known: dict[str, int] = {}
 
     def note_all(self) -> None:
@@ -41,5 +41,5 @@ class Stamps:
 
     def _stamp(self, path: str) -> int:
         # A copy can get the same inode and modification time, but never the same change time.
-        status = os.stat(os.path.join(self._root, path))
+        status = os.stat(self._prefix + path)
         return hash((status.st_ino, status.st_ctime_ns, status.st_size))

@@ -23,7 +23,7 @@ from vagus.core.engine import Call, Engine
 from vagus.core.graph import Graph
 from vagus.persistence import tool_queue
 from vagus.persistence.card_files import STORED_FOLDERS
-from vagus.persistence.commit import Commit
+from vagus.persistence.commit import Commit, Document
 from vagus.persistence.file_store import FileStore, claim_of
 from vagus.persistence.store import Store, is_volatile
 from vagus.persistence.wal import WriteAheadLog
@@ -70,6 +70,7 @@ class StoredBeing:
         self.queued: Queued = []  # what hooks left while it was closed
         self._has_queue = False
         self._saved: list[Any] = []  # by actor, the states that the files are known to hold
+        self._card_files: dict[str, Document] = {}  # as the last checkpoint left them
         self._unwritten = 0  # who was in a checkpoint that failed, as in `Engine.dirty`
         self._oldest = engine.now  # no actor's file is from before this
         self._ticks = self._ticks_saved = engine.ticks  # at the last look, and the last checkpoint
@@ -163,10 +164,16 @@ class StoredBeing:
         if checkpoint.has_everyone:
             self._oldest, self._is_stale = engine.now, False
         engine.dirty, self._ticks_saved, self.journal.is_ahead = 0, engine.ticks, False
+        # A tick changes few of a card's files. A commit, or a save that failed, may have any.
+        known = {} if self.wal.backlog or is_retry else self._card_files
         self.wal.seal()
 
         def write() -> None:
-            self.wal.apply(*checkpoint.documents(self._saved))
+            files, together = checkpoint.documents(self._saved)
+            same = {p for p, file in known.items() if files.get(p) == file and self.store.size(p)}
+            changed = {path: file for path, file in files.items() if path not in same}
+            self.wal.apply(changed, tuple(path for path in together if path not in same))
+            self._card_files = known | {p: f for p, f in files.items() if p.startswith("cards/")}
             self._saved, self._unwritten = checkpoint.states, 0
             if self._has_queue:
                 self.store.delete(tool_queue.PATH)
@@ -191,7 +198,7 @@ class StoredBeing:
         """Takes a folder that has vanished again, so that the next save writes every file."""
         assert self.cards
         self.claim.reclaim(self.cards.mount)
-        self._unwritten, self._saved = -1, []
+        self._unwritten, self._saved, self._card_files = -1, [], {}
         self.journal.begin_again()
 
     def own_folders(self) -> list[Path]:

@@ -165,3 +165,14 @@ async def test_a_subclass_of_the_file_store_gets_every_write(tmp_path):
     async with world.open_being() as being:
         await live(world, being, 15)
     assert (tmp_path / "sensory/body.json").read_bytes() == written["sensory/body.json"]
+
+
+async def test_a_cards_file_that_ticks_leave_alone_is_written_again_only_if_it_is_deleted():
+    world = World(START, config=CONFIG, store=(store := Filmed()))
+    async with world.open_being() as being:
+        await live(world, being, 15)
+        inventory = store.files[path := "cards/ember/state/inventory.json"]
+        await live(world, being, 15)
+        assert store.files.pop(path) is inventory
+        await live(world, being, 15)
+        assert store.files[path] == inventory
