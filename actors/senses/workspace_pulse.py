@@ -72,7 +72,7 @@ class PulseReading(Reading, frozen=True):
     sample_span_minutes: float
 
 
-class StoredSample(Struct, omit_defaults=True):
+class StoredSample(Struct, omit_defaults=True, gc=False):
     t: Annotated[float, msgspec.Meta(ge=-1e13, le=1e15)]
     a: Unit
     q: float | None = None
@@ -104,7 +104,7 @@ class PulseCodec(Codec[PulseState]):
             StoredSample(round(t * 1000), activity, quiet and tenths(quiet), rebuilt)
             for t, activity, quiet, rebuilt in state.samples.rows()
         ]
-        stored = {"version": FORMAT_VERSION, "samples": msgspec.to_builtins(samples)}
+        stored = {"version": FORMAT_VERSION, "samples": samples}
         return super().dump(state, view, now) | {SAMPLES_PATH: stored}
 
     def load(self, documents: Mapping[str, Document], now: float) -> PulseState:

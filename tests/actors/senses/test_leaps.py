@@ -1,6 +1,5 @@
 """A leap over missed marks ends in the state that the marks give one by one."""
 
-import json
 from datetime import UTC
 from random import Random
 
@@ -30,7 +29,9 @@ def mark_by_mark(rules, state, since, now, seen_at=lambda _: ()):
 
 
 def reloaded(pulse, state, now):
-    files = json.loads(json.dumps(pulse.codec.dump(state, pulse.view(state, now, ()), now)))
+    files = msgspec.json.decode(
+        msgspec.json.encode(pulse.codec.dump(state, pulse.view(state, now, ()), now))
+    )
     return pulse.codec.load(files, now)
 
 
