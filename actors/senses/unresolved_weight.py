@@ -231,6 +231,13 @@ class UnresolvedWeight(Rules[UnresolvedState, Unresolved, UnresolvedReading]):
         oldest = state.open.oldest
         return Unresolved(self._listed(oldest, now) if oldest else None, now, state, self._listed)
 
+    def view_for(self, speaker: str | None, view: Unresolved) -> Unresolved:
+        """Without the items that belong to other speakers."""
+        theirs = [m for m in view.state.open if m.speaker in (None, speaker)]
+        if len(theirs) == view.state.open.count:
+            return view
+        return self.view(replace(view.state, open=Backlog(theirs)), view.now, ())
+
     def reading(self, view: Unresolved) -> UnresolvedReading:
         state, heaviest = view.state, view.heaviest
         if heaviest is None:

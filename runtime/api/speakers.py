@@ -5,7 +5,8 @@ from typing import NamedTuple, cast
 from msgspec.structs import replace
 
 from vagus.actors.bond.actor import Bonds, BondView
-from vagus.actors.emotion.actor import Emotions, EmotionView
+from vagus.actors.emotion.actor import EmotionView
+from vagus.actors.senses.unresolved_weight import Unresolved, UnresolvedWeight
 from vagus.core.engine import Engine
 from vagus.persistence.search.index import Owner
 
@@ -35,17 +36,22 @@ class Caller(NamedTuple):
         # A session in which nobody has written may be a stranger's.
         return known.pop() if known == {""} or (len(known) == 1 and not self.session) else None
 
-    def bond(self, engine: Engine) -> BondView:
+    def bond(self, engine: Engine, view: BondView) -> BondView:
         """The present speaker's. Where that is not certain, it is a stranger's."""
-        view: BondView = engine.read(Bonds.name, lambda view: view)
         if (speaker := self.present(engine)) is None:
             return replace(view, speaker="", bond=None, last_seen=None)
         return cast(Bonds, engine.actor(Bonds.name).rules).view_of(view.state, speaker, view.now)
 
-    def emotions(self, engine: Engine) -> EmotionView:
+    def emotions(self, engine: Engine, view: EmotionView) -> EmotionView:
         """With no cause that the line would withhold. Until someone speaks, the host asks."""
-        view: EmotionView = engine.read(Emotions.name, lambda view: view)
         (hormones,), listener = engine.views("hormone"), self.speaker
         if listener is None and hormones:
             listener = hormones.speaker_in(self.session)
         return view if listener is None and not self.session else view.known_to(listener)
+
+    def items(self, engine: Engine, view: Unresolved) -> Unresolved:
+        """The present speaker's open items and nobody's, or all where memory is shared."""
+        if self.is_host or engine.graph.tables["memory"].shared:
+            return view
+        rules = cast(UnresolvedWeight, engine.actor(UnresolvedWeight.name).rules)
+        return rules.view_for(self.present(engine), view)

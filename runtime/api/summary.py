@@ -1,11 +1,10 @@
 """The whole state as a short paragraph, for hosts that want a single tool."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from string import Formatter
 from typing import Any
 
-from vagus.actors.bond.actor import Bonds
-from vagus.actors.emotion.actor import Emotion, Emotions
+from vagus.actors.emotion.actor import Emotion
 from vagus.actors.labels import label_in
 from vagus.actors.locale import Language, Locale, Phrase
 from vagus.actors.wording import quoted
@@ -65,11 +64,18 @@ class LabelFormatter(Formatter):
 
 def summary_for(caller: Caller, engine: Engine) -> str:
     """What `sense_summary` returns to this caller."""
+
+    def reading(name: str, narrow: Callable[[Engine, Any], Any]) -> Any:
+        rules = engine.actor(name).rules
+        return engine.read(name, lambda view: rules.reading(narrow(engine, view)))
+
     now = take_snapshot(engine)
     if now.emotion:
-        now.emotion = engine.actor(Emotions.name).rules.reading(caller.emotions(engine))
+        now.emotion = reading("emotion", caller.emotions)
     if now.bond and not caller.is_host:
-        now.bond = engine.actor(Bonds.name).rules.reading(caller.bond(engine))
+        now.bond = reading("bond", caller.bond)
+    if now.unresolved_weight:
+        now.unresolved_weight = reading("unresolved_weight", caller.items)
     return summarize(now, engine.locale)
 
 

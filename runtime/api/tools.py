@@ -194,13 +194,19 @@ def _envelope(name: str, given: object, engine: Engine) -> Any:
     return engine.read(name, lambda view: rules.envelope(rules.focus(view, given), engine.now))
 
 
+def _narrowed(name: str, narrow: Callable[[Engine, Any], Any], engine: Engine) -> Any:
+    """An envelope with only what its caller may read."""
+    rules = engine.actor(name).rules
+    return engine.read(name, lambda view: rules.envelope(narrow(engine, view), engine.now))
+
+
 async def _bond(caller: Caller, runner: Runner, given: BondArguments) -> Any:
     """A model that asks after another is shown the present speaker's, unless memory is shared."""
 
     def envelope(engine: Engine) -> Any:
         if caller.is_host or (given.speaker and engine.graph.tables["memory"].shared):
             return _envelope("bond", given, engine)
-        return engine.actor("bond").rules.envelope(caller.bond(engine), engine.now)
+        return _narrowed("bond", caller.bond, engine)
 
     return await runner.read(envelope)
 
@@ -223,15 +229,17 @@ async def _unresolved(caller: Caller, runner: Runner, given: takes.UnresolvedArg
         asked.pop("speaker", None)
     elif not caller.is_host and (speaker := await runner.read(caller.present)):
         asked.setdefault("speaker", speaker)
-    if not asked:
-        return await _read("unresolved_weight", runner)
-    return await runner.run(lambda engine: engine.ask(ChangeItems(**asked)))
+    listing = partial(_narrowed, "unresolved_weight", caller.items)
+
+    def change(engine: Engine) -> Call[Any]:
+        everyones = yield from engine.ask(ChangeItems(**asked))
+        return everyones if caller.is_host else listing(engine)
+
+    return await (runner.run(change) if asked else runner.read(listing))
 
 
 async def _emotions(caller: Caller, runner: Runner, _: object) -> Any:
-    return await runner.read(
-        lambda engine: engine.actor("emotion").rules.envelope(caller.emotions(engine), engine.now)
-    )
+    return await runner.read(partial(_narrowed, "emotion", caller.emotions))
 
 
 async def _summary(caller: Caller, runner: Runner, _: object) -> str:
