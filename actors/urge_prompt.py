@@ -42,15 +42,12 @@ ENDINGS: dict[Ending, Phrase] = {
     Ending.MADE_UP: Phrase(", and you made up after a quarrel", "，有过争执，但已经和好了"),
 }
 UNANSWERED = (
+    Phrase("1 message of yours since then is unanswered.", "之后你发过 1 条消息，还没有回复。"),
     Phrase(
-        "1 message of yours since then is unanswered. That is fine, so do not mention it.",
-        "之后你发过 1 条消息，还没有回复。这很正常，不要提起。",
-    ),
-    Phrase(
-        "{n} messages of yours since then are unanswered. That is fine, so do not mention it.",
-        "之后你发过 {n} 条消息，还没有回复。这很正常，不要提起。",
+        "{n} messages of yours since then are unanswered.", "之后你发过 {n} 条消息，还没有回复。"
     ),
 )
+NO_REPROACH = Phrase("That is fine, so do not mention it.", "这很正常，不要提起。")
 TOPICS = {
     "card": Phrase("Your reason for writing is {text}.", "你想联系对方的原因是{text}。"),
     "due": Phrase(
@@ -132,7 +129,7 @@ def compose(occasion: Occasion, language: Language) -> str:
         time = say(words, n=max(1, round(silence / unit)))
         sentences.append(say(SILENCE, time=time, ending=say(ENDINGS[ending])))
     if unanswered:
-        sentences.append(say(UNANSWERED[unanswered > 1], n=unanswered))
+        sentences += say(UNANSWERED[unanswered > 1], n=unanswered), say(NO_REPROACH)
     general = GENERAL[0 if silence is None else number % len(GENERAL)]
     text = quoted(topic.text, LONGEST_QUOTE)
     sentences += say(TOPICS.get(topic.kind, general), text=text, days=topic.days), say(NO_PRESSURE)

@@ -81,12 +81,13 @@ def bearing_on(index: Index, search: Search, is_known: Callable[[Hit], bool]) ->
     return ranking.later_first(found, matches)[:MOST]
 
 
-def most_moving(index: Index, search: Search) -> list[Hit]:
-    """The entries that moved the being, the weightiest first. Praise and blame are no subject."""
+def last_moving(index: Index, search: Search, since: float) -> Hit | None:
+    """The latest entry since then that moved the being. Praise and blame are no subject."""
     ranking = Ranking(index, search)
     moving = (n for n in ranking.within_reach(range(len(index.rows))) if _moved(index, n))
     hits = (hit for hit in map(ranking.hit, moving) if not _has(hit.text, words.OF_THE_LISTENER))
-    return nlargest(search.limit, hits, key=lambda hit: search.weigher.weight(hit.entry))
+    recent = (hit for hit in hits if hit.row.time > since)
+    return max(recent, key=lambda hit: hit.number, default=None)
 
 
 def _moved(index: Index, number: int) -> bool:

@@ -8,6 +8,7 @@ import random
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date, timedelta
 from hashlib import blake2b
+from math import inf
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -165,21 +166,26 @@ def mark_told(
 
 
 def with_moving_memory(urge: U, graph: Graph, logs: Logs) -> U:
-    """An urge as it is handed over. It is stored without the memory, which may yet be removed."""
+    """An urge as it is handed over. It is stored without the memory, which may yet be removed.
+
+    Only the first urge after a talk quotes from it, so that nothing is asked about twice.
+    """
     s: MemorySettings = graph.tables["memory"]
-    if not s.automatic or not urge.prompt or '"' in urge.prompt:  # It has a subject of its own.
+    prompt, say = urge.prompt, graph.locale.say
+    has_subject, is_first = '"' in prompt, say(urge_prompt.NO_REPROACH) not in prompt
+    if not (s.automatic and prompt and is_first) or has_subject:
         return urge
     weigher, today = Weigher(urge.at.timestamp(), Mood(0, 0), s.half_life), urge.at.date()
     owners = {urge.speaker or "", None}
     search = Search(None, owners, finding.MOST, weigher, s.sway, today, today - STILL_MOVING)
+    silence = inf if urge.hours_since_dialogue is None else urge.hours_since_dialogue * HOUR
+    talk_began = urge.at.timestamp() - silence - IN_CONTEXT
     with index_of(logs, OWN_CHATLOG, s.stemmer) as index:
-        hits = finding.most_moving(index, search)
-    if not hits:
-        return urge
-    prompt, say = urge.prompt, graph.locale.say
+        if (latest := finding.last_moving(index, search, talk_began)) is None:
+            return urge
     for general in urge_prompt.GENERAL:
         prompt = prompt.replace(say(general), say(ASK_ABOUT_IT))
-    return replace(urge, prompt=with_memories(prompt, [hits[0].entry], graph.locale, False))
+    return replace(urge, prompt=with_memories(prompt, [latest.entry], graph.locale, False))
 
 
 def _is_said(message: UserMessage) -> bool:

@@ -154,6 +154,20 @@ async def test_an_urge_quotes_the_news_and_neither_an_insult_nor_what_came_next(
         assert (said in prompt, "bus is here" in prompt) == (is_quoted, False)
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
+async def test_urges_bring_news_up_once_and_no_joy_after_a_grief(language):
+    job, dog = "I GOT THE JOB!!!", "my dog Biscuit died today"
+    world, quoted = World(config=Config(**SETTINGS, language=language)), []
+    async with world.open_being() as being, being.subscribe("urge") as urges:
+        for text in (job, dog, "hey"):
+            await line(being, text)
+            await world.advance(days=3)
+            prompts = [urge.prompt for urge in urges.drain()]
+            assert len(prompts) > 1
+            quoted.append([news for one in prompts for news in (job, dog) if news in one])
+    assert quoted == [[job], [dog], []]
+
+
 async def test_the_name_that_it_is_called_by_is_no_subject():
     async with World(config=CONFIG).open_being() as being:
         await line(being, "Hey Mira, my tap drips", session="a")
