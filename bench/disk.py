@@ -77,7 +77,7 @@ def release(name):
         if not Path(name, "vagus").is_dir():
             archive = ["git", "archive", "--prefix=vagus/", "-o", f"{folder}/vagus.tar.gz", name]
             subprocess.run(archive, cwd=Path(__file__).parents[1], check=True)
-            install = ["pip", "install", "-q", "--no-deps", "-t", folder, f"{folder}/vagus.tar.gz"]
+            install = ["pip", "install", "-q", "-t", folder, f"{folder}/vagus.tar.gz"]
             subprocess.run([sys.executable, "-m", *install], check=True)
             name = folder
         yield os.environ | {"PYTHONPATH": name}
