@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -33,11 +34,11 @@ def proc_status(field: str, task: str | Path = "self") -> int:
     return int(re.search(rf"^{field}:\s*(\d+)", status, re.MULTILINE)[1])
 
 
-def usage(pid: int) -> tuple[float, int]:
-    """CPU seconds of the process, and how often its living threads have gone to sleep."""
+def usage(pid: int) -> tuple[float, Counter[str]]:
+    """CPU seconds of the process, and how often each living thread has gone to sleep."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     tasks = Path(f"/proc/{pid}/task").iterdir()
-    sleeps = sum(proc_status("voluntary_ctxt_switches", task) for task in tasks)
+    sleeps = Counter({task.name: proc_status("voluntary_ctxt_switches", task) for task in tasks})
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), sleeps
 
 
@@ -61,7 +62,7 @@ def idle(workspace: Path) -> list[tuple[str, str, str]]:
             process.terminate()
     return [
         ("CPU, % of a core", f"{(cpu - cpu_before) / IDLING * 100:.2f}", "< 1"),
-        ("wake-ups a second", f"{(sleeps - sleeps_before) / IDLING:.1f}", ""),
+        ("wake-ups a second", f"{(sleeps - sleeps_before).total() / IDLING:.1f}", ""),
         ("resident memory, MB", f"{resident / 1024:.1f}", "< 80"),
     ]
 
