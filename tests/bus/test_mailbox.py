@@ -31,10 +31,11 @@ async def test_others_run_even_if_mail_is_there_already():
     async with trio.open_nursery() as nursery:
         nursery.start_soon(collect, others, got := [])
         others.tell("b")
-        await mailbox.wait()
-        await mailbox.wait()
-        assert got == [["b"]]
-        others.close()
+        for _ in range(3):  # The other needs two turns, and trio shuffles the tasks of each.
+            await mailbox.wait()
+        meanwhile = got.copy()
+        others.close()  # before any assertion, as nothing can cancel its receiver
+    assert meanwhile == [["b"]]
     assert mailbox.take() == ["a"]
 
 
