@@ -190,12 +190,11 @@ async def _read(name: str, runner: Runner, given: object = None) -> Any:
 
 
 def _envelope(name: str, given: object, engine: Engine) -> Any:
-    rules = engine.actor(name).rules
-    return engine.read(name, lambda view: rules.envelope(rules.focus(view, given), engine.now))
+    return _narrowed(name, lambda _, view: engine.actor(name).rules.focus(view, given), engine)
 
 
 def _narrowed(name: str, narrow: Callable[[Engine, Any], Any], engine: Engine) -> Any:
-    """An envelope with only what its caller may read."""
+    """An envelope with only the part of a view that its caller asks for, or may read."""
     rules = engine.actor(name).rules
     return engine.read(name, lambda view: rules.envelope(narrow(engine, view), engine.now))
 
