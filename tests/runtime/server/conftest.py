@@ -1,6 +1,7 @@
 import pytest
 
 from bench.serving import serving
+from tests import strict_model
 from tests.runtime.server.calls import SETTINGS
 
 
@@ -21,3 +22,16 @@ def http(server):
 @pytest.fixture
 def me(request):
     return request.node.name[:150]
+
+
+@pytest.fixture(scope="session")
+def upstream():
+    with strict_model.serving() as model:
+        yield model
+
+
+@pytest.fixture
+def model(upstream):
+    upstream.forget()
+    yield upstream
+    assert not upstream.refused

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from bench.serving import serving
-from tests import strict_model
 from tests.runtime.server.calls import HELLO, SETTINGS, heard, ok, path, tell
 from tests.runtime.server.console.pages import (
     BOX,
@@ -32,23 +31,10 @@ DROP = """([name, bytes]) => {
 
 
 @pytest.fixture(scope="module")
-def upstream():
-    with strict_model.serving() as model:
-        yield model
-
-
-@pytest.fixture(scope="module")
 def server(upstream):
     with serving("--upstream", upstream.url, "--clock", "manual", settings=SETTINGS) as running:
         ok(running.http.put("/v1/clock", json={"now": "2026-03-02 12:00"}))
         yield running
-
-
-@pytest.fixture
-def model(upstream):
-    upstream.forget()
-    yield upstream
-    assert not upstream.refused
 
 
 @pytest.fixture

@@ -1,14 +1,7 @@
 import pytest
 
 from bench.serving import serving
-from tests import strict_model
 from tests.runtime.server.proxy.chats import KEY, TOKEN, Chat
-
-
-@pytest.fixture(scope="session")
-def upstream():
-    with strict_model.serving() as model:
-        yield model
 
 
 @pytest.fixture(scope="session")
@@ -17,13 +10,6 @@ def proxy(upstream):
     arguments = "--upstream", upstream.url, "--clock", "manual"
     with serving(*arguments, token=TOKEN, env={"VAGUS_UPSTREAM_KEY": KEY}) as server:
         yield server
-
-
-@pytest.fixture
-def model(upstream):
-    upstream.forget()
-    yield upstream
-    assert not upstream.refused
 
 
 @pytest.fixture
