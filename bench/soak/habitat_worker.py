@@ -42,6 +42,8 @@ class Stepper(Rules):
 
 def opened(url, began):
     restless = {"first_delay": 0, "quiet_from": 0, "quiet_until": 0, "unanswered_limit": 10}
+    # No human writes to these beings, and the soak needs urges to see that none comes twice.
+    restless |= {"waits_to_be_addressed": False, "daily_limit": "none", "delay_spread": 0}
     config = vagus.Config(
         timezone="UTC", senses=[Stepper], dlc={"cards_dir": "bundled"}, silence_gate=restless
     )
