@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -18,6 +17,7 @@ from time import perf_counter, process_time
 import trio
 
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
+from bench.releases import release
 from vagus.config.setup import Setup
 from vagus.live import checkpointer
 from vagus.persistence.file_store import FileStore
@@ -68,19 +68,6 @@ def child(life, place):
 def on_disk():
     """The usual folder for temporary files is often in memory, and this one is not."""
     return os.environ.get("TMPDIR") or ("/var/tmp" if os.path.isdir("/var/tmp") else None)
-
-
-@contextmanager
-def release(name):
-    """The environment in which Python imports that release of Vagus."""
-    with tempfile.TemporaryDirectory() as folder:
-        if not Path(name, "vagus").is_dir():
-            archive = ["git", "archive", "--prefix=vagus/", "-o", f"{folder}/vagus.tar.gz", name]
-            subprocess.run(archive, cwd=Path(__file__).parents[1], check=True)
-            install = ["pip", "install", "-q", "-t", folder, f"{folder}/vagus.tar.gz"]
-            subprocess.run([sys.executable, "-m", *install], check=True)
-            name = folder
-        yield os.environ | {"PYTHONPATH": name}
 
 
 def run(environment, *arguments):

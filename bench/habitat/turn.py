@@ -15,10 +15,10 @@ from statistics import median
 from time import perf_counter, process_time
 
 import vagus
-from bench.disk import release
 from bench.figures import GOAL_HEADS, goal, interleaved, print_table
 from bench.habitat.calls import FEW, bare
 from bench.habitat.setting import CONFIG, START, TEXTS, Clock, databases, fill, id_of
+from bench.releases import release
 from vagus.blocking import open_habitat
 from vagus.habitat.connecting import open_database
 

@@ -6,13 +6,13 @@ Each runs in a process of its own, on the same life. The commit must be c6f0112 
 import json
 import subprocess
 import sys
-import tempfile
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 from bench.figures import interleaved, print_table
+from bench.releases import release
 
 DAYS = 3
 ROUNDS = 15
@@ -24,22 +24,12 @@ WAYS = {
 }
 
 
-def installed(commit, folder):
-    """The interpreter of a new environment in `folder` that has this commit."""
-    source, python = folder / "vagus.tar.gz", folder / "venv/bin/python"
-    archive = ["git", "archive", "--prefix=vagus/", "--output", source, commit]
-    subprocess.run(archive, cwd=Path(__file__).parents[2], check=True)
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", source], check=True)
-    return python
-
-
 @contextmanager
-def contestant(python):
+def contestant(environment=None):
     """Gives a function from a way of living to its seconds, ticks and messages."""
-    command = [python, "-P", Path(__file__).with_name("timed.py")]
+    command = [sys.executable, "-P", Path(__file__).with_name("timed.py")]
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
     ) as child:
 
         def live(way):
@@ -52,9 +42,9 @@ def contestant(python):
 def main(commit):
     rows = []
     with (
-        tempfile.TemporaryDirectory() as folder,
-        contestant(installed(commit, Path(folder))) as old,
-        contestant(sys.executable) as new,
+        release(commit) as environment,
+        contestant(environment) as old,
+        contestant() as new,
     ):
         for way, label in WAYS.items():
             runs = interleaved({"old": partial(old, way), "new": partial(new, way)}, ROUNDS)
